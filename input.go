@@ -1,0 +1,100 @@
+package eigenpair
+
+// Input is what [Embed] and [Model.Apply] take: [*Pairs], [*Groups] or [*Table].
+// Package dataset reads each of them from files. An input is only read, but a
+// model may keep its slices, so leave them unchanged afterwards.
+type Input interface {
+	validate() error
+}
+
+// Kind names the form in which an input was given.
+type Kind string
+
+// The kinds of input. Baskets and text are [Groups].
+const (
+	KindPairs   Kind = "pairs"
+	KindGroups  Kind = "groups"
+	KindBaskets Kind = "baskets"
+	KindText    Kind = "text"
+	KindTable   Kind = "table"
+)
+
+// Pairs lists things that go together. Pair i joins IDs[First[i]] and
+// IDs[Second[i]]. Direction is ignored, repeats add up and self-pairs count.
+type Pairs struct {
+	IDs           []string // distinct; each is in at least one pair
+	First, Second []int32
+	Weights       []float32 // positive, one for each pair; nil means all 1
+}
+
+// Groups lists the items of each group: the products of a basket, the words of a
+// message, the views of a datum. Entry i puts ItemIDs[Item[i]] in
+// GroupIDs[Group[i]], and repeats add up. Groups and items are named apart, so one
+// id may stand for both a group and an item.
+type Groups struct {
+	Kind              Kind     // KindGroups (the default), KindBaskets or KindText
+	GroupIDs, ItemIDs []string // distinct; each is in at least one entry
+	Group, Item       []int32
+	Weights           []float32 // positive, one for each entry; nil means all 1
+}
+
+// Table holds rows that go together when they are near each other.
+type Table struct {
+	IDs     []string // distinct, one for each row
+	Columns []Column
+	// Values holds the rows one after another. A cell of a category column is an
+	// index into its Categories. A missing cell is NaN.
+	Values []float32
+}
+
+// Column describes one column of a [Table].
+type Column struct {
+	Name       string   `json:"name"`
+	Categories []string `json:"categories,omitempty"` // nil for a column of numbers
+}
+
+// Label gives an item or a group a class.
+type Label struct {
+	ID, Class string
+}
+
+// Vectors holds K numbers for each id.
+type Vectors struct {
+	IDs    []string
+	K      int
+	Values []float32 // the rows, one after another
+	// Labels and Confidences are nil, or hold a probe's answer for each id.
+	Labels      []string
+	Confidences []float32
+}
+
+// Row returns the vector of IDs[i]. It shares memory with Values.
+func (v *Vectors) Row(i int) []float32 {
+	return v.Values[i*v.K : (i+1)*v.K : (i+1)*v.K]
+}
+
+// Question asks whether two ids are of the same class.
+type Question struct {
+	Tag           string // places the question in its draw; keep it unchanged
+	First, Second string
+	Answer        Answer
+}
+
+// Answer is the reply to a [Question].
+type Answer int
+
+// The answers. An unanswered question counts as Different.
+const (
+	Unanswered Answer = iota
+	Same
+	Different
+)
+
+// Progress is told how far a long task has come. Total is 0 when it is not known,
+// and may be revised as the task runs. Calls do not overlap. A nil Progress is
+// never called.
+type Progress func(task string, done, total int64)
+
+func (*Pairs) validate() error  { return nil }
+func (*Groups) validate() error { return nil }
+func (*Table) validate() error  { return nil }

@@ -1,0 +1,78 @@
+// Package parallel spreads loops over the processor's cores.
+//
+// Work is cut into pieces whose bounds depend on the problem alone, and partial
+// sums are added in the order of the pieces, so a result has the same bits at any
+// thread count. The thread count is GOMAXPROCS.
+package parallel
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Workers returns the number of goroutines that Each uses for count tasks.
+func Workers(count int) int {
+	return max(1, min(count, runtime.GOMAXPROCS(0)))
+}
+
+// Each calls do for every task in [0, count), starting them in order. Calls that
+// overlap have different workers, below Workers(count), which may index scratch memory.
+func Each(count int, do func(worker, task int)) {
+	workers := Workers(count)
+	if workers == 1 {
+		for task := range count {
+			do(0, task)
+		}
+		return
+	}
+	var next atomic.Int64
+	drain := func(worker int) {
+		for task := int(next.Add(1)) - 1; task < count; task = int(next.Add(1)) - 1 {
+			do(worker, task)
+		}
+	}
+	var others sync.WaitGroup
+	for worker := 1; worker < workers; worker++ {
+		others.Go(func() { drain(worker) })
+	}
+	drain(0)
+	others.Wait()
+}
+
+// Chunks returns the number of ranges into which For cuts n.
+func Chunks(n, chunk int) int {
+	return (n + chunk - 1) / chunk
+}
+
+// For calls do on [0, chunk), [chunk, 2·chunk) and so on, up to n.
+func For(n, chunk int, do func(lo, hi int)) {
+	Each(Chunks(n, chunk), func(_, task int) {
+		do(task*chunk, min(n, (task+1)*chunk))
+	})
+}
+
+// maxShares bounds the number of partial sums, and so the memory, of one Sum.
+const maxShares = 64
+
+// Sum returns the sum of width numbers over [0, n). The function add is given a
+// range, a multiple of chunk long but for the last, and zeros to add its share to.
+func Sum(n, chunk, width int, add func(lo, hi int, sums []float64)) []float64 {
+	chunk *= max(1, Chunks(Chunks(n, chunk), maxShares))
+	shares := make([][]float64, max(1, Chunks(n, chunk)))
+	total := make([]float64, width)
+	For(n, chunk, func(lo, hi int) {
+		share := total
+		if lo > 0 {
+			share = make([]float64, width)
+			shares[lo/chunk] = share
+		}
+		add(lo, hi, share)
+	})
+	for _, share := range shares[1:] {
+		for i, value := range share {
+			total[i] += value
+		}
+	}
+	return total
+}
