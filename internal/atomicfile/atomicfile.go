@@ -1,0 +1,133 @@
+// Package atomicfile writes files whole or not at all.
+//
+// The content goes to a temporary file in the destination's folder, which takes the
+// destination's name only once it is complete and on the disk.
+package atomicfile
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+const (
+	bufferSize = 256 << 10
+	maxLinks   = 40
+)
+
+// Write makes what fill writes the content of path. If anything fails, an earlier file
+// stays as it was. An earlier file's permissions are kept, and so is a symbolic link
+// to it. Devices, named pipes and the process's own output are written through.
+//
+// Errors of the file system are a *fs.PathError that names path; fill's own are
+// returned as they are.
+func Write(path string, fill func(io.Writer) error) error {
+	existing, err := inspect(path)
+	if err != nil {
+		return naming(path, err)
+	}
+	if stream := standardStream(existing); stream != nil {
+		return pour(stream, path, fill)
+	}
+	if isSpecial(existing) {
+		return writeThrough(path, fill)
+	}
+	draft, err := newDraft(path, existing)
+	if err != nil {
+		return naming(path, err)
+	}
+	defer draft.discard()
+	if err := pour(draft.file, path, fill); err != nil {
+		return err
+	}
+	return naming(path, draft.commit())
+}
+
+// Check reports, ahead of a long job, why Write could not begin on path. It changes nothing.
+func Check(path string) error {
+	existing, err := inspect(path)
+	if err != nil || isSpecial(existing) || standardStream(existing) != nil {
+		return naming(path, err)
+	}
+	draft, err := newDraft(path, existing)
+	if err != nil {
+		return naming(path, err)
+	}
+	draft.discard()
+	return nil
+}
+
+// inspect describes the file that path leads to, or returns nil if there is none yet.
+func inspect(path string) (fs.FileInfo, error) {
+	existing, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && path != "":
+		return nil, nil
+	case err == nil && existing.IsDir():
+		return nil, syscall.EISDIR
+	}
+	return existing, err
+}
+
+func isSpecial(existing fs.FileInfo) bool {
+	return existing != nil && !existing.Mode().IsRegular()
+}
+
+// standardStream returns standard output or error if that is the existing file. Under a
+// shell's redirection /dev/stdout is a regular file, which must be neither replaced nor rewound.
+func standardStream(existing fs.FileInfo) *os.File {
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if info, err := stream.Stat(); err == nil && os.SameFile(info, existing) {
+			return stream
+		}
+	}
+	return nil
+}
+
+func writeThrough(path string, fill func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return naming(path, err)
+	}
+	if err := pour(file, path, fill); err != nil {
+		_ = file.Close() // the first error says more
+		return err
+	}
+	return naming(path, file.Close())
+}
+
+// pour runs fill on a buffer over file. The buffer remembers an error that fill ignores.
+func pour(file *os.File, path string, fill func(io.Writer) error) error {
+	buffer := bufio.NewWriterSize(namingWriter{file, path}, bufferSize)
+	if err := fill(buffer); err != nil {
+		return err
+	}
+	return buffer.Flush()
+}
+
+// namingWriter writes to file and reports errors as those of path.
+type namingWriter struct {
+	file *os.File
+	path string
+}
+
+func (w namingWriter) Write(p []byte) (int, error) {
+	n, err := w.file.Write(p)
+	return n, naming(w.path, err)
+}
+
+// naming restates an error of the file system as one about path. It keeps nil.
+func naming(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		err = linkErr.Err
+	}
+	return &fs.PathError{Op: "cannot write", Path: path, Err: err}
+}

@@ -1,0 +1,110 @@
+package atomicfile
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+)
+
+// A draft is a temporary file that is to replace target.
+type draft struct {
+	file   *os.File
+	target string
+}
+
+// drafts holds those that are neither committed nor discarded.
+var drafts = struct {
+	sync.Mutex
+	open map[*draft]bool
+}{open: map[*draft]bool{}}
+
+// Abandon removes the temporary files of the writes in progress, which then fail.
+// It is for a program that is about to exit on a signal.
+func Abandon() {
+	drafts.Lock()
+	defer drafts.Unlock()
+	for d := range drafts.open {
+		d.remove()
+	}
+}
+
+// newDraft creates a draft beside the file that path leads to, with the permissions of
+// the existing file or, if that is nil, those that the umask allows.
+func newDraft(path string, existing fs.FileInfo) (*draft, error) {
+	target, err := followLinks(path)
+	if err != nil {
+		return nil, err
+	}
+	permissions := fs.FileMode(0o666)
+	if existing != nil {
+		permissions = existing.Mode().Perm()
+	}
+	folder, _ := filepath.Split(target)
+
+	drafts.Lock()
+	defer drafts.Unlock()
+	file, err := os.OpenFile(folder+".eigenpair-"+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	if err != nil {
+		return nil, err
+	}
+	if existing != nil {
+		_ = file.Chmod(permissions) // undoes the umask, on file systems that have permissions
+	}
+	d := &draft{file, target}
+	drafts.open[d] = true
+	return d, nil
+}
+
+// followLinks returns the end of the chain of symbolic links from path, which need not
+// exist. Paths are not cleaned, since ".." after a linked folder is for the system to resolve.
+func followLinks(path string) (string, error) {
+	for range maxLinks {
+		next, err := os.Readlink(path)
+		if err != nil {
+			return path, nil //nolint:nilerr // not a link, so the chain ends here
+		}
+		if !filepath.IsAbs(next) {
+			folder, _ := filepath.Split(path)
+			next = folder + next
+		}
+		path = next
+	}
+	return "", syscall.ELOOP
+}
+
+// commit puts the content on the disk and then gives it the target's name.
+func (d *draft) commit() error {
+	if err := d.file.Sync(); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	drafts.Lock()
+	defer drafts.Unlock()
+	if err := d.file.Close(); err != nil {
+		return err
+	}
+	if err := os.Rename(d.file.Name(), d.target); err != nil {
+		return err
+	}
+	delete(drafts.open, d)
+	return nil
+}
+
+// discard removes the draft unless it was committed.
+func (d *draft) discard() {
+	drafts.Lock()
+	defer drafts.Unlock()
+	if drafts.open[d] {
+		d.remove()
+	}
+}
+
+// remove needs the lock. It follows a failure, so its own errors would add nothing.
+func (d *draft) remove() {
+	_ = d.file.Close()
+	_ = os.Remove(d.file.Name())
+	delete(drafts.open, d)
+}
