@@ -1,0 +1,103 @@
+package tensorfile
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"io"
+	"sync/atomic"
+
+	"github.com/eigenpair/eigenpair/internal/parallel"
+)
+
+const (
+	chunkSize    = 4 << 20 // bytes under one checksum
+	checksumSize = 4
+	pieceSize    = 256 << 10 // bytes moved at a time, so that they are summed while in cache
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func chunkCount(size int64) int64 {
+	return (size + chunkSize - 1) / chunkSize
+}
+
+// A summingWriter passes bytes on and keeps the checksum of each chunk of them.
+type summingWriter struct {
+	w       io.Writer
+	written int64
+	sums    []uint32
+}
+
+func (s *summingWriter) write(data []byte) error {
+	for len(data) > 0 {
+		if s.written%chunkSize == 0 {
+			s.sums = append(s.sums, 0)
+		}
+		piece := data[:min(len(data), pieceSize-int(s.written%pieceSize))]
+		sum := &s.sums[len(s.sums)-1]
+		*sum = crc32.Update(*sum, castagnoli, piece)
+		if _, err := s.w.Write(piece); err != nil {
+			return err
+		}
+		s.written += int64(len(piece))
+		data = data[len(piece):]
+	}
+	return nil
+}
+
+// finish writes the checksums.
+func (s *summingWriter) finish() error {
+	return binary.Write(s.w, binary.LittleEndian, s.sums)
+}
+
+// verify checks the first size bytes against the checksums that follow them, and reports
+// the first chunk that fails. It takes one piece of memory for each thread.
+func verify(r io.ReaderAt, size int64) error {
+	chunks := int(chunkCount(size))
+	type verifier struct {
+		buffer []byte
+		chunk  int
+		err    error
+	}
+	verifiers := make([]verifier, parallel.Workers(chunks))
+	var lastNeeded atomic.Int64 // chunks after a bad one need no reading
+	lastNeeded.Store(int64(chunks))
+	parallel.Each(chunks, func(worker, chunk int) {
+		v := &verifiers[worker]
+		if v.err != nil || int64(chunk) > lastNeeded.Load() {
+			return
+		}
+		if v.buffer == nil {
+			v.buffer = make([]byte, min(size, pieceSize))
+		}
+		if v.chunk, v.err = chunk, verifyChunk(r, size, int64(chunk), v.buffer); v.err != nil {
+			lastNeeded.Store(int64(chunk))
+		}
+	})
+	first := verifier{chunk: chunks}
+	for _, v := range verifiers {
+		if v.err != nil && v.chunk < first.chunk {
+			first = v
+		}
+	}
+	return first.err
+}
+
+func verifyChunk(r io.ReaderAt, size, chunk int64, buffer []byte) error {
+	begin, end := chunk*chunkSize, min(size, (chunk+1)*chunkSize)
+	var sum uint32
+	for offset := begin; offset < end; offset += pieceSize {
+		piece := buffer[:min(pieceSize, end-offset)]
+		if err := readAt(r, piece, offset); err != nil {
+			return err
+		}
+		sum = crc32.Update(sum, castagnoli, piece)
+	}
+	if err := readAt(r, buffer[:checksumSize], size+chunk*checksumSize); err != nil {
+		return err
+	}
+	if binary.LittleEndian.Uint32(buffer) != sum {
+		return damaged(begin, end, "they do not match their checksum")
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package tensorfile
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"math"
+	"slices"
+)
+
+// Write streams one file to w, without copying the tensors. Names and metadata are
+// UTF-8. The same arguments give the same bytes.
+func Write(w io.Writer, metadata map[string]string, tensors []Tensor) error {
+	if err := checkByteOrder(); err != nil {
+		return err
+	}
+	tensors = slices.SortedStableFunc(slices.Values(tensors), func(a, b Tensor) int {
+		return cmp.Compare(widths[b.dtype], widths[a.dtype])
+	})
+	head, err := encodeHeader(metadata, tensors)
+	if err != nil {
+		return err
+	}
+	out := summingWriter{w: w}
+	if err := out.write(head); err != nil {
+		return err
+	}
+	for _, tensor := range tensors {
+		if err := out.write(tensor.data); err != nil {
+			return err
+		}
+	}
+	return out.finish()
+}
+
+// A File gives the tensors of a verified file, to any number of goroutines.
+type File struct {
+	Metadata map[string]string
+
+	r      io.ReaderAt
+	header header
+}
+
+// Open checks the header and every checksum of a file of size bytes. It keeps r, which
+// must stay open while tensors are read. A fault in the content is a *FormatError.
+func Open(r io.ReaderAt, size int64) (*File, error) {
+	if err := checkByteOrder(); err != nil {
+		return nil, err
+	}
+	h, err := readHeader(r, size)
+	if err != nil {
+		return nil, err
+	}
+	covered, end := h.span(checksumsName)
+	if size < end {
+		return nil, formatError("the model file is cut short: it has %d of its %d bytes", size, end)
+	}
+	if size > end {
+		return nil, damaged(end, size, "they follow what should be its end")
+	}
+	if err := verify(r, covered); err != nil {
+		return nil, err
+	}
+	return &File{h.metadata, r, h}, nil
+}
+
+// Has reports whether the file holds a tensor of this name.
+func (f *File) Has(name string) bool {
+	_, ok := f.header.entries[name]
+	return ok
+}
+
+// Read loads one tensor into new memory. A missing one, or one of another type, is a *FormatError.
+func Read[T Element](f *File, name string) (data []T, shape []int, err error) {
+	e, ok := f.header.entries[name]
+	begin, end := f.header.span(name)
+	switch {
+	case !ok:
+		return nil, nil, formatError("the model file has no tensor %q", name)
+	case e.Dtype != dtypeOf[T]():
+		return nil, nil, formatError("the model file's tensor %q is of type %s, not %s", name, e.Dtype, dtypeOf[T]())
+	case end-begin > math.MaxInt:
+		return nil, nil, formatError("the model file's tensor %q is too large for a 32-bit program", name)
+	}
+	data = make([]T, (end-begin)/widths[e.Dtype])
+	if err := readAt(f.r, bytesOf(data), begin); err != nil {
+		return nil, nil, err
+	}
+	return data, slices.Clone(e.Shape), nil
+}
+
+// readAt fills p with bytes that the file's size promised.
+func readAt(r io.ReaderAt, p []byte, offset int64) error {
+	n, err := r.ReadAt(p, offset)
+	switch {
+	case n == len(p):
+		return nil
+	case errors.Is(err, io.EOF):
+		return formatError("the model file was cut short while it was being read")
+	}
+	return err
+}
