@@ -1,0 +1,140 @@
+package dense
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/kernel/kerneltest"
+)
+
+const guard = -777
+
+// gaussian returns a random matrix inside a larger one that is full of guard values.
+func gaussian[T kernel.Float](rng *rand.Rand, rows, cols int) (inner, outer Of[T]) {
+	outer = Make[T](rows+2, cols+5)
+	for i := range outer.Data {
+		outer.Data[i] = guard
+	}
+	inner = outer.RowRange(1, rows+1).ColRange(2, cols+2)
+	for i := range rows {
+		for j := range cols {
+			inner.Set(i, j, T(rng.NormFloat64()))
+		}
+	}
+	return inner, outer
+}
+
+func oracle[T kernel.Float](m Of[T]) *mat.Dense {
+	return mat.NewDense(m.Rows, m.Cols, Convert[float64](m).Data)
+}
+
+func product(a, b mat.Matrix) *mat.Dense {
+	var c mat.Dense
+	c.Mul(a, b)
+	return &c
+}
+
+func expect[T kernel.Float](t *testing.T, what string, got Of[T], want mat.Matrix, tolerance float64) {
+	t.Helper()
+	for i := range got.Rows {
+		for j, value := range got.Row(i) {
+			if !(math.Abs(float64(value)-want.At(i, j)) <= tolerance) {
+				t.Fatalf("%s, %d×%d: entry (%d, %d) is %g, want %g", what, got.Rows, got.Cols, i, j, value, want.At(i, j))
+			}
+		}
+	}
+}
+
+func checkProducts[T kernel.Float](t *testing.T, tolerance float64) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, shape := range [][3]int{{1, 1, 1}, {8, 16, 3}, {9, 32, 130}, {13, 67, 20}, {200, 48, 7}, {5, 119, 260}, {17, 8, 4}} {
+		rows, cols, depth := shape[0], shape[1], shape[2]
+		a, _ := gaussian[T](rng, rows, depth)
+		b, _ := gaussian[T](rng, depth, cols)
+		c, frame := gaussian[T](rng, rows, cols)
+		want := product(oracle(a), oracle(b))
+		Mul(c, a, b)
+		expect(t, "Mul", c, want, tolerance)
+		MulT(c, a.Transposed(), b)
+		expect(t, "MulT", c, want, tolerance)
+		expect(t, "Product", Product(a, b), want, tolerance)
+		if kept := len(slices.DeleteFunc(frame.Data, func(v T) bool { return v == guard })); kept != rows*cols {
+			t.Fatalf("%v: wrote outside the result", shape)
+		}
+	}
+	x, _ := gaussian[T](rng, 2100, 37)
+	y, _ := gaussian[T](rng, 2100, 16)
+	b, _ := gaussian[T](rng, 37, 20)
+	expect(t, "Gram", Gram(x, y), product(oracle(x).T(), oracle(y)), 10*tolerance)
+	expect(t, "SymmetricGram", SymmetricGram(x, x), product(oracle(x).T(), oracle(x)), 10*tolerance)
+	want := product(oracle(x), oracle(b))
+	Transform(x, b)
+	expect(t, "Transform", x.ColRange(0, 20), want, tolerance)
+}
+
+func TestProductsMatchGonum(t *testing.T) {
+	kerneltest.EachPath(t, func(t *testing.T) {
+		checkProducts[float32](t, 1e-4)
+		checkProducts[float64](t, 1e-12)
+	})
+}
+
+func TestSymmetricEigenMatchesGonum(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	matrices := map[string]Matrix64{"zero": New64(5, 5), "identity": Identity(9)}
+	for _, n := range []int{1, 2, 3, 20, 67} {
+		full, _ := gaussian[float64](rng, n, n)
+		full.MirrorLower()
+		thin, _ := gaussian[float64](rng, 2, n)
+		matrices[fmt.Sprint("indefinite ", n)], matrices[fmt.Sprint("rank two ", n)] = full, Gram(thin, thin)
+	}
+	kerneltest.EachPath(t, func(t *testing.T) {
+		for name, a := range matrices {
+			var reference mat.EigenSym
+			if !reference.Factorize(mat.NewSymDense(a.Rows, a.Clone().Data), false) {
+				t.Fatal("no reference")
+			}
+			want := reference.Values(nil)
+			slices.Reverse(want)
+			values, vectors := SymmetricEigen(a)
+			expect(t, name, Wrap(a.Rows, 1, values), mat.NewVecDense(a.Rows, want), 1e-11)
+			expect(t, name, Wrap(a.Rows, 1, SymmetricValues(a)), mat.NewVecDense(a.Rows, want), 1e-11)
+			expect(t, name+": VᵀV", Gram(vectors, vectors), oracle(Identity(a.Rows)), 1e-13)
+			expect(t, name+": VᵀAV", Gram(vectors, Product(a, vectors)), mat.NewDiagDense(a.Rows, want), 1e-11)
+		}
+	})
+}
+
+func TestWhitenOrthonormalizesAndFindsDependentColumns(t *testing.T) {
+	x, _ := gaussian[float64](rand.New(rand.NewPCG(5, 6)), 50, 6)
+	for i := range x.Rows {
+		x.Set(i, 1, 1e9*x.At(i, 1))
+		x.Set(i, 2, x.At(i, 0)-1e-9*x.At(i, 1))
+		x.Set(i, 4, 0)
+	}
+	whitening := Whiten(Gram(x, x), 0, 1e6)
+	Transform(x, whitening.Factor)
+	expect(t, "XᵀX", Gram(x, x), mat.NewDiagDense(6, []float64{1, 1, 0, 1, 0, 1}), 1e-12)
+	for j, growth := range whitening.Growth {
+		if dependent := j == 2 || j == 4; dependent != math.IsInf(growth, 1) || !dependent && growth > 2 {
+			t.Errorf("column %d has growth %g", j, growth)
+		}
+	}
+}
+
+func BenchmarkMul(b *testing.B) {
+	const rows, width = 256, 96
+	kerneltest.EachPath(b, func(b *testing.B) {
+		x, y, z := New(rows, width), New(width, width), New(rows, width)
+		for b.Loop() {
+			Mul(z, x, y)
+		}
+		b.ReportMetric(2*rows*width*width*float64(b.N)/float64(b.Elapsed()), "GFLOP/s")
+	})
+}

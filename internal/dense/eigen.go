@@ -1,0 +1,143 @@
+package dense
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/eigenpair/eigenpair/internal/kernel"
+)
+
+// SymmetricEigen returns the eigenvalues of a finite symmetric matrix, largest first,
+// and the matching unit eigenvectors as columns. It leaves a unchanged and costs
+// about 9n³ operations, all of them on whole rows.
+func SymmetricEigen(a Matrix64) (values []float64, vectors Matrix64) {
+	diagonal, beside, basis := tridiagonalize(a.Clone())
+	diagonalize(diagonal, beside, func(i int, c, s float64) {
+		kernel.Rotate(basis.Row(i), basis.Row(i+1), c, s)
+	})
+	order := make([]int, a.Rows)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(diagonal[j], diagonal[i]) })
+	values, vectors = make([]float64, a.Rows), New64(a.Rows, a.Rows)
+	for j, source := range order {
+		values[j] = diagonal[source]
+		for i, entry := range basis.Row(source) {
+			vectors.Set(i, j, entry)
+		}
+	}
+	return values, vectors
+}
+
+// SymmetricValues is SymmetricEigen without the vectors.
+func SymmetricValues(a Matrix64) []float64 {
+	diagonal, beside, _ := tridiagonalize(a.Clone())
+	return TridiagonalValues(diagonal, beside)
+}
+
+// TridiagonalValues returns, largest first, the eigenvalues of the symmetric matrix
+// with this diagonal and beside[i] at (i, i+1). It costs O(n²).
+func TridiagonalValues(diagonal, beside []float64) []float64 {
+	values := slices.Clone(diagonal)
+	diagonalize(values, slices.Clone(beside), func(int, float64, float64) {})
+	slices.Sort(values)
+	slices.Reverse(values)
+	return values
+}
+
+// tridiagonalize destroys a, and returns the tridiagonal T = Q·A·Qᵀ and Q.
+// Step i reflects row i onto its first entry past the diagonal, by H = I − vvᵀ.
+func tridiagonalize(a Matrix64) (diagonal, beside []float64, q Matrix64) {
+	n := a.Rows
+	diagonal, beside = make([]float64, n), make([]float64, n)
+	scratch := make([]float64, n)
+	for i := range n {
+		v := a.Row(i)[i+1:]
+		diagonal[i], beside[i] = a.At(i, i), makeReflector(v)
+		// H·A·H = A − v·pᵀ − p·vᵀ, with p = Av − (vᵀAv/2)·v.
+		rest, p := a.RowRange(i+1, n).ColRange(i+1, n), scratch[:len(v)]
+		for r := range p {
+			p[r] = kernel.Dot(v, rest.Row(r))
+		}
+		kernel.AddScaled(p, -kernel.Dot(v, p)/2, v)
+		for r := range p {
+			kernel.AddScaled(rest.Row(r), -v[r], p)
+			kernel.AddScaled(rest.Row(r), -p[r], v)
+		}
+	}
+	q = Identity(n)
+	for i := n - 2; i >= 0; i-- {
+		v := a.Row(i)[i+1:]
+		for r := i + 1; r < n; r++ {
+			row := q.Row(r)[i+1:]
+			kernel.AddScaled(row, -kernel.Dot(v, row), v)
+		}
+	}
+	return diagonal, beside, q
+}
+
+// makeReflector replaces x by the v for which (I − vvᵀ)·x = (head, 0, …, 0).
+func makeReflector(x []float64) (head float64) {
+	largest := 0.0
+	for _, entry := range x {
+		largest = max(largest, math.Abs(entry))
+	}
+	if largest == 0 {
+		return 0
+	}
+	for i := range x {
+		x[i] /= largest // so that the squares neither overflow nor vanish
+	}
+	norm := math.Copysign(math.Sqrt(kernel.Dot(x, x)), x[0])
+	x[0] += norm
+	scale := 1 / math.Sqrt(norm*x[0])
+	for i := range x {
+		x[i] *= scale
+	}
+	return -norm * largest
+}
+
+// diagonalize turns the diagonal d into the eigenvalues, by implicit QR steps with
+// Wilkinson's shift. It reports each rotation, of rows i and i+1, to rotate.
+func diagonalize(d, e []float64, rotate func(i int, c, s float64)) {
+	norm := 0.0
+	for i := range d {
+		norm = max(norm, math.Abs(d[i]))
+		if i > 0 {
+			norm = max(norm, math.Abs(e[i-1]))
+		}
+	}
+	// Written so that NaN counts as negligible, and cannot keep the loop running.
+	coupled := func(i int) bool { return math.Abs(e[i]) > 0x1p-53*norm }
+	for last := len(d) - 1; last > 0; {
+		if !coupled(last - 1) {
+			last--
+			continue
+		}
+		first := last - 1
+		for first > 0 && coupled(first-1) {
+			first--
+		}
+		half, corner := (d[last-1]-d[last])/2, e[last-1]
+		shift := d[last] - corner*(corner/(half+math.Copysign(math.Hypot(half, corner), half)))
+		x, bulge := d[first]-shift, e[first]
+		for i := first; i < last; i++ {
+			c, s, r := 1.0, 0.0, math.Hypot(x, bulge)
+			if r > 0 {
+				c, s = x/r, bulge/r
+			}
+			if i > first {
+				e[i-1] = r
+			}
+			t := s*(d[i+1]-d[i]) + 2*c*e[i]
+			d[i], d[i+1], e[i] = d[i]+s*t, d[i+1]-s*t, c*t-e[i]
+			if i+1 < last {
+				x, bulge = e[i], s*e[i+1]
+				e[i+1] *= c
+			}
+			rotate(i, c, s)
+		}
+	}
+}

@@ -1,0 +1,116 @@
+// Package dense has row-major matrices, their products and small factorisations.
+//
+// A matrix is a view: copies and ranges of it share their entries. The result of a
+// product may not overlap its operands. Shapes that do not fit cause a panic.
+package dense
+
+import (
+	"unsafe"
+
+	"github.com/eigenpair/eigenpair/internal/kernel"
+)
+
+// Of is a matrix whose entry (i, j) is Data[i·Stride + j].
+type Of[T kernel.Float] struct {
+	Rows, Cols, Stride int
+	Data               []T
+}
+
+type (
+	// Matrix holds data and tall blocks of vectors.
+	Matrix = Of[float32]
+	// Matrix64 holds small matrices, and whatever a proof rests on.
+	Matrix64 = Of[float64]
+)
+
+// New returns a Matrix of zeros.
+func New(rows, cols int) Matrix { return Make[float32](rows, cols) }
+
+// New64 returns a Matrix64 of zeros.
+func New64(rows, cols int) Matrix64 { return Make[float64](rows, cols) }
+
+// Make returns a matrix of zeros that starts on a cache line.
+func Make[T kernel.Float](rows, cols int) Of[T] {
+	const line = 64
+	size := int(unsafe.Sizeof(T(0)))
+	data := Allocate[T](rows*cols + line/size)
+	skip := int(-uintptr(unsafe.Pointer(&data[0]))%line) / size
+	return Wrap(rows, cols, data[skip:])
+}
+
+// Wrap returns the matrix whose rows lie one after another in data.
+func Wrap[T kernel.Float](rows, cols int, data []T) Of[T] {
+	return Of[T]{Rows: rows, Cols: cols, Stride: cols, Data: data[:rows*cols]}
+}
+
+// Identity returns the n × n identity.
+func Identity(n int) Matrix64 {
+	m := New64(n, n)
+	for i := range n {
+		m.Set(i, i, 1)
+	}
+	return m
+}
+
+// Convert returns a copy of m with entries of type To.
+func Convert[To, From kernel.Float](m Of[From]) Of[To] {
+	result := Make[To](m.Rows, m.Cols)
+	for i := range m.Rows {
+		row := result.Row(i)
+		for j, value := range m.Row(i) {
+			row[j] = To(value)
+		}
+	}
+	return result
+}
+
+// At returns entry (i, j).
+func (m Of[T]) At(i, j int) T { return m.Data[i*m.Stride+j] }
+
+// Set sets entry (i, j).
+func (m Of[T]) Set(i, j int, value T) { m.Data[i*m.Stride+j] = value }
+
+// Row returns row i.
+func (m Of[T]) Row(i int) []T {
+	return m.Data[i*m.Stride : i*m.Stride+m.Cols : i*m.Stride+m.Cols]
+}
+
+// RowRange returns rows lo up to hi.
+func (m Of[T]) RowRange(lo, hi int) Of[T] {
+	return Of[T]{Rows: hi - lo, Cols: m.Cols, Stride: m.Stride, Data: m.Data[min(lo*m.Stride, len(m.Data)):]}
+}
+
+// ColRange returns columns lo up to hi.
+func (m Of[T]) ColRange(lo, hi int) Of[T] {
+	return Of[T]{Rows: m.Rows, Cols: hi - lo, Stride: m.Stride, Data: m.Data[min(lo, len(m.Data)):]}
+}
+
+// CopyFrom copies a matrix of the same shape into m.
+func (m Of[T]) CopyFrom(src Of[T]) {
+	for i := range m.Rows {
+		copy(m.Row(i), src.Row(i))
+	}
+}
+
+// Clone returns a contiguous copy.
+func (m Of[T]) Clone() Of[T] { return Convert[T](m) }
+
+// Transposed returns a transposed copy.
+func (m Of[T]) Transposed() Of[T] {
+	result := Make[T](m.Cols, m.Rows)
+	for i := range m.Rows {
+		for j, value := range m.Row(i) {
+			result.Set(j, i, value)
+		}
+	}
+	return result
+}
+
+// MirrorLower makes a square matrix symmetric by copying its lower triangle.
+func (m Of[T]) MirrorLower() {
+	for i := range m.Rows {
+		for j, value := range m.Row(i)[:i] {
+			m.Set(j, i, value)
+		}
+	}
+}

@@ -1,0 +1,45 @@
+package dense
+
+import (
+	"math"
+
+	"github.com/eigenpair/eigenpair/internal/kernel"
+)
+
+// Whitening is Gram–Schmidt on columns known only through their Gram matrix.
+type Whitening struct {
+	// Factor is upper triangular, and X·Factor has orthonormal columns, but for the
+	// dependent ones, which are zero.
+	Factor Matrix64
+	// Growth[j] is by how much column j magnifies errors in X, relative to the lengths
+	// of X's columns; errors in the Gram matrix grow by its square. It is 1 for a column
+	// orthogonal to those before it and +Inf for a dependent one.
+	Growth []float64
+}
+
+// Whiten inverts the Cholesky factor of gram = XᵀX, after adding shift times its
+// diagonal. A column counts as dependent when its growth would exceed maxGrowth.
+// It costs n³ operations.
+func Whiten(gram Matrix64, shift, maxGrowth float64) Whitening {
+	n := gram.Rows
+	// Row j of basis is column j of the factor.
+	basis, growth, overlaps := New64(n, n), make([]float64, n), make([]float64, n)
+	for j := range n {
+		row, against := basis.Row(j)[:j+1], gram.Row(j)
+		row[j] = 1
+		for i := range j {
+			overlaps[i] = kernel.Dot(basis.Row(i)[:i+1], against)
+			kernel.AddScaled(row, -overlaps[i], basis.Row(i)[:i+1])
+		}
+		length := math.Sqrt(against[j]*(1+shift) - kernel.Dot(overlaps[:j], overlaps))
+		for i := range row {
+			row[i] /= length
+			growth[j] += row[i] * row[i] * gram.At(i, i)
+		}
+		if growth[j] = math.Sqrt(growth[j]); !(growth[j] <= maxGrowth) {
+			growth[j] = math.Inf(1)
+			clear(row)
+		}
+	}
+	return Whitening{Factor: basis.Transposed(), Growth: growth}
+}
