@@ -1,0 +1,126 @@
+package nearest
+
+import (
+	"context"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/parallel"
+)
+
+// blockSize is the number of queries, and of rows, in one product, whose scores stay in cache.
+const blockSize = 192
+
+// An Index searches a fixed set of rows exactly, for any number of goroutines.
+type Index struct {
+	rows   dense.Matrix
+	ids    []int32 // what each row is called in results; nil for its position
+	frame  frame
+	panels []dense.Matrix // the codes of each block of rows, as columns
+}
+
+// NewIndex prepares rows, which it keeps and which must not change. It takes about as
+// much memory again.
+func NewIndex(rows dense.Matrix) *Index {
+	x := &Index{rows: rows, frame: newFrame(rows), panels: make([]dense.Matrix, parallel.Chunks(rows.Rows, blockSize))}
+	parallel.For(rows.Rows, blockSize, func(lo, hi int) {
+		code := make([]float32, x.frame.codeSize())
+		panel := dense.New(len(code), parallel.Chunks(hi-lo, kernel.Lanes)*kernel.Lanes)
+		for i := lo; i < hi; i++ {
+			x.frame.encodeRow(code, rows.Row(i))
+			for j, value := range code {
+				panel.Set(j, i-lo, value)
+			}
+		}
+		x.panels[lo/blockSize] = panel
+	})
+	return x
+}
+
+// Query returns the count rows nearest to a new one, or all if there are fewer. For n
+// rows of d columns it costs n·d multiplications, on one thread.
+func (x *Index) Query(row []float32, count int) Neighbors {
+	found := newNeighbors(1, min(count, x.rows.Rows))
+	if found.Count > 0 {
+		searches := newSearches(1, found.Count, func(int) ([]float32, int32) { return row, noRow })
+		x.scan(new(workspace), searches)
+		found.set(0, searches[0])
+	}
+	return found
+}
+
+// QueryAll is Query for each row of queries, in blocks and in parallel.
+func (x *Index) QueryAll(ctx context.Context, queries dense.Matrix, count int, progress func(done, total int64)) (Neighbors, error) {
+	return x.queryEach(ctx, queries.Rows, min(count, x.rows.Rows), progress, func(i int) ([]float32, int32) {
+		return queries.Row(i), noRow
+	})
+}
+
+// queryEach searches for n queries, given as for newSearches.
+func (x *Index) queryEach(ctx context.Context, n, count int, progress func(done, total int64), query func(i int) ([]float32, int32)) (Neighbors, error) {
+	found := newNeighbors(n, count)
+	if count == 0 {
+		return found, nil
+	}
+	err := runBlocks(ctx, n, progress, func(w *workspace, lo, hi int) {
+		searches := newSearches(hi-lo, count, func(i int) ([]float32, int32) { return query(lo + i) })
+		x.scan(w, searches)
+		for i, s := range searches {
+			found.set(lo+i, s)
+		}
+	})
+	if err != nil {
+		return Neighbors{}, err
+	}
+	return found, nil
+}
+
+// member returns row i and its id, to be a query that does not find itself.
+func (x *Index) member(i int) (row []float32, id int32) {
+	if x.ids != nil {
+		return x.rows.Row(i), x.ids[i]
+	}
+	return x.rows.Row(i), int32(i)
+}
+
+// scan brings the searches up to date with all the rows.
+func (x *Index) scan(w *workspace, searches []*search) {
+	codes := x.encode(w, searches)
+	for block := range x.panels {
+		x.collect(searches, x.score(w, codes, block), block)
+	}
+}
+
+// encode returns the codes of the searches' queries, in w.
+func (x *Index) encode(w *workspace, searches []*search) dense.Matrix {
+	codes := reshape(&w.codes, len(searches), x.frame.codeSize())
+	for i, s := range searches {
+		x.frame.encodeQuery(codes.Row(i), s.query)
+	}
+	return codes
+}
+
+// score returns, in w, the scores of each query's code with each row of a block.
+func (x *Index) score(w *workspace, codes dense.Matrix, block int) dense.Matrix {
+	scores := reshape(&w.scores, codes.Rows, x.panels[block].Cols)
+	dense.Mul(scores, codes, x.panels[block])
+	return scores.ColRange(0, min(blockSize, x.rows.Rows-block*blockSize)) // without the padding
+}
+
+// collect offers to search i the rows of a block that row i of scores does not rule out.
+func (x *Index) collect(searches []*search, scores dense.Matrix, block int) {
+	for i, s := range searches {
+		for j := 0; ; j++ {
+			if j = nextAbove(scores.Row(i), j, x.frame.floor(s.radius())); j == scores.Cols {
+				break
+			}
+			row, id := x.member(block*blockSize + j)
+			s.offer(id, row)
+		}
+	}
+}
+
+// nextAbove returns the first position from start on whose score exceeds floor, or len(scores).
+func nextAbove(scores []float32, start int, floor float32) int {
+	return start + kernel.FirstAbove(scores[start:], floor)
+}
