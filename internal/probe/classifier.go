@@ -1,0 +1,126 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/parallel"
+)
+
+// Classifier is a fitted probe. Its methods only read it, so goroutines may share it.
+//
+// The scores of a vector f are [u_1 … u_m]·Weights, where u_j is f ⊙ (row j of Columns),
+// scaled to length 1.
+type Classifier struct {
+	Rule
+	Columns dense.Matrix // m × k
+	Weights dense.Matrix // m·k × classes
+	Traffic dense.Matrix // items × classes if the rule smooths, else empty; see walks
+}
+
+// Check reports whether a classifier that was read from a file fits a model's shape.
+func (c *Classifier) Check(items, k, classes int) error {
+	linear := c.Columns.Rows > 0 && c.Columns.Cols == k && c.Weights.Rows == c.Columns.Rows*k && c.Weights.Cols == classes
+	smoothing := !c.Smooths() || c.Traffic.Rows == items && c.Traffic.Cols == classes
+	if classes == 0 || !linear || !smoothing {
+		return errors.New("the probe's tensors do not fit the model")
+	}
+	return nil
+}
+
+// Answer is what a classifier makes of one item.
+type Answer struct {
+	Probabilities []float64 // of each class
+	// Classes is the prediction, likeliest first: one class, unless the rule is multi-label.
+	Classes    []int
+	unsmoothed int // the likeliest class without votes
+}
+
+// likelier orders classes by descending probability, and equals by index.
+func (a *Answer) likelier(i, j int) int {
+	return cmp.Or(cmp.Compare(a.Probabilities[j], a.Probabilities[i]), i-j)
+}
+
+// decide overwrites the answer.
+func (a *Answer) decide(rule Rule, scores, votes []float32) {
+	rule.probabilities(a.Probabilities, scores, votes)
+	likeliest := floats.MaxIdx(a.Probabilities)
+	a.Classes, a.unsmoothed = a.Classes[:0], 0
+	for class, probability := range a.Probabilities {
+		if class == likeliest || rule.MultiLabel && probability >= rule.Threshold {
+			a.Classes = append(a.Classes, class)
+		}
+		if scores[class] > scores[a.unsmoothed] {
+			a.unsmoothed = class
+		}
+	}
+	slices.SortFunc(a.Classes, a.likelier)
+}
+
+// Classify answers for one item, known or new. Its links count only if the rule smooths.
+func (c *Classifier) Classify(vector []float32, links Links) (answer *Answer) {
+	one := batch{
+		vector: func(int) []float32 { return vector },
+		visits: func(_ int, sum []float32) { links.addRows(sum, c.Traffic) },
+	}
+	c.answerRange(one, 0, 1, func(_ int, only *Answer) { answer = only })
+	return answer
+}
+
+// ClassifyKnown calls use with the answer for each of some known items. The calls
+// overlap, and an answer is valid only during its call. The graph may be nil unless
+// the rule smooths.
+func (c *Classifier) ClassifyKnown(ctx context.Context, vectors dense.Matrix, graph Graph, items []int, use func(i int, answer *Answer)) error {
+	return c.answerAll(ctx, batch{
+		size:   len(items),
+		vector: func(i int) []float32 { return vectors.Row(items[i]) },
+		visits: func(i int, sum []float32) { graph.Links(items[i]).addRows(sum, c.Traffic) },
+	}, use)
+}
+
+// batch describes items to be classified.
+type batch struct {
+	size   int
+	vector func(i int) []float32
+	visits func(i int, sum []float32) // adds them; called only if the rule smooths
+}
+
+func (c *Classifier) answerAll(ctx context.Context, items batch, use func(i int, answer *Answer)) error {
+	parallel.For(items.size, 2048, func(lo, hi int) {
+		if ctx.Err() == nil {
+			c.answerRange(items, lo, hi, use)
+		}
+	})
+	return ctx.Err()
+}
+
+// answerRange costs 2·m·k·classes operations an item, and 2·classes a link.
+func (c *Classifier) answerRange(items batch, lo, hi int, use func(i int, answer *Answer)) {
+	k, classes, tile := c.Columns.Cols, c.Weights.Cols, min(hi-lo, 96)
+	rows, scores := dense.New(tile, c.Weights.Rows), dense.New(tile, classes)
+	votes := make([]float32, classes)
+	answer := &Answer{Probabilities: make([]float64, classes)}
+	for ; lo < hi; lo += tile {
+		count := min(tile, hi-lo)
+		for i := range count {
+			for j := range c.Columns.Rows {
+				unitRow(rows.Row(i)[j*k:(j+1)*k], items.vector(lo+i), c.Columns.Row(j))
+			}
+		}
+		dense.Mul(scores.RowRange(0, count), rows.RowRange(0, count), c.Weights)
+		for i := range count {
+			if c.Smooths() {
+				clear(votes)
+				items.visits(lo+i, votes)
+				visitsToVotes(votes)
+			}
+			answer.decide(c.Rule, scores.Row(i), votes)
+			use(lo+i, answer)
+		}
+	}
+}

@@ -1,0 +1,122 @@
+// Package probe fits a classifier to a few labelled vectors, and measures it honestly.
+//
+// An item's logits are a·scores + b·votes + c.
+//
+//   - The scores are linear in the item's vector. They are the mean of the few ridge
+//     regressions, out of a grid of column weightings and penalties, that do best in
+//     cross-validation (ridge.go, tune.go).
+//   - The votes smooth along the pairs. Every labelled item sends out a short random
+//     walk, and a class's vote is its share of the visits that the item gets (votes.go).
+//   - a, b and c maximise the likelihood of held-out labels, so the logits give
+//     calibrated probabilities, and b is 0 unless the votes help (calibrate.go).
+//
+// Both the normal equations and the walks are linear in the labels. They are computed
+// once for each fold, and a fit to any set of folds adds up its own folds' parts and
+// reads no others. So nested cross-validation is cheap, and held-out labels cannot leak.
+//
+// Items and classes are indices. Results have the same bits at any thread count.
+package probe
+
+import (
+	"context"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/random"
+)
+
+// MaxClasses is the largest number of classes that a problem may have.
+const MaxClasses = 4096
+
+// Example is a labelled item.
+type Example struct {
+	Item    int   // a row of the vectors; several examples may share one
+	Classes []int // distinct; exactly one, unless the problem is multi-label
+}
+
+// Problem is what a probe learns from.
+type Problem struct {
+	Vectors dense.Matrix // items × k
+	// Eigenvalues belong to the columns, in descending order. If nil, all columns weigh the same.
+	Eigenvalues []float64
+	Graph       Graph // nil for no smoothing; see also CanSmooth
+	Examples    []Example
+	Classes     int
+	MultiLabel  bool
+	Seed        uint64
+	Progress    func(task string, done, total int64) // may be nil
+}
+
+func (p *Problem) report(task string, done, total int) {
+	if p.Progress != nil {
+		p.Progress(task, int64(done), int64(total))
+	}
+}
+
+// Trainer holds the work that all fits to one problem share.
+type Trainer struct {
+	Problem
+	folds      [foldCount + 1][]int // the examples of each fold, in random order
+	weightings []weighting
+	walks      *walks // nil without a graph
+}
+
+// NewTrainer deals the examples into folds and does the work that is linear in each.
+func NewTrainer(ctx context.Context, problem Problem) (*Trainer, error) {
+	t := &Trainer{Problem: problem}
+	t.folds = deal(t.Examples, t.Classes, random.NewKey(t.Seed, "probe folds"))
+	for _, columns := range columnWeights(t.Eigenvalues, t.Vectors.Cols) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		t.weightings = append(t.weightings, t.newWeighting(columns))
+	}
+	if t.Graph == nil {
+		return t, nil
+	}
+	var err error
+	t.walks, err = t.walk(ctx)
+	return t, err
+}
+
+// Fit returns the classifier that is tuned on, and fitted to, all the examples.
+func (t *Trainer) Fit(ctx context.Context) (*Classifier, error) {
+	classifier, err := t.fit(ctx, allFolds)
+	if err == nil && classifier.Smooths() {
+		classifier.Traffic = t.walks.traffic
+	}
+	return classifier, err
+}
+
+// CrossValidate scores each fold with a classifier that was tuned on, and fitted to,
+// the other folds alone. An example that is the only one of a class is never scored.
+// The class positive may be NoClass.
+func (t *Trainer) CrossValidate(ctx context.Context, positive int) (Figures, error) {
+	var outcomes []outcome
+	for fold, members := range t.folds[:foldCount] {
+		training := allFolds.without(fold)
+		classifier, err := t.fit(ctx, training)
+		if err != nil {
+			return Figures{}, err
+		}
+		scored := make([]outcome, len(members))
+		heldOut := batch{
+			size:   len(members),
+			vector: func(i int) []float32 { return t.vector(members[i]) },
+			visits: func(i int, sum []float32) { t.walks.addVisits(sum, members[i], training) },
+		}
+		err = classifier.answerAll(ctx, heldOut, func(i int, answer *Answer) {
+			scored[i] = judge(answer, t.Examples[members[i]].Classes, positive)
+		})
+		if err != nil {
+			return Figures{}, err
+		}
+		outcomes = append(outcomes, scored...)
+		t.report("cross-validating", fold+1, foldCount)
+	}
+	return summarize(outcomes, t.Classes, positive), nil
+}
+
+// vector returns the vector of an example's item.
+func (t *Trainer) vector(example int) []float32 {
+	return t.Vectors.Row(t.Examples[example].Item)
+}

@@ -1,0 +1,156 @@
+package probe
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/parallel"
+)
+
+const (
+	// averaged is the number of settings whose scores are averaged.
+	averaged = 5
+	// Tuning is judged on at most this many examples of a fold, and this many of their scores.
+	sampleExamples, sampleScores = 2048, 1 << 18
+)
+
+// setting is one ridge regression of the grid, and how it did in cross-validation.
+type setting struct {
+	weighting int
+	penalty   float64
+	scores    dense.Matrix // sample × classes, each row from a fit without its fold
+	losses    [foldCount]float64
+}
+
+func (s *setting) loss() float64 { return floats.Sum(s.losses[:]) }
+
+// sample is the examples on which tuning is judged, in the order of their folds.
+type sample struct {
+	examples []int
+	bounds   [foldCount + 1]int // fold f has examples[bounds[f]:bounds[f+1]]
+}
+
+func (t *Trainer) sampleOf(training foldSet) sample {
+	var s sample
+	limit := min(sampleExamples, sampleScores/t.Classes)
+	for fold, members := range t.folds[:foldCount] {
+		if training.has(fold) {
+			s.examples = append(s.examples, members[:min(len(members), limit)]...)
+		}
+		s.bounds[fold+1] = len(s.examples)
+	}
+	return s
+}
+
+// fit tunes and fits a classifier, all but its Traffic, reading only the training folds.
+func (t *Trainer) fit(ctx context.Context, training foldSet) (*Classifier, error) {
+	sample := t.sampleOf(training)
+	settings := best(t.tryGrid(ctx, training, sample))
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	classifier := &Classifier{Rule: t.evidence(settings, training, sample).calibrate()}
+	classifier.Columns, classifier.Weights = t.average(settings, training)
+	return classifier, nil
+}
+
+// tryGrid cross-validates every setting within the training folds, until ctx is done.
+func (t *Trainer) tryGrid(ctx context.Context, training foldSet, sample sample) []setting {
+	var settings []setting
+	for weighting := range t.weightings {
+		for _, penalty := range penalties {
+			scores := dense.New(len(sample.examples), t.Classes)
+			settings = append(settings, setting{weighting: weighting, penalty: penalty, scores: scores})
+		}
+	}
+	parallel.Each(len(t.weightings)*foldCount, func(_, task int) {
+		index, fold := task/foldCount, task%foldCount
+		lo, hi := sample.bounds[fold], sample.bounds[fold+1]
+		if lo == hi || ctx.Err() != nil {
+			return
+		}
+		heldOut := sample.examples[lo:hi]
+		rows := t.unitRows(heldOut, t.weightings[index].columns)
+		moments := t.weightings[index].over(training.without(fold))
+		for i := range penalties {
+			setting := &settings[index*len(penalties)+i]
+			scores := setting.scores.RowRange(lo, hi)
+			dense.Mul(scores, rows, moments.solve(setting.penalty))
+			setting.losses[fold] = t.cappedLoss(scores, heldOut)
+		}
+	})
+	return settings
+}
+
+// cappedLoss returns Σ (clamp(1.5·score − 0.25, 0, 1) − label)² over examples and classes.
+// It is steadier than the count of errors. Unlike plain squared error, it ignores
+// how far a score lies on the right side, or the wrong one, once that is clear.
+func (t *Trainer) cappedLoss(scores dense.Matrix, examples []int) float64 {
+	capped := func(score float32) float64 { return float64(min(max(1.5*score-0.25, 0), 1)) }
+	loss := 0.0
+	for i, example := range examples {
+		row := scores.Row(i)
+		for _, score := range row {
+			loss += capped(score) * capped(score)
+		}
+		for _, class := range t.Examples[example].Classes {
+			loss += 1 - 2*capped(row[class])
+		}
+	}
+	return loss
+}
+
+// best keeps, in their order, the settings of least loss and all that tie with them.
+// So when no example can be held out, the whole grid is averaged.
+func best(settings []setting) []setting {
+	losses := make([]float64, len(settings))
+	for i := range settings {
+		losses[i] = settings[i].loss()
+	}
+	slices.Sort(losses)
+	cutoff := losses[min(averaged, len(losses))-1]
+	return slices.DeleteFunc(settings, func(s setting) bool { return s.loss() > cutoff })
+}
+
+// average fits the settings to the training folds and returns their mean, as a
+// classifier's Columns and Weights. Settings of one weighting merge into one linear map.
+func (t *Trainer) average(settings []setting, training foldSet) (columns, weights dense.Matrix) {
+	var used []int
+	for _, setting := range settings {
+		used = append(used, setting.weighting)
+	}
+	used = slices.Compact(used)
+	k := t.Vectors.Cols
+	columns, weights = dense.New(len(used), k), dense.New(len(used)*k, t.Classes)
+	for _, setting := range settings {
+		weighting := &t.weightings[setting.weighting]
+		solution := weighting.over(training).solve(setting.penalty)
+		slot := slices.Index(used, setting.weighting)
+		copy(columns.Row(slot), weighting.columns)
+		addScaled(weights.Data[slot*k*t.Classes:], 1/float32(len(settings)), solution.Data)
+	}
+	return columns, weights
+}
+
+// evidence gives each example of the sample the settings' mean scores, and its votes,
+// both from the training folds other than its own.
+func (t *Trainer) evidence(settings []setting, training foldSet, sample sample) *evidence {
+	size := len(sample.examples)
+	e := &evidence{multiLabel: t.MultiLabel, scores: dense.New(size, t.Classes), votes: dense.New(size, t.Classes)}
+	for _, setting := range settings {
+		addScaled(e.scores.Data, 1/float32(len(settings)), setting.scores.Data)
+	}
+	for fold := range foldCount {
+		for i := sample.bounds[fold]; i < sample.bounds[fold+1]; i++ {
+			e.labels = append(e.labels, t.Examples[sample.examples[i]].Classes)
+			if t.walks != nil {
+				t.walks.addVisits(e.votes.Row(i), sample.examples[i], training.without(fold))
+				visitsToVotes(e.votes.Row(i))
+			}
+		}
+	}
+	return e
+}
