@@ -1,0 +1,72 @@
+// Package dataset reads users' files into the inputs of package eigenpair, and
+// writes vectors for other tools.
+//
+// Every reader takes delimited text, Parquet (a file, or a folder of parts), Matrix
+// Market, .npy and IDX, plain or gzipped, and tells them apart by content. The path
+// "-" is standard input. A file that is missing, unreadable or malformed gives an
+// [*eigenpair.InputError]. The rules and limits are in docs/input.md.
+package dataset
+
+import "github.com/eigenpair/eigenpair"
+
+// Options settles what a reader would otherwise work out from the file. The zero
+// value suits most files. A column is given by its name, or by its number from 1.
+type Options struct {
+	Header Header
+	// Columns picks the columns to read: two ids and perhaps a weight for pairs and
+	// groups, an id and a class for labels, the message for text, and the items or
+	// features for baskets, tables and vectors.
+	Columns []string
+	// Encoding names the encoding of text without a byte-order mark, such as
+	// "windows-1252". The default is UTF-8.
+	Encoding string
+	// ID is the column that names the rows of a table, text, baskets or vectors.
+	ID string
+	// Ignore lists columns to leave out of a table, baskets or vectors.
+	Ignore []string
+	// Like holds a model's columns, to read new rows for it. They are found by name,
+	// or by position when either side has no names. The table then has exactly these
+	// columns, in this order and of the same kinds, with the file's own categories.
+	Like []eigenpair.Column
+	// Progress is told how many bytes of the file have been read.
+	Progress eigenpair.Progress
+	// Note is given one line that says what was assumed, then each further note.
+	Note func(string)
+}
+
+// Header says whether a text file has a row of column names.
+type Header int
+
+// The choices of Header.
+const (
+	HeaderAuto Header = iota // tell from the first rows
+	HeaderPresent
+	HeaderAbsent
+)
+
+// Limits. A file that exceeds one, or whose header says that it will, is refused.
+const (
+	maxLineBytes  = 16 << 20      // of a line, or of a row with line ends in quotes
+	maxColumns    = 1 << 20       // cells in a row, and items in a basket
+	maxRows       = 1_000_000_000 // also of pairs and entries, so that ids fit in int32
+	maxCells      = 2_000_000_000 // of a table or of vectors
+	maxCategories = 1000          // in one column of a table
+)
+
+// purpose is what a file is being read as.
+type purpose int
+
+const (
+	forPairs purpose = iota
+	forGroups
+	forBaskets
+	forText
+	forLabels
+	forTable
+	forVectors
+	forIDs // those of an array, in a CSV file beside it
+	forQuestions
+)
+
+// joins reports whether each row joins two ids.
+func (p purpose) joins() bool { return p == forPairs || p == forGroups }

@@ -1,0 +1,224 @@
+package dataset
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxTitleRows bounds the search for a header below titles.
+const maxTitleRows = 20
+
+// findHeader returns the index of the row of column names, or -1. Rows above it must
+// look like titles, or be set off by a blank row.
+func findHeader(s *source, rows sample) int {
+	if s.Header == HeaderAbsent {
+		return -1
+	}
+	width := rows.width()
+	given := givenNames(s.Options)
+	best, bestNames, firstFit := -1, -1, -1
+	odd, prose := true, true // are all rows so far of the wrong shape; or else made of phrases
+	for i, row := range rows[:min(len(rows), maxTitleRows)] {
+		fits := fitsWidth(row.cells, width)
+		if odd || prose || row.afterGap {
+			e := weigh(row.cells, rows[i+1:], given)
+			placed := fits && (odd || row.afterGap) || (odd || prose) && e.names >= 2 && e.echoes == 0
+			if placed && e.names > bestNames && e.isHeader(s.purpose) {
+				best, bestNames = i, e.names
+			}
+		}
+		if fits && firstFit < 0 {
+			firstFit = i
+		}
+		odd = odd && !fits
+		prose = prose && (!fits || strings.ContainsAny(strings.Join(row.cells, ""), " :"))
+	}
+	if best < 0 && s.Header == HeaderPresent {
+		return firstFit
+	}
+	return best
+}
+
+// fitsWidth reports whether cells have the shape of a row, not that of a title.
+func fitsWidth(cells []string, width int) bool {
+	filled := filledLength(cells)
+	return len(cells) >= width && filled <= width && (filled > 1 || width == 1)
+}
+
+// givenNames returns the column names that the caller expects, in lower case.
+func givenNames(opts Options) map[string]bool {
+	names := slices.Concat(opts.Columns, opts.Ignore, []string{opts.ID})
+	for _, column := range opts.Like {
+		names = append(names, column.Name)
+	}
+	given := map[string]bool{}
+	for _, name := range names {
+		if name != "" && !isNumeral(name) {
+			given[strings.ToLower(strings.TrimSpace(name))] = true
+		}
+	}
+	return given
+}
+
+// evidence counts the cells of a row that speak for or against its being a header.
+type evidence struct {
+	cells []string
+	below sample
+
+	filled      int
+	numbers     int
+	given       int // names that the caller expects
+	names       int // those, and usual names
+	overNumbers int // words above a column of numbers
+	overCodes   int // words without a digit above a column that always has one
+	overRepeats int // words above a column of a few repeated values
+	echoes      int // words that occur below, but for their digits: "a", or "node1" above "node7"
+	codeEchoes  int // echoes that have digits
+}
+
+var digitRuns = regexp.MustCompile(`\d+`)
+
+func hasDigit(cell string) bool { return strings.ContainsAny(cell, "0123456789") }
+
+// shape returns cell with each run of digits made the same.
+func shape(cell string) string {
+	if !hasDigit(cell) {
+		return cell
+	}
+	return digitRuns.ReplaceAllLiteralString(cell, "0")
+}
+
+func weigh(cells []string, below sample, given map[string]bool) evidence {
+	e := evidence{cells: cells, below: below}
+	shapes := map[string]bool{}
+	for _, row := range below {
+		if slices.Equal(row.cells, cells) {
+			continue // joined files repeat their header
+		}
+		for _, cell := range row.cells {
+			if !isNumeral(cell) {
+				shapes[shape(cell)] = true
+			}
+		}
+	}
+	body := below.cells()
+	for i, cell := range cells {
+		if cell == "" {
+			continue
+		}
+		e.filled++
+		if isNumeral(cell) {
+			e.numbers++
+			continue
+		}
+		column := profileColumn(body, i)
+		e.given += oneIf(given[strings.ToLower(cell)])
+		e.names += oneIf(given[strings.ToLower(cell)] || isUsualName(cell))
+		e.overNumbers += oneIf(!isMissing(cell) && column.numerals > 0 && column.words <= column.numerals/10)
+		e.overCodes += oneIf(!hasDigit(cell) && column.withDigits >= 5 && column.withDigits == column.filled())
+		e.overRepeats += oneIf(column.words > 0 && 2*column.distinct <= column.filled())
+		e.echoes += oneIf(shapes[shape(cell)])
+		e.codeEchoes += oneIf(shapes[shape(cell)] && hasDigit(cell))
+	}
+	return e
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func (e evidence) isHeader(p purpose) bool {
+	switch {
+	case e.given > 0, e.hasRowIndex():
+		return true
+	case e.numbers > 0:
+		return !p.joins() && e.hasNumberedColumns()
+	case e.overNumbers > e.echoes, e.overNumbers > 0 && e.names >= 2:
+		return true
+	case e.names >= min(2, e.filled):
+		return e.codeEchoes == 0 && e.echoes < e.names
+	case e.echoes > 0:
+		return false
+	case e.overCodes == e.filled:
+		return true
+	case p == forText:
+		return slices.ContainsFunc(e.cells, textRole.has)
+	case p == forTable && e.overRepeats > 0:
+		return true
+	}
+	// One usual name could be an id that happens to be a word. It is enough only in
+	// its usual place, in a file with one id a row.
+	return !p.joins() && (idRole.has(e.cells[0]) || endsInID(e.cells[0]) || classRole.has(e.cells[len(e.cells)-1]))
+}
+
+// hasRowIndex reports whether the row starts as pandas and R write it: an empty cell
+// above a column that is never empty, then names or column numbers.
+func (e evidence) hasRowIndex() bool {
+	return len(e.below) > 0 && e.cells[0] == "" && e.filled == len(e.cells)-1 &&
+		!slices.ContainsFunc(e.below, func(row sampleRow) bool { return row.cells[0] == "" }) &&
+		(e.numbers == 0 && e.echoes == 0 || e.cells[1] == "0" && countsUp(e.cells[1:]))
+}
+
+// hasNumberedColumns reports whether the row is like "id,0,1", "country,2023,2024"
+// or "0,1,2,3", while the next is not.
+func (e evidence) hasNumberedColumns() bool {
+	named := e.filled - e.numbers
+	numbered := e.cells[min(named, 1):]
+	if len(e.below) == 0 || len(numbered) < 2 || !countsUp(numbered) || countsUp(e.below[0].cells[min(named, 1):]) {
+		return false
+	}
+	if named == 0 {
+		return len(numbered) >= 4 && numbered[0] == "0"
+	}
+	first, _ := strconv.Atoi(numbered[0])
+	return e.echoes == 0 && (e.names > 0 || 1900 <= first && first <= 2100)
+}
+
+// countsUp reports whether cells are whole numbers, each one more than the last.
+func countsUp(cells []string) bool {
+	previous := 0
+	for i, cell := range cells {
+		n, err := strconv.Atoi(cell)
+		if err != nil || i > 0 && n != previous+1 {
+			return false
+		}
+		previous = n
+	}
+	return true
+}
+
+// A profile counts the kinds of cell in a column of a sample. Missing cells are left out.
+type profile struct {
+	numerals, words int
+	integers        int // among the numerals
+	withDigits      int
+	distinct        int
+}
+
+func (p profile) filled() int { return p.numerals + p.words }
+
+func profileColumn(rows [][]string, column int) profile {
+	var p profile
+	seen := map[string]bool{}
+	for _, cells := range rows {
+		if column >= len(cells) || isMissing(cells[column]) {
+			continue
+		}
+		cell := cells[column]
+		seen[cell] = true
+		p.withDigits += oneIf(hasDigit(cell))
+		if isNumeral(cell) {
+			p.numerals++
+			p.integers += oneIf(strings.Trim(cell, "0123456789") == "")
+		} else {
+			p.words++
+		}
+	}
+	p.distinct = len(seen)
+	return p
+}

@@ -1,0 +1,168 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/ident"
+)
+
+// ReadTable reads rows of features: numbers, or text that names categories. A missing
+// cell is NaN. Rows without an id column are numbered from 0, and an array of more
+// than two dimensions is flattened to rows.
+func ReadTable(ctx context.Context, path string, opts Options) (*eigenpair.Table, error) {
+	return read(ctx, path, opts, forTable, readTable)
+}
+
+func readTable(g *grid) (*eigenpair.Table, error) {
+	rest, id, err := chooseFeatureColumns(g, idRole)
+	if err != nil {
+		return nil, err
+	}
+	var features []feature
+	if len(g.Like) > 0 {
+		features, err = takeLike(rest)
+	} else {
+		features, err = takeFeatures(rest)
+	}
+	if err != nil {
+		return nil, err
+	}
+	g.assume("%s of features, %s%s", plural(len(features), "column"), g.describeIDs(id), rest.ignored())
+
+	ids, values, err := readFeatures(g, id, features)
+	if err != nil {
+		return nil, err
+	}
+	table := &eigenpair.Table{IDs: ids, Values: values, Columns: make([]eigenpair.Column, len(features))}
+	for i := range features {
+		if table.Columns[i], err = features[i].finish(g); err != nil {
+			return nil, err
+		}
+	}
+	if last := ids[len(ids)-1]; strings.EqualFold(last, "total") {
+		g.notef("the last row, %s, was read as data; remove it if it sums the others", quote(last))
+	}
+	return table, nil
+}
+
+// chooseFeatureColumns returns the id column, and the others that the options allow.
+func chooseFeatureColumns(g *grid, usualIDs role) (rest *candidates, id int, err error) {
+	only, err := g.resolve("--columns", g.Columns...)
+	if err != nil {
+		return nil, 0, err
+	}
+	ignored, err := g.resolve("--ignore", g.Ignore...)
+	if err != nil {
+		return nil, 0, err
+	}
+	// A column that is asked for as a feature is not taken for the id.
+	var modelled []int
+	for _, column := range g.Like {
+		if endsInID(column.Name) || usualIDs.has(column.Name) {
+			modelled = append(modelled, g.named(column.Name)...)
+		}
+	}
+	rest = g.candidates()
+	rest.remove(slices.Concat(only, ignored, modelled)...)
+	if id, err = rest.takeID(usualIDs); err != nil {
+		return nil, 0, err
+	}
+	rest.columns = append(rest.columns, modelled...)
+	if only != nil {
+		rest.columns = only
+	}
+	rest.remove(append(ignored, id)...)
+	return rest, id, nil
+}
+
+// takeFeatures makes a feature of every candidate, of the kind that its first cells show.
+func takeFeatures(rest *candidates) ([]feature, error) {
+	g := rest.grid
+	if len(rest.columns) == 0 {
+		return nil, errors.New("there is no column of features")
+	}
+	features := make([]feature, len(rest.columns))
+	var names ident.Table
+	for i, column := range rest.columns {
+		name := g.columnName(column)
+		if name == "" {
+			name = positionalName(column)
+		}
+		if int(names.Add(name)) < i {
+			return nil, fmt.Errorf("several columns are called %s; rename one, or give its number to --ignore", quote(name))
+		}
+		features[i] = feature{name: name, column: column, kind: kindOf(profileColumn(g.sample, column))}
+	}
+	rest.columns = nil
+	return features, nil
+}
+
+// takeLike finds a model's columns among the candidates.
+func takeLike(rest *candidates) ([]feature, error) {
+	g := rest.grid
+	byName := map[string]int{}
+	for _, column := range slices.Backward(rest.columns) {
+		byName[g.columnName(column)] = column
+	}
+	isPositional := func(c eigenpair.Column) bool { return c.Name == "" || shape(c.Name) == shape(positionalName(0)) }
+	_, firstIsNamed := byName[g.Like[0].Name]
+	byPosition := g.names == nil || !firstIsNamed && countFunc(g.Like, isPositional) == len(g.Like)
+	if byPosition && len(rest.columns) != len(g.Like) {
+		return nil, fmt.Errorf("the model takes %s, but there are %d and no names to match them by; --id and --ignore leave columns out",
+			plural(len(g.Like), "column"), len(rest.columns))
+	}
+
+	features := make([]feature, len(g.Like))
+	used := map[int]bool{}
+	for i, like := range g.Like {
+		column, found := byName[like.Name]
+		if byPosition {
+			column = rest.columns[i]
+		} else if !found {
+			matches := g.named(like.Name)
+			if len(matches) != 1 {
+				return nil, fmt.Errorf("the model needs a column %s, which is not among %s", quote(like.Name), quoteSome(g.names))
+			}
+			column = matches[0]
+		}
+		features[i], used[column] = feature{name: like.Name, column: column, kind: numeric}, true
+		if like.Categories != nil {
+			features[i].kind = categorical
+		}
+	}
+	rest.columns = slices.DeleteFunc(rest.columns, func(column int) bool { return used[column] })
+	return features, nil
+}
+
+// readFeatures reads the ids and the features of all rows.
+func readFeatures(g *grid, idColumn int, features []feature) (ids []string, values []float32, err error) {
+	rows := rowIDs{grid: g, column: idColumn}
+	err = g.each(func() error {
+		if _, err := rows.add(); err != nil {
+			return err
+		}
+		if len(values) > maxCells-len(features) {
+			return g.faultf("there are more cells than the limit of %d", maxCells)
+		}
+		values = grow(values, len(features), g.share())
+		for i := range features {
+			value, err := features[i].read(g)
+			if err != nil {
+				return err
+			}
+			values = append(values, value)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	ids = rows.table.IDs()
+	noteCaseTwins(g.source, "ids", ids)
+	return ids, values, nil
+}
