@@ -114,3 +114,8 @@ func (m Of[T]) MirrorLower() {
 		}
 	}
 }
+
+// Panel returns the 16 columns of m from first on.
+func Panel(m Matrix, first int) kernel.Panel {
+	return kernel.Panel{Data: m.Data[first:], Stride: m.Stride}
+}

@@ -42,7 +42,8 @@ type Totals struct {
 	Plain, Weighted Row
 }
 
-// Rescale sets out[i] = scale[i]·in[i] for every i of scale, and sets totals.
+// Rescale sets out[i] = scale[i]·in[i] for every i of scale, and sets totals. The
+// panels may be the same.
 func Rescale(out, in Panel, scale, weight []float32, totals *Totals) {
 	n := len(scale)
 	active.rescale(out.first(n), in.first(n), 4*out.Stride, 4*in.Stride, &scale[0], &weight[:n][0], n, totals)

@@ -1,0 +1,175 @@
+// Package graph turns pairs and groups into a symmetric distribution W over positive
+// pairs, and offers what the solver, the probe and the certificate need of it.
+//
+// W is never formed. A graph is one hop (pairs) or two (from items to their groups
+// and back), and each hop is a joint distribution: a sparse matrix plus the rank-one
+// teleport term. Pairs are their own transpose; the two hops of groups are each other's.
+package graph
+
+import "sync"
+
+// Entries lists a sparse matrix. Repeated entries add up.
+type Entries struct {
+	Row, Col []int32
+	Weights  []float32 // nil means all 1
+}
+
+func (e Entries) weight(i int) float64 {
+	if e.Weights == nil {
+		return 1
+	}
+	return float64(e.Weights[i])
+}
+
+func (e Entries) transposed() Entries { return Entries{e.Col, e.Row, e.Weights} }
+
+// A side is a set of vertices: the items, or the groups.
+type side struct {
+	weight  []float64 // sums to 1
+	uniform bool      // whether teleport lands on all vertices alike, or by weight
+}
+
+// landing returns the probability that teleport lands on x.
+func (s *side) landing(x int) float64 {
+	if s.uniform {
+		return 1 / float64(len(s.weight))
+	}
+	return s.weight[x]
+}
+
+// A hop is the joint distribution, over rows r of to and columns c of from,
+//
+//	unit·entries[r,c] + teleport·to.landing(r)·from.landing(c)
+//
+// As a map, it turns a function on from into its conditional mean on to.
+type hop struct {
+	to, from       *side
+	unit, teleport float64
+	lists          []Entries   // their sum is the sparse part
+	rows           func() *csr // the same, sorted by row on first use
+}
+
+func newHop(to, from *side, unit, teleport float64, lists ...Entries) *hop {
+	return &hop{
+		to: to, from: from, unit: unit, teleport: teleport, lists: lists,
+		rows: sync.OnceValue(func() *csr { return sortByRow(len(to.weight), lists) }),
+	}
+}
+
+// Graph is the distribution W. It is safe for concurrent use.
+type Graph struct {
+	hops   []*hop // in the order in which they act on a function
+	dual   *Graph
+	packed func() *packing
+}
+
+func newGraph(hops ...*hop) *Graph {
+	g := &Graph{hops: hops}
+	g.packed = sync.OnceValue(g.pack)
+	return g
+}
+
+// Pairs returns the graph on n items in which an entry adds half its weight to
+// W[a,b] and half to W[b,a], and then W ← (1−ε)·W + ε/n², for 0 ≤ ε < 1.
+func Pairs(n int, pairs Entries, teleport float64) *Graph {
+	degree := make([]float64, n)
+	total := addDegrees(degree, pairs) + addDegrees(degree, pairs.transposed())
+	items := newSide(degree, total, teleport, true)
+	return newGraph(newHop(items, items, (1-teleport)/total, teleport, pairs, pairs.transposed()))
+}
+
+// Groups returns the graph on the items, W = JᵀP⁻¹J, where J is the entries (a row for
+// each group) scaled to sum 1, with row sums P, and then J ← (1−ε)·J + ε·P/items.
+func Groups(groups, items int, members Entries, teleport float64) *Graph {
+	groupDegree, itemDegree := make([]float64, groups), make([]float64, items)
+	total := addDegrees(groupDegree, members)
+	addDegrees(itemDegree, members.transposed())
+	groupSide, itemSide := newSide(groupDegree, total, 0, false), newSide(itemDegree, total, teleport, true)
+	up := newHop(groupSide, itemSide, (1-teleport)/total, teleport, members)
+	down := newHop(itemSide, groupSide, (1-teleport)/total, teleport, members.transposed())
+	g, dual := newGraph(up, down), newGraph(down, up)
+	g.dual, dual.dual = dual, g
+	return g
+}
+
+func addDegrees(degree []float64, entries Entries) (total float64) {
+	for i, row := range entries.Row {
+		weight := entries.weight(i)
+		degree[row] += weight
+		total += weight
+	}
+	return total
+}
+
+// newSide turns degrees into weights, in place.
+func newSide(degree []float64, total, teleport float64, uniform bool) *side {
+	for x := range degree {
+		degree[x] = (1-teleport)*degree[x]/total + teleport/float64(len(degree))
+	}
+	return &side{weight: degree, uniform: uniform}
+}
+
+func (g *Graph) vertices() *side { return g.hops[0].from }
+
+// Size returns the number of vertices.
+func (g *Graph) Size() int { return len(g.vertices().weight) }
+
+// Weights returns w, the row sums of W. The caller must not change them.
+func (g *Graph) Weights() []float64 { return g.vertices().weight }
+
+// Dual returns the graph on the other side of a graph of groups, which has the same
+// non-zero eigenvalues. It returns nil for pairs.
+func (g *Graph) Dual() *Graph { return g.dual }
+
+// LowestEigenvalue returns a lower bound on the spectrum of Ā = D^-½ W D^-½.
+func (g *Graph) LowestEigenvalue() float64 {
+	if g.dual != nil {
+		return 0 // Ā = BᵀB
+	}
+	return g.hops[0].teleport - 1 // the teleport term is positive semidefinite
+}
+
+// Components returns the size of each connected component before teleport.
+func (g *Graph) Components() []int {
+	// Union–find, in which a root holds minus its size. The vertices of a dual side
+	// follow the graph's own, and stay out of the sizes.
+	first, offset := g.hops[0], 0
+	if g.dual != nil {
+		offset = g.Size()
+	}
+	parent := make([]int32, offset+len(first.to.weight))
+	for x := range parent {
+		parent[x] = -1
+	}
+	find := func(x int32) int32 {
+		for parent[x] >= 0 {
+			if above := parent[parent[x]]; above >= 0 {
+				parent[x] = above
+			}
+			x = parent[x]
+		}
+		return x
+	}
+	for i, row := range first.lists[0].Row {
+		a, b := find(row+int32(offset)), find(first.lists[0].Col[i])
+		if a == b {
+			continue
+		}
+		if parent[a] > parent[b] {
+			a, b = b, a
+		}
+		parent[a] += parent[b]
+		parent[b] = a
+	}
+	members := make([]int32, len(parent))
+	for x := range g.Size() {
+		members[find(int32(x))]++
+	}
+	var sizes []int
+	for _, size := range members {
+		if size > 0 {
+			sizes = append(sizes, int(size))
+		}
+	}
+	return sizes
+}

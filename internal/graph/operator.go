@@ -1,0 +1,70 @@
+package graph
+
+import (
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/subspace"
+)
+
+const (
+	// banished is the eigenvalue that the operator gives √w: below all true ones.
+	banished = -2
+	// sharedCacheRows is the panel height from which the cores do better on one panel
+	// together than on one each.
+	sharedCacheRows = 1 << 16
+)
+
+// Operator is Ā = D^-½ W D^-½ without its known eigenvector √w, with the rows in an
+// order of its own. It computes on functions, as D⁻¹W, where a graph without weights
+// needs no stored values, and scales by √w only on the way in and out.
+type Operator struct {
+	graph   *Graph
+	packing *packing
+}
+
+// Operator returns the operator whose top eigenvectors are the embedding.
+func (g *Graph) Operator() *Operator { return &Operator{g, g.packed()} }
+
+// Row returns the row that holds a vertex.
+func (o *Operator) Row(vertex int) int { return int(o.packing.hops[0].from.place[vertex]) }
+
+// Size implements subspace.Operator.
+func (o *Operator) Size() int { return o.graph.Size() }
+
+// Bounds implements subspace.Operator.
+func (o *Operator) Bounds() (lo, hi float64) { return o.graph.LowestEigenvalue(), 1 }
+
+// SideBySide implements subspace.Operator.
+func (o *Operator) SideBySide() bool {
+	return o.Size() < sharedCacheRows && len(o.packing.hops[0].to.order) < sharedCacheRows
+}
+
+// NewWorker implements subspace.Operator.
+func (o *Operator) NewWorker() subspace.Worker { return o.packing.newWalker() }
+
+// Filter implements subspace.Worker. The walk keeps a function's mean, so subtracting
+// the mean that each step would have keeps √w out of the result.
+func (w *walker) Filter(x kernel.Panel, steps []subspace.Step) {
+	vertices := w.current.layout
+	w.current.load(x, vertices.inverseRoot)
+	for _, s := range steps {
+		b := blend{gain: s.Gain, own: s.Own, old: s.Old}
+		for lane := range b.shift {
+			b.shift[lane] = -(s.Gain+s.Own)*w.current.mean[lane] - s.Old*w.other.mean[lane]
+		}
+		w.step(b)
+	}
+	w.current.store(x, vertices.root)
+}
+
+// Apply implements subspace.Worker.
+func (w *walker) Apply(x kernel.Panel) kernel.Panel {
+	vertices := w.current.layout
+	w.current.load(x, vertices.inverseRoot)
+	b := blend{gain: 1}
+	for lane, mean := range w.current.mean {
+		b.shift[lane] = (banished - 1) * mean
+	}
+	w.step(b)
+	w.current.store(w.current.Panel, vertices.root)
+	return w.current.Panel
+}

@@ -1,0 +1,178 @@
+package graph
+
+import (
+	"math"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/parallel"
+)
+
+const (
+	// longRow is the most entries that one float32 sum takes. A longer row is summed
+	// in pieces, which keeps a hub accurate, spreads it over the cores and bounds the
+	// padding of its slice.
+	longRow = 1024
+	// A chunk, the work of one kernel call, ends at whichever of these comes first.
+	chunkRows, chunkEntries = 1024, 16384
+)
+
+// A packing is a graph laid out for the float32 kernels.
+type packing struct {
+	hops []*packedHop
+}
+
+// A layout is the order of a side's vertices in a panel. After them come up to three
+// rows that fill the last slice, then a slice of zeros, then the pieces of long rows.
+type layout struct {
+	*side
+	order, place      []int32   // the vertex in each row; the row of each vertex
+	share             []float32 // w, by row
+	root, inverseRoot []float32 // √w and 1/√w, by row
+}
+
+func roundUp(n, multiple int) int { return parallel.Chunks(n, multiple) * multiple }
+
+func (l *layout) zeroRow() int    { return roundUp(len(l.order), kernel.SliceRows) }
+func (l *layout) firstPiece() int { return l.zeroRow() + kernel.SliceRows }
+
+func newLayout(s *side, order []int32) *layout {
+	n := len(order)
+	l := &layout{side: s, order: order, place: make([]int32, n), root: make([]float32, n), inverseRoot: make([]float32, n)}
+	l.share = make([]float32, l.zeroRow())
+	parallel.For(n, chunkEntries, func(lo, hi int) {
+		for row := lo; row < hi; row++ {
+			w := s.weight[order[row]]
+			l.place[order[row]] = int32(row)
+			l.share[row], l.root[row], l.inverseRoot[row] = float32(w), float32(math.Sqrt(w)), float32(1/math.Sqrt(w))
+		}
+	})
+	return l
+}
+
+// A chunk is some consecutive rows of a sparse matrix.
+type chunk struct {
+	first int
+	kernel.Slices
+}
+
+// A packedHop computes a hop in two passes: the pieces of long rows, which go to spare
+// rows of the input panel, and then the rows, of which the long ones list their pieces.
+type packedHop struct {
+	to, from     *layout
+	pieces, rows []chunk
+	spareRows    int
+	teleport     float64
+	unit         float64 // the part of the hop's unit that is in the rows' scales
+}
+
+func (g *Graph) pack() *packing {
+	layouts := map[*side]*layout{}
+	for i, order := range g.orders() {
+		layouts[g.hops[i].to] = newLayout(g.hops[i].to, order)
+	}
+	p := &packing{}
+	for _, h := range g.hops {
+		p.hops = append(p.hops, packHop(h, layouts[h.to], layouts[h.from]))
+	}
+	return p
+}
+
+// A span is a packed row to be: entries of the sparse matrix or, for a long row, pieces.
+type span struct {
+	start, length int
+	ofPieces      bool
+}
+
+func packHop(h *hop, to, from *layout) *packedHop {
+	m := h.rows()
+	p := &packedHop{to: to, from: from, teleport: h.teleport, unit: h.unit}
+	if m.value != nil {
+		p.unit = 1 // the values take it, so that no sum of huge weights overflows
+	}
+	var pieces []span
+	rows, scale := make([]span, to.zeroRow()), make([]float32, to.zeroRow())
+	for row, x := range to.order {
+		whole := span{start: m.start[x], length: m.length(int(x))}
+		rows[row], scale[row] = whole, float32(p.unit/to.weight[x])
+		if whole.length > longRow {
+			count := parallel.Chunks(whole.length, longRow)
+			rows[row] = span{start: from.firstPiece() + len(pieces), length: count, ofPieces: true}
+			for i := range count {
+				lo, hi := i*whole.length/count, (i+1)*whole.length/count
+				pieces = append(pieces, span{start: whole.start + lo, length: hi - lo})
+			}
+		}
+	}
+	p.spareRows = roundUp(len(pieces), kernel.SliceRows)
+	pieces = append(pieces, make([]span, p.spareRows-len(pieces))...)
+	ones := make([]float32, p.spareRows)
+	for i := range ones {
+		ones[i] = 1
+	}
+	p.pieces = packRows(h, from, pieces, ones, ones)
+	p.rows = packRows(h, from, rows, scale, to.share)
+	return p
+}
+
+// packRows stores rows, a whole number of slices, as chunks of sliced ELLPACK.
+func packRows(h *hop, from *layout, rows []span, scale, weight []float32) []chunk {
+	const height = kernel.SliceRows
+	lengths := make([]uint32, len(rows)/height)
+	var chunks []chunk
+	offsets, first, entries := []int{0}, 0, 0
+	for row, s := range rows {
+		lengths[row/height] = max(lengths[row/height], uint32(s.length))
+		if end := row + 1; end%height == 0 {
+			entries += height * int(lengths[row/height])
+			if end == len(rows) || end-first >= chunkRows || entries-offsets[len(chunks)] >= chunkEntries {
+				slices := kernel.Slices{Lengths: lengths[first/height : end/height], Scale: scale[first:end], Weight: weight[first:end]}
+				chunks, offsets, first = append(chunks, chunk{first, slices}), append(offsets, entries), end
+			}
+		}
+	}
+
+	m := h.rows()
+	index := dense.Allocate[uint32](entries + kernel.IndexSlack)
+	var values []float32
+	if m.value != nil {
+		values = dense.Allocate[float32](entries + 1) // so that no chunk's values are nil
+	}
+	parallel.Each(len(chunks), func(_, i int) {
+		c := &chunks[i]
+		c.Index = index[offsets[i]:]
+		if values != nil {
+			c.Values = values[offsets[i]:]
+		}
+		base := 0
+		for slice, length := range c.Lengths {
+			for member, s := range rows[c.first+slice*height:][:height] {
+				s.write(c, base+member, int(length), h.unit, m, from)
+			}
+			base += height * int(length)
+		}
+	})
+	return chunks
+}
+
+// write stores the span in a chunk at every SliceRows-th place from at, padded to length.
+func (s span) write(c *chunk, at, length int, unit float64, m *csr, from *layout) {
+	for j := range length {
+		row, value := from.zeroRow(), 1.0
+		switch {
+		case j >= s.length:
+		case s.ofPieces:
+			row = s.start + j
+		default:
+			row = int(from.place[m.column[s.start+j]])
+			if c.Values != nil {
+				value = unit * float64(m.value[s.start+j])
+			}
+		}
+		c.Index[at] = uint32(row * kernel.IndexUnit)
+		if c.Values != nil {
+			c.Values[at] = float32(value)
+		}
+		at += kernel.SliceRows
+	}
+}

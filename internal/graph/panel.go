@@ -1,0 +1,122 @@
+package graph
+
+import (
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/parallel"
+)
+
+// A panel holds 16 functions on a side, in its layout, and their means, which the
+// next hop's teleport term needs.
+type panel struct {
+	kernel.Panel
+	layout   *layout
+	mean     [kernel.Lanes]float64 // by weight
+	landed   [kernel.Lanes]float64 // by where teleport lands
+	partials []kernel.Totals
+}
+
+// newPanel returns a panel that can be the input of the hop.
+func (h *packedHop) newPanel() *panel {
+	return &panel{Panel: dense.Panel(dense.New(h.from.firstPiece()+h.spareRows, kernel.Lanes), 0), layout: h.from}
+}
+
+// write calls fill for each of count shares of the rows, and adds up their totals.
+func (p *panel) write(count int, fill func(share int, totals *kernel.Totals)) {
+	if len(p.partials) < count {
+		p.partials = make([]kernel.Totals, count)
+	}
+	parallel.Each(count, func(_, share int) { fill(share, &p.partials[share]) })
+	var plain [kernel.Lanes]float64
+	clear(p.mean[:])
+	for i := range count {
+		for lane := range plain {
+			plain[lane] += float64(p.partials[i].Plain[lane])
+			p.mean[lane] += float64(p.partials[i].Weighted[lane])
+		}
+	}
+	n := len(p.layout.order)
+	for filler := n; filler < p.layout.zeroRow(); filler++ {
+		for lane, value := range p.Row(filler) {
+			plain[lane] -= float64(value)
+		}
+		clear(p.Row(filler)[:])
+	}
+	p.landed = p.mean
+	if p.layout.uniform {
+		for lane, sum := range plain {
+			p.landed[lane] = sum / float64(n)
+		}
+	}
+}
+
+// load sets row i of the panel to scale[i] times row i of src, which may be the panel.
+func (p *panel) load(src kernel.Panel, scale []float32) {
+	p.write(parallel.Chunks(len(scale), chunkRows), func(share int, totals *kernel.Totals) {
+		lo := share * chunkRows
+		kernel.Rescale(p.From(lo), src.From(lo), scale[lo:min(lo+chunkRows, len(scale))], p.layout.share[lo:], totals)
+	})
+}
+
+// store is the reverse of load.
+func (p *panel) store(dst kernel.Panel, scale []float32) {
+	parallel.For(len(scale), 4*chunkRows, func(lo, hi int) {
+		kernel.Rescale(dst.From(lo), p.From(lo), scale[lo:hi], p.layout.share[lo:], new(kernel.Totals))
+	})
+}
+
+// A blend is the right side of out = gain·hop(in) + own·ownPanel + old·out + shift.
+type blend struct {
+	gain, own, old float64
+	shift          [kernel.Lanes]float64
+}
+
+// run sets out to a blend of the hop's image of in with own and out itself.
+func (h *packedHop) run(out, own, in *panel, b blend) {
+	plainSum := &kernel.Mix{Gain: kernel.Fill(1)}
+	parallel.Each(len(h.pieces), func(_, i int) {
+		spare := in.From(h.from.firstPiece() + h.pieces[i].first)
+		kernel.Gather(spare, spare, in.Panel, h.pieces[i].Slices, plainSum, new(kernel.Totals))
+	})
+
+	// Row r gets ε·landing(r)/w_r times the landed mean. With uniform landing that is one
+	// more term under the row's scale; with landing by weight, it is the same for all rows.
+	mix := &kernel.Mix{Gain: kernel.Fill(b.gain), Own: kernel.Fill(b.own), Old: kernel.Fill(b.old)}
+	for lane, landed := range in.landed {
+		if h.to.uniform {
+			mix.Start[lane] = float32(h.teleport * h.to.landing(0) * landed / h.unit)
+		} else {
+			b.shift[lane] += b.gain * h.teleport * landed
+		}
+		mix.Shift[lane] = float32(b.shift[lane])
+	}
+	out.write(len(h.rows), func(i int, totals *kernel.Totals) {
+		c := &h.rows[i]
+		kernel.Gather(out.From(c.first), own.From(c.first), in.Panel, c.Slices, mix, totals)
+	})
+}
+
+// A walker owns the panels on which one goroutine steps through the hops.
+type walker struct {
+	hops                   []*packedHop
+	current, other, middle *panel // middle is on the dual side, if there is one
+}
+
+func (p *packing) newWalker() *walker {
+	w := &walker{hops: p.hops, current: p.hops[0].newPanel(), other: p.hops[0].newPanel()}
+	if len(p.hops) == 2 {
+		w.middle = p.hops[1].newPanel()
+	}
+	return w
+}
+
+// step blends D⁻¹W·current, current and the panel before it into a new current.
+func (w *walker) step(b blend) {
+	in := w.current
+	if w.middle != nil {
+		w.hops[0].run(w.middle, w.middle, in, blend{gain: 1})
+		in = w.middle
+	}
+	w.hops[len(w.hops)-1].run(w.other, w.current, in, b)
+	w.current, w.other = w.other, w.current
+}

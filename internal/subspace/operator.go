@@ -1,0 +1,28 @@
+package subspace
+
+import "github.com/eigenpair/eigenpair/internal/kernel"
+
+// Operator is a symmetric matrix whose norm is about 1.
+type Operator interface {
+	// Size returns the number of rows.
+	Size() int
+	// Bounds returns an interval that holds the spectrum. If it is somewhat too
+	// narrow, the solver loses time but not accuracy.
+	Bounds() (lo, hi float64)
+	// SideBySide reports whether several workers should run at once.
+	SideBySide() bool
+	NewWorker() Worker
+}
+
+// Worker applies an operator to one panel at a time, with scratch memory of its own.
+type Worker interface {
+	// Apply returns A·x, which the caller may change, valid until the next call.
+	Apply(x kernel.Panel) kernel.Panel
+	// Filter replaces x = y₀ by the last term of a recurrence; steps[0].Old is 0.
+	Filter(x kernel.Panel, steps []Step)
+}
+
+// Step is y_{j+1} = Gain·A·y_j + Own·y_j + Old·y_{j−1}.
+type Step struct {
+	Gain, Own, Old float64
+}

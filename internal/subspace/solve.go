@@ -1,0 +1,198 @@
+// Package subspace finds the top eigenpairs of a symmetric operator by
+// Chebyshev-filtered subspace iteration.
+//
+// It keeps a block X of more vectors than are wanted. Each round multiplies X by a
+// polynomial in the operator that is small on the lower part of the spectrum and grows
+// fast above it, then replaces X by the best vectors in its span (Rayleigh–Ritz). Since
+// the whole block starts at random, a repeated eigenvalue is found as often as it repeats.
+package subspace
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/random"
+)
+
+// Options say what to solve for.
+type Options struct {
+	Wanted    int     // how many eigenpairs, from 1 to the operator's size
+	Tolerance float64 // on ‖Ax − θx‖, for unit x
+	Seed      uint64
+	// Progress, if not nil, is told the work done and an estimate of the whole.
+	Progress func(done, total int64)
+}
+
+// Result holds the wanted Ritz pairs, largest first.
+type Result struct {
+	Values    []float64
+	Vectors   dense.Matrix // orthonormal columns
+	Residuals []float64    // measured on Vectors, by a product of their own
+	Next      float64      // at most the next eigenvalue, and near it if the two are close; NaN if none
+	Converged bool         // whether every residual is within the tolerance
+}
+
+// ErrNotFinite means that the operator gave NaN or infinity.
+var ErrNotFinite = errors.New("the operator's product is not finite")
+
+// solver is the state of the iteration. After each round the block's columns are Ritz
+// vectors, with these values and residuals.
+type solver struct {
+	Options
+	space             *space
+	lo, hi            float64 // the ends of the spectrum
+	values, residuals []float64
+	history           []float64 // the largest wanted residual after each round
+	degree            int       // the sum of the rounds' highest degrees
+	work              int64     // products with a panel, or their like
+	key               random.Key
+}
+
+// Solve returns the top eigenpairs, or the best that it reached when progress stalls.
+func Solve(ctx context.Context, operator Operator, options Options) (*Result, error) {
+	s := &solver{Options: options, key: random.NewKey(options.Seed, "subspace")}
+	s.lo, s.hi = operator.Bounds()
+	s.space = newSpace(ctx, operator, Width(operator.Size(), options.Wanted))
+	whole := s.space.width == operator.Size()
+	var next plan
+	if whole {
+		s.space.setIdentity()
+	} else {
+		s.space.randomize(s.key, 0)
+		next = s.firstPlan()
+	}
+	for {
+		s.filter(next)
+		if err := s.rayleighRitz(next.settledPanels()); err != nil {
+			return nil, err
+		}
+		if err := s.measure(); err != nil {
+			return nil, err
+		}
+		if whole || s.converged() || s.stalled() {
+			return s.result(), nil
+		}
+		next = s.nextPlan()
+	}
+}
+
+// Width returns the number of columns that the solver keeps. The spare ones put a gap
+// between the wanted eigenvalues and the damped ones. A block that would hold most of
+// the space holds all of it, and then one Rayleigh–Ritz step is a dense solver.
+func Width(size, wanted int) int {
+	width := kernel.Lanes * parallel.Chunks(wanted+max(minSpare, wanted/spareDivisor), kernel.Lanes)
+	if size <= 3*width/2 {
+		return size
+	}
+	return width
+}
+
+func (s *solver) filter(p plan) {
+	recurrences := make([][]Step, len(s.space.workers))
+	for panel, degree := range p.degrees {
+		recurrences[panel] = p.damped.steps(degree, p.peaks[panel])
+	}
+	total := s.work + p.workLeft
+	s.space.filter(recurrences, func(steps int) {
+		s.work += int64(steps + roundCost)
+		if s.Progress != nil {
+			s.Progress(s.work, max(total, s.work+1))
+		}
+	})
+	s.degree += slices.Max(append(p.degrees, 0))
+}
+
+// rayleighRitz solves XᵀAX·C = XᵀX·C·Θ and sets X ← X·C. The leading settled panels
+// still hold converged Ritz vectors, so their part of XᵀAX needs no product.
+func (s *solver) rayleighRitz(settled int) error {
+	gram, whitening, err := s.wellConditionedGram()
+	if err != nil {
+		return err
+	}
+	h := dense.New64(gram.Rows, gram.Rows)
+	for i := range settled * kernel.Lanes {
+		for j := range i + 1 {
+			h.Set(i, j, gram.At(i, j)*(s.values[i]+s.values[j])/2)
+		}
+	}
+	s.space.project(h, settled)
+	h.MirrorLower()
+	values, rotation := dense.SymmetricEigen(dense.Product(whitening.Transposed(), dense.Product(h, whitening)))
+	s.values = values
+	s.space.rotate(dense.Product(whitening, rotation))
+	return nil
+}
+
+// wellConditionedGram returns XᵀX and a matrix that makes X orthonormal. While the
+// columns are too near dependence for a float32 Gram matrix to resolve, it first
+// separates them by shifted Cholesky QR, and replaces those that are beyond help.
+func (s *solver) wellConditionedGram() (gram, whitening dense.Matrix64, err error) {
+	const shift, passesBeforeReplacing, maxPasses = 1e-5, 3, 12
+	for pass := 1; pass <= maxPasses; pass++ {
+		gram = s.space.gram()
+		w := dense.Whiten(gram, 0, s.tolerableGrowth())
+		weak := slices.Index(w.Growth, math.Inf(1))
+		switch {
+		case weak < 0:
+			return gram, w.Factor, nil
+		case !finite(gram.Data):
+			return gram, whitening, ErrNotFinite
+		case pass%(passesBeforeReplacing+1) == 0 || gram.At(weak, weak) == 0:
+			s.key = s.key.At(0)
+			s.space.randomize(s.key, weak)
+		default:
+			s.space.rotate(dense.Whiten(gram, shift, math.MaxFloat64).Factor)
+		}
+	}
+	return gram, whitening, errors.New("the block of vectors cannot be made orthonormal")
+}
+
+// measure computes the true residuals, and widens the spectrum to hold the Ritz values.
+func (s *solver) measure() error {
+	s.residuals = s.space.residuals(s.values)
+	if err := s.space.ctx.Err(); err != nil {
+		return err
+	}
+	if !finite(s.values) || !finite(s.residuals) {
+		return ErrNotFinite
+	}
+	s.history = append(s.history, slices.Max(s.residuals[:s.Wanted]))
+	s.hi = max(s.hi, s.values[0])
+	if last := len(s.values) - 1; s.values[last] < s.lo {
+		s.lo = s.values[last] - s.residuals[last]
+	}
+	return nil
+}
+
+func finite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+}
+
+func (s *solver) worst() float64  { return s.history[len(s.history)-1] }
+func (s *solver) converged() bool { return s.worst() <= s.Tolerance }
+
+// stalled reports whether the budget is spent, or many rounds have gained next to nothing.
+func (s *solver) stalled() bool {
+	const patience, gain, maxRounds, maxDegree = 12, 0.9, 200, 50_000
+	rounds := len(s.history)
+	if rounds >= maxRounds || s.degree >= maxDegree {
+		return true
+	}
+	return rounds > patience && slices.Min(s.history[rounds-patience:]) > gain*slices.Min(s.history[:rounds-patience])
+}
+
+func (s *solver) result() *Result {
+	k, next := s.Wanted, math.NaN()
+	if k < len(s.values) {
+		next = s.values[k]
+	}
+	return &Result{
+		Values: s.values[:k], Vectors: s.space.block.ColRange(0, k), Residuals: s.residuals[:k],
+		Next: next, Converged: s.converged(),
+	}
+}
