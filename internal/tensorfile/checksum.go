@@ -1,10 +1,10 @@
 package tensorfile
 
 import (
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 	"io"
-	"sync/atomic"
 
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
@@ -54,33 +54,14 @@ func (s *summingWriter) finish() error {
 // the first chunk that fails. It takes one piece of memory for each thread.
 func verify(r io.ReaderAt, size int64) error {
 	chunks := int(chunkCount(size))
-	type verifier struct {
-		buffer []byte
-		chunk  int
-		err    error
+	buffers, faults := make([][]byte, parallel.Workers(chunks)), make([]error, chunks)
+	for worker := range buffers {
+		buffers[worker] = make([]byte, min(size, pieceSize))
 	}
-	verifiers := make([]verifier, parallel.Workers(chunks))
-	var lastNeeded atomic.Int64 // chunks after a bad one need no reading
-	lastNeeded.Store(int64(chunks))
 	parallel.Each(chunks, func(worker, chunk int) {
-		v := &verifiers[worker]
-		if v.err != nil || int64(chunk) > lastNeeded.Load() {
-			return
-		}
-		if v.buffer == nil {
-			v.buffer = make([]byte, min(size, pieceSize))
-		}
-		if v.chunk, v.err = chunk, verifyChunk(r, size, int64(chunk), v.buffer); v.err != nil {
-			lastNeeded.Store(int64(chunk))
-		}
+		faults[chunk] = verifyChunk(r, size, int64(chunk), buffers[worker])
 	})
-	first := verifier{chunk: chunks}
-	for _, v := range verifiers {
-		if v.err != nil && v.chunk < first.chunk {
-			first = v
-		}
-	}
-	return first.err
+	return cmp.Or(faults...)
 }
 
 func verifyChunk(r io.ReaderAt, size, chunk int64, buffer []byte) error {
