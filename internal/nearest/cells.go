@@ -48,6 +48,10 @@ func newPartition(ctx context.Context, rows dense.Matrix, count int, stream *ran
 	return p, nil
 }
 
+func (p *partition) homeCell(row int32) *Index {
+	return p.cells[p.home[row]]
+}
+
 // searchesFor starts the searches of these rows.
 func (p *partition) searchesFor(ids []int32, count int) []*search {
 	return newSearches(len(ids), count, func(i int) ([]float32, int32) { return p.rows.Row(int(ids[i])), ids[i] })
@@ -95,7 +99,7 @@ func (p *partition) search(ctx context.Context, count int, reach float64, progre
 	err := runTasks(ctx, len(parties), int64(p.rows.Rows), progress, func(w *workspace, task int) int64 {
 		party := parties[task]
 		searches := p.searchesFor(party, count)
-		p.cells[p.home[party[0]]].scan(w, searches)
+		p.homeCell(party[0]).scan(w, searches)
 		for cell, visitors := range p.visitors(w, searches, reach) {
 			for block := range slices.Chunk(visitors, blockSize) {
 				p.cells[cell].scan(w, block)

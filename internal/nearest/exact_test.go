@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel/kerneltest"
 )
 
 // A distribution gives the value at row i and column j.
@@ -62,7 +63,7 @@ var awkward = map[string]distribution{
 	"mixed sizes":    func(r *rand.Rand, i, _ int) float64 { return r.NormFloat64() * math.Pow(10, float64(i%8*10-35)) },
 }
 
-// bruteForce sorts all the distances. With skipSelf, query i is row i.
+// bruteForce sorts all the float64 distances. With skipSelf, query i is row i.
 func bruteForce(rows, queries dense.Matrix, count int, skipSelf bool) Neighbors {
 	want := newNeighbors(0, count)
 	distances := make([]float64, rows.Rows)
@@ -70,11 +71,7 @@ func bruteForce(rows, queries dense.Matrix, count int, skipSelf bool) Neighbors 
 		var order []int32
 		query := queries.Row(q)
 		for i := range rows.Rows {
-			distances[i] = 0
-			for j, value := range rows.Row(i) {
-				d := float64(value) - float64(query[j])
-				distances[i] += d * d
-			}
+			distances[i] = squaredDistance(query, rows.Row(i))
 			if !skipSelf || i != q {
 				order = append(order, int32(i))
 			}
@@ -94,10 +91,22 @@ func wantNeighbors(t *testing.T, got Neighbors, err error, want Neighbors) {
 		return
 	}
 	for i, distance := range want.Distance {
-		near := got.Distance[i] == distance || math.Abs(float64(got.Distance[i]/distance)-1) < 1e-6
-		if got.Index[i] != want.Index[i] || !near {
+		if got.Index[i] != want.Index[i] || got.Distance[i] != distance {
 			t.Errorf("query %d, rank %d: got row %d at %g, want row %d at %g", i/want.Count, i%want.Count, got.Index[i], got.Distance[i], want.Index[i], distance)
 			return
+		}
+	}
+}
+
+func TestSquaredDistance(t *testing.T) {
+	for _, unit := range []float32{1, 0x1p100, 0x1p-140} {
+		var a, b []float32
+		for n := range 12 {
+			want := float64(n*(n+1)*(2*n+1)/6) * float64(unit) * float64(unit) // 1² + … + n²
+			if got := squaredDistance(a, b); got != want {
+				t.Errorf("%d columns in units of %g: got %g, want %g", n, unit, got, want)
+			}
+			a, b = append(a, float32(n*n)*unit), append(b, float32(n*n+n+1)*unit)
 		}
 	}
 }
@@ -106,9 +115,6 @@ func TestExactOnAwkwardData(t *testing.T) {
 	for name, data := range awkward {
 		for _, cols := range []int{3, minSymmetricCols + 1} {
 			t.Run(fmt.Sprint(name, " ", cols), func(t *testing.T) {
-				if name == "mixed sizes" && cols > 3 {
-					t.Skip("distances tie to within float64's rounding, so the order of its sums decides")
-				}
 				rows := data.draw(1, blockSize+21, cols)
 				got, err := Exact(t.Context(), rows, 7, nil)
 				wantNeighbors(t, got, err, bruteForce(rows, rows, 7, true))
@@ -118,6 +124,10 @@ func TestExactOnAwkwardData(t *testing.T) {
 }
 
 func TestScoresBoundDistances(t *testing.T) {
+	kerneltest.EachPath(t, testScoresBoundDistances)
+}
+
+func testScoresBoundDistances(t *testing.T) {
 	for name, data := range awkward {
 		for _, cols := range []int{1, 5, 64} {
 			x, w := NewIndex(data.draw(2, 60, cols)), new(workspace)

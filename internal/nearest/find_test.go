@@ -53,6 +53,14 @@ func TestApproximateRecallIsHonest(t *testing.T) {
 	}
 }
 
+// Along a line, ignoring all borders would still give a recall of 0.97, and a graph in pieces.
+func TestCheapBordersAreCrossed(t *testing.T) {
+	_, recall, err := approximate(t.Context(), gaussian(1).draw(1, 10_000, 1), 2, 1, nil)
+	if err != nil || recall < 0.998 {
+		t.Errorf("the recall is %g (error %v)", recall, err)
+	}
+}
+
 func TestApproximateDeclinesHardData(t *testing.T) {
 	for name, rows := range map[string]dense.Matrix{
 		"many dimensions": gaussian(1).draw(1, 1000, 40),
@@ -72,7 +80,7 @@ func TestRowAloneInItsCellVisitsOthers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if size := len(p.cells[p.home[0]].ids); size != 1 {
+	if size := p.homeCell(0).rows.Rows; size != 1 {
 		t.Fatalf("the outlier's cell has %d rows", size)
 	}
 	found, err := p.search(t.Context(), count, math.SmallestNonzeroFloat32, nil)

@@ -16,7 +16,7 @@ import (
 // have the product, or score, −|a − b|²/2 + (1 − shrink)·(|a|² + |b|²)/2. Rounding the codes
 // and summing their d + 2 products in any order errs by less than (d + 4)·2⁻²⁴·(|a|² + |b|²),
 // which shrink makes up for. So a computed score is never below −|a − b|²/2, and is
-// close to it for rows near the centre.
+// close to it for rows near the centre. This holds up to 2²² columns.
 type frame struct {
 	centre []float64
 	scale  float64 // a power of two
@@ -71,7 +71,10 @@ func (f *frame) codeSize() int {
 // encodeQuery writes a query's code. One too far away for float32 gets zeros, and so
 // passes every screen.
 func (f *frame) encodeQuery(code, query []float32) {
-	scale, centre, coordinates := f.scale, f.centre[:len(query)], code[:len(query)]
+	scale, centre, coordinates := f.scale, f.centre, code[:len(query)]
+	if len(query) != len(centre) {
+		panic("nearest: the query is not as wide as the rows")
+	}
 	var norm float64
 	for j, value := range query {
 		a := (float64(value) - centre[j]) * scale

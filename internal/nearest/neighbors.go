@@ -3,8 +3,8 @@
 //
 // Fast float32 products only screen pairs, by a proven lower bound on their distance.
 // Each pair that passes is measured directly in float64, and that alone decides the
-// order. So an exact search is exact whatever cancels in the products, and no result
-// depends on the order of the work or on the number of threads.
+// order. So whatever cancels in the products costs time and never accuracy, and no
+// result depends on the order of the work or on the number of threads.
 //
 // Rows must be finite and fewer than 2³¹. A progress function may be nil, and is called
 // from one goroutine at a time.
