@@ -19,6 +19,16 @@ const (
 	KindTable   Kind = "table"
 )
 
+// Side chooses between the items and the groups of a model of groups, baskets or text.
+// The zero value leaves the choice to the call.
+type Side string
+
+// The sides. A model of pairs or of a table has items only.
+const (
+	SideItems  Side = "items"
+	SideGroups Side = "groups"
+)
+
 // Pairs lists things that go together. Pair i joins IDs[First[i]] and
 // IDs[Second[i]]. Direction is ignored, repeats add up and self-pairs count.
 type Pairs struct {
@@ -95,6 +105,11 @@ const (
 // never called.
 type Progress func(task string, done, total int64)
 
-func (*Pairs) validate() error  { return nil }
-func (*Groups) validate() error { return nil }
-func (*Table) validate() error  { return nil }
+// of returns the callback for one task, which is never nil.
+func (p Progress) of(task string) func(done, total int64) {
+	return func(done, total int64) {
+		if p != nil {
+			p(task, done, total)
+		}
+	}
+}

@@ -119,3 +119,8 @@ func (m Of[T]) MirrorLower() {
 func Panel(m Matrix, first int) kernel.Panel {
 	return kernel.Panel{Data: m.Data[first:], Stride: m.Stride}
 }
+
+// OfPanel returns the first rows of a panel as a matrix.
+func OfPanel(p kernel.Panel, rows int) Matrix {
+	return Matrix{Rows: rows, Cols: kernel.Lanes, Stride: p.Stride, Data: p.Data}
+}

@@ -14,14 +14,16 @@ type Entries struct {
 	Weights  []float32 // nil means all 1
 }
 
-func (e Entries) weight(i int) float64 {
+// Weight returns the weight of entry i.
+func (e Entries) Weight(i int) float64 {
 	if e.Weights == nil {
 		return 1
 	}
 	return float64(e.Weights[i])
 }
 
-func (e Entries) transposed() Entries { return Entries{e.Col, e.Row, e.Weights} }
+// Transposed swaps rows and columns.
+func (e Entries) Transposed() Entries { return Entries{e.Col, e.Row, e.Weights} }
 
 // A side is a set of vertices: the items, or the groups.
 type side struct {
@@ -73,9 +75,9 @@ func newGraph(hops ...*hop) *Graph {
 // W[a,b] and half to W[b,a], and then W ← (1−ε)·W + ε/n², for 0 ≤ ε < 1.
 func Pairs(n int, pairs Entries, teleport float64) *Graph {
 	degree := make([]float64, n)
-	total := addDegrees(degree, pairs) + addDegrees(degree, pairs.transposed())
+	total := addDegrees(degree, pairs) + addDegrees(degree, pairs.Transposed())
 	items := newSide(degree, total, teleport, true)
-	return newGraph(newHop(items, items, (1-teleport)/total, teleport, pairs, pairs.transposed()))
+	return newGraph(newHop(items, items, (1-teleport)/total, teleport, pairs, pairs.Transposed()))
 }
 
 // Groups returns the graph on the items, W = JᵀP⁻¹J, where J is the entries (a row for
@@ -83,10 +85,10 @@ func Pairs(n int, pairs Entries, teleport float64) *Graph {
 func Groups(groups, items int, members Entries, teleport float64) *Graph {
 	groupDegree, itemDegree := make([]float64, groups), make([]float64, items)
 	total := addDegrees(groupDegree, members)
-	addDegrees(itemDegree, members.transposed())
+	addDegrees(itemDegree, members.Transposed())
 	groupSide, itemSide := newSide(groupDegree, total, 0, false), newSide(itemDegree, total, teleport, true)
 	up := newHop(groupSide, itemSide, (1-teleport)/total, teleport, members)
-	down := newHop(itemSide, groupSide, (1-teleport)/total, teleport, members.transposed())
+	down := newHop(itemSide, groupSide, (1-teleport)/total, teleport, members.Transposed())
 	g, dual := newGraph(up, down), newGraph(down, up)
 	g.dual, dual.dual = dual, g
 	return g
@@ -94,7 +96,7 @@ func Groups(groups, items int, members Entries, teleport float64) *Graph {
 
 func addDegrees(degree []float64, entries Entries) (total float64) {
 	for i, row := range entries.Row {
-		weight := entries.weight(i)
+		weight := entries.Weight(i)
 		degree[row] += weight
 		total += weight
 	}
@@ -129,8 +131,9 @@ func (g *Graph) LowestEigenvalue() float64 {
 	return g.hops[0].teleport - 1 // the teleport term is positive semidefinite
 }
 
-// Components returns the size of each connected component before teleport.
-func (g *Graph) Components() []int {
+// Components returns the number of connected components before teleport, and for each
+// vertex the size of its own.
+func (g *Graph) Components() (count int, sizes []int32) {
 	// Union–find, in which a root holds minus its size. The vertices of a dual side
 	// follow the graph's own, and stay out of the sizes.
 	first, offset := g.hops[0], 0
@@ -161,15 +164,15 @@ func (g *Graph) Components() []int {
 		parent[a] += parent[b]
 		parent[b] = a
 	}
-	members := make([]int32, len(parent))
-	for x := range g.Size() {
-		members[find(int32(x))]++
-	}
-	var sizes []int
-	for _, size := range members {
-		if size > 0 {
-			sizes = append(sizes, int(size))
+	members, sizes := make([]int32, len(parent)), make([]int32, g.Size())
+	for x := range sizes {
+		root := find(int32(x))
+		if members[root]++; members[root] == 1 {
+			count++
 		}
 	}
-	return sizes
+	for x := range sizes {
+		sizes[x] = members[find(int32(x))]
+	}
+	return count, sizes
 }

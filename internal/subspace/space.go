@@ -108,9 +108,8 @@ func (s *space) gram() dense.Matrix64 { return dense.SymmetricGram(s.vectors(), 
 func (s *space) project(h dense.Matrix64, first int) {
 	s.eachPanel(first, func(w Worker, panel int, x kernel.Panel) {
 		lo, hi := s.columns(panel)
-		image := w.Apply(x)
-		left := dense.Matrix{Rows: s.block.Rows, Cols: hi - lo, Stride: image.Stride, Data: image.Data}
-		h.RowRange(lo, hi).ColRange(0, hi).CopyFrom(dense.Gram(left, s.block.ColRange(0, hi)))
+		image := dense.OfPanel(w.Apply(x), s.block.Rows).ColRange(0, hi-lo)
+		h.RowRange(lo, hi).ColRange(0, hi).CopyFrom(dense.Gram(image, s.block.ColRange(0, hi)))
 	})
 }
 

@@ -1,0 +1,234 @@
+package eigenpair
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/parallel"
+)
+
+// ApplyOptions are the settings of [Model.Apply].
+type ApplyOptions struct {
+	// On is by default the messages of text, and otherwise the new items or, if groups
+	// bring none, the groups.
+	On       Side
+	Progress Progress
+}
+
+// Applied is the result of [Model.Apply].
+type Applied struct {
+	Vectors  *Vectors // with labels, if the model has a probe for this side
+	On       Side
+	Unplaced []string // the new ids that touch nothing known, and so have no vector
+	Notes    []string
+}
+
+// Apply places new things without solving again: the items of the input that the model
+// lacks, all of its groups, or all of its rows. The input is of the model's own kind.
+// [Model.ApplyItem] and its like do the same for one thing at a time.
+func (m *Model) Apply(ctx context.Context, input Input, options ApplyOptions) (*Applied, error) {
+	on, err := m.on(options.On)
+	if err != nil {
+		return nil, err
+	}
+	if input == nil {
+		return nil, badInput("there is no input")
+	}
+	if err := input.validate(); err != nil {
+		return nil, err
+	}
+	var b *batch
+	pairs, _ := input.(*Pairs)
+	groups, _ := input.(*Groups)
+	table, _ := input.(*Table)
+	switch {
+	case pairs != nil && m.info.Kind == KindPairs:
+		b = m.newItemsOfPairs(pairs)
+	case table != nil && m.table != nil:
+		if b, err = m.newRows(ctx, table, options.Progress); err != nil {
+			return nil, err
+		}
+	case groups == nil || m.groups == nil:
+		return nil, badInput("the model was made from %s, and takes new input of that kind only", m.info.Kind.phrase())
+	case on == m.groups:
+		b = m.newGroups(groups)
+	default:
+		if b = m.newItemsOfGroups(groups); len(b.ids) == 0 && options.On == "" {
+			b = m.newGroups(groups)
+			b.note("no item is new, so these are the vectors of the groups (--on groups)")
+		}
+	}
+	return m.placeAll(ctx, b)
+}
+
+// A batch is new things, and a way to place each.
+type batch struct {
+	on    *collection
+	ids   []string
+	place func(i int) (p Placement, touchesKnown bool)
+	notes []string
+}
+
+func (b *batch) note(format string, args ...any) {
+	b.notes = append(b.notes, fmt.Sprintf(format, args...))
+}
+
+func (m *Model) placeAll(ctx context.Context, b *batch) (*Applied, error) {
+	if len(b.ids) == 0 {
+		return nil, badInput("nothing is new: the model already holds every one of these %s, and export writes their vectors", b.on.side)
+	}
+	placements, placed := make([]Placement, len(b.ids)), make([]bool, len(b.ids))
+	parallel.For(len(b.ids), 256, func(lo, hi int) {
+		for i := lo; i < hi && ctx.Err() == nil; i++ {
+			placements[i], placed[i] = b.place(i)
+		}
+	})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	vectors := &Vectors{}
+	result := &Applied{Vectors: vectors, On: b.on.side, Unplaced: []string{}}
+	for i, p := range placements {
+		if !placed[i] {
+			result.Unplaced = append(result.Unplaced, b.ids[i])
+			continue
+		}
+		vectors.IDs, vectors.K, vectors.Values = append(vectors.IDs, b.ids[i]), len(p.Vector), append(vectors.Values, p.Vector...)
+		if m.labels(b.on) {
+			vectors.Labels, vectors.Confidences = append(vectors.Labels, p.Label), append(vectors.Confidences, p.Confidence)
+		}
+	}
+	if len(vectors.IDs) == 0 {
+		return nil, badInput("nothing can be placed: none of the new %s (%s) touches anything in the model, whose items are %s",
+			b.on.side, examples(b.ids), examples(m.items.ids))
+	}
+	if len(result.Unplaced) > 0 {
+		b.note("no vector for %d that touch nothing known: %s", len(result.Unplaced), examples(result.Unplaced))
+	}
+	if m.probe != nil && !m.labels(b.on) {
+		b.note("no labels, since the model's probe is for %s: add --on %[1]s", m.probe.side)
+	}
+	result.Notes = b.notes
+	return result, nil
+}
+
+// positions returns where each id is in the collection, or −1, and the indices of the latter.
+func (c *collection) positions(ids []string) (positions, unknown []int) {
+	positions = make([]int, len(ids))
+	for i, id := range ids {
+		position, known := c.find(id)
+		if positions[i] = position; !known {
+			positions[i], unknown = -1, append(unknown, i)
+		}
+	}
+	return positions, unknown
+}
+
+// addLinks gives each row of the entries its links to the columns that have a position.
+func addLinks(links [][]link, entries graph.Entries, positions []int) [][]link {
+	for i, row := range entries.Row {
+		if position := positions[entries.Col[i]]; position >= 0 {
+			links[row] = append(links[row], link{position, entries.Weight(i)})
+		}
+	}
+	return links
+}
+
+// newItems returns a batch of the fresh ones among ids, each linked to rows of vectors.
+func (m *Model) newItems(ids []string, fresh []int, links [][]link, vectors dense.Matrix) *batch {
+	b := &batch{on: m.items, place: func(i int) (Placement, bool) {
+		known := links[fresh[i]]
+		if len(known) == 0 {
+			return Placement{}, false
+		}
+		return m.placement(m.items, m.itemVector(vectors, known), known), true
+	}}
+	for _, i := range fresh {
+		b.ids = append(b.ids, ids[i])
+	}
+	return b
+}
+
+func (m *Model) newItemsOfPairs(pairs *Pairs) *batch {
+	positions, fresh := m.items.positions(pairs.IDs)
+	links := addLinks(make([][]link, len(pairs.IDs)), pairs.entries(), positions)
+	b := m.newItems(pairs.IDs, fresh, addLinks(links, pairs.entries().Transposed(), positions), m.items.vectors)
+	unused := 0
+	for i, first := range pairs.First {
+		if (positions[first] < 0) == (positions[pairs.Second[i]] < 0) {
+			unused++
+		}
+	}
+	if unused > 0 {
+		b.note("%d pairs are not used, since they do not join a new item with a known one", unused)
+	}
+	return b
+}
+
+func (m *Model) newGroups(groups *Groups) *batch {
+	positions, fresh := m.items.positions(groups.ItemIDs)
+	links := addLinks(make([][]link, len(groups.GroupIDs)), groups.entries(), positions)
+	b := &batch{on: m.groups, ids: groups.GroupIDs, place: func(i int) (Placement, bool) {
+		if len(links[i]) == 0 {
+			return Placement{}, false
+		}
+		return m.placement(m.groups, m.groupVector(links[i]), links[i]), true
+	}}
+	if len(fresh) > 0 {
+		b.note("%d of the %d items in these groups are not in the model, and are left out", len(fresh), len(groups.ItemIDs))
+	}
+	return b
+}
+
+// newItemsOfGroups places items from the groups that hold them. A group that the model
+// lacks stands in with the vector of its known items. The ids of baskets and messages are
+// line numbers, which mean nothing from one file to the next, so those are never looked up.
+func (m *Model) newItemsOfGroups(groups *Groups) *batch {
+	itemPositions, fresh := m.items.positions(groups.ItemIDs)
+	members := addLinks(make([][]link, len(groups.GroupIDs)), groups.entries(), itemPositions)
+	means, rows, standIns := dense.New(len(groups.GroupIDs), m.info.K), make([]int, len(groups.GroupIDs)), 0
+	for g, id := range groups.GroupIDs {
+		rows[g] = g
+		if position, known := m.groups.find(id); known && m.info.Kind == KindGroups {
+			copy(means.Row(g), m.groups.vectors.Row(position))
+		} else if len(members[g]) > 0 {
+			copy(means.Row(g), m.groupVector(members[g]))
+			standIns++
+		} else {
+			rows[g] = -1
+		}
+	}
+	b := m.newItems(groups.ItemIDs, fresh, addLinks(make([][]link, len(groups.ItemIDs)), groups.entries().Transposed(), rows), means)
+	if standIns > 0 {
+		b.note("%d groups are new, and count by their known items; --on groups gives their own vectors", standIns)
+	}
+	return b
+}
+
+func (m *Model) newRows(ctx context.Context, table *Table, progress Progress) (*batch, error) {
+	cells, unseen, err := m.table.conform(table)
+	if err != nil {
+		return nil, err
+	}
+	search, err := m.table.search()
+	if err != nil {
+		return nil, err
+	}
+	points, width := m.table.encode(cells), len(m.table.Columns)
+	found, err := search.QueryAll(ctx, points, m.info.Neighbors+1, progress.of("finding nearest rows"))
+	if err != nil {
+		return nil, err
+	}
+	b := &batch{on: m.items, ids: table.IDs, place: func(i int) (Placement, bool) {
+		if allMissing(cells[i*width:][:width]) {
+			return Placement{}, false
+		}
+		return m.placeRow(search, points.Row(i), found.Index[i*found.Count:][:found.Count]), true
+	}}
+	if unseen > 0 {
+		b.note("%d cells hold a category that the model has not seen, and count as missing", unseen)
+	}
+	return b, nil
+}

@@ -1,0 +1,270 @@
+package eigenpair
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/pbnjay/memory"
+
+	"github.com/eigenpair/eigenpair/eigen"
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/subspace"
+)
+
+const (
+	defaultK         = 64
+	defaultTeleport  = 0.1
+	defaultTolerance = 1e-4
+	defaultNeighbors = 10
+
+	maxK         = 2048
+	maxNeighbors = 1000
+	// leastShare is the smallest weight w_x for which f(x), about 1/√w_x, stays well
+	// within float32 through the solver's filters.
+	leastShare = 1e-30
+	// rowChunk is one task's share of a pass over vectors.
+	rowChunk = 2048
+)
+
+// EmbedOptions are the settings of [Embed]. The zero value is the defaults.
+type EmbedOptions struct {
+	// K is the number of columns, the constant one included. The default is 64, or the
+	// aligned model's. It is lowered to the number of items, with a note.
+	K int
+	// Teleport is the probability, below 1, that a pair is drawn at random, which keeps
+	// small components from using up columns. Nil means 0.1; new(0.0) is the paper's graph.
+	Teleport *float64
+	// Tolerance bounds each eigenvector's residual. The default is 1e-4.
+	Tolerance float64
+	// Neighbors is the number of nearest rows that a table's row is paired with. The default is 10.
+	Neighbors int
+	// Standardize scales a table's columns of numbers to variance 1.
+	Standardize bool
+	// Align is an earlier model. Exported vectors are turned to lie near its own.
+	Align    *Model
+	Seed     uint64
+	Progress Progress
+}
+
+// settings returns the options as a model records them, with their defaults filled in.
+func (o EmbedOptions) settings() (Info, error) {
+	info := Info{
+		K: cmp.Or(o.K, defaultK), Teleport: *cmp.Or(o.Teleport, new(defaultTeleport)),
+		Tolerance: cmp.Or(o.Tolerance, defaultTolerance), Seed: o.Seed, Recall: noFigure, Notes: []string{},
+	}
+	if o.K == 0 && o.Align != nil {
+		info.K = o.Align.info.K
+	}
+	switch {
+	case info.K < 1:
+		return info, badInput("k is %d; it must be at least 1", info.K)
+	case !(info.Teleport >= 0 && info.Teleport < 1):
+		return info, badInput("teleport is %g; it must be at least 0 and below 1", info.Teleport)
+	case !(info.Tolerance > 0 && info.Tolerance < 1):
+		return info, badInput("the tolerance is %g; it must be between 0 and 1", info.Tolerance)
+	case o.Neighbors < 0 || o.Neighbors > maxNeighbors:
+		return info, badInput("the number of neighbors is %d; it must be from 1 to %d", o.Neighbors, maxNeighbors)
+	}
+	return info, nil
+}
+
+// Embed returns the exact minimiser of the spectral contrastive loss on the input's
+// graph: f(x)_i = √λ_i · v_i(x)/√w_x, for the top K eigenpairs of its normalised
+// adjacency. The same input, options and seed give the same model at any thread count.
+//
+// If the tolerance cannot be met, the error is an [*eigen.ConvergenceError].
+func Embed(ctx context.Context, input Input, options EmbedOptions) (*Model, error) {
+	m, err := newModel(ctx, input, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.solve(ctx, options.Progress); err != nil {
+		return nil, err
+	}
+	if options.Align != nil {
+		if err := m.alignWith(options.Align); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+// newModel returns a model that has its ids and its graph, but no vectors yet.
+func newModel(ctx context.Context, input Input, options EmbedOptions) (*Model, error) {
+	info, err := options.settings()
+	if err != nil {
+		return nil, err
+	}
+	if input == nil {
+		return nil, badInput("there is no input")
+	}
+	if err := input.validate(); err != nil {
+		return nil, err
+	}
+	m, from := &Model{info: info}, &source{}
+	switch input := input.(type) {
+	case *Pairs:
+		m.info.Kind, m.items, from.entries = KindPairs, &collection{ids: input.IDs}, input.entries()
+	case *Groups:
+		m.info.Kind, m.items, from.entries = cmp.Or(input.Kind, KindGroups), &collection{ids: input.ItemIDs}, input.entries()
+		m.info.Groups, m.groups = len(input.GroupIDs), &collection{ids: input.GroupIDs}
+	case *Table:
+		m.info.Kind, m.items, from.cells = KindTable, &collection{ids: input.IDs}, input.Values
+		m.info.Neighbors, m.info.Standardize = cmp.Or(options.Neighbors, defaultNeighbors), options.Standardize
+	}
+	m.info.Items = len(m.items.ids)
+	if err := m.checkSize(len(from.entries.Row)+m.info.Items*m.info.Neighbors, from.entries.Weights != nil); err != nil {
+		return nil, err
+	}
+	if table, ok := input.(*Table); ok {
+		if from.entries, err = m.pairNearestRows(ctx, table, options.Progress); err != nil {
+			return nil, err
+		}
+	} else if options.Neighbors != 0 || options.Standardize {
+		return nil, badInput("--neighbors and --standardize apply only to a table (--as table)")
+	}
+	m.setEntries(from)
+	if n := m.vertices(); m.info.K > n {
+		m.note("k is lowered from %d to %d, the number of distinct items", m.info.K, n)
+		m.info.K = n
+	}
+	return m, nil
+}
+
+func (m *Model) note(format string, args ...any) {
+	m.info.Notes = append(m.info.Notes, fmt.Sprintf(format, args...))
+}
+
+// setEntries records the input, without its weights if they are all 1.
+func (m *Model) setEntries(from *source) {
+	m.info.Pairs, m.info.TotalWeight = len(from.entries.Row), 0
+	for _, weight := range from.entries.Weights {
+		m.info.TotalWeight += float64(weight)
+	}
+	if !slices.ContainsFunc(from.entries.Weights, func(weight float32) bool { return weight != 1 }) {
+		from.entries.Weights, m.info.TotalWeight = nil, float64(m.info.Pairs)
+	}
+	m.setSource(func() (*source, error) { return from, nil })
+}
+
+// checkSize refuses a job that is past the limit on k or cannot fit in memory.
+// docs/performance.md explains the formula.
+func (m *Model) checkSize(pairs int, weighted bool) error {
+	n, groups := float64(m.info.Items), float64(m.info.Groups)
+	k := min(m.info.K, m.info.Items)
+	if k > maxK {
+		return badInput("k is %d; the limit is %d", m.info.K, maxK)
+	}
+	perPair := 24.0
+	if weighted {
+		perPair = 44
+	}
+	width := subspace.Width(m.info.Items, k)
+	return checkMemory("embedding this", perPair*float64(pairs)+n*float64(4*(width+k)+280)+groups*float64(4*k+216))
+}
+
+func checkMemory(job string, bytes float64) error {
+	if total := float64(memory.TotalMemory()); total > 0 && bytes > total {
+		return badInput("%s needs about %.1f GB of memory, and this machine has %.1f GB", job, bytes/1e9, total/1e9)
+	}
+	return nil
+}
+
+// solve gives the model its vectors.
+func (m *Model) solve(ctx context.Context, progress Progress) error {
+	g, err := m.graph()
+	if err != nil {
+		return err
+	}
+	if lightest := slices.Min(g.Weights()); lightest < leastShare {
+		id := m.items.ids[m.memberAt(slices.Index(g.Weights(), lightest))]
+		return badInput("%q holds %.1g of the weight, less than the limit of %g: use a --teleport above 0", id, lightest, leastShare)
+	}
+	var operator *graph.Operator
+	var componentSizes []int32
+	parallel.Each(2, func(_, task int) {
+		if task == 0 {
+			operator = g.Operator()
+		} else {
+			m.info.Components, componentSizes = g.Components()
+		}
+	})
+
+	found := &subspace.Result{Converged: true, Next: math.NaN()}
+	if m.info.K > 1 {
+		found, err = subspace.Solve(ctx, operator, subspace.Options{
+			Wanted: m.info.K - 1, Tolerance: m.info.Tolerance, Seed: m.info.Seed, Progress: progress.of("solving"),
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if !found.Converged {
+		return &eigen.ConvergenceError{Tolerance: m.info.Tolerance, Best: &eigen.Result{Values: found.Values, Residuals: found.Residuals}}
+	}
+	m.info.Eigenvalues = []float64{1}
+	for i, value := range found.Values {
+		m.info.Eigenvalues = append(m.info.Eigenvalues, min(1, value))
+		m.info.MaxResidual = max(m.info.MaxResidual, found.Residuals[i])
+	}
+	for _, value := range m.info.Eigenvalues[:m.rank()] {
+		m.info.Loss -= value * value
+	}
+
+	m.items = newCollection(SideItems, m.items.ids, m.minimiser(g, operator, found.Vectors), m.itemWeights(g))
+	if m.groups != nil {
+		means := g.Across(m.items.vectors)
+		for i := range means.Rows {
+			means.Set(i, 0, 1) // a mean of ones, but for rounding
+		}
+		m.groups = newCollection(SideGroups, m.groups.ids, means, g.Dual().Weights())
+	}
+	m.warn(componentSizes, found.Next)
+	return nil
+}
+
+// minimiser turns the eigenvectors after √w into f, with a row for each item. Each
+// column gets the sign that makes its eigenvector's cubes sum to a positive number.
+func (m *Model) minimiser(g *graph.Graph, operator *graph.Operator, eigenvectors dense.Matrix) dense.Matrix {
+	columns := m.rank() - 1
+	eigenvectors = eigenvectors.ColRange(0, columns)
+	cubes := parallel.Sum(eigenvectors.Rows, rowChunk, columns, func(lo, hi int, sums []float64) {
+		for i := lo; i < hi; i++ {
+			for j, v := range eigenvectors.Row(i) {
+				sums[j] += float64(v * v * v)
+			}
+		}
+	})
+	factors := make([]float32, columns)
+	for j := range factors {
+		factors[j] = float32(math.Copysign(math.Sqrt(m.info.Eigenvalues[j+1]), cubes[j]))
+	}
+	f := dense.New(m.info.Items, m.info.K)
+	parallel.For(f.Rows, rowChunk, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			x := m.vertexOf(i)
+			row, scale := f.Row(i)[1:], float32(1/math.Sqrt(g.Weights()[x]))
+			f.Set(i, 0, 1)
+			for j, v := range eigenvectors.Row(operator.Row(x)) {
+				row[j] = v * scale * factors[j]
+			}
+		}
+	})
+	return f
+}
+
+func (m *Model) itemWeights(g *graph.Graph) []float64 {
+	if m.table == nil {
+		return g.Weights()
+	}
+	weights, copies := make([]float64, m.info.Items), m.table.copies()
+	for i, x := range m.table.vertex {
+		weights[i] = g.Weights()[x] / float64(copies[x])
+	}
+	return weights
+}

@@ -1,0 +1,241 @@
+package eigenpair
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/eigenpair/eigenpair/internal/atomicfile"
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/tensorfile"
+)
+
+// formatVersion is that of the layout in docs/model-file.md. Raise it whenever an
+// older release would misread a file, and keep reading the older ones.
+const formatVersion = 1
+
+// Save writes the model to one safetensors file, whole or not at all.
+func (m *Model) Save(path string) error {
+	source, err := m.source()
+	if err != nil {
+		return err
+	}
+	metadata := map[string]string{"format": "eigenpair", "format_version": strconv.Itoa(formatVersion), "info": jsonText(m.info)}
+	tensors := append(m.items.tensors(""), tensorfile.Of("graph.first", source.entries.Row), tensorfile.Of("graph.second", source.entries.Col))
+	if source.entries.Weights != nil {
+		tensors = append(tensors, tensorfile.Of("graph.weights", source.entries.Weights))
+	}
+	if m.groups != nil {
+		tensors = append(tensors, m.groups.tensors("groups.")...)
+	}
+	if m.table != nil {
+		metadata["table"] = jsonText(m.table.encoding)
+		tensors = append(tensors, tensorfile.Of("table.cells", source.cells, m.info.Items, len(m.table.Columns)), tensorfile.Of("table.vertex", m.table.vertex))
+	}
+	if m.alignment.Rows > 0 {
+		tensors = append(tensors, matrixTensor("alignment", m.alignment))
+	}
+	if m.probe != nil {
+		tensors = m.probe.store(metadata, tensors)
+	}
+	return atomicfile.Write(path, func(w io.Writer) error { return tensorfile.Write(w, metadata, tensors) })
+}
+
+// jsonText is for values that hold only text and finite numbers.
+func jsonText(value any) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
+
+// matrixTensor takes a contiguous matrix.
+func matrixTensor(name string, m dense.Matrix) tensorfile.Tensor {
+	return tensorfile.Of(name, m.Data, m.Rows, m.Cols)
+}
+
+func (c *collection) tensors(prefix string) []tensorfile.Tensor {
+	var text []byte
+	offsets := make([]int64, 1, len(c.ids)+1)
+	for _, id := range c.ids {
+		text = append(text, id...)
+		offsets = append(offsets, int64(len(text)))
+	}
+	return []tensorfile.Tensor{
+		matrixTensor(prefix+"vectors", c.vectors), tensorfile.Of(prefix+"weights", c.weights),
+		tensorfile.Of(prefix+"ids.bytes", text), tensorfile.Of(prefix+"ids.offsets", offsets),
+	}
+}
+
+// Load reads a model and verifies its checksums. The graph is read when a call first
+// needs it; until then, or until the model is collected, the file stays open.
+func Load(path string) (*Model, error) {
+	file, err := os.Open(path)
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, &InputError{File: path, Reason: pathError.Err.Error()}
+	}
+	r := &modelReader{path: path}
+	status, err := file.Stat()
+	switch {
+	case err != nil:
+		r.err = err
+	case !status.Mode().IsRegular():
+		r.fail("not a model file")
+	default:
+		r.File, r.err = tensorfile.Open(file, status.Size())
+	}
+	m := r.model()
+	if r.err != nil {
+		return nil, errors.Join(r.error(), file.Close())
+	}
+	m.setSource(func() (*source, error) {
+		from := r.source(m)
+		return from, errors.Join(r.error(), file.Close())
+	})
+	return m, nil
+}
+
+// A modelReader takes parts from a file until the first fault, which it keeps. The
+// checksums rule out accidents, but a file may have been made by another program.
+type modelReader struct {
+	*tensorfile.File
+	path string
+	err  error
+}
+
+func (r *modelReader) fail(format string, args ...any) {
+	if r.err == nil {
+		r.err = &tensorfile.FormatError{Message: fmt.Sprintf(format, args...)}
+	}
+}
+
+// require records a fault in the named part unless ok, and reports whether all is well so far.
+func (r *modelReader) require(ok bool, part string) bool {
+	if !ok {
+		r.fail("not a valid model: %s is malformed", part)
+	}
+	return r.err == nil
+}
+
+func (r *modelReader) error() error {
+	if format, ok := errors.AsType[*tensorfile.FormatError](r.err); ok {
+		return &InputError{File: r.path, Reason: format.Message}
+	}
+	return r.err
+}
+
+// decode reads one key of the metadata as JSON.
+func (r *modelReader) decode(key string, into any) bool {
+	return r.require(json.Unmarshal([]byte(r.Metadata[key]), into) == nil, key)
+}
+
+// readTensor reads a tensor of the given shape, in which −1 stands for any length.
+func readTensor[T tensorfile.Element](r *modelReader, name string, shape ...int) (data []T) {
+	if r.err != nil {
+		return nil
+	}
+	var found []int
+	data, found, r.err = tensorfile.Read[T](r.File, name)
+	r.require(slices.EqualFunc(found, shape, func(got, want int) bool { return got == want || want == -1 }), name)
+	return data
+}
+
+// matrix reads finite numbers in a positive number of rows; cols may be −1.
+func (r *modelReader) matrix(name string, rows, cols int) dense.Matrix {
+	data := readTensor[float32](r, name, rows, cols)
+	if !r.require(!slices.ContainsFunc(data, func(v float32) bool { return v-v != 0 }), name) {
+		return dense.Matrix{}
+	}
+	return dense.Wrap(rows, len(data)/rows, data)
+}
+
+func (r *modelReader) model() *Model {
+	m := &Model{}
+	if !r.readInfo(&m.info) {
+		return nil
+	}
+	m.items = r.collection(SideItems, "", m.info.Items, m.info.K)
+	if m.info.Groups > 0 {
+		m.groups = r.collection(SideGroups, "groups.", m.info.Groups, m.info.K)
+	}
+	if m.info.Kind == KindTable {
+		r.readTable(m)
+	}
+	if r.Has("alignment") {
+		m.alignment = r.matrix("alignment", m.info.K, -1)
+		r.require(m.alignment.Cols >= m.info.K, "alignment")
+	}
+	if r.err == nil {
+		m.loadProbe(r)
+	}
+	return m
+}
+
+func (r *modelReader) readInfo(info *Info) bool {
+	if r.err != nil {
+		return false
+	}
+	switch version, err := strconv.Atoi(r.Metadata["format_version"]); {
+	case r.Metadata["format"] != "eigenpair" || err != nil || version < 1:
+		r.fail("not an eigenpair model")
+	case version > formatVersion:
+		r.fail("written in format %d by a newer eigenpair; this one reads up to format %d", version, formatVersion)
+	}
+	r.decode("info", info)
+	grouped := slices.Contains([]Kind{KindGroups, KindBaskets, KindText}, info.Kind)
+	return r.require((grouped && info.Groups > 0 || info.Groups == 0 && (info.Kind == KindPairs || info.Kind == KindTable && info.Neighbors > 0)) &&
+		info.K >= 1 && info.K <= info.Items && info.K == len(info.Eigenvalues) && info.Pairs > 0 && info.TotalWeight > 0 &&
+		info.Teleport >= 0 && info.Teleport < 1 && info.Tolerance > 0, "info")
+}
+
+func (r *modelReader) collection(side Side, prefix string, n, k int) *collection {
+	vectors, weights := r.matrix(prefix+"vectors", n, k), readTensor[float64](r, prefix+"weights", n)
+	text, offsets := string(readTensor[uint8](r, prefix+"ids.bytes", -1)), readTensor[int64](r, prefix+"ids.offsets", n+1)
+	if r.err != nil || !r.require(slices.IsSorted(offsets) && offsets[0] == 0 && offsets[n] == int64(len(text)), prefix+"ids.offsets") {
+		return nil
+	}
+	r.require(slices.Min(weights) > 0 && !math.IsInf(slices.Max(weights), 0), prefix+"weights")
+	ids := make([]string, n)
+	for i := range ids {
+		ids[i] = text[offsets[i]:offsets[i+1]]
+	}
+	return newCollection(side, ids, vectors, weights)
+}
+
+func (r *modelReader) readTable(m *Model) {
+	var e encoding
+	r.decode("table", &e)
+	width := len(e.Columns)
+	r.require(width > 0 && len(e.Mean) == width && len(e.Center) == width && len(e.Scale) == width, "table")
+	vertex, distinct := readTensor[int32](r, "table.vertex", m.info.Items), int32(0)
+	for _, x := range vertex {
+		r.require(x >= 0 && x <= distinct, "table.vertex")
+		distinct = max(distinct, x+1)
+	}
+	m.setTable(e, vertex)
+}
+
+func (r *modelReader) source(m *Model) *source {
+	from := &source{}
+	from.entries.Row, from.entries.Col = readTensor[int32](r, "graph.first", m.info.Pairs), readTensor[int32](r, "graph.second", m.info.Pairs)
+	if r.Has("graph.weights") {
+		from.entries.Weights = readTensor[float32](r, "graph.weights", m.info.Pairs)
+	}
+	rows := m.vertices()
+	if m.groups != nil {
+		rows = m.info.Groups
+	}
+	r.require(validateEntries(from.entries, rows, m.vertices()) == nil, "the graph")
+	if m.table != nil {
+		from.cells = readTensor[float32](r, "table.cells", m.info.Items, len(m.table.Columns))
+		r.require((&Table{m.items.ids, m.table.Columns, from.cells}).validate() == nil, "table.cells")
+	}
+	return from
+}
