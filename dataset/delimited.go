@@ -194,8 +194,10 @@ func readPreamble(l *lines) (separator, error) {
 		return sniffRaggedSeparator(l), nil
 	}
 	sep := sniffSeparator(l)
-	if first, _ := cutLine(l.text); l.source.purpose == forText && (sep == spaces || textRole.has(strings.Trim(first, `"`))) {
-		return noSeparator, nil
+	first, _ := cutLine(l.text)
+	first = strings.Trim(first, `"`)
+	if p := l.source.purpose; p == forText && (sep == spaces || textRole.has(first)) || p == forLabels && sep == spaces && classRole.has(first) {
+		return noSeparator, nil // one column of phrases
 	}
 	return sep, nil
 }

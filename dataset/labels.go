@@ -30,15 +30,15 @@ func readLabels(g *grid) ([]eigenpair.Label, error) {
 		labels     []eigenpair.Label
 		classes    ident.Table
 		unlabelled tally
-		lastPlace  int
 	)
+	lastLine := g.line() // of the header, or 0
 	err = g.each(func() (err error) {
 		// In a file of one column, an empty cell is a blank line, and holds its place.
-		for ; g.width == 1 && g.rows > 1 && lastPlace+1 < g.place(); lastPlace++ {
+		for ; g.width == 1 && lastLine > 0 && lastLine+1 < g.line(); lastLine++ {
 			unlabelled.add(strconv.Quote(g.rowID()))
 			g.firstID++
 		}
-		lastPlace = g.place()
+		lastLine = g.line()
 		id := g.rowID()
 		if idColumn != noColumn {
 			if id, err = g.id(idColumn); err != nil {

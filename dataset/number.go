@@ -54,7 +54,7 @@ var (
 var (
 	commaNumber = regexp.MustCompile(`^[-+−]?\d*,\d+([eE][-+]?\d+)?$`)
 	// dressedNumber matches what people mean as a number: 1,5 and 1 234.50 and $3 and (7) and 12%.
-	dressedNumber = regexp.MustCompile(`^[-+−(]?\p{Sc}? ?[-+−]?(\d{1,3}([,.'’\p{Zs}]\d{3})+|\p{Nd}+)([.,]\p{Nd}+)?([eE][-+]?\d+)?\p{Zs}?[%\p{Sc})-]?$`)
+	dressedNumber = regexp.MustCompile(`^[-+−(]?\p{Sc}? ?[-+−]?(\d{1,3}([,.'’\p{Zs}]\d{3})+|\d+)([.,]\d+)?([eE][-+]?\d+)?\p{Zs}?[%\p{Sc})-]?$`)
 )
 
 // parseNumber parses a clean cell, giving NaN for a missing one. A comma is a decimal
@@ -110,7 +110,7 @@ func isNumeral(cell string) bool {
 		return true
 	}
 	_, err := strconv.ParseFloat(cell, 64)
-	return err == nil && hasDigit(cell) || dressedNumber.MatchString(cell)
+	return err == nil && !isMissing(cell) || hasDigit(cell) && dressedNumber.MatchString(cell)
 }
 
 // isMissing reports whether cell is a usual way to leave out a number.

@@ -1,15 +1,259 @@
 package dataset
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/eigenpair/eigenpair"
 )
 
-var errParquet = errors.New("reading and writing Parquet is not available yet")
+const (
+	parquetMagic = "PAR1"
+	// maxPipedParquetBytes bounds a file that must be held in memory, as its index is at its end.
+	maxPipedParquetBytes = 512 << 20
+	parquetBatchCells    = 1 << 16
+)
 
-func isParquet(s *source) bool                         { return s.startsWith("PAR1\x15") }
-func openParquet(*source) (*grid, error)               { return nil, errParquet }
-func openParquetFolder(*source) (*grid, error)         { return nil, errParquet }
-func writeParquet(io.Writer, *eigenpair.Vectors) error { return errParquet }
+// isParquet looks at a fifth byte too, which starts a page or the footer, since PAR1 is also a gene.
+func isParquet(s *source) bool { return s.startsWith(parquetMagic + "\x15") }
+
+// A parquetPart is one file of a Parquet data set.
+type parquetPart struct {
+	path    string
+	content io.ReaderAt // nil if path is still to be opened
+	size    int64
+}
+
+func openParquet(s *source) (*grid, error) {
+	if s.file != nil {
+		return openParquetParts(s, []parquetPart{{s.name, s.file, s.size}})
+	}
+	content, err := io.ReadAll(io.LimitReader(s.in, maxPipedParquetBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > maxPipedParquetBytes {
+		return nil, fmt.Errorf("a gzipped or piped Parquet file is limited to %d MiB; save it as a plain file", maxPipedParquetBytes>>20)
+	}
+	return openParquetParts(s, []parquetPart{{s.name, bytes.NewReader(content), int64(len(content))}})
+}
+
+// openParquetFolder reads the .parquet files in a folder and below it, in order of their names.
+func openParquetFolder(s *source) (*grid, error) {
+	var parts []parquetPart
+	err := fs.WalkDir(os.DirFS(s.name), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		hidden := strings.ContainsAny(entry.Name()[:1], "._") // such as Spark's _SUCCESS and _temporary
+		if hidden && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if hidden || entry.IsDir() || !strings.EqualFold(filepath.Ext(name), ".parquet") {
+			return nil
+		}
+		path := filepath.Join(s.name, name)
+		info, err := os.Stat(path)
+		if err == nil {
+			parts = append(parts, parquetPart{path: path, size: info.Size()})
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if parts == nil {
+		return nil, errors.New("this is a folder, and it holds no .parquet files")
+	}
+	return openParquetParts(s, parts)
+}
+
+func openParquetParts(s *source, parts []parquetPart) (*grid, error) {
+	p := &parquetRows{source: s, parts: parts}
+	s.onClose(p.closePart)
+	s.size = 0
+	for _, part := range parts {
+		s.size += part.size
+	}
+	if err := p.refill(); errors.Is(err, io.EOF) {
+		return nil, errNoRows
+	} else if err != nil {
+		return nil, err
+	}
+
+	g := &grid{source: s, cursor: p, format: "Parquet"}
+	if len(parts) > 1 {
+		g.format += " in " + plural(len(parts), "part")
+	}
+	g.setNames(p.names(p.batch[0]))
+	for _, p.row = range p.batch[:min(len(p.batch), sampleRows)] {
+		cells := make([]string, len(p.row))
+		for i := range cells {
+			cells[i] = p.text(i)
+		}
+		g.sample = append(g.sample, cells)
+	}
+	return g, nil
+}
+
+// parquetRows is a cursor over the rows of Parquet files. The elements of a list are
+// cells of their own.
+type parquetRows struct {
+	source  *source
+	columns []parquetColumn
+	parts   []parquetPart // from the open one on
+	before  int64         // bytes in the parts before
+
+	file       *os.File // the open part, if it was opened here
+	rows       parquet.Rows
+	groups     []parquet.RowGroup // still to be read in the open part
+	done, want int64              // rows in the open part
+
+	buffer, batch []parquet.Row
+	row           parquet.Row
+}
+
+func (p *parquetRows) next() error {
+	if len(p.batch) == 0 {
+		if err := p.refill(); err != nil {
+			return err
+		}
+	}
+	p.row, p.batch = p.batch[0], p.batch[1:]
+	return nil
+}
+
+// refill reads the next batch of rows. All use of the Parquet library passes through
+// here, since it panics on some damaged files.
+func (p *parquetRows) refill() (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = p.damaged(fault)
+		}
+	}()
+	for len(p.batch) == 0 {
+		if len(p.parts) == 0 {
+			return io.EOF
+		}
+		if err := p.step(); err != nil {
+			return p.damaged(err)
+		}
+		if err := p.source.ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return p.source.advance(p.before + int64(float64(p.parts[0].size)*float64(p.done)/float64(p.want)))
+}
+
+func (p *parquetRows) damaged(cause any) error {
+	printable := strconv.Quote(fmt.Sprint(cause)) // it may hold text from the file
+	return &eigenpair.InputError{File: p.parts[0].path, Reason: "cannot be read as Parquet: " + printable[1:len(printable)-1]}
+}
+
+// step reads rows, or moves on to the next row group or part.
+func (p *parquetRows) step() error {
+	switch {
+	case p.rows != nil:
+		n, err := p.rows.ReadRows(p.buffer)
+		p.batch, p.done = p.buffer[:n], p.done+int64(n)
+		if p.done > p.want {
+			return errRowCount
+		}
+		if n == 0 {
+			p.closeGroup()
+		}
+		return unlessEOF(err)
+	case len(p.groups) > 0:
+		if p.groups[0].NumRows() > 0 {
+			p.rows = p.groups[0].Rows()
+		}
+		p.groups = p.groups[1:]
+	case p.groups == nil:
+		return p.openPart(p.parts[0])
+	case p.done < p.want:
+		return errRowCount
+	default:
+		p.closePart()
+		p.before, p.parts = p.before+p.parts[0].size, p.parts[1:]
+	}
+	return nil
+}
+
+var errRowCount = errors.New("the footer's count of rows is wrong")
+
+func (p *parquetRows) openPart(part parquetPart) (err error) {
+	if part.content == nil {
+		if p.file, err = os.Open(part.path); err != nil {
+			return err
+		}
+		part.content = p.file
+	}
+	columns, err := checkParquet(p.source.ctx, io.NewSectionReader(part.content, 0, part.size))
+	if err != nil {
+		return err
+	}
+	file, err := parquet.OpenFile(part.content, part.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return err
+	}
+	if p.columns != nil && !slices.EqualFunc(columns, p.columns, func(a, b parquetColumn) bool { return a.name == b.name }) {
+		return errors.New("its columns differ from those of the first part")
+	}
+	p.columns, p.done, p.want = columns, 0, file.NumRows()
+	p.groups = append([]parquet.RowGroup{}, file.RowGroups()...)
+	p.buffer = make([]parquet.Row, min(max(16, parquetBatchCells/len(columns)), 1024))
+	return nil
+}
+
+func (p *parquetRows) closeGroup() {
+	if p.rows != nil {
+		_ = p.rows.Close() // it was only read
+		p.rows = nil
+	}
+}
+
+func (p *parquetRows) closePart() {
+	p.closeGroup()
+	if p.file != nil {
+		_ = p.file.Close()
+	}
+	p.file, p.groups = nil, nil
+}
+
+// names returns the names of the cells of a row: "id", "embedding[0]", "embedding[1]".
+func (p *parquetRows) names(row parquet.Row) []string {
+	names := make([]string, len(row))
+	counts := make([]int, len(p.columns))
+	for i, value := range row {
+		column := value.Column()
+		names[i] = p.columns[column].name
+		if p.columns[column].repetitions > 0 {
+			names[i] += fmt.Sprintf("[%d]", counts[column])
+			counts[column]++
+		}
+	}
+	return names
+}
+
+func (p *parquetRows) length() int { return len(p.row) }
+func (p *parquetRows) line() int   { return 0 }
+
+func (p *parquetRows) text(column int) string {
+	value := p.row[column]
+	return p.columns[value.Column()].text(value)
+}
+
+func (p *parquetRows) number(column int) (float64, bool) {
+	value := p.row[column]
+	return p.columns[value.Column()].number(value)
+}

@@ -1,0 +1,116 @@
+package dataset
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/ident"
+	"github.com/eigenpair/eigenpair/internal/sheet"
+)
+
+var readers = map[purpose]reader{
+	forPairs: asPairs, forGroups: asGroups, forBaskets: asBaskets, forText: asText,
+	forLabels: asLabels, forTable: asTable, forVectors: asVectors, forQuestions: asQuestions,
+}
+
+// survive requires that content is read, or refused as bad input. Spelling a result
+// visits every index in it.
+func survive(t *testing.T, content []byte, opts Options, purposes ...purpose) {
+	path := tempFile(t, "fuzz", string(content))
+	opts.Note = func(string) {}
+	for _, p := range purposes {
+		got, err := readers[p](t.Context(), path, opts)
+		if _, bad := errors.AsType[*eigenpair.InputError](err); !bad && (err != nil || got == "") {
+			t.Fatalf("purpose %d: got %q, %v", p, got, err)
+		}
+	}
+}
+
+func seeds(cases ...[]fileCase) (contents []string) {
+	for _, c := range slices.Concat(cases...) {
+		if len(c.content) < 500 {
+			contents = append(contents, c.content)
+		}
+	}
+	return contents
+}
+
+// fuzzFormat fuzzes files that start with magic.
+func fuzzFormat(f *testing.F, magic string, contents []string) {
+	for _, content := range hugeClaims {
+		contents = append(contents, content)
+	}
+	for i, content := range contents {
+		if rest, ok := strings.CutPrefix(content, magic); ok && len(rest) < 10_000 {
+			f.Add([]byte(rest), uint8(i%8))
+		}
+	}
+	choices := []Options{
+		{}, {Header: HeaderPresent}, {Header: HeaderAbsent}, columns("2", "1"), {ID: "2", Ignore: []string{"1"}},
+		{Like: []eigenpair.Column{{Name: "x"}, {Name: "y", Categories: []string{"a"}}}}, {Encoding: "latin1"}, columns("2"),
+	}
+	f.Fuzz(func(t *testing.T, rest []byte, choice uint8) {
+		survive(t, append([]byte(magic), rest...), choices[int(choice)%len(choices)],
+			forPairs, forGroups, forBaskets, forText, forLabels, forTable, forVectors, forQuestions)
+	})
+}
+
+func FuzzDelimited(f *testing.F) {
+	fuzzFormat(f, "", seeds(troubleCases, basketCases, messageCases, labelCases, tableCases, vectorCases, questionCases))
+}
+
+func FuzzNpy(f *testing.F) { fuzzFormat(f, npyMagic, seeds(arrayCases)) }
+func FuzzIDX(f *testing.F) {
+	fuzzFormat(f, "\x00\x00", []string{"\x00\x00\x08\x01\x00\x00\x00\x02\x09\x00"})
+}
+func FuzzMatrixMarket(f *testing.F) { fuzzFormat(f, "%%MatrixMarket matrix ", seeds(marketCases)) }
+func FuzzWord2vec(f *testing.F)     { fuzzFormat(f, "2 ", seeds(vectorCases)) }
+
+func FuzzParquet(f *testing.F) {
+	fuzzFormat(f, parquetMagic, []string{
+		contentOf(f, export(f, "v.parquet", randomVectors(2, 1))),
+		parquetFile(dataPage(4, 1, 0, "1234"), 0),
+	})
+}
+
+func FuzzPlainNumber(f *testing.F) {
+	for _, seed := range []string{"0", "-0.25", "1.", ".5", "1..", "1.2.", "-", "123456789.01234", "1e3"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, cell string) {
+		got, ok := plainNumber(cell)
+		if want, err := strconv.ParseFloat(cell, 64); ok && (err != nil || math.Float64bits(got) != math.Float64bits(want)) {
+			t.Errorf("got %v, want %v, %v", got, want, err)
+		}
+	})
+}
+
+// Whatever the sheet writer is given, the reader gives back.
+func FuzzSheetRoundTrip(f *testing.F) {
+	for i, id := range awkwardVectors.IDs {
+		f.Add(id, awkwardVectors.IDs[(i+1)%len(awkwardVectors.IDs)], i%2 == 0)
+	}
+	f.Fuzz(func(t *testing.T, id, class string, tabs bool) {
+		clean := func(text string) string {
+			return ident.Clean(strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?"))
+		}
+		id, class = clean(id), clean(class)
+		if id == "" || class == "" || id == idName && class == labelName {
+			t.Skip("not a label")
+		}
+		var file bytes.Buffer
+		w := sheet.NewWriter(&file, ",\t"[oneIf(tabs)])
+		w.Row(idName, labelName)
+		w.Row(id, class)
+		if err := w.Flush(); err != nil {
+			t.Fatal(err)
+		}
+		fileCase{want: id + "=" + class}.verify(t, asLabels, tempFile(t, "labels", file.String()))
+	})
+}

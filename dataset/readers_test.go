@@ -1,0 +1,149 @@
+package dataset
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/eigenpair/eigenpair"
+)
+
+var basketCases = []fileCase{
+	{name: "ragged.csv", content: "whole milk\nwhole milk,rolls/buns,tea\n\ntea,,\n", want: "1>whole milk | 2>whole milk | 2>rolls/buns | 2>tea | 4>tea"},
+	{name: "single items.csv", content: "whole milk\ngreen tea\n", want: "1>whole milk | 2>green tea"},
+	{name: "spaces.dat", content: "1 2 3 \n2\n", want: "1>1 | 1>2 | 1>3 | 2>2"},
+	{name: "spaces.csv", content: "1 2\n2\n", want: "1>1 | 1>2 | 2>2"},
+	{name: "comment", content: "# shop\na;b\n", want: "2>a | 2>b"},
+	{name: "header", content: "Item 1,Item 2\na,b\nc,\n", want: "2>a | 2>b | 3>c"},
+	{name: "items like names", content: "item1,item2\nitem3\n", want: "1>item1 | 1>item2 | 2>item3"},
+	{name: "id column", content: "t1,a,b\nt2\n", opts: Options{ID: "1"}, want: "t1>a | t1>b", note: `no items: "t2"`},
+}
+
+func TestBaskets(t *testing.T) { check(t, asBaskets, basketCases) }
+
+func TestHugeBasketIsLinear(t *testing.T) {
+	baskets, err := ReadBaskets(t.Context(), tempFile(t, "huge", numbered("i%d,", 50_000)+"\ni1,i2\n"), Options{})
+	if err != nil || len(baskets.ItemIDs) != 50_000 || len(baskets.Item) != 50_002 || baskets.Kind != eigenpair.KindBaskets {
+		t.Fatalf("got error %v, or the wrong counts", err)
+	}
+}
+
+var messageCases = []fileCase{
+	{name: "plain.txt", content: "Hi, \"Ann\n\n# ok, OK\n:-)\n", want: "1>hi | 1>ann | 3>ok | 3>ok", note: `no words: "4"`},
+	{name: "plain with a usual name", content: "text, me\nok\nfine\n", want: "1>text | 1>me | 2>ok | 3>fine"},
+	{name: "header.csv", content: "label,Text,id\nham,\"a,\nb\",m1\n", want: "m1>a | m1>b", note: `ignoring column "label"`},
+	{name: "header without an extension", content: "type\tmessage\nham\ta b\nspam\tc\n", want: "0>a | 0>b | 1>c", note: "numbered from 0"},
+	{name: "one column.csv", content: "text\nhi, you\n\"a, b\"\n", want: "0>hi | 0>you | 1>a | 1>b"},
+	{name: "chosen", content: "ham\t\"Hi\" you\nspam\twin\n", opts: columns("2"), want: "0>hi | 0>you | 1>win"},
+	{name: "chosen with ids", content: "m1\thi\n", opts: columns("1", "2"), want: "m1>hi"},
+	{name: "not chosen.tsv", content: "ham\thi\nspam\twin\n", fails: true, want: "--columns"},
+	{name: "repeated id.csv", content: "id,text\n1,a\n1,b\n", line: 3, want: "earlier row"},
+	{name: "no words", content: "?!\n", fails: true, want: "no message has a word"},
+}
+
+func TestText(t *testing.T) { check(t, asText, messageCases) }
+
+var labelCases = []fileCase{
+	{name: "id and label", content: "id,label\na,left\nx,right\nghost,left\n", want: "a=left | x=right | ghost=left"},
+	{name: "class first", content: "Class;ID\nleft;a\n", want: "a=left"},
+	{name: "node and category", content: "node,category\na,left\n", want: "a=left"},
+	{name: "id and target", content: "id,target\n0,8\n", want: "0=8"},
+	{name: "one usual name", content: "id,species\na,cat\n", want: "a=cat"},
+	{name: "no header", content: "blog.com\t0\nother.org\t1\n", want: "blog.com=0 | other.org=1"},
+	{name: "an id like a name", content: "name,noun\nrun,verb\ncat,noun\n", want: "name=noun | run=verb | cat=noun"},
+	{name: "repeats", content: "a,x\na,y\na,x\n", want: "a=x | a=y | a=x"},
+	{name: "other columns", content: "score,label,user_id\n1,x,a\n", want: "a=x"},
+	{name: "pandas index", content: ",label\n5,x\n7,y\n", want: "5=x | 7=y"},
+	{name: "pandas index and id", content: ",node,label\n0,a,x\n", want: "a=x"},
+	{name: "unlabelled", content: "a,x\nb,\nc,NA\n", want: "a=x | c=NA", note: `unlabelled: "b"`},
+	{name: "one column", content: "3\n1\n", want: "0=3 | 1=1"},
+	{name: "one column of phrases", content: "label\nred wine\nwhite wine\n", want: "0=red wine | 1=white wine"},
+	{name: "one column with a gap", content: "label\n\ncat\n\ndog\n", want: "1=cat | 3=dog", note: `unlabelled: "0", "2"`},
+	{name: "letter case", content: "a,Spam\nb,spam\n", want: "a=Spam | b=spam", note: "letter case"},
+	{name: "three columns", content: "a,x,1\n", fails: true, want: "which holds the labels"},
+	{name: "all empty", content: "id,label\na,\n", fails: true, want: "every label is empty"},
+}
+
+func TestLabels(t *testing.T) { check(t, asLabels, labelCases) }
+
+var tableCases = []fileCase{
+	{name: "mixed", content: "size,ID,colour\n1.5,a,red\nNA,b,\n-2e1,c,NA\n", want: "size,colour[red NA] | a[1.5 0] | b[NaN NaN] | c[-20 1]"},
+	{name: "no header", content: "1,2\n3,4\n", want: "column 1,column 2 | 0[1 2] | 1[3 4]", note: "numbered from 0"},
+	{name: "missing in the first row", content: "NA,?\n3,4\n", want: "column 1,column 2 | 0[NaN NaN] | 1[3 4]"},
+	{name: "only categories", content: "hue,fit\nred,big\nred,big\n", want: "hue[red],fit[big] | 0[0 0] | 1[0 0]"},
+	{name: "pandas index", content: ",x\n5,1\n7,2\n", want: "x | 5[1] | 7[2]"},
+	{name: "pandas names", content: "0,1,2,3\n5,5,5,5\n", want: "0,1,2,3 | 0[5 5 5 5]"},
+	{name: "years", content: "land,2023,2024\nfr,5,5\n", opts: Options{ID: "1"}, want: "2023,2024 | fr[5 5]"},
+	{name: "first column names rows", content: "patient_id,x\n7,1\n", want: "x | 7[1]"},
+	{name: "id and ignore", content: "x,who,y\n1,a,2\n", opts: Options{ID: "who", Ignore: []string{"3"}}, want: "x | a[1]"},
+	{name: "columns", content: "id,x,y,z\na,1,2,3\n", opts: columns("z", "x"), want: "z,x | a[3 1]"},
+	{name: "decimal commas", content: "x;y\n0,5;−1,250\n", want: "x,y | 0[0.5 -1.25]"},
+	{name: "total", content: "id,x\na,1\nTotal,1\n", want: "x | a[1] | Total[1]", note: "sums the others"},
+	{name: "stray word", content: "x,y\n1,2\n3,oops\n5,6\n", line: 3, want: `"oops" in column "y"`},
+	{name: "stray word first", content: "x,y\n1,oops\n3,4\n5,6\n", line: 2, want: `"oops"`},
+	{name: "stray word late", content: "x\n" + numbered("%d\n", 300) + "oops\n", line: 302, want: `"oops"`},
+	{name: "dressed numbers", content: "x;y\n$1,200.50;1\n$3;2\n", line: 2, want: "plain number"},
+	{name: "infinity", content: "x,y\n1,2\n3,inf\n", line: 3, want: "finite"},
+	{name: "distinct text", content: "x,note\n" + numbered("%[1]d,note %[1]d\n", 30), fails: true, want: "--as text"},
+	{name: "many categories", content: "x,note\n" + numbered("%[1]d,note %[1]d\n", 2000), fails: true, want: "limit of 1000"},
+	{name: "repeated id", content: "id,x\na,1\na,2\n", line: 3, want: "earlier row"},
+	{name: "repeated name", content: "x,x\n1,2\n", fails: true, want: "several columns"},
+	{name: "only ids", content: "id\na\n", fails: true, want: "no column of features"},
+}
+
+func TestTables(t *testing.T) { check(t, asTable, tableCases) }
+
+func TestColumnKinds(t *testing.T) {
+	for content, want := range map[string]string{
+		"x,doors\n" + strings.Repeat("1,2\n1,4\n1,5more\n", 4): "2 4 5more",
+		"x,late\n" + strings.Repeat("1,\n", 300) + "1,red\n":   "red",
+	} {
+		table, err := ReadTable(t.Context(), tempFile(t, "table.csv", content), Options{})
+		if err != nil || strings.Join(table.Columns[1].Categories, " ") != want {
+			t.Errorf("got %v, %v; want the categories %s", table, err, want)
+		}
+	}
+}
+
+func TestTablesLikeAModel(t *testing.T) {
+	named := Options{Like: []eigenpair.Column{{Name: "size"}, {Name: "zone", Categories: []string{"A", "1"}}}}
+	unnamed := Options{Like: []eigenpair.Column{{Name: "column 2"}, {Name: "column 3"}}}
+	keyed := Options{Like: []eigenpair.Column{{Name: "shop_id"}}}
+	check(t, asTable, []fileCase{
+		{name: "by name", content: "Zone,label,id,size\n01,x,a,2\n", opts: named, want: "size,zone[01] | a[2 0]", note: `ignoring column "label"`},
+		{name: "by position", content: "2,1\n", opts: named, want: "size,zone[1] | 0[2 0]"},
+		{name: "empty category column", content: "size,zone\n2,\n", opts: named, want: "size,zone[] | 0[2 NaN]"},
+		{name: "model without names", content: "id,x,y\na,1,2\n", opts: unnamed, want: "column 2,column 3 | a[1 2]"},
+		{name: "feature named like an id", content: "shop_id\n4\n4\n", opts: keyed, want: "shop_id | 0[4] | 1[4]"},
+		{name: "missing column", content: "size,other\n1,2\n", opts: named, fails: true, want: `needs a column "zone"`},
+		{name: "wrong width", content: "1,2,3\n", opts: named, fails: true, want: "takes 2 columns"},
+		{name: "word for a number", content: "size,zone\nbig,A\n", opts: named, line: 2, want: `"big"`},
+	})
+}
+
+var vectorCases = []fileCase{
+	{name: "ours", content: "id,f1,f2,label,confidence\n007,1,2,x,0.5\n", want: "007[1 2]"},
+	{name: "words", content: "the 0.5 1\n, 2 3\n\" 4 5\nof 6 7\n", want: `the[0.5 1] | ,[2 3] | "[4 5] | of[6 7]`},
+	{name: "numbered", content: "7,0.5,1\n3,1.5,2\n", want: "7[0.5 1] | 3[1.5 2]"},
+	{name: "bare", content: "0.5,1\n1.5,2\n", want: "0[0.5 1] | 1[1.5 2]"},
+	{name: "pandas", content: ",0,1\na,0.5,1\n", want: "a[0.5 1]"},
+	{name: "word2vec", content: "2 2\n# 1 2 \n\"a\" 3 4\n", want: `#[1 2] | "a"[3 4]`, note: "word2vec"},
+	{name: "word2vec of one number", content: "1 1\n7 2\n", want: "7[2]"},
+	{name: "word2vec cut short", content: "3 2\na 1 2\n", fails: true, want: "ends after 1"},
+	{name: "word2vec too long", content: "1 2\na 1 2\nb 1 2\n", line: 3, want: "more"},
+	{name: "word2vec too narrow", content: "1 3\na 1 2\n", line: 2, want: "expected 4 cells"},
+	{name: "missing", content: "id,f1\na,\nb,1\n", line: 2, want: "finite"},
+}
+
+func TestVectors(t *testing.T) { check(t, asVectors, vectorCases) }
+
+var questionCases = []fileCase{
+	{name: "answers", content: "question,first,second,answer\n1,a,b,SAME\n2,a,c,n\n3,b,c,\n4,c,d\n5,d,e,TRUE\n6,e,f,0\n",
+		want: "{1 a b 1} | {2 a c 2} | {3 b c 0} | {4 c d 0} | {5 d e 1} | {6 e f 2}"},
+	{name: "from a spreadsheet", content: "\ufeffAnswer;Notes;Question;First;Second\r\nYes;sure;q1;'=a;b\r\n", want: "{q1 =a b 1}"},
+	{name: "none answered", content: "question,first,second,answer\nq1,a,b,\n", want: "{q1 a b 0}"},
+	{name: "unclear", content: "question,first,second,answer\n1,a,b,maybe\n", line: 2, want: `"maybe"`},
+	{name: "no id", content: "question,first,second,answer\n1,a,,yes\n", line: 2, want: `"second" is empty`},
+	{name: "another file", content: "id,label\na,b\n", fails: true, want: `no column "question"`},
+}
+
+func TestQuestions(t *testing.T) { check(t, asQuestions, questionCases) }
