@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,9 +121,9 @@ func (c *candidates) takeAt(at int) int {
 
 // takeRole removes and returns the column with the most telling name for r, or noColumn.
 func (c *candidates) takeRole(r role) int {
-	best, bestRank := noColumn, len(r)
+	best, bestRank := noColumn, math.MaxInt
 	for _, column := range c.columns {
-		if rank := slices.Index(r, stem(c.grid.columnName(column))); rank >= 0 && rank < bestRank {
+		if rank := r.rank(c.grid.columnName(column)); rank >= 0 && rank < bestRank {
 			best, bestRank = column, rank
 		}
 	}

@@ -144,6 +144,9 @@ func openDelimited(l *lines) (*grid, error) {
 	}
 	if header < 0 {
 		g.format += ", no header (--header if the first row is one)"
+		if len(rows) > 2 && rows[1].afterGap && !rows[2].afterGap {
+			g.format += fmt.Sprintf(`, line %d is data (start it with "# " if it is a title)`, rows[0].line)
+		}
 	} else {
 		for d.start < rows[header].line {
 			if _, err := d.nextRow(); err != nil {

@@ -32,7 +32,7 @@ func findHeader(s *source, rows sample) int {
 		if fits && firstFit < 0 {
 			firstFit = i
 		}
-		odd = odd && !fits
+		odd = odd && (!fits || row.cells[0] == "")
 		prose = prose && (!fits || strings.ContainsAny(strings.Join(row.cells, ""), " :"))
 	}
 	if best < 0 && s.Header == HeaderPresent {
@@ -137,7 +137,7 @@ func (e evidence) isHeader(p purpose) bool {
 	case e.given > 0, e.hasRowIndex():
 		return true
 	case e.numbers > 0:
-		return !p.joins() && e.hasNumberedColumns()
+		return !p.joins() && (e.overNumbers > e.numbers || e.hasNumberedColumns())
 	case e.overNumbers > e.echoes, e.overNumbers > 0 && e.names >= 2:
 		return true
 	case e.names >= min(2, e.filled):
@@ -153,7 +153,7 @@ func (e evidence) isHeader(p purpose) bool {
 	}
 	// One usual name could be an id that happens to be a word. It is enough only in
 	// its usual place, in a file with one id a row.
-	return !p.joins() && (idRole.has(e.cells[0]) || endsInID(e.cells[0]) || classRole.has(e.cells[len(e.cells)-1]))
+	return !p.joins() && (e.startsWithID() || classRole.has(e.cells[len(e.cells)-1]))
 }
 
 // hasRowIndex reports whether the row starts as pandas and R write it: an empty cell
@@ -164,20 +164,27 @@ func (e evidence) hasRowIndex() bool {
 		(e.numbers == 0 && e.echoes == 0 || e.cells[1] == "0" && countsUp(e.cells[1:]))
 }
 
-// hasNumberedColumns reports whether the row is like "id,0,1", "country,2023,2024"
-// or "0,1,2,3", while the next is not.
+// hasNumberedColumns reports whether the row is like "id,400,410", or else like
+// "country,2023,2024" or "0,1,2,3" while the next is not.
 func (e evidence) hasNumberedColumns() bool {
-	named := e.filled - e.numbers
-	numbered := e.cells[min(named, 1):]
-	if len(e.below) == 0 || len(numbered) < 2 || !countsUp(numbered) || countsUp(e.below[0].cells[min(named, 1):]) {
+	if len(e.below) == 0 || e.numbers < 2 || e.echoes > 0 {
 		return false
 	}
-	if named == 0 {
-		return len(numbered) >= 4 && numbered[0] == "0"
+	if e.startsWithID() {
+		return true
 	}
-	first, _ := strconv.Atoi(numbered[0])
-	return e.echoes == 0 && (e.names > 0 || 1900 <= first && first <= 2100)
+	named := oneIf(!isNumeral(e.cells[0]))
+	if !countsUp(e.cells[named:]) || countsUp(e.below[0].cells[named:]) {
+		return false
+	}
+	first, _ := strconv.Atoi(e.cells[named])
+	if named == 0 {
+		return first == 0 && e.numbers >= 4
+	}
+	return e.names > 0 || 1900 <= first && first <= 2100
 }
+
+func (e evidence) startsWithID() bool { return idRole.has(e.cells[0]) || endsInID(e.cells[0]) }
 
 // countsUp reports whether cells are whole numbers, each one more than the last.
 func countsUp(cells []string) bool {

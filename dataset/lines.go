@@ -32,9 +32,8 @@ func newLines(s *source) (*lines, error) {
 	l := &lines{source: s, number: 1}
 	var named transform.Transformer = transform.Nop
 	if s.Encoding != "" {
-		// Python's "latin-1" and "utf_16" are "latin1" and "utf-16" to the index.
-		name := strings.NewReplacer("latin-", "latin", "_1", "-1", "_8", "-8").Replace(strings.ToLower(s.Encoding))
-		charset, err := htmlindex.Get(name)
+		// Python's "latin-1" is "latin1" to the index.
+		charset, err := htmlindex.Get(strings.Replace(strings.ToLower(s.Encoding), "latin-", "latin", 1))
 		if err != nil {
 			return nil, fmt.Errorf("unknown --encoding %q; try windows-1252, utf-16le, shift_jis or gbk", s.Encoding)
 		}
@@ -80,10 +79,12 @@ func (l *lines) readBlock() error {
 		invalid = len(data)
 	}
 	switch {
+	case invalid >= 0 && invalid < len(data) && data[invalid] == 0:
+		return l.faultAhead(invalid, "a zero byte shows that this is not text, or needs --encoding utf-16le")
 	case invalid >= 0 && l.lossy:
 		return l.faultAhead(invalid, "this is not valid %s text; check --encoding", l.source.Encoding)
 	case invalid >= 0:
-		return l.faultAhead(invalid, "this is not valid UTF-8 text; name its encoding with --encoding, such as windows-1252 or utf-16le")
+		return l.faultAhead(invalid, "this is not valid UTF-8 text; name its encoding with --encoding, such as windows-1252")
 	case errors.Is(err, io.EOF):
 		l.ended = true
 		if len(data) > 0 && !isLineEnd(data[len(data)-1]) {

@@ -15,8 +15,8 @@ var (
 	targetRole = role(strings.Fields("target dst dest destination tgt to tail cited followee recipient receiver child second right neighbor neighbour"))
 	groupRole  = role(strings.Fields("group basket message document doc session order transaction invoice playlist user customer"))
 	itemRole   = role(strings.Fields("item word token term product sku movie track song artist tag view"))
-	weightRole = role(strings.Fields("weight count frequency freq strength quantity qty rating similarity score value plays"))
-	classRole  = role(strings.Fields("label class category community cluster topic target type"))
+	weightRole = role(strings.Fields("weight weights count counts frequency freq strength quantity qty rating similarity score value plays"))
+	classRole  = role(strings.Fields("label labels class category community cluster topic target type"))
 	textRole   = role(strings.Fields("text message body content sentence review comment tweet sms document description"))
 	idRole     = role(strings.Fields("id node vertex key name index"))
 	timeRole   = role(strings.Fields("timestamp time date datetime year"))
@@ -29,6 +29,18 @@ var (
 
 // has reports whether name is one of the role's.
 func (r role) has(name string) bool { return slices.Contains(r, stem(name)) }
+
+// rank returns how telling name is of the role, from 0, or -1 if it is not at all.
+// A name such as "edge_weight" counts by its last word, after all the plain ones.
+func (r role) rank(name string) int {
+	name = stem(name)
+	last := name[strings.LastIndexByte(name, ' ')+1:]
+	rank := slices.Index(r, last)
+	if rank >= 0 && last != name {
+		rank += len(r)
+	}
+	return rank
+}
 
 var (
 	wordStart    = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)

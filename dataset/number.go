@@ -51,8 +51,11 @@ var (
 	errAmbiguous = errors.New("could have a decimal mark or a thousands separator; write numbers with a decimal point and no separators")
 )
 
+const groupMarks = ".,'’ \u00a0\u202f"
+
 var (
-	commaNumber = regexp.MustCompile(`^[-+−]?\d*,\d+([eE][-+]?\d+)?$`)
+	groupedNumber = regexp.MustCompile(`^[-+−]?[1-9]\d{0,2}(_\d{3})+([.,]\d+)?$`) // with _ for the mark
+	commaNumber   = regexp.MustCompile(`^[-+−]?\d*,\d+([eE][-+]?\d+)?$`)
 	// dressedNumber matches what people mean as a number: 1,5 and 1 234.50 and $3 and (7) and 12%.
 	dressedNumber = regexp.MustCompile(`^[-+−(]?\p{Sc}? ?[-+−]?(\d{1,3}([,.'’\p{Zs}]\d{3})+|\d+)([.,]\d+)?([eE][-+]?\d+)?\p{Zs}?[%\p{Sc})-]?$`)
 )
@@ -64,7 +67,7 @@ func parseNumber(cell string, decimalComma bool) (float64, error) {
 	if mark >= 0 && (cell[mark] == ',') != decimalComma && mayGroupThousands(cell, mark) {
 		return 0, errAmbiguous
 	}
-	number := strings.Replace(strings.Replace(cell, ",", ".", 1), "−", "-", 1)
+	number := strings.Replace(strings.Replace(ungroup(cell), ",", ".", 1), "−", "-", 1)
 	// Rounding straight to float32 brings back exactly what was written from one.
 	value, err := strconv.ParseFloat(number, 32)
 	if err != nil || value == 0 {
@@ -77,6 +80,23 @@ func parseNumber(cell string, decimalComma bool) (float64, error) {
 		return math.NaN(), nil
 	}
 	return 0, errNotNumber
+}
+
+// ungroup removes thousands separators that cannot be decimal marks, as in 1,250.5,
+// 1.250,5, 1.250.000 and 1 250.
+func ungroup(cell string) string {
+	at := strings.IndexAny(cell, groupMarks)
+	if at < 0 {
+		return cell
+	}
+	mark, size := utf8.DecodeRuneInString(cell[at:])
+	if (mark == '.' || mark == ',') && !strings.ContainsAny(cell[at+size:], ".,") {
+		return cell
+	}
+	if !groupedNumber.MatchString(strings.ReplaceAll(cell, string(mark), "_")) {
+		return cell
+	}
+	return strings.ReplaceAll(cell, string(mark), "")
 }
 
 // mayGroupThousands reports whether cell is like 1,234 or 12.345, given the index of its mark.

@@ -156,7 +156,7 @@ func chooseLinkColumns(g *grid) (linkColumns, *candidates, error) {
 		rest.takeRowIndex()
 	}
 	if len(rest.columns) > 2 {
-		c.weight = rest.takeRole(weightRole)
+		c.weight = rest.takeRole(slices.Concat(weightRole, role{"w", "wt", "n"})) // too short to show a header
 	}
 	var named bool
 	if c.first, c.second, named = takeNamedIDs(rest); named {

@@ -123,7 +123,10 @@ func sniffSeparator(l *lines) separator {
 			continue
 		}
 		length, agreeing := rows.usualLength()
-		beats := agreeing > bestRows && (sep != spaces || best == noSeparator)
+		beats := agreeing > bestRows
+		if sep == spaces && best != noSeparator { // ids and titles hold spaces too
+			beats = agreeing == len(rows) && agreeing > 2*bestRows
+		}
 		if beats || best == ',' && agreeing >= bestRows && length > 2 && rows.commasAreDecimal() {
 			best, bestRows = sep, agreeing
 		}
