@@ -1,24 +1,285 @@
 package eigenpair
 
-import "github.com/eigenpair/eigenpair/internal/tensorfile"
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
 
-// attachedProbe is a fitted probe as a model holds it. PLACEHOLDER: the model file
-// (modelfile.go) and Apply (apply.go) reach the probe only through the three functions
-// below and the field side; Info will want a summary of it (its side and classes).
-type attachedProbe struct {
-	side Side
+	"github.com/eigenpair/eigenpair/internal/ident"
+	"github.com/eigenpair/eigenpair/internal/probe"
+)
+
+// ProbeOptions are the settings of [Model.Probe]. The zero value is the defaults.
+type ProbeOptions struct {
+	// Test holds labels that are scored and never learned from. If it is nil, the figures
+	// come from nested stratified cross-validation.
+	Test []Label
+	// On says whether the labels name items or groups. It is needed only when the ids fit both.
+	On Side
+	// Positive names a class to rank by: predictions are sorted by its probability, and its
+	// average precision is measured.
+	Positive string
+	// MultiLabel lets an id have several classes, in the labels and in the predictions.
+	MultiLabel bool
+	// NoSmoothing keeps the probe linear. By default, for pairs and tables, the labels of
+	// nearby items also count where cross-validation finds that they help.
+	NoSmoothing bool
+	Seed        uint64 // deals the folds
+	Progress    Progress
 }
 
-// store adds the probe to a model file.
-func (p *attachedProbe) store(_ map[string]string, tensors []tensorfile.Tensor) []tensorfile.Tensor {
-	return tensors
+// Prediction is a probe's answer for one item or group of its model.
+type Prediction struct {
+	ID string
+	// Label is the likeliest class or, with MultiLabel, all the predicted ones, likeliest
+	// first and joined by "|".
+	Label      string
+	Confidence float32 // the probability of the likeliest class
+	Labelled   bool    // whether the labels or the test already name this id
+	Score      Figure  // the probability of the positive class, if there is one
 }
 
-// loadProbe reads and validates the file's probe, if it has one, into a model that is otherwise complete.
-func (m *Model) loadProbe(*modelReader) {}
+// Probe fits a classifier to the labels, measures it on labels that it has not seen, and
+// predicts a class for every item, or every group. It tunes itself by cross-validation
+// on the labels alone. The same labels, in the same order, and the same options give the
+// same result at any thread count. docs/probe.md describes the method.
+func (m *Model) Probe(ctx context.Context, labels []Label, options ProbeOptions) (*ProbeResult, error) {
+	job, err := m.newProbeJob(labels, options)
+	if err != nil {
+		return nil, err
+	}
+	classifier, figures, err := job.fitAndScore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	withProbe := *m
+	withProbe.probe = &attachedProbe{side: job.train.on.side, classes: job.train.classes, classifier: classifier}
+	result := job.result(figures)
+	result.Model, result.Smoothed = &withProbe, classifier.Smooths()
+	if result.Predictions, err = job.predict(ctx, withProbe.probe); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
 
-// classify labels a new member of the probe's side, given its vector (not aligned) and, for
-// pairs and tables, its links to known items (positions in m.items, raw weights).
-func (m *Model) classify(_ []float32, _ []link) (label string, confidence float32) {
-	return "", 0
+// A probeJob is one call of Probe, with ids and classes turned into indices.
+type probeJob struct {
+	model       *Model
+	train, test *labelling // test is nil for cross-validation
+	problem     probe.Problem
+	scored      []probe.Example // the test
+	classes     []string        // the learned ones, then those that only the test has
+	positive    int
+	notes       []string
+}
+
+func (m *Model) newProbeJob(labels []Label, options ProbeOptions) (*probeJob, error) {
+	train, err := m.match(labels, options.On, options.MultiLabel)
+	if err != nil {
+		return nil, err
+	}
+	job := &probeJob{model: m, train: train, classes: slices.Clone(train.classes), notes: train.unknownNote()}
+	if job.positive, err = checkClasses(train.classes, options); err != nil {
+		return nil, err
+	}
+	job.problem = probe.Problem{
+		Vectors: m.vertexVectors(train.on), Eigenvalues: m.info.Eigenvalues[:m.rank()],
+		Examples: job.examplesOf(train), Classes: len(train.classes), MultiLabel: options.MultiLabel,
+		Seed: options.Seed, Progress: options.Progress,
+	}
+	if options.Test != nil {
+		if err := job.addTest(labels, options.Test); err != nil {
+			return nil, err
+		}
+	}
+	if m.groups == nil && !options.NoSmoothing {
+		if err := job.addGraph(); err != nil {
+			return nil, err
+		}
+	}
+	return job, checkMemory("this probe", job.problem.Bytes())
+}
+
+// checkClasses refuses classes that cannot be learned as asked, and finds the positive one.
+func checkClasses(classes []string, options ProbeOptions) (positive int, err error) {
+	if len(classes) < 2 {
+		return 0, badInput("every labelled id that the model knows is of the class %q; a probe needs at least two classes", classes[0])
+	}
+	for _, class := range classes {
+		if options.MultiLabel && strings.Contains(class, labelSeparator) {
+			return 0, badInput("the class %q holds %q, which separates classes in predictions: give each label a row of its own", class, labelSeparator)
+		}
+	}
+	if options.Positive == "" {
+		return probe.NoClass, nil
+	}
+	for _, spelling := range []string{options.Positive, ident.Clean(options.Positive)} {
+		if positive := slices.Index(classes, spelling); positive >= 0 {
+			return positive, nil
+		}
+	}
+	return 0, badInput("the positive class %q is not among those of the labelled ids: %s", options.Positive, examples(classes))
+}
+
+func (j *probeJob) note(format string, args ...any) {
+	j.notes = append(j.notes, fmt.Sprintf(format, args...))
+}
+
+// classIndex numbers a class, as a new one if need be.
+func (j *probeJob) classIndex(class string) int {
+	if index := slices.Index(j.classes, class); index >= 0 {
+		return index
+	}
+	j.classes = append(j.classes, class)
+	return len(j.classes) - 1
+}
+
+// examplesOf returns one example for each known id.
+func (j *probeJob) examplesOf(l *labelling) []probe.Example {
+	classes := make([]int, len(l.classes))
+	for c, class := range l.classes {
+		classes[c] = j.classIndex(class)
+	}
+	var list []probe.Example
+	ordinal := make([]int32, len(l.on.ids)) // in the list, from 1
+	for _, entry := range l.members {
+		if ordinal[entry.position] == 0 {
+			list = append(list, probe.Example{Item: j.model.vertexOf(int(entry.position))})
+			ordinal[entry.position] = int32(len(list))
+		}
+		example := &list[ordinal[entry.position]-1]
+		example.Classes = append(example.Classes, classes[entry.class])
+	}
+	return list
+}
+
+func (j *probeJob) addTest(train, test []Label) (err error) {
+	if shared := sharedIDs(train, test); len(shared) > 0 {
+		return badInput("the labels and the test share %d of their ids, %s: a test must hold only ids that are not learned from", len(shared), examples(shared))
+	}
+	if j.test, err = j.model.match(test, j.train.on.side, j.problem.MultiLabel); err != nil {
+		return inTest(err)
+	}
+	j.scored = j.examplesOf(j.test)
+	if err := j.addUnknown(); err != nil {
+		return inTest(err)
+	}
+	if unseen := j.classes[j.problem.Classes:]; len(unseen) > 0 {
+		j.note("classes that only the test has cannot be predicted, and count as errors: %s", examples(unseen))
+	}
+	return nil
+}
+
+// inTest says which of the two sets of labels is at fault.
+func inTest(err error) error {
+	if input, ok := err.(*InputError); ok && input.File == "" { //nolint:errorlint // a wrapped one is about the model's file
+		return badInput("in the test, %s", input.Reason)
+	}
+	return err
+}
+
+// sharedIDs returns the ids that are in both lists, once each.
+func sharedIDs(first, second []Label) (shared []string) {
+	inFirst := make(map[string]bool, len(first))
+	for _, label := range first {
+		inFirst[ident.Clean(label.ID)] = true
+	}
+	for _, label := range second {
+		if id := ident.Clean(label.ID); inFirst[id] {
+			shared, inFirst[id] = append(shared, id), false
+		}
+	}
+	return shared
+}
+
+// addUnknown adds an example without a vector for each id of the test that the model lacks.
+func (j *probeJob) addUnknown() error {
+	var ids []string
+	index := map[string]int{}
+	for _, label := range j.test.unknown {
+		if _, seen := index[label.ID]; !seen {
+			ids, index[label.ID] = append(ids, label.ID), len(j.scored)
+			j.scored = append(j.scored, probe.Example{Item: probe.NoItem})
+		}
+		example, class := &j.scored[index[label.ID]], j.classIndex(label.Class)
+		switch {
+		case len(j.classes) > 2*maxClasses:
+			return badInput("the labels have more than the limit of %d classes", maxClasses)
+		case slices.Contains(example.Classes, class):
+		case len(example.Classes) > 0 && !j.problem.MultiLabel:
+			return badInput("%q has two labels; only probe --multi-label takes that", label.ID)
+		default:
+			example.Classes = append(example.Classes, class)
+		}
+	}
+	if len(ids) > 0 {
+		j.note("the model lacks %d of the test's ids, which count as errors: %s", len(ids), examples(ids))
+	}
+	return nil
+}
+
+// addGraph lets the probe smooth along the listed pairs. Teleport is left out, since
+// it brings every item the same news.
+func (j *probeJob) addGraph() error {
+	if !probe.CanSmooth(j.model.vertices(), len(j.problem.Examples), j.problem.Classes) {
+		j.note("smoothing is off, since for this many items, labels and classes it would need over 1 GiB")
+		return nil
+	}
+	source, err := j.model.source()
+	if err == nil {
+		j.problem.Graph = j.model.newGraph(source.entries, 0)
+	}
+	return err
+}
+
+func (j *probeJob) fitAndScore(ctx context.Context) (classifier *probe.Classifier, figures probe.Figures, err error) {
+	trainer, err := probe.NewTrainer(ctx, j.problem)
+	if err != nil {
+		return nil, figures, err
+	}
+	if classifier, err = trainer.Fit(ctx); err != nil {
+		return nil, figures, err
+	}
+	if j.test == nil {
+		figures, err = trainer.CrossValidate(ctx, j.positive)
+	} else {
+		figures, err = classifier.Test(ctx, j.problem.Vectors, j.problem.Graph, j.scored, len(j.classes), j.positive)
+	}
+	return classifier, figures, err
+}
+
+// predict answers for every member of the probe's side.
+func (j *probeJob) predict(ctx context.Context, p *attachedProbe) ([]Prediction, error) {
+	ids := j.train.on.ids
+	predictions, vertices := make([]Prediction, len(ids)), make([]int, len(ids))
+	for i := range vertices {
+		vertices[i] = j.model.vertexOf(i)
+	}
+	err := p.classifier.ClassifyKnown(ctx, j.problem.Vectors, j.problem.Graph, vertices, func(i int, answer *probe.Answer) {
+		prediction := Prediction{ID: ids[i], Score: noFigure}
+		prediction.Label, prediction.Confidence = p.spell(answer)
+		if j.positive != probe.NoClass {
+			prediction.Score = Figure(answer.Probabilities[j.positive])
+		}
+		predictions[i] = prediction
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range []*labelling{j.train, cmp.Or(j.test, j.train)} {
+		for _, entry := range l.members {
+			predictions[entry.position].Labelled = true
+		}
+	}
+	if j.positive != probe.NoClass {
+		slices.SortFunc(predictions, func(a, b Prediction) int {
+			if a.Score == b.Score {
+				return strings.Compare(a.ID, b.ID)
+			}
+			return cmp.Compare(b.Score, a.Score)
+		})
+	}
+	return predictions, nil
 }

@@ -3,7 +3,6 @@ package probe
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -21,16 +20,6 @@ type Classifier struct {
 	Columns dense.Matrix // m × k
 	Weights dense.Matrix // m·k × classes
 	Traffic dense.Matrix // items × classes if the rule smooths, else empty; see walks
-}
-
-// Check reports whether a classifier that was read from a file fits a model's shape.
-func (c *Classifier) Check(items, k, classes int) error {
-	linear := c.Columns.Rows > 0 && c.Columns.Cols == k && c.Weights.Rows == c.Columns.Rows*k && c.Weights.Cols == classes
-	smoothing := !c.Smooths() || c.Traffic.Rows == items && c.Traffic.Cols == classes
-	if classes == 0 || !linear || !smoothing {
-		return errors.New("the probe's tensors do not fit the model")
-	}
-	return nil
 }
 
 // Answer is what a classifier makes of one item.
@@ -79,7 +68,7 @@ func (c *Classifier) ClassifyKnown(ctx context.Context, vectors dense.Matrix, gr
 	return c.answerAll(ctx, batch{
 		size:   len(items),
 		vector: func(i int) []float32 { return vectors.Row(items[i]) },
-		visits: func(i int, sum []float32) { graph.Links(items[i]).addRows(sum, c.Traffic) },
+		visits: func(i int, sum []float32) { linksOf(graph, items[i]).addRows(sum, c.Traffic) },
 	}, use)
 }
 

@@ -14,13 +14,20 @@ import (
 // listGraph is the plainest Graph.
 type listGraph []Links
 
-func (g listGraph) Links(item int) Links { return g[item] }
+func (g listGraph) Links(item int) ([]int32, []float32) { return g[item].Items, g[item].Weights }
 
-func (g listGraph) Walk(dst, src dense.Matrix) {
-	clear(dst.Data)
-	for item, links := range g {
-		links.addRows(dst.Row(item), src)
-		scale(dst.Row(item), float32(1/links.degree()))
+func (g listGraph) Spreader(terms int) func(dense.Matrix) {
+	return func(sum dense.Matrix) {
+		power := sum.Clone()
+		for range terms - 1 {
+			next := dense.New(sum.Rows, sum.Cols)
+			for item, links := range g {
+				links.addRows(next.Row(item), power)
+				scale(next.Row(item), float32(1/links.degree()))
+			}
+			power = next
+			addScaled(sum.Data, 1, power.Data)
+		}
 	}
 }
 

@@ -102,7 +102,7 @@ func TestVisitsAreThoseOfRandomWalks(t *testing.T) {
 		trainer.walks.addVisits(ofExamples.Row(example), example, some)
 	}
 	for item := range items {
-		problem.Graph.Links(item).addRows(ofItems.Row(item), trainer.walks.traffic)
+		linksOf(problem.Graph, item).addRows(ofItems.Row(item), trainer.walks.traffic)
 	}
 	sameMatrix(t, "the examples' visits", ofExamples, visitsFrom(some).Slice(0, 40, 0, classes), 1e-5)
 	sameMatrix(t, "the items' visits", ofItems, visitsFrom(allFolds), 1e-5)

@@ -24,9 +24,6 @@ import (
 	"github.com/eigenpair/eigenpair/internal/random"
 )
 
-// MaxClasses is the largest number of classes that a problem may have.
-const MaxClasses = 4096
-
 // Example is a labelled item.
 type Example struct {
 	Item    int   // a row of the vectors; several examples may share one
@@ -36,7 +33,8 @@ type Example struct {
 // Problem is what a probe learns from.
 type Problem struct {
 	Vectors dense.Matrix // items × k
-	// Eigenvalues belong to the columns, in descending order. If nil, all columns weigh the same.
+	// Eigenvalues belong to the leading columns, in descending order; any other column is
+	// zero. If nil, all columns weigh the same.
 	Eigenvalues []float64
 	Graph       Graph // nil for no smoothing; see also CanSmooth
 	Examples    []Example
@@ -50,6 +48,16 @@ func (p *Problem) report(task string, done, total int) {
 	if p.Progress != nil {
 		p.Progress(task, int64(done), int64(total))
 	}
+}
+
+// Bytes estimates the memory that training needs, beside the graph's own.
+func (p *Problem) Bytes() float64 {
+	k, folds := float64(p.Vectors.Cols), float64(foldCount+1)
+	moments := 8 * float64(len(halvings)) * folds * k * (k + float64(p.Classes))
+	if p.Graph == nil {
+		return moments
+	}
+	return moments + 4*walkFloats(p.Vectors.Rows, len(p.Examples), p.Classes)
 }
 
 // Trainer holds the work that all fits to one problem share.

@@ -171,12 +171,9 @@ func TestScalingRowsAndMixingColumnsChangesNothingThatAProbeCanDo(t *testing.T) 
 func TestOneItemGetsTheAnswerThatItGetsAmongAll(t *testing.T) {
 	problem, _ := world{items: 500, classes: 5, signal: 1, homophily: 0.9}.problem(100, 8)
 	_, classifier := train(t, problem)
-	if err := classifier.Check(500, worldColumns, 5); err != nil || classifier.Check(499, worldColumns, 5) == nil {
-		t.Errorf("the classifier's shape is misjudged: %v", err)
-	}
 	items := rand.New(rand.NewPCG(8, 8)).Perm(500)
 	err := classifier.ClassifyKnown(t.Context(), problem.Vectors, problem.Graph, items, func(i int, want *Answer) {
-		got := classifier.Classify(problem.Vectors.Row(items[i]), problem.Graph.Links(items[i]))
+		got := classifier.Classify(problem.Vectors.Row(items[i]), linksOf(problem.Graph, items[i]))
 		if !floats.EqualApprox(got.Probabilities, want.Probabilities, 1e-5) {
 			t.Errorf("item %d: got %v, want %v", items[i], got.Probabilities, want.Probabilities)
 		}

@@ -35,7 +35,7 @@ type sample struct {
 
 func (t *Trainer) sampleOf(training foldSet) sample {
 	var s sample
-	limit := min(sampleExamples, sampleScores/t.Classes)
+	limit := min(sampleExamples, 1+sampleScores/t.Classes)
 	for fold, members := range t.folds[:foldCount] {
 		if training.has(fold) {
 			s.examples = append(s.examples, members[:min(len(members), limit)]...)

@@ -5,22 +5,28 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
 // Graph is the symmetric weights W of the pairs between items, without teleport.
 type Graph interface {
 	// Links returns one row of W, and may be called from many goroutines.
-	Links(item int) Links
-	// Walk sets dst to P·src, where P = D⁻¹W and D holds the row sums of W: each row
-	// of dst is the mean of its neighbours' rows. Both are items × PanelWidth.
-	Walk(dst, src dense.Matrix)
+	Links(item int) (items []int32, weights []float32)
+	// Spreader returns a function that replaces a block X of kernel.Lanes columns by
+	// Σ_{j<terms} PʲX, where P = D⁻¹W and D holds the row sums of W.
+	Spreader(terms int) func(block dense.Matrix)
 }
 
 // Links lists the known items with which one item is paired.
 type Links struct {
 	Items   []int32
 	Weights []float32 // on the graph's scale; nil means all 1
+}
+
+func linksOf(graph Graph, item int) (l Links) {
+	l.Items, l.Weights = graph.Links(item)
+	return l
 }
 
 func (l Links) weight(i int) float32 {
@@ -45,8 +51,6 @@ func (l Links) addRows(sum []float32, rows dense.Matrix) {
 }
 
 const (
-	// PanelWidth is the number of columns that walk together: one cache line an item.
-	PanelWidth = 16
 	// walkSteps is the length of a walk.
 	walkSteps = 6
 	// abstention is the number of visits at which the votes have half their full weight.
@@ -57,7 +61,11 @@ const (
 
 // CanSmooth reports whether the walks of a problem of this size fit their memory limit.
 func CanSmooth(items, examples, classes int) bool {
-	return (int64(items)+(foldCount+1)*int64(examples))*int64(classes) <= maxSmoothingFloats
+	return walkFloats(items, examples, classes) <= maxSmoothingFloats
+}
+
+func walkFloats(items, examples, classes int) float64 {
+	return (float64(items) + (foldCount+1)*float64(examples)) * float64(classes)
 }
 
 // walks records where random walks from the examples go. With Y the items × classes
@@ -100,20 +108,13 @@ func (t *Trainer) walk(ctx context.Context) (*walks, error) {
 	for fold := range w.visits {
 		w.visits[fold] = dense.New(len(t.Examples), t.Classes)
 	}
-	traffic, previous := dense.New(items, PanelWidth), dense.New(items, PanelWidth)
-	done := 0
-	for panel := range slices.Chunk(sources, PanelWidth) {
-		// Horner's rule: traffic ← P·traffic + D⁻¹Y.
-		clear(traffic.Data)
-		t.release(traffic, panel)
-		for range walkSteps - 1 {
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
-			traffic, previous = previous, traffic
-			t.Graph.Walk(traffic, previous)
-			t.release(traffic, panel)
+	spread, traffic, done := t.Graph.Spreader(walkSteps), dense.New(items, kernel.Lanes), 0
+	for panel := range slices.Chunk(sources, kernel.Lanes) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
 		}
+		t.release(traffic, panel)
+		spread(traffic)
 		t.collect(w, traffic, panel)
 		done += len(panel)
 		t.report("smoothing", done, len(sources))
@@ -121,11 +122,12 @@ func (t *Trainer) walk(ctx context.Context) (*walks, error) {
 	return w, nil
 }
 
-// release adds D⁻¹Y to a panel's traffic.
+// release sets a panel's traffic to D⁻¹Y.
 func (t *Trainer) release(traffic dense.Matrix, panel []source) {
+	clear(traffic.Data)
 	for column, source := range panel {
 		for _, item := range source.items {
-			if degree := t.Graph.Links(item).degree(); degree > 0 {
+			if degree := linksOf(t.Graph, item).degree(); degree > 0 {
 				traffic.Row(item)[column] += float32(1 / degree)
 			}
 		}
@@ -144,8 +146,8 @@ func (t *Trainer) collect(w *walks, traffic dense.Matrix, panel []source) {
 	})
 	parallel.For(len(t.Examples), 256, func(lo, hi int) {
 		for example := lo; example < hi; example++ {
-			var visits [PanelWidth]float32
-			t.Graph.Links(t.Examples[example].Item).addRows(visits[:], traffic)
+			var visits kernel.Row
+			linksOf(t.Graph, t.Examples[example].Item).addRows(visits[:], traffic)
 			for column, source := range panel {
 				w.visits[source.fold].Row(example)[source.class] = visits[column]
 			}
