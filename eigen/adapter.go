@@ -24,7 +24,7 @@ func normalize(ctx context.Context, operator Operator, seed uint64) (*normalized
 	const steps, margin = 40, 0.01
 	n := operator.Size()
 	in, out := make([]float32, n), make([]float32, n)
-	ritz, err := lanczos.RitzValues(ctx, n, steps, random.NewKey(seed, "spectrum"), func(dst, src []float64) {
+	product := func(dst, src []float64) {
 		for i, value := range src {
 			in[i] = float32(value)
 		}
@@ -32,7 +32,8 @@ func normalize(ctx context.Context, operator Operator, seed uint64) (*normalized
 		for i, value := range out {
 			dst[i] = float64(value)
 		}
-	})
+	}
+	ritz, err := lanczos.RitzValues(ctx, lanczos.Operator{Size: n, Apply: product}, steps, random.NewKey(seed, "spectrum"))
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,9 @@ import (
 // and the matching unit eigenvectors as columns. It leaves a unchanged and costs
 // about 9n³ operations, all of them on whole rows.
 func SymmetricEigen(a Matrix64) (values []float64, vectors Matrix64) {
-	diagonal, beside, basis := tridiagonalize(a.Clone())
+	reflectors := a.Clone()
+	diagonal, beside := tridiagonalize(reflectors)
+	basis := multiplyReflectors(reflectors)
 	diagonalize(diagonal, beside, func(i int, c, s float64) {
 		kernel.Rotate(basis.Row(i), basis.Row(i+1), c, s)
 	})
@@ -33,8 +35,7 @@ func SymmetricEigen(a Matrix64) (values []float64, vectors Matrix64) {
 
 // SymmetricValues is SymmetricEigen without the vectors.
 func SymmetricValues(a Matrix64) []float64 {
-	diagonal, beside, _ := tridiagonalize(a.Clone())
-	return TridiagonalValues(diagonal, beside)
+	return TridiagonalValues(tridiagonalize(a.Clone()))
 }
 
 // TridiagonalValues returns, largest first, the eigenvalues of the symmetric matrix
@@ -47,9 +48,9 @@ func TridiagonalValues(diagonal, beside []float64) []float64 {
 	return values
 }
 
-// tridiagonalize destroys a, and returns the tridiagonal T = Q·A·Qᵀ and Q.
-// Step i reflects row i onto its first entry past the diagonal, by H = I − vvᵀ.
-func tridiagonalize(a Matrix64) (diagonal, beside []float64, q Matrix64) {
+// tridiagonalize returns the tridiagonal T = Q·A·Qᵀ. Step i reflects row i onto its
+// first entry past the diagonal, by H = I − vvᵀ, and leaves v in that part of a.
+func tridiagonalize(a Matrix64) (diagonal, beside []float64) {
 	n := a.Rows
 	diagonal, beside = make([]float64, n), make([]float64, n)
 	scratch := make([]float64, n)
@@ -67,7 +68,13 @@ func tridiagonalize(a Matrix64) (diagonal, beside []float64, q Matrix64) {
 			kernel.AddScaled(rest.Row(r), -p[r], v)
 		}
 	}
-	q = Identity(n)
+	return diagonal, beside
+}
+
+// multiplyReflectors returns Q, from the matrix that tridiagonalize left.
+func multiplyReflectors(a Matrix64) Matrix64 {
+	n := a.Rows
+	q := Identity(n)
 	for i := n - 2; i >= 0; i-- {
 		v := a.Row(i)[i+1:]
 		for r := i + 1; r < n; r++ {
@@ -75,7 +82,7 @@ func tridiagonalize(a Matrix64) (diagonal, beside []float64, q Matrix64) {
 			kernel.AddScaled(row, -kernel.Dot(v, row), v)
 		}
 	}
-	return diagonal, beside, q
+	return q
 }
 
 // makeReflector replaces x by the v for which (I − vvᵀ)·x = (head, 0, …, 0).

@@ -43,3 +43,15 @@ func Whiten(gram Matrix64, shift, maxGrowth float64) Whitening {
 	}
 	return Whitening{Factor: basis.Transposed(), Growth: growth}
 }
+
+// Independent returns the factor without the dependent columns.
+func (w Whitening) Independent() Matrix64 {
+	columns, kept := w.Factor.Transposed(), 0
+	for j, growth := range w.Growth {
+		if !math.IsInf(growth, 1) {
+			copy(columns.Row(kept), columns.Row(j))
+			kept++
+		}
+	}
+	return columns.RowRange(0, kept).Transposed()
+}

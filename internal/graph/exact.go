@@ -1,8 +1,7 @@
 package graph
 
 import (
-	"math/rand/v2"
-	"sort"
+	"math"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/kernel"
@@ -12,26 +11,56 @@ import (
 // exactChunk is one task's share of the rows of a float64 product.
 const exactChunk = 2048
 
-// Walk64 sets dst = D⁻¹W·src in float64: each column, a function on the vertices,
-// becomes its mean over a vertex's positive pairs. It shares no code with the float32
-// operator, so it can judge what that one computed.
-func (g *Graph) Walk64(dst, src dense.Matrix64) {
-	if g.dual != nil {
-		middle := dense.New64(g.dual.Size(), src.Cols)
-		g.hops[0].average(middle, src)
-		src = middle
+// Exact is Ā = D^-½ W D^-½ in float64, for blocks of one width. It shares no code with
+// the float32 operator, so it can judge what that one computed.
+type Exact struct {
+	hops   []*hop
+	root   []float64        // √w
+	inputs []dense.Matrix64 // of each hop
+}
+
+// Exact returns the operator for blocks of at most this many columns.
+func (g *Graph) Exact(width int) *Exact {
+	e := &Exact{hops: g.hops, root: g.Roots()}
+	for _, h := range g.hops {
+		e.inputs = append(e.inputs, dense.New64(len(h.from.weight), width))
 	}
-	g.hops[len(g.hops)-1].average(dst, src)
+	return e
 }
 
-// Across64 returns, for each vertex of the dual graph, the mean of src over its
-// members or its groups, in float64.
-func (g *Graph) Across64(src dense.Matrix64) dense.Matrix64 {
-	dst := dense.New64(g.dual.Size(), src.Cols)
-	g.hops[0].average(dst, src)
-	return dst
+// Roots returns √w.
+func (g *Graph) Roots() []float64 {
+	roots := make([]float64, g.Size())
+	for x, w := range g.Weights() {
+		roots[x] = math.Sqrt(w)
+	}
+	return roots
 }
 
+// Apply sets dst = Ā·src. The matrices may be the same.
+func (e *Exact) Apply(dst, src dense.Matrix64) {
+	scaleRows := func(dst, src dense.Matrix64, factor func(x int) float64) {
+		parallel.For(src.Rows, exactChunk, func(lo, hi int) {
+			for x := lo; x < hi; x++ {
+				row, scale := dst.Row(x), factor(x)
+				for j, value := range src.Row(x) {
+					row[j] = scale * value
+				}
+			}
+		})
+	}
+	in := e.inputs[0].ColRange(0, src.Cols)
+	scaleRows(in, src, func(x int) float64 { return 1 / e.root[x] })
+	if len(e.hops) == 2 {
+		middle := e.inputs[1].ColRange(0, src.Cols)
+		e.hops[0].average(middle, in)
+		in = middle
+	}
+	e.hops[len(e.hops)-1].average(dst, in)
+	scaleRows(dst, dst, func(x int) float64 { return e.root[x] })
+}
+
+// average applies the hop to functions on its from side.
 func (h *hop) average(dst, src dense.Matrix64) {
 	rows := h.rows()
 	landed := parallel.Sum(src.Rows, exactChunk, src.Cols, func(lo, hi int, sums []float64) {
@@ -64,47 +93,4 @@ func (m *csr) sumRow(sum []float64, r int, src dense.Matrix64) {
 	}
 	clear(sum)
 	m.each(r, func(c int, value float64) { kernel.AddScaled(sum, value, src.Row(c)) })
-}
-
-// Draw returns count independent pairs from W, teleport included.
-func (g *Graph) Draw(rng *rand.Rand, count int) [][2]int32 {
-	byWeight := map[*side]func() int{}
-	for _, h := range g.hops {
-		byWeight[h.from] = sampler(rng, h.from.weight)
-	}
-	pairs := make([][2]int32, count)
-	for i := range pairs {
-		x := byWeight[g.vertices()]()
-		pairs[i][0] = int32(x)
-		for back := len(g.hops) - 1; back >= 0; back-- {
-			h := g.hops[back]
-			// What the row's entries leave of x's weight is its teleport.
-			left, next := rng.Float64()*h.to.weight[x]/h.unit, -1
-			h.rows().each(x, func(c int, value float64) {
-				if left -= value; left < 0 && next < 0 {
-					next = c
-				}
-			})
-			switch {
-			case next >= 0:
-				x = next
-			case h.from.uniform:
-				x = rng.IntN(len(h.from.weight))
-			default:
-				x = byWeight[h.from]()
-			}
-		}
-		pairs[i][1] = int32(x)
-	}
-	return pairs
-}
-
-// sampler returns a function that draws an index with probability weight[index].
-func sampler(rng *rand.Rand, weight []float64) func() int {
-	below, total := make([]float64, len(weight)), 0.0
-	for x, w := range weight {
-		total += w
-		below[x] = total
-	}
-	return func() int { return sort.SearchFloat64s(below, rng.Float64()*total) }
 }

@@ -1,0 +1,249 @@
+package eigenpair
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/eigenpair/eigenpair/internal/certify"
+	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/random"
+)
+
+// CertifyOptions are the settings of [Model.Certify].
+type CertifyOptions struct {
+	// On says what the labels name. By default it is the side that their ids fit.
+	On Side
+	// Answers are the questions of [Model.Ask], answered. They stand in for labels.
+	Answers  []Question
+	Seed     uint64
+	Progress Progress
+}
+
+// Certify bounds the error of the best linear probe on the model's vectors. With a label
+// for every item, or every group, the bound is proved; with some labels it is estimated;
+// with answers it holds at 95% confidence. With neither, the certificate still says what
+// any labelling of a given leakage would get.
+func (m *Model) Certify(ctx context.Context, labels []Label, options CertifyOptions) (*Certificate, error) {
+	c := &certifier{Model: m, Certificate: blankCertificate()}
+	var known *labelling
+	var answers *tallyOfAnswers
+	var err error
+	switch {
+	case labels != nil && options.Answers != nil:
+		return nil, badInput("give labels or --answers, not both")
+	case labels != nil:
+		if known, err = m.match(labels, options.On, false); err == nil {
+			c.side, c.Notes = known.on, append(c.Notes, known.unknownNote()...)
+		}
+	case options.Answers != nil:
+		if answers, err = m.countAnswers(options.Answers, options.On); err == nil {
+			c.side = answers.on
+		}
+	default:
+		c.side, err = m.on(options.On)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := c.measureSpan(ctx, options); err != nil {
+		return nil, err
+	}
+	switch {
+	case answers != nil:
+		c.proveFromAnswers(answers)
+	case known == nil:
+		c.Evidence, c.Advice = NoLabels, adviceWithoutLabels
+	case len(known.members) == len(c.side.ids):
+		c.prove(known)
+	default:
+		err = c.estimate(known)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.bracketRho(options.Seed)
+	c.drawSample(known, options.Seed)
+	return c.Certificate, ctx.Err()
+}
+
+// A certifier fills in a certificate.
+type certifier struct {
+	*Model
+	*Certificate
+	side    *collection
+	span    *certify.Span
+	ks      []int              // the numbers of leading columns in ByK
+	leading []certify.Spectrum // and their spectra
+}
+
+func blankCertificate() *Certificate {
+	c := &Certificate{Clusters: []ClusterCount{}, Classes: []ClassLeakage{}, Suspects: []Suspect{}, Notes: []string{}}
+	for _, figure := range []*Figure{
+		&c.Confidence, &c.Leakage, &c.ChanceLeakage, &c.LeakageLimit, &c.Alpha, &c.TextbookBound,
+		&c.PlainBound, &c.PlainError, &c.Bound, &c.Error, &c.UnweightedError, &c.BaselineError,
+	} {
+		*figure = noFigure
+	}
+	return c
+}
+
+func (c *certifier) note(format string, args ...any) {
+	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+}
+
+// measureSpan fills in what needs no labels.
+func (c *certifier) measureSpan(ctx context.Context, options CertifyOptions) error {
+	n := float64(len(c.side.ids))
+	if err := checkMemory("certifying this", 16*float64(c.info.Pairs)+n*float64(20*c.info.K+400)); err != nil {
+		return err
+	}
+	g, err := c.graphOn(c.side)
+	if err != nil {
+		return err
+	}
+	c.span = certify.NewSpan(g, c.vertexVectors(c.side).ColRange(1, c.info.K))
+	if err := c.span.BoundGap(ctx, options.Seed, options.Progress.of("bounding the gap")); err != nil {
+		return err
+	}
+	c.On, c.Size, c.K, c.Teleport = c.side.side, len(c.side.ids), c.span.Basis.Cols, c.info.Teleport
+	c.Gap, c.Coupling, c.Spectrum = Figure(c.span.Gap), Figure(c.span.Coupling), c.span.Ritz
+	c.ks = certify.Ladder(c.K)
+	for _, k := range c.ks {
+		spectrum := c.span.Leading(k)
+		c.leading = append(c.leading, spectrum)
+		c.ByK = append(c.ByK, Truncation{
+			K: k, Gap: Figure(spectrum.Gap), Bound: noFigure, Error: noFigure,
+			BoundAtOnePercent: min(1, spectrum.PlainBound(certify.AnyTask(0.01))),
+		})
+	}
+	for _, leakage := range []float64{0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3} {
+		c.ByLeakage = append(c.ByLeakage, Guarantee{leakage, min(1, c.span.PlainBound(certify.AnyTask(leakage)))})
+	}
+	for _, m := range c.span.ClusterCounts(3) {
+		c.Clusters = append(c.Clusters, ClusterCount{M: m, Step: c.span.Step(m), RhoLower: c.span.Eigenvalue(m+1) / 2})
+	}
+	return nil
+}
+
+// prove fills in the certificate from a label for every member.
+func (c *certifier) prove(known *labelling) {
+	g := c.span.Graph
+	// Equal rows of a table have one vector, so a row that disagrees with its equals may
+	// be wrong whatever the probe does.
+	y, dissent := c.vertexLabels(known)
+	if dissent > 0 {
+		c.note("equal rows with different labels hold %.2g of the weight, which is added to each bound", dissent)
+	}
+	mixing := g.Mixing(y)
+	task := certify.NewTask(certify.Leakage(mixing), g.ClassWeights(y))
+	c.Evidence, c.Certified, c.Confidence = AllLabels, true, Figure(1-c.span.Doubt)
+	heaviest := c.describeClasses(known, task, mixing)
+	c.TextbookBound = Figure(c.span.TextbookBound(task.Leakage, 0) + dissent)
+	if c.side == c.groups {
+		guess, alpha := g.BestGuess(y)
+		c.Alpha, c.TextbookBound = Figure(alpha), Figure(c.span.TextbookBound(certify.Leakage(g.Dual().Mixing(guess)), alpha))
+	}
+
+	witnesses := certify.Witnesses(c.span.Basis, y, c.ks)
+	for i, witness := range witnesses {
+		c.ByK[i].Bound = Figure(c.leading[i].Bound(task) + dissent)
+		c.ByK[i].Error, _ = c.errorOf(witness.Predictions, known)
+	}
+	c.PlainBound, c.PlainError = Figure(c.span.PlainBound(task)+dissent), c.ByK[len(c.ks)-1].Error
+
+	z, bound := c.span.Relabel(y, task)
+	c.setBound(bound + dissent)
+	if *c.Vacuous { // then the best z is a constant, whose witness is that constant
+		z.Class = slices.Repeat([]int32{heaviest}, g.Size())
+	}
+	c.Error, c.UnweightedError = c.errorOf(certify.Witnesses(c.span.Basis, z, []int{c.K})[0].Predictions, known)
+
+	symptoms := certify.Symptoms{Task: task, Embedding: slices.Min(certify.HeldOutErrors(witnesses)), Pairs: task.Leakage}
+	if tally := g.NewTally(y); tally != nil {
+		symptoms.Pairs = certify.NeighborError(g, tally)
+		for _, s := range certify.Suspects(g, tally, 20) {
+			id, own := c.side.ids[c.memberAt(s.Vertex)], known.classes[y.Class[s.Vertex]]
+			c.Suspects = append(c.Suspects, Suspect{id, own, known.classes[s.Suggested], s.OwnShare, s.SuggestedShare})
+		}
+	}
+	c.diagnose(symptoms)
+}
+
+// setBound records a bound, or the baseline if that is as good to within rounding.
+func (c *certifier) setBound(bound float64) {
+	c.Bound, c.Vacuous = Figure(bound), new(bound > float64(c.BaselineError)-1e-9)
+	if *c.Vacuous {
+		c.Bound = c.BaselineError
+	}
+}
+
+// vertexLabels gives each vertex the label that most of its members have, or else the
+// class Count, and returns the weight of the members that have another.
+func (c *certifier) vertexLabels(known *labelling) (y graph.Labels, dissent float64) {
+	n := c.span.Graph.Size()
+	y, lead := graph.Labels{Class: slices.Repeat([]int32{int32(len(known.classes))}, n), Count: len(known.classes)}, make([]int32, n)
+	for _, entry := range known.members { // Boyer–Moore majority vote
+		x := c.vertexOf(int(entry.position))
+		if lead[x] == 0 {
+			y.Class[x] = entry.class
+		}
+		if lead[x]--; y.Class[x] == entry.class {
+			lead[x] += 2
+		}
+	}
+	wrong, _ := c.errorOf(y.Class, known)
+	return y, float64(wrong)
+}
+
+// errorOf scores a class for each vertex against the members' labels.
+func (c *certifier) errorOf(predictions []int32, known *labelling) (weighted, unweighted Figure) {
+	for _, entry := range known.members {
+		if predictions[c.vertexOf(int(entry.position))] != entry.class {
+			weighted += Figure(c.side.weights[entry.position])
+			unweighted++
+		}
+	}
+	return weighted, unweighted / Figure(len(known.members))
+}
+
+// bracketRho uses μ_i/2 ≤ ρ_i ≤ the worst conductance of any partition into i parts.
+func (c *certifier) bracketRho(seed uint64) {
+	parts := c.K / 2
+	if parts < 2 {
+		return
+	}
+	partition := certify.Split(c.span.Graph, c.vertexVectors(c.side), parts, seed)
+	c.Rho = &Rho{Parts: parts, Lower: c.span.Eigenvalue(parts) / 2, Upper: partition.Worst()}
+	noise := c.Leakage
+	if c.side == c.groups {
+		noise = c.Alpha
+	}
+	c.Rho.RateLower, c.Rho.RateUpper = noise/Figure(math.Pow(c.Rho.Upper, 2)), noise/Figure(math.Pow(c.Rho.Lower, 2))
+}
+
+func (c *certifier) drawSample(known *labelling, seed uint64) {
+	const size = 2000
+	order := random.NewKey(seed, "sample").Stream().Perm(len(c.side.ids))
+	rows := make([]int32, min(size, len(order)))
+	for i := range rows {
+		rows[i] = int32(order[i])
+	}
+	slices.Sort(rows)
+	vectors := selectRows(c.side.vectors, rows).Clone()
+	c.makeUnit(vectors)
+	c.Sample = &Vectors{K: vectors.Cols, Values: vectors.Data}
+	for _, row := range rows {
+		c.Sample.IDs = append(c.Sample.IDs, c.side.ids[row])
+	}
+	if known == nil {
+		return
+	}
+	c.Sample.Labels = make([]string, len(rows))
+	for _, entry := range known.members {
+		if i, sampled := slices.BinarySearch(rows, entry.position); sampled {
+			c.Sample.Labels[i] = known.classes[entry.class]
+		}
+	}
+}

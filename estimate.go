@@ -1,0 +1,96 @@
+package eigenpair
+
+import (
+	"math"
+	"slices"
+
+	"github.com/eigenpair/eigenpair/internal/certify"
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+)
+
+// estimate fills in the certificate from labels for some members. Nothing in it is proved.
+func (c *certifier) estimate(known *labelling) error {
+	y, _ := c.vertexLabels(known)
+	var vertices []int32
+	var root []float64
+	labelled := graph.Labels{Count: y.Count}
+	for x, class := range y.Class {
+		if int(class) < y.Count {
+			vertices, labelled.Class = append(vertices, int32(x)), append(labelled.Class, class)
+			root = append(root, math.Sqrt(c.span.Graph.Weights()[x]))
+		}
+	}
+	total := kernel.Dot(root, root)
+	weights := labelled.Sum(func(i int) float64 { return root[i] * root[i] / total })
+	mixing, seen, err := c.estimateMixing(y, weights)
+	if err != nil {
+		return err
+	}
+	task := certify.NewTask(certify.Leakage(mixing), weights)
+	c.Evidence = SomeLabels
+	c.describeClasses(known, task, mixing)
+	c.note("only %d of %d %s have a label, so these figures are estimates, from pairs that hold %.2g%% of the weight; --ask gives a proof from a sample of pairs",
+		c.Labelled, c.Size, c.On, 100*seen)
+
+	basis := certify.Orthonormalize(selectRows(c.vertexVectors(c.side), vertices).ColRange(1, c.info.K), root)
+	errors := certify.HeldOutErrors(certify.Witnesses(basis, labelled, certify.Ladder(basis.Cols)))
+	least := slices.Min(errors)
+	c.PlainError, c.Error = Figure(least), Figure(least)
+	if seen == 0 {
+		c.Mixing = nil
+		c.Advice = "No pair has a label at both ends, so leakage cannot be estimated. Label more, or answer the questions of --ask."
+		return nil
+	}
+	c.TextbookBound, c.PlainBound = Figure(c.span.TextbookBound(task.Leakage, 0)), Figure(c.span.PlainBound(task))
+	if c.side == c.groups {
+		c.TextbookBound = noFigure // it needs α, and α needs every label
+	}
+	c.setBound(c.span.Bound(task))
+	for i, spectrum := range c.leading {
+		c.ByK[i].Bound = Figure(spectrum.Bound(task))
+	}
+	c.diagnose(certify.Symptoms{Task: task, Embedding: least, Pairs: task.Leakage, Saturated: errors[len(errors)-1] > least || basis.Cols < c.K})
+	return nil
+}
+
+// estimateMixing scales the input's pairs that have two labelled ends up to all of them,
+// and returns their share of the weight too. Self-pairs and teleport are added by their
+// known weights: counted with the rest, they would swamp a few labelled pairs. Without any
+// such pair, the matrix is NaN.
+func (c *certifier) estimateMixing(y graph.Labels, weights []float64) (mixing dense.Matrix64, seen float64, err error) {
+	source, err := c.source()
+	if err != nil {
+		return mixing, 0, err
+	}
+	g, stays := c.newGraph(source.entries, 0), 1-c.info.Teleport
+	if c.groups != nil {
+		stays *= stays // a pair is two hops
+	}
+	if c.side == c.groups {
+		g = g.Dual()
+	}
+	r, self := y.Count, g.SelfWeights()
+	y.Count++ // the unlabelled
+	mixing = g.Mixing(y).RowRange(0, r).ColRange(0, r).Clone()
+	selfByClass, allSelf := y.Sum(func(x int) float64 { return self[x] }), 0.0
+	for a, weight := range selfByClass {
+		if allSelf += weight; a < r {
+			between := mixing.At(a, a) - weight
+			if between < 1e-9*weight {
+				between = 0
+			}
+			mixing.Set(a, a, between)
+			seen += between + certify.Leaving(mixing, a)
+		}
+	}
+	for a, p := range weights {
+		row := mixing.Row(a)
+		for b, q := range weights {
+			row[b] = stays*(1-allSelf)*row[b]/seen + (1-stays)*p*q
+		}
+		row[a] += stays * allSelf * p
+	}
+	return mixing, seen, nil
+}

@@ -1,0 +1,122 @@
+package certify
+
+import (
+	"math"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/graph"
+)
+
+const (
+	// slack moves each measured quantity to the safe side, against rounding.
+	slack = 1e-9
+	// clearance is how far the gap must exceed a floor for the formula to be used.
+	clearance = 1e-6
+)
+
+// Task is what a bound needs to know of a labelling. G is the matrix with a column
+// √w·1[class c] for each class.
+type Task struct {
+	Leakage float64 // φ = tr(GᵀLG), the share of pairs that cross classes
+	Spread  float64 // s = 1 − Σp², the same for independent pairs
+	// Variances are σ, the eigenvalues of diag(p) − ppᵀ from the largest down: how s
+	// divides among orthogonal directions. They are nil if only φ is known.
+	Variances []float64
+}
+
+// AnyTask stands for every labelling whose leakage is at most this.
+func AnyTask(leakage float64) Task { return Task{Leakage: leakage, Spread: 1} }
+
+// NewTask returns the task with this leakage and these class weights.
+func NewTask(leakage float64, weights []float64) Task {
+	task, covariance := Task{Leakage: leakage}, dense.New64(len(weights), len(weights))
+	for a, p := range weights {
+		for b, q := range weights {
+			if a != b { // sums of positive terms, which do not cancel
+				covariance.Set(a, b, -p*q)
+				covariance.Row(a)[a] += p * q
+				task.Spread += p * q
+			}
+		}
+	}
+	task.Variances = dense.SymmetricValues(covariance)
+	return task
+}
+
+// Leakage returns the sum of a mixing matrix off its diagonal.
+func Leakage(mixing dense.Matrix64) (leakage float64) {
+	for a := range mixing.Rows {
+		leakage += Leaving(mixing, a)
+	}
+	return leakage
+}
+
+// Leaving returns the weight of the pairs from one class to the others.
+func Leaving(mixing dense.Matrix64, class int) (weight float64) {
+	for other, pairs := range mixing.Row(class) {
+		if other != class {
+			weight += pairs
+		}
+	}
+	return weight
+}
+
+// Measure returns a labelling's task on a graph.
+func Measure(g *graph.Graph, labels graph.Labels) Task {
+	return NewTask(Leakage(g.Mixing(labels)), g.ClassWeights(labels))
+}
+
+// PlainBound returns 2R̄, which bounds the witness's weighted error: R̄ bounds the
+// squared norm R of QG, and a wrong argmax costs at least ½ in squared error.
+func (s Spectrum) PlainBound(task Task) float64 {
+	bound, _ := s.bestBound(task, 1)
+	return bound
+}
+
+// Bound is PlainBound, sharpened by the class weights. G's part within the span cannot
+// all lie on the floor θ₂: by von Neumann's trace inequality, at most σ_i of it lies
+// along θ_{i+1}. So any t serves as the floor, at the price of Σ σ_i·(t − θ_{i+1})⁺ more leakage.
+func (s Spectrum) Bound(task Task) float64 {
+	bound, _ := s.bestBound(task, len(task.Variances))
+	return bound
+}
+
+// bestBound tries the floor 0 and the first few Ritz values after it.
+func (s Spectrum) bestBound(task Task, floors int) (bound, floor float64) {
+	if math.IsInf(s.Gap, 1) {
+		return 0, 0
+	}
+	outside := min(task.Spread, s.outsideBound(task.Leakage, task.Spread, 0))
+	if task.Variances == nil {
+		return 2 * outside, 0 // another floor needs the true spread
+	}
+	for i, t := range s.Ritz[1:min(len(s.Ritz), floors+1)] {
+		leakage := task.Leakage
+		for j, variance := range task.Variances[:i] {
+			leakage += (variance + slack) * (t - s.Ritz[j+1])
+		}
+		if candidate := s.outsideBound(leakage, task.Spread, t); candidate < outside {
+			outside, floor = candidate, t
+		}
+	}
+	return 2 * outside, floor
+}
+
+// outsideBound solves φ ≥ t·(s − R) − 2η·√s·√R + ν·R for the largest R.
+func (s Spectrum) outsideBound(leakage, spread, floor float64) float64 {
+	phi, eta, nu, t := leakage+slack, s.Coupling+slack, s.Gap-slack, floor-slack
+	if !(nu-t > clearance) {
+		return math.Inf(1)
+	}
+	root := (eta*math.Sqrt(spread) + math.Sqrt(max(0, eta*eta*spread+(nu-t)*(phi-t*spread)))) / (nu - t)
+	return root * root
+}
+
+// TextbookBound returns 8·(φ/ν + 2α), the paper's argument with explicit constants. It
+// holds for exact eigenvectors, and is NaN without a positive, finite gap.
+func (s Spectrum) TextbookBound(leakage, alpha float64) float64 {
+	if !(s.Gap > clearance) || math.IsInf(s.Gap, 1) {
+		return math.NaN()
+	}
+	return 8 * (leakage/s.Gap + 2*alpha)
+}

@@ -1,0 +1,65 @@
+package certify
+
+import (
+	"github.com/eigenpair/eigenpair/internal/graph"
+)
+
+// sweeps returns how many passes a local search may make over a graph.
+func sweeps(g *graph.Graph) int {
+	const most, least, work = 40, 3, 60_000_000
+	return max(least, min(most, work/g.Entries()))
+}
+
+// Relabel looks for a labelling z near y that leaks less, and returns the best with its
+// bound: the witness for z errs on y by at most Δ(y,z) + 2R̄(z), Δ being the weight where
+// they differ. Every z gives a true bound, so the search needs no proof of its own.
+func (s *Span) Relabel(y graph.Labels, task Task) (z graph.Labels, bound float64) {
+	bound, floor := s.bestBound(task, len(task.Variances))
+	tally := s.Graph.NewTally(y)
+	if tally == nil || bound == 0 || s.Gap <= clearance {
+		return y, bound
+	}
+	z = y
+	// 2R̄ is about price·(φ − floor·s). The search starts below that price and ends above
+	// it, which leaves the local minima that moving one vertex at a time falls into.
+	for _, factor := range []float64{0.5, 1, 2, 1} {
+		descend(s.Graph, tally, y, factor*2/(s.Gap-floor), floor)
+		candidate := s.Bound(Measure(s.Graph, tally.Labels))
+		for x, class := range tally.Class {
+			if class != y.Class[x] {
+				candidate += s.Graph.Weights()[x]
+			}
+		}
+		if candidate < bound {
+			z, bound = tally.Clone(), candidate
+		}
+	}
+	return z, bound
+}
+
+// descend moves one vertex at a time while that lowers Δ + price·(φ − floor·s).
+func descend(g *graph.Graph, tally *graph.Tally, y graph.Labels, price, floor float64) {
+	gain := make([]float64, tally.Count)
+	for sweep, moved := 0, true; moved && sweep < sweeps(g); sweep++ {
+		moved = false
+		for x, w := range g.Weights() {
+			tally.Affinity(x, gain)
+			now := tally.Class[x]
+			for class, others := range tally.Weights {
+				gain[class] = 2 * price * (gain[class] - floor*w*others)
+			}
+			gain[now] += 2 * price * floor * w * w // its own weight is not among the others
+			gain[y.Class[x]] += w
+			best, top := int(now), gain[now]+slack*w
+			for class, value := range gain {
+				if value > top {
+					best, top = class, value
+				}
+			}
+			if best != int(now) {
+				tally.Move(x, best)
+				moved = true
+			}
+		}
+	}
+}
