@@ -102,6 +102,7 @@ var hugeClaims = map[string]string{
 	"Parquet snappy":       parquetFile(dataPage(4, 1, 0, hugeVarint), 1),
 	"Parquet LZ4":          parquetFile(dataPage(4, 1, 0, "\xff\xff"), 7),
 	"Parquet run":          parquetFile(dataPage(7, 1, 8, "\x01"+hugeVarint+"\x00"), 0),
+	"Parquet lengths":      parquetFile(dataPage(9, 1, 6, "\x80\x01\x04\x01"+hugeVarint), 0),
 	"Parquet deltas":       parquetFile(dataPage(9, 1, 5, "\x80\x01\x04"+hugeVarint+"\x00"), 0),
 }
 

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -43,22 +44,21 @@ func (g *grid) columnCount() int {
 // named returns the columns called name: exactly so if there are any, or else but
 // for letter case, spaces, hyphens and underscores.
 func (g *grid) named(name string) []int {
-	var exact, loose []int
-	for i, candidate := range g.names {
-		if candidate == name {
-			exact = append(exact, i)
+	if g.bySpelling == nil {
+		g.bySpelling = map[string][]int{}
+		for column, name := range g.names {
+			key := squeeze(cmp.Or(name, positionalName(column)))
+			g.bySpelling[key] = append(g.bySpelling[key], column)
 		}
 	}
-	if exact != nil {
+	loose := g.bySpelling[squeeze(name)]
+	if exact := slices.DeleteFunc(slices.Clone(loose), func(column int) bool { return g.names[column] != name }); len(exact) > 0 {
 		return exact
-	}
-	for i, candidate := range g.names {
-		if strings.EqualFold(candidate, name) || spell(candidate) == spell(name) {
-			loose = append(loose, i)
-		}
 	}
 	return loose
 }
+
+func squeeze(name string) string { return strings.ReplaceAll(spell(name), " ", "") }
 
 // resolve returns the columns that the user gave to flag, by name or by number.
 func (g *grid) resolve(flag string, given ...string) ([]int, error) {
@@ -99,7 +99,11 @@ func (g *grid) candidates() *candidates {
 }
 
 func (c *candidates) remove(columns ...int) {
-	c.columns = slices.DeleteFunc(c.columns, func(column int) bool { return slices.Contains(columns, column) })
+	sorted := slices.Sorted(slices.Values(columns))
+	c.columns = slices.DeleteFunc(c.columns, func(column int) bool {
+		_, found := slices.BinarySearch(sorted, column)
+		return found
+	})
 }
 
 // take removes and returns the first column whose name matches, or noColumn.

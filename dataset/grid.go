@@ -26,10 +26,11 @@ type cursor interface {
 type grid struct {
 	*source
 	cursor
-	format       string     // what was found or assumed, for the note
-	names        []string   // of the columns; nil if they have none
-	width        int        // cells in each row; 0 if that varies
-	sample       [][]string // the first rows; nil if the format holds only numbers
+	format       string           // what was found or assumed, for the note
+	names        []string         // of the columns; nil if they have none
+	bySpelling   map[string][]int // the columns of each name, once one is looked up
+	width        int              // cells in each row; 0 if that varies
+	sample       [][]string       // the first rows; nil if the format holds only numbers
 	decimalComma bool
 	firstID      int // of rows that have no ids
 	rows         int // read so far

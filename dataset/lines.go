@@ -56,7 +56,7 @@ func (l *lines) extend() error {
 		if !l.ended { // a final \r may be half a line end
 			whole = bytes.LastIndexAny(bytes.TrimRight(data, "\r"), "\r\n") + 1
 		}
-		if len(data) > maxLineBytes && bytes.IndexAny(data[:min(whole, maxLineBytes+1)], "\r\n") < 0 {
+		if len(data) > maxLineBytes && !bytes.ContainsAny(data[:min(whole, maxLineBytes+1)], "\r\n") {
 			return l.faultAhead(0, "the line is longer than the limit of %d MiB", maxLineBytes>>20)
 		}
 		if whole > 0 {

@@ -166,7 +166,7 @@ func (p *parquetRows) step() error {
 	case p.rows != nil:
 		n, err := p.rows.ReadRows(p.buffer)
 		p.batch, p.done = p.buffer[:n], p.done+int64(n)
-		if p.done > p.want {
+		if p.done > p.want || slices.ContainsFunc(p.batch, p.hasGap) {
 			return errRowCount
 		}
 		if n == 0 {
@@ -189,7 +189,20 @@ func (p *parquetRows) step() error {
 	return nil
 }
 
-var errRowCount = errors.New("the footer's count of rows is wrong")
+var errRowCount = errors.New("its columns and its footer disagree on the rows")
+
+// hasGap reports whether a column ran out before row, which the library lets pass.
+func (p *parquetRows) hasGap(row parquet.Row) bool {
+	last := -1
+	for _, value := range row {
+		column := value.Column()
+		if column < 0 || column != last && column != last+1 {
+			return true
+		}
+		last = column
+	}
+	return last != len(p.columns)-1
+}
 
 func (p *parquetRows) openPart(part parquetPart) (err error) {
 	if part.content == nil {

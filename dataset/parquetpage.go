@@ -3,7 +3,6 @@ package dataset
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -155,60 +154,4 @@ func readAll(stream io.Reader, room []byte) (int, error) {
 		return n, nil
 	}
 	return n, unlessEOF(err)
-}
-
-// cutPrefixed cuts off a block that starts with its length in four bytes. Both results
-// are empty if data is too short, which the library then finds for itself.
-func cutPrefixed(data []byte) (block, rest []byte) {
-	if len(data) < 4 || uint64(binary.LittleEndian.Uint32(data)) > uint64(len(data)-4) {
-		return nil, nil
-	}
-	end := 4 + int(binary.LittleEndian.Uint32(data))
-	return data[4:end], data[end:]
-}
-
-// valuesFit checks the encodings in which a few bytes can claim many values.
-func valuesFit(data []byte, encoding format.Encoding, count int32, leaf *parquetColumn) bool {
-	if count < 0 || count > maxPageValues || int64(count)*int64(leaf.fixedLength) > maxPageBytes {
-		return false
-	}
-	switch encoding {
-	case format.PlainDictionary, format.RLEDictionary:
-		return len(data) == 0 || runsFit(data[1:], int(data[0]), count)
-	case format.RLE:
-		runs, _ := cutPrefixed(data)
-		return runsFit(runs, 1, count)
-	case format.DeltaBinaryPacked, format.DeltaLengthByteArray, format.DeltaByteArray:
-		header := bytes.NewReader(data)
-		var claimed uint64
-		for range 3 { // the size of a block, the number of its parts, the number of values
-			claimed, _ = binary.ReadUvarint(header)
-		}
-		return claimed <= uint64(count)
-	}
-	return true
-}
-
-// runsFit reports whether runs of values, each width bits wide, stay within the data
-// and the count. A bit-packed run may go beyond the count, since its bits are there.
-func runsFit(data []byte, width int, count int32) bool {
-	for left := int64(count); len(data) > 0; {
-		header, n := binary.Uvarint(data)
-		if n <= 0 || header>>1 > maxPageValues {
-			return false
-		}
-		length, packed := int64(header>>1), header&1 == 1
-		claimed, stored := length, min(length, 1)*int64(width+7)/8
-		switch {
-		case packed && width > 0:
-			claimed, stored = 0, length*int64(width)
-		case packed:
-			claimed = max(0, 8*length-7) // the last group of eight may be padding
-		}
-		if claimed > left || stored > int64(len(data)-n) {
-			return false
-		}
-		left, data = left-claimed, data[n+int(stored):]
-	}
-	return true
 }

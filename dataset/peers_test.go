@@ -75,6 +75,7 @@ for codec in "none snappy gzip brotli zstd lz4".split():
         pq.write_table(pairs, f"pairs-{codec}{version}.parquet", compression=codec, data_page_version=version, row_group_size=1100, data_page_size=2000)
 pq.write_table(pairs, "pairs-delta.parquet", use_dictionary=False,
                column_encoding={"target": "DELTA_BINARY_PACKED", "source": "DELTA_BYTE_ARRAY", "weight": "BYTE_STREAM_SPLIT"})
+pq.write_table(pairs, "pairs-lengths.parquet", use_dictionary=False, column_encoding={"source": "DELTA_LENGTH_BYTE_ARRAY"})
 os.mkdir("pairs-parts")
 open("pairs-parts/_SUCCESS", "w").close()
 for i, part in enumerate([pairs[:0], pairs[:100], pairs[100:]]):

@@ -117,7 +117,7 @@ func TestTablesLikeAModel(t *testing.T) {
 		{name: "empty category column", content: "size,zone\n2,\n", opts: named, want: "size,zone[] | 0[2 NaN]"},
 		{name: "model without names", content: "id,x,y\na,1,2\n", opts: unnamed, want: "column 2,column 3 | a[1 2]"},
 		{name: "feature named like an id", content: "shop_id\n4\n4\n", opts: keyed, want: "shop_id | 0[4] | 1[4]"},
-		{name: "missing column", content: "size,other\n1,2\n", opts: named, fails: true, want: `needs a column "zone"`},
+		{name: "missing column", content: "size,other\n1,2\n", opts: named, fails: true, want: `needs one column "zone"`},
 		{name: "wrong width", content: "1,2,3\n", opts: named, fails: true, want: "takes 2 columns"},
 		{name: "word for a number", content: "size,zone\nbig,A\n", opts: named, line: 2, want: `"big"`},
 	})

@@ -146,14 +146,18 @@ func (s *source) share() float64 {
 }
 
 // grow makes room for more values in a slice that holds the given share of a file.
-// It aims at the final length, to save most of the copies that append would make.
+// It aims at the final length in steps of at most eight times, the last the largest,
+// which saves most of the copies that append would make.
 func grow[T any](values []T, more int, share float64) []T {
 	need := len(values) + more
 	if need <= cap(values) {
 		return values
 	}
-	factor := min(max(1.03/share, 1.1), 8)
-	return append(make([]T, 0, int(float64(need)*factor)), values...)
+	factor := 1.03 / share
+	for factor > 8 {
+		factor /= 8
+	}
+	return append(make([]T, 0, int(float64(need)*max(factor, 1.1))), values...)
 }
 
 func (s *source) startsWith(magic string) bool {

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,9 +64,7 @@ func chooseFeatureColumns(g *grid, usualIDs role) (rest *candidates, id int, err
 	// A column that is asked for as a feature is not taken for the id.
 	var modelled []int
 	for _, column := range g.Like {
-		if endsInID(column.Name) || usualIDs.has(column.Name) {
-			modelled = append(modelled, g.named(column.Name)...)
-		}
+		modelled = append(modelled, g.named(column.Name)...)
 	}
 	rest = g.candidates()
 	rest.remove(slices.Concat(only, ignored, modelled)...)
@@ -89,10 +88,7 @@ func takeFeatures(rest *candidates) ([]feature, error) {
 	features := make([]feature, len(rest.columns))
 	var names ident.Table
 	for i, column := range rest.columns {
-		name := g.columnName(column)
-		if name == "" {
-			name = positionalName(column)
-		}
+		name := cmp.Or(g.columnName(column), positionalName(column))
 		if int(names.Add(name)) < i {
 			return nil, fmt.Errorf("several columns are called %s; rename one, or give its number to --ignore", quote(name))
 		}
@@ -105,37 +101,31 @@ func takeFeatures(rest *candidates) ([]feature, error) {
 // takeLike finds a model's columns among the candidates.
 func takeLike(rest *candidates) ([]feature, error) {
 	g := rest.grid
-	byName := map[string]int{}
-	for _, column := range slices.Backward(rest.columns) {
-		byName[g.columnName(column)] = column
-	}
 	isPositional := func(c eigenpair.Column) bool { return c.Name == "" || shape(c.Name) == shape(positionalName(0)) }
-	_, firstIsNamed := byName[g.Like[0].Name]
-	byPosition := g.names == nil || !firstIsNamed && countFunc(g.Like, isPositional) == len(g.Like)
+	byPosition := g.names == nil || len(g.named(g.Like[0].Name)) == 0 && countFunc(g.Like, isPositional) == len(g.Like)
 	if byPosition && len(rest.columns) != len(g.Like) {
 		return nil, fmt.Errorf("the model takes %s, but there are %d and no names to match them by; --id and --ignore leave columns out",
 			plural(len(g.Like), "column"), len(rest.columns))
 	}
 
 	features := make([]feature, len(g.Like))
-	used := map[int]bool{}
+	used := make([]int, len(g.Like))
 	for i, like := range g.Like {
-		column, found := byName[like.Name]
-		if byPosition {
+		var column int
+		switch matches := g.named(like.Name); {
+		case byPosition:
 			column = rest.columns[i]
-		} else if !found {
-			matches := g.named(like.Name)
-			if len(matches) != 1 {
-				return nil, fmt.Errorf("the model needs a column %s, which is not among %s", quote(like.Name), quoteSome(g.names))
-			}
+		case len(matches) == 1:
 			column = matches[0]
+		default:
+			return nil, fmt.Errorf("the model needs one column %s, but there are %d among %s", quote(like.Name), len(matches), quoteSome(g.names))
 		}
-		features[i], used[column] = feature{name: like.Name, column: column, kind: numeric}, true
+		features[i], used[i] = feature{name: like.Name, column: column, kind: numeric}, column
 		if like.Categories != nil {
 			features[i].kind = categorical
 		}
 	}
-	rest.columns = slices.DeleteFunc(rest.columns, func(column int) bool { return used[column] })
+	rest.remove(used...)
 	return features, nil
 }
 
