@@ -102,20 +102,19 @@ func (e *evidence) rule(theta coefficients) Rule {
 // minimize finds the least loss by Newton's method with backtracking. The loss is
 // strictly convex, and about six evaluations are usual.
 func (e *evidence) minimize(theta coefficients) (coefficients, float64) {
-	const maxSteps, tolerance = 50, 1e-3
-	at := e.expand(theta)
-	for range maxSteps {
+	const maxEvaluations, tolerance = 100, 1e-3
+	at, length := e.expand(theta), 1.0
+	for range maxEvaluations {
 		var step mat.VecDense
-		if step.SolveVec(at.hessian, at.gradient) != nil || mat.Dot(&step, at.gradient) < tolerance {
+		if step.SolveVec(at.hessian, at.gradient) != nil || length*mat.Dot(&step, at.gradient) < tolerance {
 			break
 		}
-		for length := 1.0; length > tolerance; length /= 2 {
-			var trial coefficients
-			floats.AddScaledTo(trial[:], theta[:], -length, step.RawVector().Data)
-			if next := e.expand(trial); next.loss < at.loss {
-				theta, at = trial, next
-				break
-			}
+		trial := theta
+		trial.add(-length, coefficients(step.RawVector().Data))
+		if next := e.expand(trial); next.loss < at.loss {
+			theta, at, length = trial, next, 1
+		} else {
+			length /= 2
 		}
 	}
 	return theta, at.loss

@@ -13,8 +13,8 @@ import (
 const (
 	// averaged is the number of settings whose scores are averaged.
 	averaged = 5
-	// Tuning is judged on at most this many examples of a fold, and this many of their scores.
-	sampleExamples, sampleScores = 2048, 1 << 18
+	// Tuning is judged on as many examples of a fold as have sampleScores scores, within limits.
+	sampleScores, smallestSample, largestSample = 1 << 16, 128, 2048
 )
 
 // setting is one ridge regression of the grid, and how it did in cross-validation.
@@ -35,7 +35,7 @@ type sample struct {
 
 func (t *Trainer) sampleOf(training foldSet) sample {
 	var s sample
-	limit := min(sampleExamples, 1+sampleScores/t.Classes)
+	limit := min(max(sampleScores/t.Classes, smallestSample), largestSample)
 	for fold, members := range t.folds[:foldCount] {
 		if training.has(fold) {
 			s.examples = append(s.examples, members[:min(len(members), limit)]...)

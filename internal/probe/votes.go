@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
@@ -51,8 +52,9 @@ func (l Links) addRows(sum []float32, rows dense.Matrix) {
 }
 
 const (
-	// walkSteps is the length of a walk.
-	walkSteps = 6
+	// A walk has walkSteps steps. Where items × classes exceeds largeTraffic it has
+	// fewerSteps, which saves two fifths of the time and loses a few tenths of a point at most.
+	walkSteps, fewerSteps, largeTraffic = 6, 4, 1 << 24
 	// abstention is the number of visits at which the votes have half their full weight.
 	abstention = 0.01
 	// maxSmoothingFloats bounds the memory of the walks at 1 GiB.
@@ -101,14 +103,19 @@ func (t *Trainer) sources() []source {
 	return slices.DeleteFunc(sources, func(s source) bool { return len(s.items) == 0 })
 }
 
-// walk costs walkSteps − 1 products of the graph with foldCount·classes columns.
+// walk costs m − 1 products of the graph with foldCount·classes columns.
 func (t *Trainer) walk(ctx context.Context) (*walks, error) {
 	items, sources := t.Vectors.Rows, t.sources()
 	w := &walks{traffic: dense.New(items, t.Classes)}
 	for fold := range w.visits {
 		w.visits[fold] = dense.New(len(t.Examples), t.Classes)
 	}
-	spread, traffic, done := t.Graph.Spreader(walkSteps), dense.New(items, kernel.Lanes), 0
+	steps := walkSteps
+	if len(w.traffic.Data) > largeTraffic {
+		steps = fewerSteps
+		defer runtime.GC() // so that tuning reuses the panels' memory, and does not add to it
+	}
+	spread, traffic, done := t.Graph.Spreader(steps), dense.New(items, kernel.Lanes), 0
 	for panel := range slices.Chunk(sources, kernel.Lanes) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
