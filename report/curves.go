@@ -1,0 +1,122 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/chart"
+)
+
+const dimensionTitle = "Dimensions k"
+
+// ErrorByK plots the bound, the measured error and the baseline against k.
+func (p certificatePage) ErrorByK() *chart.Plot {
+	bound := chart.Series{Name: p.pick("Bound", "Estimated limit"), Pen: chart.NthPen(0)}
+	measured := chart.Series{Name: p.pick("Measured error", "Estimated error"), Pen: chart.NthPen(1)}
+	for _, t := range p.ByK {
+		bound.Points = append(bound.Points, errorAtK(t.K, t.Bound, up)...)
+		measured.Points = append(measured.Points, errorAtK(t.K, t.Error, nearest)...)
+	}
+	relabelled := chart.Series{Name: "Bound after relabelling", Pen: chart.NthPen(2)}
+	if p.Evidence == eigenpair.AllLabels && !p.IsVacuous() && p.Bound < p.PlainBound {
+		relabelled.Points = errorAtK(p.K, p.Bound, up)
+	}
+	plot := errorPlot("Error against the number of dimensions", p.baseline(), bound, measured, relabelled)
+	if plot != nil {
+		plot.X = dimensionAxis(plot.Series...)
+	}
+	return plot
+}
+
+// GuaranteeByK plots against k the bound for any task whose leakage is 1%.
+func (p certificatePage) GuaranteeByK() *chart.Plot {
+	bound := chart.Series{Name: "Bound if 1% of pairs cross classes", Pen: chart.NthPen(0)}
+	for _, t := range p.ByK {
+		bound.Points = append(bound.Points, errorAtK(t.K, eigenpair.Figure(t.BoundAtOnePercent), up)...)
+	}
+	plot := errorPlot("The bound against the number of dimensions", chart.Level{}, bound)
+	if plot != nil {
+		plot.X = dimensionAxis(bound)
+	}
+	return plot
+}
+
+// GuaranteeByLeakage plots the bound for any task against its leakage.
+func (p certificatePage) GuaranteeByLeakage() *chart.Plot {
+	bound := chart.Series{Name: "Bound for any task", Pen: chart.NthPen(0)}
+	for _, g := range p.ByLeakage {
+		where := "Leakage " + plainPercent(g.Leakage)
+		bound.Points = append(bound.Points, errorAt(g.Leakage, where, eigenpair.Figure(g.Bound), up)...)
+	}
+	answered := chart.Series{Name: "From the answers", Pen: chart.NthPen(1)}
+	if p.LeakageLimit.Known() {
+		answered.Points = errorAt(float64(p.LeakageLimit), "Leakage "+up.percent(p.LeakageLimit), p.Bound, up)
+	}
+	plot := errorPlot("The bound against leakage", chart.Level{}, bound, answered)
+	if plot != nil {
+		leakages, _ := chart.Coordinates(bound, answered)
+		plot.X = chart.Log("Leakage: pairs that cross classes", roundPercent, leakages...)
+	}
+	return plot
+}
+
+// SpectrumPlot plots the Laplacian's eigenvalues and the gap that follows them.
+func (p certificatePage) SpectrumPlot() *chart.Plot {
+	if len(p.Spectrum) == 0 {
+		return nil
+	}
+	values := chart.Series{Name: "Eigenvalues in the embedding", Pen: chart.NthPen(0)}
+	for i, mu := range p.Spectrum {
+		title := fmt.Sprintf("Eigenvalue %d: %s", i+1, nearest.number(eigenpair.Figure(mu)))
+		values.Points = append(values.Points, chart.Point{X: float64(i + 1), Y: max(mu, 0), Title: title})
+	}
+	gap := chart.Level{Name: "Gap " + down.number(p.Gap), Y: float64(p.Gap)}
+	ranks, heights := chart.Coordinates(values)
+	return &chart.Plot{
+		Description: "The spectrum and its gap",
+		X:           chart.Linear("Rank", plain, 1, append(ranks, 0)...),
+		Y:           chart.Linear("Eigenvalue μ of the Laplacian", plain, 0.001, append(heights, 0, gap.Y)...),
+		Series:      []chart.Series{values},
+		Level:       gap,
+	}
+}
+
+func (p certificatePage) baseline() chart.Level {
+	return chart.Level{Name: "Baseline", Y: float64(p.BaselineError)}
+}
+
+// errorPlot returns a plot that lacks only its horizontal axis, or nil if it has no points.
+func errorPlot(description string, level chart.Level, series ...chart.Series) *chart.Plot {
+	_, shares := chart.Coordinates(series...)
+	if len(shares) == 0 {
+		return nil
+	}
+	return &chart.Plot{
+		Description: description,
+		Y:           chart.Linear("Error", plainPercent, 0.001, append(shares, 0, level.Y)...),
+		Series:      series,
+		Level:       level,
+	}
+}
+
+// errorAt returns the point for an error or its bound, if that is known. No error exceeds
+// 100%, so a greater bound is drawn there.
+func errorAt(x float64, where string, share eigenpair.Figure, r rounding) []chart.Point {
+	if !share.Known() {
+		return nil
+	}
+	return []chart.Point{{X: x, Y: min(float64(share), 1), Title: where + ": " + r.percent(share)}}
+}
+
+func errorAtK(k int, share eigenpair.Figure, r rounding) []chart.Point {
+	return errorAt(float64(k), fmt.Sprintf("k = %d", k), share, r)
+}
+
+func dimensionAxis(series ...chart.Series) chart.Axis {
+	ks, _ := chart.Coordinates(series...)
+	return chart.Log(dimensionTitle, plain, slices.Compact(ks)...)
+}
+
+// roundPercent writes a share in few enough digits for a tick.
+func roundPercent(share float64) string { return nearest.number(eigenpair.Figure(100*share)) + "%" }

@@ -1,0 +1,86 @@
+package report
+
+import (
+	"context"
+	"slices"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/chart"
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/layout"
+)
+
+// mapLimit is the most points on a map, which keeps the page small and quick to make.
+const mapLimit = 2000
+
+// itemMap is a map of the sample, and the number of points on it.
+type itemMap struct {
+	chart.Map
+	Shown int
+}
+
+// ItemMap lays out the sample, with a pen for each of the heaviest classes.
+func (p certificatePage) ItemMap() (*itemMap, error) {
+	if p.Sample == nil || p.Sample.K == 0 || len(p.Sample.IDs) == 0 {
+		return nil, nil
+	}
+	shown, k := min(len(p.Sample.IDs), mapLimit), p.Sample.K
+	values := p.Sample.Values[:shown*k]
+	if slices.ContainsFunc(values, func(x float32) bool { return !eigenpair.Figure(x).Known() }) {
+		return nil, &eigenpair.InputError{Reason: "the certificate's sample has a value that is not finite"}
+	}
+	places, err := layout.Plane(context.Background(), dense.Wrap(shown, k, values))
+	if err != nil {
+		return nil, err
+	}
+
+	classes := p.classSeries()
+	others := chart.Series{Name: "Other classes", Pen: chart.Gray}
+	unlabelled := chart.Series{Name: "No label", Pen: chart.Faint}
+	if len(classes) == 0 {
+		unlabelled = chart.Series{Pen: chart.NthPen(0)}
+	}
+	for i, place := range places {
+		series, title := &unlabelled, name(p.Sample.IDs[i])
+		if label := p.sampleLabel(i); label != "" {
+			series, title = &others, title+": "+name(label)
+			if rank := p.classRank(label); rank >= 0 {
+				series = &classes[rank]
+			}
+		}
+		series.Points = append(series.Points, chart.Point{X: place.X, Y: place.Y, Title: title})
+	}
+	return &itemMap{
+		Map: chart.Map{
+			Description: "A map on which similar " + p.Things() + " lie together",
+			Background:  withPoints([]chart.Series{unlabelled, others}),
+			Series:      withPoints(classes),
+		},
+		Shown: shown,
+	}, nil
+}
+
+// classSeries returns an empty series for each listed class.
+func (p certificatePage) classSeries() []chart.Series {
+	var series []chart.Series
+	for rank, class := range p.listedClasses() {
+		series = append(series, chart.Series{Name: name(class.Class), Pen: chart.NthPen(rank)})
+	}
+	return series
+}
+
+// classRank returns a class's place among those listed, or −1.
+func (p certificatePage) classRank(label string) int {
+	return slices.IndexFunc(p.listedClasses(), func(c eigenpair.ClassLeakage) bool { return c.Class == label })
+}
+
+func (p certificatePage) sampleLabel(i int) string {
+	if p.Sample.Labels == nil {
+		return ""
+	}
+	return p.Sample.Labels[i]
+}
+
+func withPoints(series []chart.Series) []chart.Series {
+	return slices.DeleteFunc(series, func(s chart.Series) bool { return len(s.Points) == 0 })
+}
