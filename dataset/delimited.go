@@ -143,10 +143,7 @@ func openDelimited(l *lines) (*grid, error) {
 		header, g.width = findHeader(s, rows), rows.width()
 	}
 	if header < 0 {
-		g.format += ", no header (--header if the first row is one)"
-		if len(rows) > 2 && rows[1].afterGap && !rows[2].afterGap {
-			g.format += fmt.Sprintf(`, line %d is data (start it with "# " if it is a title)`, rows[0].line)
-		}
+		g.format += ", no header (" + doubtFirstRow(rows) + ")"
 	} else {
 		for d.start < rows[header].line {
 			if _, err := d.nextRow(); err != nil {

@@ -81,8 +81,13 @@ func (g *grid) setNames(names []string) {
 
 // each calls visit at every row, once its width is checked. There must be a row.
 func (g *grid) each(visit func() error) error {
+	// In a file of one column an empty cell is a blank line, and must hold its place.
+	var blanks tally
+	blanksCount := g.width == 1 && (g.purpose == forLabels || g.purpose == forTable)
 	for {
+		previous := g.line()
 		if err := g.next(); err != nil {
+			blanks.report(g.source, "left out rows that are blank lines, keeping the numbers of the others")
 			if g.rows == 0 && errors.Is(err, io.EOF) {
 				return errNoRows
 			}
@@ -90,6 +95,10 @@ func (g *grid) each(visit func() error) error {
 		}
 		if g.rows++; g.rows > maxRows {
 			return g.faultf("there are more rows than the limit of %d", maxRows)
+		}
+		for line := previous + 1; blanksCount && previous > 0 && line < g.line(); line++ {
+			blanks.add(g.rowID())
+			g.firstID++
 		}
 		if g.width > 0 && g.length() != g.width {
 			if err := g.checkWidth(); err != nil {

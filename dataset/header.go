@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -153,7 +154,9 @@ func (e evidence) isHeader(p purpose) bool {
 	}
 	// One usual name could be an id that happens to be a word. It is enough only in
 	// its usual place, in a file with one id a row.
-	return !p.joins() && (e.startsWithID() || classRole.has(e.cells[len(e.cells)-1]))
+	first, last := e.cells[0], stem(e.cells[len(e.cells)-1])
+	return !p.joins() && e.startsWithID() ||
+		p == forLabels && !hasDigit(first) && (thingRole.has(first) || last == labelName || last == "category")
 }
 
 // hasRowIndex reports whether the row starts as pandas and R write it: an empty cell
@@ -228,4 +231,15 @@ func profileColumn(rows [][]string, column int) profile {
 	}
 	p.distinct = len(seen)
 	return p
+}
+
+// doubtFirstRow says what to do if the first row, which is taken as data, is not.
+func doubtFirstRow(rows sample) string {
+	if len(rows) > 2 && rows[1].afterGap && !rows[2].afterGap {
+		return fmt.Sprintf(`start line %d with "# " if it is a title`, rows[0].line)
+	}
+	if len(rows) > 0 && len(rows[0].cells) <= shownExamples && !slices.ContainsFunc(rows[0].cells, isNumeral) {
+		return "--header if " + quoteSome(rows[0].cells) + " is one"
+	}
+	return "--header if the first row is one"
 }

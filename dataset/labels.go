@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/eigenpair/eigenpair"
@@ -31,14 +30,7 @@ func readLabels(g *grid) ([]eigenpair.Label, error) {
 		classes    ident.Table
 		unlabelled tally
 	)
-	lastLine := g.line() // of the header, or 0
 	err = g.each(func() (err error) {
-		// In a file of one column, an empty cell is a blank line, and holds its place.
-		for ; g.width == 1 && lastLine > 0 && lastLine+1 < g.line(); lastLine++ {
-			unlabelled.add(strconv.Quote(g.rowID()))
-			g.firstID++
-		}
-		lastLine = g.line()
 		id := g.rowID()
 		if idColumn != noColumn {
 			if id, err = g.id(idColumn); err != nil {

@@ -52,7 +52,7 @@ var (
 // spell returns the words of a name in lower case, with one space between them:
 // "FromNodeId" and "from_node_id" are both "from node id".
 func spell(name string) string {
-	name = strings.ToLower(wordStart.ReplaceAllString(name, "$1 $2"))
+	name = strings.ToLower(wordStart.ReplaceAllString(strings.TrimPrefix(name, "#"), "$1 $2"))
 	words := strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || r == '_' || r == '-' })
 	return gluedID.ReplaceAllString(strings.Join(words, " "), "$1 id")
 }

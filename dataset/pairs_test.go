@@ -84,6 +84,7 @@ func TestHeaders(t *testing.T) {
 		{name: "word that recurs", content: "a,b\n1,2\n2,a\n", want: "a>b | 1>2 | 2>a"},
 		{name: "word beside a number", content: "root,1\n1,2\n", want: "root>1 | 1>2"},
 		{name: "names among the data", content: "a,b\nfrom,to\n", want: "a>b | from>to"},
+		{name: "commented names", content: "#source,target\na,b\n", want: "a>b"},
 		{name: "hashtags", content: "#go,#rust\n#rust,#c\n", want: "#go>#rust | #rust>#c"},
 		{name: "forced", content: "x,y\na,b\n", opts: Options{Header: HeaderPresent}, want: "a>b"},
 		{name: "denied", content: "from,to\na,b\n", opts: Options{Header: HeaderAbsent}, want: "from>to | a>b"},
