@@ -54,12 +54,24 @@ type Info struct {
 	MaxResidual float64   `json:"max_residual"`
 	Loss        float64   `json:"loss"`
 	Notes       []string  `json:"notes"` // what the user should know about this embedding
+
+	Probe *ProbeInfo `json:"probe"` // nil if the model has none
+}
+
+// ProbeInfo describes the classifier that a model includes.
+type ProbeInfo struct {
+	On       Side     `json:"on"`
+	Classes  []string `json:"classes"`
+	Smoothed bool     `json:"smoothed"` // whether the labels of nearby items count
 }
 
 // Info describes the model.
 func (m *Model) Info() Info {
 	info := m.info
 	info.Eigenvalues, info.Notes = slices.Clone(info.Eigenvalues), slices.Clone(info.Notes)
+	if p := m.probe; p != nil {
+		info.Probe = &ProbeInfo{On: p.side, Classes: slices.Clone(p.classes), Smoothed: p.classifier.Smooths()}
+	}
 	return info
 }
 

@@ -150,7 +150,7 @@ func readTensor[T tensorfile.Element](r *modelReader, name string, shape ...int)
 // matrix reads finite numbers in a positive number of rows; cols may be −1.
 func (r *modelReader) matrix(name string, rows, cols int) dense.Matrix {
 	data := readTensor[float32](r, name, rows, cols)
-	if !r.require(!slices.ContainsFunc(data, func(v float32) bool { return v-v != 0 }), name) {
+	if !r.require(!slices.ContainsFunc(data, notFinite), name) {
 		return dense.Matrix{}
 	}
 	return dense.Wrap(rows, len(data)/rows, data)

@@ -84,15 +84,15 @@ func (m *Model) pairNearestRows(ctx context.Context, table *Table, progress Prog
 		return graph.Entries{}, err
 	}
 	m.info.Recall = Figure(recall)
-	return m.table.pairs(found, found.Count), nil
+	return m.table.pairs(found), nil
 }
 
-// pairs joins each vertex to its count nearest, with the number of its rows as the weight.
-func (t *tableModel) pairs(found nearest.Neighbors, count int) graph.Entries {
-	size := len(t.firstRow) * count
+// pairs joins each vertex to its nearest, the very nearest first, with the number of its rows as the weight.
+func (t *tableModel) pairs(found nearest.Neighbors) graph.Entries {
+	size := len(found.Index)
 	pairs := graph.Entries{Row: make([]int32, 0, size), Col: make([]int32, 0, size), Weights: make([]float32, 0, size)}
 	for x, copies := range t.copies() {
-		for _, neighbor := range found.Index[x*found.Count:][:count] {
+		for _, neighbor := range found.Index[x*found.Count:][:found.Count] {
 			pairs.Row, pairs.Col, pairs.Weights = append(pairs.Row, int32(x)), append(pairs.Col, neighbor), append(pairs.Weights, copies)
 		}
 	}

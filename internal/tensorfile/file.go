@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"os"
 	"slices"
 )
 
@@ -99,4 +100,19 @@ func readAt(r io.ReaderAt, p []byte, offset int64) error {
 		return formatError("the model file was cut short while it was being read")
 	}
 	return err
+}
+
+// Begins reports whether path is a regular file that starts as a safetensors file does:
+// with a length under 2³² and an opening brace. No text file starts so.
+func Begins(path string) bool {
+	if status, err := os.Stat(path); err != nil || !status.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	var start [9]byte
+	_, err = io.ReadFull(file, start[:])
+	return errors.Join(err, file.Close()) == nil && string(start[4:]) == "\x00\x00\x00\x00{"
 }

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset"
+)
+
+type applyCommand struct {
+	Model  string `arg:"" predictor:"file" help:"A model file."`
+	Data   string `arg:"" predictor:"file" help:"New pairs, groups, baskets, text or rows: the kind that the model was made from."`
+	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" help:"Where to write the vectors, in any format of export."`
+	sideFlag
+	dataFlags
+}
+
+func (applyCommand) Help() string {
+	return "Examples:\n\n\teigenpair apply papers.model new-citations.tsv -o new.csv\n\teigenpair apply shop.model today.csv --on groups -o baskets.csv"
+}
+
+func (a *applyCommand) Run(c *console) error {
+	if err := c.checkTable(a.Output, a.Model, a.Data); err != nil {
+		return err
+	}
+	model, err := eigenpair.Load(a.Model)
+	if err != nil {
+		return err
+	}
+	input, err := a.read(c, a.Data, model.Info().Kind, model.Columns())
+	if err != nil {
+		return err
+	}
+	applied, err := model.Apply(c.ctx, input, eigenpair.ApplyOptions{On: a.On, Progress: c.progress})
+	if err != nil {
+		return err
+	}
+	c.notes(applied.Notes...)
+	if err := dataset.WriteVectors(a.Output, applied.Vectors, c.note); err != nil {
+		return err
+	}
+	placed, labelled := len(applied.Vectors.IDs), applied.Vectors.Labels != nil
+	return c.show(map[string]any{
+		"on": applied.On, "placed": placed, "unplaced": applied.Unplaced, "labelled": labelled, "k": applied.Vectors.K, "output": a.Output,
+	}, func(p *page) {
+		what := "vectors"
+		if labelled {
+			what = "vectors and labels"
+		}
+		p.line("Wrote %s for %s to %s.", what, counted(placed, applied.On), a.Output)
+		if len(applied.Unplaced) > 0 {
+			p.line("Left out, since they touch nothing known: %d.", len(applied.Unplaced))
+		}
+	})
+}

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset"
+	"github.com/eigenpair/eigenpair/internal/tensorfile"
+)
+
+type auditCommand struct {
+	Vectors  string   `arg:"" predictor:"file" help:"CSV, npy, Parquet or word2vec text, or one of our models."`
+	Pairs    string   `arg:"" predictor:"file" help:"The pairs or, with --views, the second view's vectors."`
+	Labels   string   `arg:"" optional:"" predictor:"file" help:"Labels add a probe and a certificate."`
+	Views    bool     `xor:"graph" help:"The first two files are an encoder's outputs on two views of each datum, row by row."`
+	Teleport *float64 `xor:"graph" placeholder:"P" help:"Teleport of the graph to judge on (default: 0.1)."`
+	layoutFlags
+}
+
+func (auditCommand) Help() string {
+	return "Examples:\n\n\teigenpair audit node2vec.vec citations.tsv topics.csv\n\teigenpair audit --views first.npy second.npy labels.npy"
+}
+
+func (a *auditCommand) Run(c *console) error {
+	result, err := a.audit(c)
+	if err != nil {
+		return err
+	}
+	c.notes(result.Notes...)
+	if result.Certificate != nil {
+		c.notes(result.Certificate.Notes...)
+	} else if result.Probe != nil {
+		c.notes(result.Probe.Notes...)
+	}
+	return c.show(result, func(p *page) { describeAudit(p, result) })
+}
+
+func (a *auditCommand) audit(c *console) (*eigenpair.AuditResult, error) {
+	labels, err := a.labels(c, a.Labels)
+	if err != nil {
+		return nil, err
+	}
+	vectors, err := a.readVectors(c, a.Vectors)
+	if err != nil {
+		return nil, err
+	}
+	options := eigenpair.AuditOptions{Teleport: a.Teleport, Seed: c.Seed, Progress: c.progress}
+	if a.Views {
+		second, err := a.readVectors(c, a.Pairs)
+		if err != nil {
+			return nil, err
+		}
+		return eigenpair.AuditViews(c.ctx, vectors, second, labels, options)
+	}
+	pairs, err := dataset.ReadPairs(c.ctx, a.Pairs, a.options(c))
+	if err != nil {
+		return nil, err
+	}
+	return eigenpair.Audit(c.ctx, vectors, pairs, labels, options)
+}
+
+func (a *auditCommand) readVectors(c *console, path string) (*eigenpair.Vectors, error) {
+	if !tensorfile.Begins(path) {
+		return dataset.ReadVectors(c.ctx, path, a.encodingFlag.options(c))
+	}
+	model, err := eigenpair.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return model.Export(eigenpair.ExportOptions{On: eigenpair.SideItems})
+}
+
+func describeAudit(p *page, r *eigenpair.AuditResult) {
+	p.line("%s of %s.", counted(r.Items, "vectors"), counted(r.K, "columns"))
+	p.row("loss", number(r.Loss), "after the best linear map; lower is better")
+	if r.OptimalLoss.Known() {
+		p.row("optimal loss", number(r.OptimalLoss), fmt.Sprintf("so the excess is %s, or %s of it", number(r.ExcessLoss), percent(-r.ExcessLoss/r.OptimalLoss)))
+		p.row("angles", fmt.Sprintf("%.1f°", r.Angles[len(r.Angles)/2]), fmt.Sprintf("median, from the top eigenvectors; the widest is %.1f°", slices.Max(r.Angles)))
+	}
+	p.row("effective rank", fmt.Sprintf("%.1f", r.EffectiveRank), "columns in real use; 1 is a collapse")
+	p.line("")
+	if r.Eigenvalues == nil {
+		p.row("direction", "Ritz value (an estimate)")
+	} else {
+		p.row("direction", "Ritz value", "eigenvalue")
+	}
+	for i := 2; i/2 < len(r.RitzValues); i *= 2 {
+		at := min(i, len(r.RitzValues)) - 1
+		cells := []any{at + 1, number(r.RitzValues[at])}
+		if at < len(r.Eigenvalues) {
+			cells = append(cells, number(r.Eigenvalues[at]))
+		}
+		p.row(cells...)
+	}
+	if r.Probe != nil {
+		p.line("")
+		describeProbe(p, r.Probe, "")
+	}
+	if r.Certificate != nil {
+		p.line("")
+		describeCertificate(p, r.Certificate)
+	}
+}

@@ -1,0 +1,123 @@
+// Package cli is the command line: one file for each command, which turns flags into a
+// call of the library and its result into output.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"github.com/posener/complete"
+	"github.com/willabides/kongplete"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/atomicfile"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+)
+
+const (
+	exitFailure  = 1
+	exitBadInput = 2
+	maxThreads   = 4096
+)
+
+type commands struct {
+	globals
+
+	Demo       demoCommand       `cmd:"" help:"Run the whole job on built-in handwritten digits."`
+	Embed      embedCommand      `cmd:"" help:"Make a model from pairs, groups, baskets, text or a table."`
+	Probe      probeCommand      `cmd:"" help:"Fit a classifier to a few labels, and measure it."`
+	Certify    certifyCommand    `cmd:"" help:"Bound the best classifier's error, and say what to change."`
+	Apply      applyCommand      `cmd:"" help:"Give vectors, and labels, to new items."`
+	Similar    similarCommand    `cmd:"" help:"List the nearest items."`
+	Cluster    clusterCommand    `cmd:"" help:"Divide the items into well-separated parts."`
+	Export     exportCommand     `cmd:"" help:"Write the vectors for other tools."`
+	Audit      auditCommand      `cmd:"" help:"Judge anyone's embedding against the optimum."`
+	Sweep      sweepCommand      `cmd:"" help:"Compare settings of embed, and recommend one."`
+	Info       infoCommand       `cmd:"" help:"Say what a model holds and how it was made."`
+	Completion completionCommand `cmd:"" help:"Print the script that sets up a shell's completion."`
+}
+
+type globals struct {
+	JSON    bool   `name:"json" help:"Print one JSON object, and nothing else, on standard output."`
+	Seed    uint64 `placeholder:"N" help:"Seed of every random choice (default: 0)."`
+	Threads int    `placeholder:"N" help:"Threads to use (default: all cores)."`
+	Quiet   bool   `help:"Print no progress or notes."`
+}
+
+// Main runs one command line and returns the exit code.
+func Main(args []string, stdout, stderr io.Writer) int {
+	stop := exitOnSignal(stderr)
+	defer stop()
+	err := run(args, stdout, stderr)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintf(stderr, "eigenpair: %s\n", printable(err.Error()))
+	if _, bad := errors.AsType[*eigenpair.InputError](err); bad {
+		return exitBadInput
+	}
+	return exitFailure
+}
+
+func run(args []string, stdout, stderr io.Writer) error {
+	var line commands
+	finished := false // by printing help or completions
+	parser := kong.Must(&line, kong.Name("eigenpair"), kong.Writers(stdout, stderr), kong.Exit(func(int) { finished = true }),
+		kong.Description(`Embeddings from "these two things go together", classifiers from a few labels, and a bound on how wrong they can be.`+
+			"\n\nExample:\n\n\teigenpair demo"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 100}))
+	if kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*"))); finished {
+		return nil
+	}
+	if len(args) == 0 {
+		return usage("name a command; eigenpair --help lists them, and eigenpair demo shows them at work")
+	}
+	parsed, err := parser.Parse(args)
+	if finished {
+		return nil
+	}
+	if err != nil {
+		return usage("%v (see --help)", err)
+	}
+	if line.Threads < 0 || line.Threads > maxThreads {
+		return usage("--threads is %d; it must be from 1 to %d", line.Threads, maxThreads)
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(line.Threads))
+	if name := os.Getenv("EIGENPAIR_KERNELS"); name != "" {
+		if err := kernel.Use(name); err != nil {
+			return usage("EIGENPAIR_KERNELS: %v", err)
+		}
+	}
+	c := &console{globals: line.globals, ctx: context.Background(), stdout: stdout, stderr: stderr}
+	defer c.endProgress()
+	return parsed.Run(c)
+}
+
+func usage(format string, args ...any) error {
+	return &eigenpair.InputError{Reason: fmt.Sprintf(format, args...)}
+}
+
+// exitOnSignal ends the process at once on an interrupt, whatever it is waiting for.
+// Outputs are renamed into place only when whole, so only drafts need removing.
+func exitOnSignal(stderr io.Writer) (stop func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		if _, received := <-signals; received {
+			atomicfile.Abandon()
+			fmt.Fprintln(stderr, "\neigenpair: interrupted; no file is left half written")
+			os.Exit(exitFailure)
+		}
+	}()
+	return func() {
+		signal.Stop(signals)
+		close(signals)
+	}
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"strconv"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/sheet"
+)
+
+type clusterCommand struct {
+	Model  string `arg:"" predictor:"file" help:"A model file."`
+	N      int    `short:"n" name:"count" required:"" placeholder:"N" help:"The number of clusters; certify suggests some."`
+	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" help:"Write id,cluster,conductance as CSV."`
+	sideFlag
+}
+
+func (clusterCommand) Help() string {
+	return "Example:\n\n\teigenpair cluster papers.model -n 7 -o clusters.csv"
+}
+
+func (k *clusterCommand) Run(c *console) error {
+	if err := c.checkTable(k.Output, k.Model); err != nil {
+		return err
+	}
+	model, err := eigenpair.Load(k.Model)
+	if err != nil {
+		return err
+	}
+	result, err := model.Cluster(c.ctx, k.N, eigenpair.ClusterOptions{On: k.On, Seed: c.Seed})
+	if err != nil {
+		return err
+	}
+	c.notes(result.Notes...)
+	err = c.writeTable(k.Output, func(w *sheet.Writer) {
+		w.Row("id", "cluster", "conductance")
+		for i, id := range result.IDs {
+			w.Row(id, strconv.Itoa(result.Of[i]), cell(result.Clusters[result.Of[i]].Conductance))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return c.show(result, func(p *page) {
+		p.row("cluster", "size", "weight", "pairs that leave it")
+		for i, cluster := range result.Clusters[:min(k.N, shownClasses)] {
+			p.row(i, cluster.Size, percent(cluster.Weight), percent(cluster.Conductance))
+		}
+		p.rest(k.N - shownClasses)
+		p.line("Wrote %s. The worst conductance is %s, teleport included.", k.Output, number(result.WorstConductance))
+	})
+}

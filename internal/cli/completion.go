@@ -1,0 +1,21 @@
+package cli
+
+type completionCommand struct {
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+}
+
+func (completionCommand) Help() string {
+	return "Example, for ~/.bashrc:\n\n\teval \"$(eigenpair completion bash)\""
+}
+
+// The shell runs eigenpair with COMP_LINE set, and it prints the candidates.
+var completionScripts = map[string]string{
+	"bash": "complete -o default -C eigenpair eigenpair",
+	"zsh":  "autoload -U +X bashcompinit && bashcompinit && complete -o default -C eigenpair eigenpair",
+	"fish": "complete -c eigenpair -a '(env COMP_LINE=(commandline -cp) eigenpair)'",
+}
+
+func (k *completionCommand) Run(c *console) error {
+	script := completionScripts[k.Shell]
+	return c.show(map[string]string{"script": script}, func(p *page) { p.line("%s", script) })
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/eigenpair/eigenpair"
+)
+
+type embedCommand struct {
+	File   string `arg:"" predictor:"file" help:"The input, or - for standard input."`
+	Output string `short:"o" required:"" placeholder:"MODEL" predictor:"file" help:"The model file to write."`
+	kindFlag
+	K           *int     `short:"k" name:"dimensions" placeholder:"N" help:"Columns of the embedding (default: 64)."`
+	Teleport    *float64 `placeholder:"P" help:"Share of pairs drawn at random, which keeps small components from using up columns (default: 0.1)."`
+	Tolerance   *float64 `placeholder:"T" help:"Largest residual of an eigenvector (default: 1e-4)."`
+	Align       string   `placeholder:"MODEL" predictor:"file" help:"Turn exported vectors to match an earlier model's."`
+	Neighbors   *int     `placeholder:"N" help:"Nearest rows that a table's row is paired with (default: 10)."`
+	Standardize bool     `help:"Scale a table's columns to variance 1."`
+	dataFlags
+}
+
+func (embedCommand) Help() string {
+	return "Examples:\n\n\teigenpair embed citations.tsv -o papers.model\n\teigenpair embed baskets.csv --as baskets -k 32 -o shop.model"
+}
+
+type embedResult struct {
+	eigenpair.Info
+	Seconds struct {
+		Read  float64 `json:"read"`
+		Solve float64 `json:"solve"`
+		Write float64 `json:"write"`
+	} `json:"seconds"`
+}
+
+func (e *embedCommand) Run(c *console) error {
+	result, err := e.embed(c)
+	if err != nil {
+		return err
+	}
+	return c.show(result, func(p *page) {
+		describeModel(p, result.Info)
+		p.line("Wrote %s (read %.2f s, solve %.2f s, write %.2f s).", e.Output, result.Seconds.Read, result.Seconds.Solve, result.Seconds.Write)
+	})
+}
+
+func (e *embedCommand) embed(c *console) (*embedResult, error) {
+	result, last := &embedResult{}, time.Now()
+	lap := func(seconds *float64) { *seconds, last = time.Since(last).Seconds(), time.Now() }
+	options, err := e.embedOptions(c)
+	if err != nil {
+		return nil, err
+	}
+	input, err := e.read(c, e.File, e.As, nil)
+	if err != nil {
+		return nil, err
+	}
+	lap(&result.Seconds.Read)
+	model, err := eigenpair.Embed(c.ctx, input, options)
+	if err != nil {
+		return nil, err
+	}
+	lap(&result.Seconds.Solve)
+	result.Info = model.Info()
+	c.notes(result.Notes...)
+	err = model.Save(e.Output)
+	lap(&result.Seconds.Write)
+	return result, err
+}
+
+// embedOptions checks what it can before the input, which may be long, is read.
+func (e *embedCommand) embedOptions(c *console) (options eigenpair.EmbedOptions, err error) {
+	options = eigenpair.EmbedOptions{Teleport: e.Teleport, Standardize: e.Standardize, Seed: c.Seed, Progress: c.progress}
+	for _, err := range []error{
+		positive("-k", e.K, &options.K), positive("--tolerance", e.Tolerance, &options.Tolerance),
+		positive("--neighbors", e.Neighbors, &options.Neighbors), checkOutput(e.Output, e.File),
+	} {
+		if err != nil {
+			return options, err
+		}
+	}
+	if e.Align != "" {
+		options.Align, err = eigenpair.Load(e.Align)
+	}
+	return options, err
+}
+
+// positive passes on a flag that was given. The library would take 0 for its default.
+func positive[T int | float64](flag string, given, option *T) error {
+	if given == nil {
+		return nil
+	}
+	if *option = *given; !(*given > 0) {
+		return usage("%s is %v; it must be above 0", flag, *given)
+	}
+	return nil
+}

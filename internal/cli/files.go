@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset"
+	"github.com/eigenpair/eigenpair/internal/atomicfile"
+	"github.com/eigenpair/eigenpair/internal/sheet"
+)
+
+// encodingFlag is for every command that reads text.
+type encodingFlag struct {
+	Encoding string `placeholder:"NAME" group:"Reading" help:"Encoding of text that is not UTF-8, such as windows-1252."`
+}
+
+// layoutFlags settle how the data file is read.
+type layoutFlags struct {
+	Header   bool     `xor:"header" group:"Reading" help:"The data file's first row names the columns."`
+	NoHeader bool     `xor:"header" group:"Reading" help:"Its first row is data."`
+	Columns  []string `placeholder:"A,B[,W]" group:"Reading" help:"The columns to read, by name or by number from 1."`
+	encodingFlag
+}
+
+// dataFlags add what only tables and text need.
+type dataFlags struct {
+	layoutFlags
+	ID     string   `name:"id" placeholder:"COLUMN" group:"Reading" help:"The column that names the rows of a table or text."`
+	Ignore []string `placeholder:"COLUMNS" group:"Reading" help:"Columns of a table to leave out."`
+}
+
+// kindFlag is for the commands that read any kind of input.
+type kindFlag struct {
+	As eigenpair.Kind `enum:"pairs,groups,baskets,text,table" default:"pairs" placeholder:"KIND" help:"What the file holds: pairs (default), groups, baskets, text or table."`
+}
+
+// sideFlag chooses between a model's items and its groups.
+type sideFlag struct {
+	On eigenpair.Side `enum:",items,groups" default:"" placeholder:"items|groups" help:"Which side of a model of groups, baskets or text is meant."`
+}
+
+func (f encodingFlag) options(c *console) dataset.Options {
+	return dataset.Options{Encoding: f.Encoding, Progress: c.progress, Note: c.note}
+}
+
+func (f layoutFlags) options(c *console) dataset.Options {
+	options := f.encodingFlag.options(c)
+	options.Columns = f.Columns
+	if f.Header {
+		options.Header = dataset.HeaderPresent
+	} else if f.NoHeader {
+		options.Header = dataset.HeaderAbsent
+	}
+	return options
+}
+
+// read reads the data file. For new rows of a table, like holds the model's columns.
+func (f dataFlags) read(c *console, path string, kind eigenpair.Kind, like []eigenpair.Column) (eigenpair.Input, error) {
+	options := f.options(c)
+	options.ID, options.Ignore, options.Like = f.ID, f.Ignore, like
+	switch kind {
+	case eigenpair.KindGroups:
+		return dataset.ReadGroups(c.ctx, path, options)
+	case eigenpair.KindBaskets:
+		return dataset.ReadBaskets(c.ctx, path, options)
+	case eigenpair.KindText:
+		return dataset.ReadText(c.ctx, path, options)
+	case eigenpair.KindTable:
+		return dataset.ReadTable(c.ctx, path, options)
+	default:
+		return dataset.ReadPairs(c.ctx, path, options)
+	}
+}
+
+// labels reads a label file, or returns nil if there is no path.
+func (f encodingFlag) labels(c *console, path string) ([]eigenpair.Label, error) {
+	if path == "" {
+		return nil, nil
+	}
+	return dataset.ReadLabels(c.ctx, path, f.options(c))
+}
+
+// checkOutput refuses, before any work, an output that cannot be written or would replace
+// one of the inputs. An empty path is no output.
+func checkOutput(path string, inputs ...string) error {
+	if path == "" {
+		return nil
+	}
+	if path == "-" {
+		return usage("this output needs a file name; it cannot go to standard output")
+	}
+	if output, err := os.Stat(path); err == nil && output.Mode().IsRegular() {
+		for _, input := range inputs {
+			if status, err := os.Stat(input); err == nil && os.SameFile(output, status) {
+				return usage("%s is an input, and writing to it would lose it: choose another name", path)
+			}
+		}
+	}
+	if err := atomicfile.Check(path); err != nil {
+		return usage("%v", err)
+	}
+	return nil
+}
+
+// checkTable is checkOutput for a table, which "-" sends to standard output in place of the summary.
+func (c *console) checkTable(path string, inputs ...string) error {
+	if path != "-" {
+		return checkOutput(path, inputs...)
+	}
+	if c.JSON {
+		return usage("--json and an output of - both want standard output")
+	}
+	c.table, c.stdout = c.stdout, io.Discard
+	return nil
+}
+
+// writeTable writes CSV, or TSV if the name ends so.
+func (c *console) writeTable(path string, rows func(w *sheet.Writer)) error {
+	separator := byte(',')
+	if strings.EqualFold(filepath.Ext(path), ".tsv") {
+		separator = '\t'
+	}
+	fill := func(out io.Writer) error {
+		w := sheet.NewWriter(out, separator)
+		rows(w)
+		return w.Flush()
+	}
+	if path == "-" {
+		return fill(c.table)
+	}
+	return atomicfile.Write(path, fill)
+}
+
+// cell spells a score for a table.
+func cell[T ~float32 | ~float64](value T) string {
+	return strconv.FormatFloat(float64(value), 'g', -1, 32)
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/eigenpair/eigenpair"
+)
+
+type infoCommand struct {
+	Model string `arg:"" predictor:"file" help:"A model file."`
+}
+
+func (infoCommand) Help() string { return "Example:\n\n\teigenpair info papers.model" }
+
+func (i *infoCommand) Run(c *console) error {
+	model, err := eigenpair.Load(i.Model)
+	if err != nil {
+		return err
+	}
+	info := model.Info()
+	return c.show(info, func(p *page) {
+		describeModel(p, info)
+		p.line("")
+		p.row("options", fmt.Sprintf("--as %s -k %d --teleport %g --tolerance %g --seed %d", info.Kind, info.K, info.Teleport, info.Tolerance, info.Seed))
+		p.row("graph", fmt.Sprintf("stored with its weights, which sum to %g", info.TotalWeight))
+		if columns := model.Columns(); columns != nil {
+			p.row("table", fmt.Sprintf("stored with its %s; standardized: %t", counted(len(columns), "columns"), info.Standardize))
+		}
+		if probe := info.Probe; probe != nil {
+			p.row("probe", fmt.Sprintf("labels %s with %d classes; smoothed: %t", probe.On, len(probe.Classes), probe.Smoothed))
+		}
+		for _, note := range info.Notes {
+			p.row("note", note)
+		}
+	})
+}
+
+func describeModel(p *page, info eigenpair.Info) {
+	switch items := counted(info.Items, "items"); {
+	case info.Kind == eigenpair.KindTable:
+		p.line("%s, each paired with its %d nearest, in %s.", counted(info.Items, "rows"), info.Neighbors, counted(info.K, "columns"))
+	case info.Groups > 0:
+		p.line("%s of %s, in %s.", items, counted(info.Groups, "groups"), counted(info.K, "columns"))
+	default:
+		p.line("%s of %s, in %s.", items, counted(info.Pairs, "pairs"), counted(info.K, "columns"))
+	}
+	p.row("components", info.Components, "parts that no pair connects, before teleport")
+	if info.K > 1 {
+		p.row("eigenvalues", number(info.Eigenvalues[1])+" to "+number(info.Eigenvalues[info.K-1]), "how well the second and the last column agree across a pair")
+		p.row("residual", fmt.Sprintf("%.1e", info.MaxResidual), "how far the worst column is from an exact eigenvector")
+	}
+	p.row("loss", number(info.Loss), "the spectral contrastive loss, which these vectors minimise")
+	if info.Recall.Known() {
+		p.row("recall", percent(info.Recall), "true nearest rows that the approximate search found, on a sample")
+	}
+	if info.AlignedOn > 0 {
+		p.row("aligned on", counted(info.AlignedOn, "ids"), "shared with the earlier model")
+	}
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/sheet"
+)
+
+type similarCommand struct {
+	Model  string   `arg:"" predictor:"file" help:"A model file."`
+	IDs    []string `arg:"" name:"id" optional:"" sep:"none" help:"The ids to look up. Put -- before one that starts with a dash."`
+	N      *int     `short:"n" name:"count" placeholder:"N" help:"Neighbors for each id (default: 10)."`
+	All    bool     `help:"Look up every id; needs -o."`
+	Output string   `short:"o" placeholder:"FILE" predictor:"file" help:"Write id,rank,neighbor,score as CSV."`
+	sideFlag
+}
+
+func (similarCommand) Help() string {
+	return "Examples:\n\n\teigenpair similar shop.model flour -n 5\n\teigenpair similar shop.model --all -o related.csv"
+}
+
+func (s *similarCommand) Run(c *console) error {
+	if s.All == (len(s.IDs) > 0) || s.All && s.Output == "" {
+		return usage("give either ids, or --all with -o FILE")
+	}
+	options := eigenpair.SimilarOptions{On: s.On, Progress: c.progress}
+	if err := cmp.Or(positive("-n", s.N, &options.N), c.checkTable(s.Output, s.Model)); err != nil {
+		return err
+	}
+	model, err := eigenpair.Load(s.Model)
+	if err != nil {
+		return err
+	}
+	lists, err := model.Similar(c.ctx, s.IDs, options)
+	if err != nil {
+		return err
+	}
+	if s.Output != "" {
+		return s.write(c, lists)
+	}
+	return c.show(map[string]any{"similar": lists}, func(p *page) {
+		for _, list := range lists {
+			p.line("%s", list.ID)
+			for _, neighbor := range list.Neighbors {
+				p.row(fmt.Sprintf("%.3f", neighbor.Score), neighbor.ID)
+			}
+		}
+	})
+}
+
+func (s *similarCommand) write(c *console, lists []eigenpair.Neighbors) error {
+	err := c.writeTable(s.Output, func(w *sheet.Writer) {
+		w.Row("id", "rank", "neighbor", "score")
+		for _, list := range lists {
+			for i, neighbor := range list.Neighbors {
+				w.Row(list.ID, strconv.Itoa(i+1), neighbor.ID, cell(neighbor.Score))
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return c.show(map[string]any{"ids": len(lists), "output": s.Output}, func(p *page) {
+		p.line("Wrote the neighbors of %s to %s.", counted(len(lists), "ids"), s.Output)
+	})
+}

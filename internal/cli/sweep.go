@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/atomicfile"
+	"github.com/eigenpair/eigenpair/report"
+)
+
+type sweepCommand struct {
+	File   string `arg:"" predictor:"file" help:"The input, as for embed."`
+	Labels string `arg:"" optional:"" predictor:"file" help:"Labels to score by (default: held-out pairs)."`
+	kindFlag
+	Standardize bool   `help:"Scale a table's columns to variance 1."`
+	Report      string `placeholder:"FILE.html" predictor:"file" help:"Write the table with a plot."`
+	sideFlag
+	dataFlags
+}
+
+func (sweepCommand) Help() string {
+	return "Example:\n\n\teigenpair sweep citations.tsv topics.csv --report sweep.html"
+}
+
+func (s *sweepCommand) Run(c *console) error {
+	if err := checkOutput(s.Report, s.File, s.Labels); err != nil {
+		return err
+	}
+	labels, err := s.labels(c, s.Labels)
+	if err != nil {
+		return err
+	}
+	input, err := s.read(c, s.File, s.As, nil)
+	if err != nil {
+		return err
+	}
+	result, err := eigenpair.Sweep(c.ctx, input, labels, eigenpair.SweepOptions{On: s.On, Standardize: s.Standardize, Seed: c.Seed, Progress: c.progress})
+	if err != nil {
+		return err
+	}
+	c.notes(result.Notes...)
+	if s.Report != "" {
+		if err := atomicfile.Write(s.Report, func(w io.Writer) error { return report.Sweep(w, result) }); err != nil {
+			return err
+		}
+	}
+	return c.show(result, func(p *page) {
+		describeSweep(p, result)
+		if s.Report != "" {
+			p.line("Wrote %s.", s.Report)
+		}
+	})
+}
+
+func describeSweep(p *page, r *eigenpair.SweepResult) {
+	if r.Measure == eigenpair.Accuracy {
+		p.line("Cross-validated accuracy of a linear probe on %s (baseline %s):", counted(r.TestSize, "labels"), percent(r.Baseline))
+	} else {
+		p.line("How often one of %s ranks above a random pair (chance is %s):", counted(r.TestSize, "held-out pairs"), percent(r.Baseline))
+	}
+	var ks []int
+	var graphs []string
+	scores := map[string]map[int]float64{}
+	for _, s := range r.Settings {
+		flags := graphFlags(s)
+		if scores[flags] == nil {
+			graphs, scores[flags] = append(graphs, flags), map[int]float64{}
+		}
+		ks, scores[flags][s.K] = append(ks, s.K), s.Score
+	}
+	slices.Sort(ks)
+	ks = slices.Compact(ks)
+	row := func(head string, cell func(k int) any) {
+		cells := []any{head}
+		for _, k := range ks {
+			cells = append(cells, cell(k))
+		}
+		p.row(cells...)
+	}
+	row("-k", func(k int) any { return k })
+	for _, flags := range graphs {
+		row(flags, func(k int) any {
+			if score, tried := scores[flags][k]; tried {
+				return percent(score)
+			}
+			return unknown
+		})
+	}
+	p.line("Recommended: -k %d %s (%s).", r.Recommended.K, graphFlags(r.Recommended), percent(r.Recommended.Score))
+}
+
+func graphFlags(s eigenpair.Setting) string {
+	if s.Neighbors == 0 {
+		return fmt.Sprintf("--teleport %g", s.Teleport)
+	}
+	return fmt.Sprintf("--neighbors %d --teleport %g", s.Neighbors, s.Teleport)
+}
