@@ -96,6 +96,8 @@ func FuzzSheetRoundTrip(f *testing.F) {
 	for i, id := range awkwardVectors.IDs {
 		f.Add(id, awkwardVectors.IDs[(i+1)%len(awkwardVectors.IDs)], i%2 == 0)
 	}
+	f.Add("a", "b\tc\nd\te\nf\tg", false)
+	f.Add("a", "b,c\nd,e\nf,g", true)
 	f.Fuzz(func(t *testing.T, id, class string, tabs bool) {
 		clean := func(text string) string {
 			return ident.Clean(strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?"))

@@ -115,7 +115,7 @@ var punctuation = []separator{'\t', ';', ',', '|'}
 // sniffSeparator returns the separator that gives the most rows one length. It
 // must split half of the later rows, since the first may be titles.
 func sniffSeparator(l *lines) separator {
-	best, bestRows := noSeparator, 0
+	best, bestRows, unanimous := noSeparator, 0, false
 	for _, sep := range append(slices.Clone(punctuation), spaces) {
 		rows := l.sample(sep)
 		later := rows[len(rows)/2:]
@@ -123,12 +123,16 @@ func sniffSeparator(l *lines) separator {
 			continue
 		}
 		length, agreeing := rows.usualLength()
+		all := agreeing == len(rows) && agreeing > 1
 		beats := agreeing > bestRows
-		if sep == spaces && best != noSeparator { // ids and titles hold spaces too
-			beats = agreeing == len(rows) && agreeing > 2*bestRows
+		switch {
+		case sep == spaces && best != noSeparator: // ids and titles hold spaces too
+			beats = all && !unanimous && agreeing > 2*bestRows
+		case all || unanimous: // a wrong separator may see more rows, in quoted line ends
+			beats = !unanimous
 		}
 		if beats || best == ',' && agreeing >= bestRows && length > 2 && rows.commasAreDecimal() {
-			best, bestRows = sep, agreeing
+			best, bestRows, unanimous = sep, agreeing, all
 		}
 	}
 	if best == noSeparator && len(l.sample(',')) == 0 {
