@@ -72,7 +72,7 @@ func run(args []string, stdout, stderr io.Writer) error {
 	parser := kong.Must(&line, kong.Name("eigenpair"), kong.Writers(stdout, stderr), kong.Exit(func(int) { finished = true }),
 		kong.Description(`Embeddings from "these two things go together", classifiers from a few labels, and a bound on how wrong they can be.`+
 			"\n\nExample:\n\n\teigenpair demo"),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 100}))
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))
 	if kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*"))); finished {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/random"
 	"github.com/eigenpair/eigenpair/internal/sheet"
 )
 
@@ -74,7 +75,7 @@ func (d *demoCommand) Run(c *console) error {
 
 func (d *demoCommand) path(name string) string { return filepath.Join(d.Output, name) }
 
-// writeInputs writes the table, and its labels: all, the first few of each class, and the rest.
+// writeInputs writes the table, and its labels: all, a random few of each class, and the rest.
 func (d *demoCommand) writeInputs(c *console) error {
 	unzipped, err := gzip.NewReader(bytes.NewReader(digits))
 	if err != nil {
@@ -87,16 +88,19 @@ func (d *demoCommand) writeInputs(c *console) error {
 	if err := os.MkdirAll(d.Output, 0o777); err != nil {
 		return usage("%v", err)
 	}
-	files, seen := map[string][][]string{}, map[string]int{}
-	for i, row := range rows {
-		pixels, label := row[:len(row)-1], []string{row[0], row[len(row)-1]}
-		files["digits.csv"], files["labels.csv"] = append(files["digits.csv"], pixels), append(files["labels.csv"], label)
-		if seen[label[1]]++; seen[label[1]] <= demoLabelsPerClass {
-			files["train.csv"] = append(files["train.csv"], label)
+	files := map[string][][]string{}
+	for _, row := range rows {
+		files["digits.csv"] = append(files["digits.csv"], row[:len(row)-1])
+		files["labels.csv"] = append(files["labels.csv"], []string{row[0], row[len(row)-1]})
+	}
+	header, labels, seen := files["labels.csv"][0], files["labels.csv"][1:], map[string]int{}
+	files["train.csv"], files["test.csv"] = [][]string{header}, [][]string{header}
+	for _, i := range random.NewKey(c.Seed, "demo").Stream().Perm(len(labels)) {
+		name := "test.csv"
+		if seen[labels[i][1]]++; seen[labels[i][1]] <= demoLabelsPerClass {
+			name = "train.csv"
 		}
-		if i == 0 || seen[label[1]] > demoLabelsPerClass {
-			files["test.csv"] = append(files["test.csv"], label)
-		}
+		files[name] = append(files[name], labels[i])
 	}
 	for name, rows := range files {
 		err := c.writeTable(d.path(name), func(w *sheet.Writer) {

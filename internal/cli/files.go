@@ -22,7 +22,7 @@ type encodingFlag struct {
 type layoutFlags struct {
 	Header   bool     `xor:"header" group:"Reading" help:"The data file's first row names the columns."`
 	NoHeader bool     `xor:"header" group:"Reading" help:"Its first row is data."`
-	Columns  []string `placeholder:"A,B[,W]" group:"Reading" help:"The columns to read, by name or by number from 1."`
+	Columns  []string `placeholder:"COLUMN" group:"Reading" help:"The columns to read, by name or by number from 1; for pairs, A,B[,WEIGHT]."`
 	encodingFlag
 }
 
@@ -30,7 +30,7 @@ type layoutFlags struct {
 type dataFlags struct {
 	layoutFlags
 	ID     string   `name:"id" placeholder:"COLUMN" group:"Reading" help:"The column that names the rows of a table or text."`
-	Ignore []string `placeholder:"COLUMNS" group:"Reading" help:"Columns of a table to leave out."`
+	Ignore []string `placeholder:"COLUMN" group:"Reading" help:"Columns of a table to leave out."`
 }
 
 // kindFlag is for the commands that read any kind of input.

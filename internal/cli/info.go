@@ -38,11 +38,11 @@ func (i *infoCommand) Run(c *console) error {
 func describeModel(p *page, info eigenpair.Info) {
 	switch items := counted(info.Items, "items"); {
 	case info.Kind == eigenpair.KindTable:
-		p.line("%s, each paired with its %d nearest, in %s.", counted(info.Items, "rows"), info.Neighbors, counted(info.K, "columns"))
+		p.line("%s, each paired with its %d nearest, as vectors of %s.", counted(info.Items, "rows"), info.Neighbors, counted(info.K, "columns"))
 	case info.Groups > 0:
-		p.line("%s of %s, in %s.", items, counted(info.Groups, "groups"), counted(info.K, "columns"))
+		p.line("%s in %s, as vectors of %s.", items, counted(info.Groups, "groups"), counted(info.K, "columns"))
 	default:
-		p.line("%s of %s, in %s.", items, counted(info.Pairs, "pairs"), counted(info.K, "columns"))
+		p.line("%s in %s, as vectors of %s.", items, counted(info.Pairs, "pairs"), counted(info.K, "columns"))
 	}
 	p.row("components", info.Components, "parts that no pair connects, before teleport")
 	if info.K > 1 {

@@ -111,6 +111,16 @@ func TestSymmetricEigenMatchesGonum(t *testing.T) {
 	})
 }
 
+func TestTridiagonalValuesEndsOnCouplingsAtRoundingLevel(t *testing.T) {
+	for _, coupling := range []float64{0.6e-16, 1.1e-16, 2.3e-16, 5e-16, 1e-15} {
+		for _, value := range TridiagonalValues([]float64{0.51, 0.51, 0.51}, []float64{coupling, coupling}) {
+			if !(math.Abs(value-0.51) < 2e-15) {
+				t.Errorf("coupling %g: eigenvalue %g, want 0.51", coupling, value)
+			}
+		}
+	}
+}
+
 func TestWhitenOrthonormalizesAndFindsDependentColumns(t *testing.T) {
 	x, _ := gaussian[float64](rand.New(rand.NewPCG(5, 6)), 50, 6)
 	for i := range x.Rows {

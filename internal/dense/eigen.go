@@ -116,12 +116,17 @@ func diagonalize(d, e []float64, rotate func(i int, c, s float64)) {
 			norm = max(norm, math.Abs(e[i-1]))
 		}
 	}
-	// Written so that NaN counts as negligible, and cannot keep the loop running.
-	coupled := func(i int) bool { return math.Abs(e[i]) > 0x1p-53*norm }
-	for last := len(d) - 1; last > 0; {
+	// An entry under a few units in the last place of the diagonal cannot move the shift,
+	// so no step would shrink it. NaN counts as negligible too.
+	negligible := 0x1p-51 * norm
+	coupled := func(i int) bool { return math.Abs(e[i]) > negligible }
+	for last, steps := len(d)-1, 0; last > 0; steps++ {
 		if !coupled(last - 1) {
-			last--
+			last, steps = last-1, 0
 			continue
+		}
+		if steps > 30 { // two or three are usual; this makes the end certain
+			negligible = max(2*negligible, math.SmallestNonzeroFloat64)
 		}
 		first := last - 1
 		for first > 0 && coupled(first-1) {
