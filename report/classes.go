@@ -10,7 +10,7 @@ import (
 
 // The lengths at which lists are cut.
 const (
-	classLimit   = 20
+	classLimit   = chart.Pens
 	matrixLimit  = 12 // as many columns as fit a phone
 	suspectLimit = 20
 )
@@ -92,7 +92,7 @@ func (c cell) Text() string {
 func (c cell) Shade() float64 { return math.Round(100*math.Sqrt(float64(max(c, 0)))) / 100 }
 
 // Dark reports whether the cell needs light text.
-func (c cell) Dark() bool { return c.Shade() > 0.72 }
+func (c cell) Dark() bool { return c.Shade() > 0.64 }
 
 func sum(values []float64) (total float64) {
 	for _, x := range values {

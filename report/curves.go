@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/internal/chart"
@@ -18,8 +17,11 @@ func (p certificatePage) ErrorByK() *chart.Plot {
 		bound.Points = append(bound.Points, errorAtK(t.K, t.Bound, up)...)
 		measured.Points = append(measured.Points, errorAtK(t.K, t.Error, nearest)...)
 	}
+	if p.Estimated() && len(measured.Points) == 0 {
+		measured.Name, measured.Points = "Estimated error, at the best k", errorAtK(p.K, p.PlainError, nearest)
+	}
 	relabelled := chart.Series{Name: "Bound after relabelling", Pen: chart.NthPen(2)}
-	if p.Evidence == eigenpair.AllLabels && !p.IsVacuous() && p.Bound < p.PlainBound {
+	if p.relabellingPaid() {
 		relabelled.Points = errorAtK(p.K, p.Bound, up)
 	}
 	plot := errorPlot("Error against the number of dimensions", p.baseline(), bound, measured, relabelled)
@@ -27,6 +29,11 @@ func (p certificatePage) ErrorByK() *chart.Plot {
 		plot.X = dimensionAxis(plot.Series...)
 	}
 	return plot
+}
+
+// relabellingPaid reports whether the best bound is below that for the labels as given.
+func (p certificatePage) relabellingPaid() bool {
+	return p.Evidence == eigenpair.AllLabels && !p.IsVacuous() && len(p.ByK) > 0 && p.Bound < p.ByK[len(p.ByK)-1].Bound
 }
 
 // GuaranteeByK plots against k the bound for any task whose leakage is 1%.
@@ -115,7 +122,7 @@ func errorAtK(k int, share eigenpair.Figure, r rounding) []chart.Point {
 
 func dimensionAxis(series ...chart.Series) chart.Axis {
 	ks, _ := chart.Coordinates(series...)
-	return chart.Log(dimensionTitle, plain, slices.Compact(ks)...)
+	return chart.Log(dimensionTitle, plain, ks...)
 }
 
 // roundPercent writes a share in few enough digits for a tick.

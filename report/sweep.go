@@ -32,7 +32,7 @@ func (p sweepPage) KeyFigures() []figure {
 		}
 	}
 	if p.ByAccuracy() {
-		tested, baseline = "labels", "of always answering the largest class"
+		tested, baseline = "labels", "of guessing the largest class"
 	}
 	return known(
 		figure{p.ScoreName(), score(p.Recommended.Score), "as recommended, on " + counted(p.TestSize, tested)},

@@ -21,7 +21,7 @@ func (p certificatePage) Things() string {
 
 // Estimated reports whether the figures that rest on labels are only estimates. The page
 // then calls nothing a bound.
-func (p certificatePage) Estimated() bool { return p.Evidence == eigenpair.SomeLabels }
+func (p certificatePage) Estimated() bool { return !p.Certified && !p.Unlabelled() }
 
 // Unlabelled reports whether the certificate knows nothing of the task.
 func (p certificatePage) Unlabelled() bool { return p.Evidence == eigenpair.NoLabels }
@@ -58,9 +58,11 @@ func (p certificatePage) Headline() string {
 	case p.IsVacuous():
 		return "The result is vacuous"
 	case p.Bound.Known():
-		return "What the evidence says of the error"
+		return p.pick("The error is at most ", "The error may be up to ") + up.percent(p.Bound)
+	case p.Unlabelled():
+		return "What holds for any task"
 	}
-	return "What holds for any task"
+	return "More labels are needed"
 }
 
 // badge names the standing of the result. Its tone is a class of the style sheet.
@@ -74,18 +76,18 @@ func (p certificatePage) Badge() badge {
 	case p.IsVacuous() && p.Estimated():
 		return badge{"Vacuous estimate", "warning"}
 	case p.IsVacuous():
-		return badge{"Vacuous", "warning"}
-	case p.Estimated() || !p.Certified:
+		return badge{"Vacuous bound", "warning"}
+	case p.Estimated():
 		return badge{"Estimate", "neutral"}
 	case p.Evidence == eigenpair.Answers:
 		return badge{"Proved at " + p.confidence() + " confidence", "good"}
 	}
-	return badge{"Proved", "good"}
+	return badge{"Bound proved", "good"}
 }
 
 // Claim states the result in a sentence or two.
 func (p certificatePage) Claim() string {
-	probe := fmt.Sprintf("a linear probe on these vectors errs on at most %s of the %s, by weight.",
+	probe := fmt.Sprintf("some linear probe on these vectors errs on at most %s of the %s, by weight.",
 		up.percent(p.Bound), p.Things())
 	switch {
 	case p.Unlabelled():
@@ -95,7 +97,7 @@ func (p certificatePage) Claim() string {
 		return fmt.Sprintf("The %s is vacuous: it is no better than always answering the heaviest class. "+
 			"That alone does not mean that a probe does badly.", p.pick("bound", "estimate"))
 	case !p.Bound.Known():
-		return "The labels are too few to say how well a linear probe can do."
+		return "The labels are too few to estimate how often pairs cross classes."
 	case p.Estimated():
 		return "An estimate from the labelled part, not a proof: " + probe
 	case p.Evidence == eigenpair.Answers:
@@ -104,8 +106,7 @@ func (p certificatePage) Claim() string {
 	return "It is proved that " + probe
 }
 
-// confidence leaves out the one chance in a billion that the gap's estimate takes, so that
-// 95% does not turn into 94.9%, but never claims certainty that the certificate lacks.
+// confidence writes the confidence without rounding it up to certainty.
 func (p certificatePage) confidence() string {
 	const nearlySure = 0.999999
 	if p.Confidence > nearlySure && p.Confidence < 1 {
@@ -147,14 +148,14 @@ func (p certificatePage) KeyFigures() []figure {
 	figures := known(
 		bound,
 		measured,
-		figure{"Baseline error", nearest.percent(p.BaselineError), "of always answering the heaviest class"},
+		figure{"Baseline error", nearest.percent(p.BaselineError), "of guessing the heaviest class"},
 		leakage,
 		figure{"Leakage limit", up.percent(p.LeakageLimit), "at " + p.confidence() + " confidence"},
 		figure{"Gap", down.number(p.Gap), "in the spectrum; larger is better"},
 	)
 	if p.Unlabelled() && len(p.ByK) > 0 {
 		atOnePercent := eigenpair.Figure(min(p.ByK[len(p.ByK)-1].BoundAtOnePercent, 1))
-		figures = append(known(figure{"Error bound", up.percent(atOnePercent), "if 1% of pairs cross classes"}), figures...)
+		figures = append(known(figure{"Error bound", up.percent(atOnePercent), "if 1% of pairs cross classes, teleport included"}), figures...)
 	}
 	return first(figures, 4)
 }

@@ -19,10 +19,12 @@ var Templates embed.FS
 // Pen is how a series is marked: a colour, and the name of a shape in "chart-shapes".
 type Pen struct{ Color, Shape string }
 
-// The colours are Okabe and Ito's, for every kind of colour vision, without the yellow.
-// Their number and the number of shapes have no common factor.
+// The colours are Paul Tol's muted scheme, made for every kind of colour vision, and black.
 var (
-	colors = [...]string{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#30343b"}
+	colors = [...]string{
+		"#332288", "#cc6677", "#117733", "#ddcc77", "#88ccee",
+		"#882255", "#44aa99", "#999933", "#aa4499", "#222222",
+	}
 	shapes = [...]string{"circle", "square", "triangle", "diamond"}
 )
 
@@ -33,7 +35,10 @@ var (
 	Ring  = Pen{"#1c2430", "ring"} // goes around another mark
 )
 
-// NthPen returns the i-th of 28 pens, each of which differs from the next in colour and shape.
+// Pens is the number of pens before [NthPen] repeats itself.
+const Pens = 20
+
+// NthPen returns the i-th of a sequence of pens, each of which differs from the next in colour and shape.
 func NthPen(i int) Pen { return Pen{colors[i%len(colors)], shapes[i%len(shapes)]} }
 
 // Point is a datum, with the text that a pointer resting on it shows.

@@ -17,10 +17,11 @@ import (
 )
 
 const (
-	neighborCount = 12
+	neighborCount = 15
 	pushesPerPull = 4
 	epochs        = 200
-	finalCohesion = 0.08 // c in the last epoch
+	finalCohesion = 0.06 // c in the last epoch
+	startRate     = 0.8  // at 1, a pull would merge close neighbours for good
 	startWidth    = 10   // of the first guess, in units of d
 )
 
@@ -41,7 +42,7 @@ func Plane(ctx context.Context, rows dense.Matrix) ([]Point, error) {
 	points := firstGuess(rows, stream)
 	for epoch := range epochs {
 		progress := float64(epoch) / epochs
-		descend(points, neighbors, math.Pow(finalCohesion, progress), 1-progress, stream)
+		descend(points, neighbors, math.Pow(finalCohesion, progress), startRate*(1-progress), stream)
 	}
 	fit(points, 1)
 	return points, nil
