@@ -16,7 +16,8 @@ const (
 
 const (
 	longestLabel = 16 // letters; a longer name appears in the legend only
-	leastCrowd   = 3  // points that a label must stand for
+	sparsePoints = 200
+	leastCrowd   = 3 // points that a label must stand for
 )
 
 // Map scatters points of the unit square, without axes.
@@ -37,6 +38,12 @@ func (m Map) Layers() []Layer {
 		layers = append(layers, layer)
 	}
 	return layers
+}
+
+// Sparse reports whether the points are few enough for larger marks.
+func (m Map) Sparse() bool {
+	xs, _ := Coordinates(slices.Concat(m.Background, m.Series)...)
+	return len(xs) <= sparsePoints
 }
 
 // Legend returns the series that have names, the background last.

@@ -34,7 +34,8 @@ func Plane(ctx context.Context, rows dense.Matrix) ([]Point, error) {
 	if rows.Rows < 2 {
 		return make([]Point, rows.Rows), nil
 	}
-	neighbors, err := nearest.Exact(ctx, rows, neighborCount, nil)
+	// Among few rows, the full count would make neighbours of them all.
+	neighbors, err := nearest.Exact(ctx, rows, min(neighborCount, 1+rows.Rows/5), nil)
 	if err != nil {
 		return nil, err
 	}
