@@ -2,8 +2,6 @@ package eigenpair_test
 
 import (
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -19,11 +17,7 @@ type labelledSet struct {
 
 func loadLabelledSet(t *testing.T, name, file string, k int) labelledSet {
 	t.Helper()
-	folder := os.Getenv("EIGENPAIR_DATA")
-	if folder == "" {
-		t.Skip("EIGENPAIR_DATA does not name a folder of public data sets")
-	}
-	ctx, path := t.Context(), filepath.Join(folder, name, file)
+	ctx, path := t.Context(), dataPath(t, name, file)
 	var input eigenpair.Input
 	var err error
 	switch file {
@@ -36,10 +30,10 @@ func loadLabelledSet(t *testing.T, name, file string, k int) labelledSet {
 	}
 	var set labelledSet
 	if err == nil {
-		set.train, err = dataset.ReadLabels(ctx, filepath.Join(folder, name, "train.tsv"), dataset.Options{})
+		set.train, err = dataset.ReadLabels(ctx, dataPath(t, name, "train.tsv"), dataset.Options{})
 	}
 	if err == nil {
-		set.test, err = dataset.ReadLabels(ctx, filepath.Join(folder, name, "test.tsv"), dataset.Options{})
+		set.test, err = dataset.ReadLabels(ctx, dataPath(t, name, "test.tsv"), dataset.Options{})
 	}
 	if err == nil {
 		set.model, err = eigenpair.Embed(ctx, input, eigenpair.EmbedOptions{K: k})

@@ -8,9 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -29,68 +26,8 @@ func probeOrFail(t *testing.T, model *eigenpair.Model, labels []eigenpair.Label,
 	return result
 }
 
-func modelToProbe(t *testing.T, input eigenpair.Input, options eigenpair.EmbedOptions) *eigenpair.Model {
-	t.Helper()
-	model, err := eigenpair.Embed(t.Context(), input, options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return model
-}
-
-// parseLabels reads "id=class id=class".
-func parseLabels(text string) []eigenpair.Label {
-	labels := []eigenpair.Label{}
-	for field := range strings.FieldsSeq(text) {
-		id, class, _ := strings.Cut(field, "=")
-		labels = append(labels, eigenpair.Label{ID: id, Class: class})
-	}
-	return labels
-}
-
 var trianglesToProbe = &eigenpair.Pairs{
 	IDs: []string{"a", "b", "c", "x", "y", "z"}, First: []int32{0, 1, 2, 3, 4, 5}, Second: []int32{1, 2, 0, 4, 5, 3},
-}
-
-// communities returns weighted pairs among items "0", "1" and so on, most of them within
-// one of six classes, and every item's label.
-func communities(items int) (*eigenpair.Pairs, []eigenpair.Label) {
-	const classes = 6
-	stream := rand.New(rand.NewPCG(1, 2))
-	pairs := &eigenpair.Pairs{}
-	var labels []eigenpair.Label
-	for item := range items {
-		pairs.IDs = append(pairs.IDs, fmt.Sprint(item))
-		labels = append(labels, eigenpair.Label{ID: pairs.IDs[item], Class: fmt.Sprint("class", item%classes)})
-		for range 4 {
-			other := (item + classes*(1+stream.IntN(items/classes-1))) % items
-			if stream.Float64() < 0.15 {
-				other = (item + 1 + stream.IntN(items-1)) % items
-			}
-			pairs.First, pairs.Second = append(pairs.First, int32(item)), append(pairs.Second, int32(other))
-			pairs.Weights = append(pairs.Weights, 1+stream.Float32())
-		}
-	}
-	return pairs, labels
-}
-
-// saveAndLoad returns a model's file, and the model read back from it.
-func saveAndLoad(t *testing.T, model *eigenpair.Model) ([]byte, *eigenpair.Model) {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "model")
-	saveErr := model.Save(path)
-	file, readErr := os.ReadFile(path)
-	loaded, loadErr := eigenpair.Load(path)
-	if err := cmp.Or(saveErr, readErr, loadErr); err != nil {
-		t.Fatal(err)
-	}
-	if err := loaded.Save(path + "2"); err != nil { // this also lets go of the first file
-		t.Fatal(err)
-	}
-	if again, err := os.ReadFile(path + "2"); err != nil || !bytes.Equal(file, again) {
-		t.Errorf("a loaded probe is saved differently (%v)", err)
-	}
-	return file, loaded
 }
 
 func TestProbeLabelsTwoTrianglesFromOneLabelEach(t *testing.T) {
