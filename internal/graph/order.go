@@ -7,15 +7,25 @@ import (
 )
 
 // window is the number of consecutive rows within which rows are sorted by length.
-const window = 2048
+const window = 1024
 
-// orders returns, for each hop, the order in which to store its rows.
+// orders returns, for each hop, the order in which to store its rows: community by
+// community, so that most of a row's neighbours are still in cache from the rows before.
 func (g *Graph) orders() [][]int32 {
-	orders := make([][]int32, len(g.hops))
+	c := g.findCommunities()
+	ranks, orders := c.ranks(g.hops[0]), make([][]int32, len(g.hops))
 	for i, h := range g.hops {
-		orders[i] = make([]int32, h.rows().size())
-		for x := range orders[i] {
-			orders[i][x] = int32(x)
+		next := make([]int, c.count+1)
+		for _, community := range c.of[h.to] {
+			next[ranks[community]+1]++
+		}
+		for rank := range c.count {
+			next[rank+1] += next[rank]
+		}
+		orders[i] = make([]int32, len(h.to.weight))
+		for x, community := range c.of[h.to] {
+			orders[i][next[ranks[community]]] = int32(x)
+			next[ranks[community]]++
 		}
 		sortWindowsByLength(orders[i], h.rows())
 	}

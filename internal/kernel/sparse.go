@@ -9,7 +9,9 @@ const (
 	// the largest factor that an x86 address can apply.
 	IndexUnit = rowBytes / 8
 	// IndexSlack is how far past its last entry Slices.Index is read, for prefetching.
-	IndexSlack = 64
+	IndexSlack = 256
+	// cachedBytes is the size of input above which its rows are prefetched.
+	cachedBytes = 4 << 20
 )
 
 // Slices are consecutive rows of a sparse matrix, in sliced ELLPACK form: slice s
@@ -27,7 +29,7 @@ type Mix struct {
 	Start, Gain, Shift, Own, Old Row
 }
 
-type gatherFunc func(out, own, in *Row, lengths, index *uint32, values, scale, weight *float32, count int, mix *Mix, totals *Totals)
+type gatherFunc func(out, own, in *Row, lengths, index *uint32, values, scale, weight *float32, count, distant int, mix *Mix, totals *Totals)
 
 // Gather is a sparse product with a rank-one term and a three-term recurrence fused
 // in. For each row i of the slices it sets
@@ -37,15 +39,18 @@ type gatherFunc func(out, own, in *Row, lengths, index *uint32, values, scale, w
 // and it sets totals. The panels are contiguous, and own may be part of in or be out.
 func Gather(out, own, in Panel, s Slices, mix *Mix, totals *Totals) {
 	rows := SliceRows * len(s.Lengths)
-	gather := active.gather
+	gather, distant := active.gather, 0
+	if 4*len(in.Data) > cachedBytes {
+		distant = 1
+	}
 	if s.Values != nil {
 		gather = active.gatherWeighted
 	}
 	gather(out.first(rows), own.first(rows), in.Row(0), &s.Lengths[0], &s.Index[0], unsafe.SliceData(s.Values),
-		&s.Scale[:rows][0], &s.Weight[:rows][0], len(s.Lengths), mix, totals)
+		&s.Scale[:rows][0], &s.Weight[:rows][0], len(s.Lengths), distant, mix, totals)
 }
 
-func gatherPlain(out, own, in *Row, lengths, index *uint32, values, scale, weight *float32, count int, mix *Mix, totals *Totals) {
+func gatherPlain(out, own, in *Row, lengths, index *uint32, values, scale, weight *float32, count, _ int, mix *Mix, totals *Totals) {
 	*totals = Totals{}
 	first := 0
 	for slice, length := range unsafe.Slice(lengths, count) {

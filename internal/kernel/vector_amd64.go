@@ -39,10 +39,10 @@ func tile1x16Float64AVX512(c *float64, a *float64, b *float64, cRow int, aRow in
 func tile1x24Float64AVX512(c *float64, a *float64, b *float64, cRow int, aRow int, aStep int, bRow int, depth int, keep int)
 
 //go:noescape
-func gatherAVX512(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, mix *Mix, totals *Totals)
+func gatherAVX512(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
-func gatherWeightedAVX512(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, mix *Mix, totals *Totals)
+func gatherWeightedAVX512(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
 func rescaleAVX512(out *Row, in *Row, outRow int, inRow int, scale *float32, weight *float32, count int, totals *Totals)
@@ -123,10 +123,10 @@ func tile1x8Float64AVX2(c *float64, a *float64, b *float64, cRow int, aRow int, 
 func tile1x12Float64AVX2(c *float64, a *float64, b *float64, cRow int, aRow int, aStep int, bRow int, depth int, keep int)
 
 //go:noescape
-func gatherAVX2(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, mix *Mix, totals *Totals)
+func gatherAVX2(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
-func gatherWeightedAVX2(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, mix *Mix, totals *Totals)
+func gatherWeightedAVX2(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
 func rescaleAVX2(out *Row, in *Row, outRow int, inRow int, scale *float32, weight *float32, count int, totals *Totals)

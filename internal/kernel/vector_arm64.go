@@ -39,10 +39,10 @@ func tile1x4Float64NEON(c *float64, a *float64, b *float64, cRow int, aRow int, 
 func tile1x6Float64NEON(c *float64, a *float64, b *float64, cRow int, aRow int, aStep int, bRow int, depth int, keep int)
 
 //go:noescape
-func gatherNEON(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, mix *Mix, totals *Totals)
+func gatherNEON(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
-func gatherWeightedNEON(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, mix *Mix, totals *Totals)
+func gatherWeightedNEON(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
 func rescaleNEON(out *Row, in *Row, outRow int, inRow int, scale *float32, weight *float32, count int, totals *Totals)

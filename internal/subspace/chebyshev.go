@@ -35,3 +35,10 @@ func (v interval) steps(degree int, peak float64) []Step {
 	}
 	return steps
 }
+
+// nested returns T_q∘T_p for a p of at most inner and a p·q of about degree.
+func (v interval) nested(degree, inner int, peak float64) recurrence {
+	q := (degree + inner - 1) / inner
+	p := (degree + q - 1) / q
+	return recurrence{inner: v.steps(p, v.cut), outer: interval{-1, 1}.steps(q, math.Cosh(float64(p)*v.rate(peak)))}
+}

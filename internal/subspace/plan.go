@@ -1,89 +1,145 @@
 package subspace
 
 import (
-	"fmt"
 	"math"
-	"os"
-	"strconv"
+	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/kernel"
 )
 
-func env(name string, def float64) float64 {
-	if v, err := strconv.ParseFloat(os.Getenv(name), 64); err == nil {
-		return v
-	}
-	return def
-}
-
-var (
-	minSpare     = int(env("SPARE", 18))
-	spareDivisor = int(env("DIV", 5))
-	debug        = env("DBG", 0) > 0
+const (
+	// rounding is the relative error of a float32 vector, or of a product of two.
+	rounding = 1e-7
+	// roundCost is what a panel's share of a round costs beyond its filter, in products.
+	roundCost = 6
 )
-
-const roundCost = 8
 
 // A plan is one round's filter.
 type plan struct {
-	damped   interval
-	degrees  []int     // for each panel; 0 leaves it alone
-	peaks    []float64 // for each panel, where its polynomial is 1
-	workLeft int64     // an estimate, this round included
+	recurrences []recurrence // for each panel
+	target      float64      // the residual that the round may reach
+	workLeft    int64        // an estimate, this round included
 }
+
+// A recurrence multiplies a panel by T_q(T_p(A)), which is T_pq(A). Between applications of
+// the inner T_p it projects out the first locked columns of the block, which have
+// converged and would otherwise swamp the rest. Without outer steps it is just T_p(A).
+type recurrence struct {
+	inner, outer []Step
+	locked       int
+}
+
+func (r recurrence) degree() int { return len(r.inner) * max(1, len(r.outer)) }
 
 // settledPanels returns the number of leading panels that the plan leaves alone.
 func (p plan) settledPanels() int {
-	count := 0
-	for count < len(p.degrees) && p.degrees[count] == 0 {
-		count++
-	}
-	return count
+	return max(0, slices.IndexFunc(p.recurrences, func(r recurrence) bool { return r.degree() > 0 }))
 }
 
+// firstPlan damps the bulk of the spectrum, which for a large graph ends about two
+// standard deviations above its mean. It errs low: a cut above the wanted eigenvalues
+// would waste the round.
 func (s *solver) firstPlan() plan {
-	p := plan{damped: interval{s.lo, s.lo + env("CUT0", 0.7)*(s.hi-s.lo)}}
-	for range s.space.workers {
-		p.degrees, p.peaks = append(p.degrees, int(env("DEG0", 8))), append(p.peaks, s.hi)
+	const deviations, maxDegree, maxGrowth = 1.9, 16, 1e7
+	mean, deviation := s.space.bulk()
+	tail := 0.7 * math.Sqrt(2*math.Log(float64(s.space.block.Rows)/float64(s.space.width)))
+	room := (s.hi - s.lo) / 100
+	damped := interval{s.lo, min(max(mean+min(deviations, tail)*deviation, s.lo+room), s.hi-room)}
+	degree := int(max(1, min(maxDegree, math.Log(maxGrowth)/damped.rate(s.hi))))
+	panels := s.space.panels()
+	return plan{
+		recurrences: slices.Repeat([]recurrence{{inner: damped.steps(degree, s.hi)}}, panels),
+		target:      max(s.Tolerance, 0.03),
+		workLeft:    int64(4 * panels * (degree + roundCost)), // four such rounds are usual
+	}
+}
+
+// nextPlan gives each panel the degree that its slowest column needs, as far as that is
+// safe and the Ritz values can be trusted.
+func (s *solver) nextPlan() plan {
+	// The cut improves with each round, so the degree is let out step by step.
+	limit := min(20*math.Pow(1.6, float64(len(s.history)-1)), 500)
+	damped := s.dampedInterval(limit)
+	needs := s.neededDegrees(damped)
+	most := min(limit, slices.Max(needs))
+	p := plan{target: max(s.Tolerance, s.worst()/math.Cosh(most*damped.rate(s.values[s.Wanted-1])))}
+
+	// safe is the degree that a panel can take if the columns before first are no danger.
+	safe := func(panel, first int) float64 {
+		_, end := s.space.columns(panel)
+		return s.safeDegree(damped, first, end-1, p.target)
+	}
+	locked, last := 0, len(needs)-1
+	if safe(last, 0) < most/2 {
+		for safe(last, locked) < most && s.residuals[locked] <= s.Tolerance {
+			locked++
+		}
+	}
+	for panel, need := range needs {
+		start, _ := s.space.columns(panel)
+		degree, peak := int(math.Ceil(min(need, limit, safe(panel, locked)))), s.values[max(start, locked)]
+		r := recurrence{inner: damped.steps(degree, peak)}
+		if locked > 0 && degree > 0 {
+			r = damped.nested(degree, s.innerDegree(damped, locked), peak)
+			r.locked = locked
+		}
+		p.recurrences = append(p.recurrences, r)
+		p.workLeft += int64(min(need, maxDegree) + roundCost*math.Ceil(need/max(1, float64(degree))))
 	}
 	return p
 }
 
-func (s *solver) tolerableGrowth() float64 { return env("TG", 30) }
+// dampedInterval ends about where the block's eigenvalues do. The last Ritz value lags
+// behind that, so the cut goes a little above it. But the cut stays far enough below the
+// wanted values for a filter of this degree to lift them, or a cluster of equal
+// eigenvalues that fills the block would never converge.
+func (s *solver) dampedInterval(degree float64) interval {
+	last := len(s.values) - 1
+	wanted, spare := s.values[s.Wanted-1], s.values[last]
+	s.edge = max(s.edge, spare)
+	cut := max(s.edge, spare+min(s.residuals[last]/2, 0.4*(wanted-spare)))
+	cut = min(cut, wanted-max(wanted-s.lo, s.Tolerance)/(degree*degree))
+	return interval{min(s.lo, cut-s.Tolerance), cut}
+}
 
-func (s *solver) nextPlan() plan {
-	k, width := s.Wanted, len(s.values)
-	limit := math.Min(env("LIM", 16)*math.Pow(env("GROW", 1.6), float64(len(s.history)-1)), 500)
-	last := s.values[k-1]
-	margin := (last - s.lo) * math.Pow(env("MARG", 2)/limit, 2) / 4
-	cut := min(s.values[width-1]+env("PUSH", 0)*s.residuals[width-1], last-margin)
-	p := plan{damped: interval{min(s.lo, cut-1e-3), cut}}
-	for panel := range s.space.workers {
-		lo, hi := s.space.columns(panel)
-		need, stable := 0.0, math.Inf(1)
-		for j := min(lo, k-1); j < min(hi, k); j++ {
-			if s.residuals[j] > s.Tolerance {
-				need = max(need, math.Acosh(env("SAFE", 1.5)*s.residuals[j]/s.Tolerance)/p.damped.rate(s.values[j]))
-			}
+// neededDegrees returns, for each panel, the degree that should bring its wanted columns
+// within the tolerance. Spare columns must keep up with the wanted ones before them.
+func (s *solver) neededDegrees(damped interval) []float64 {
+	const overshoot = 2.2 // a few more products cost less than another round
+	needs := make([]float64, s.space.panels())
+	for j, residual := range s.residuals[:s.Wanted] {
+		if panel := j / kernel.Lanes; residual > s.Tolerance {
+			needs[panel] = max(needs[panel], math.Acosh(overshoot*residual/s.Tolerance)/damped.rate(s.values[j]))
 		}
-		if hi >= k && panel > 0 {
-			need = max(need, float64(p.degrees[panel-1]))
-		}
-		j := hi - 1
-		for i := range j {
-			d := s.values[i] - s.values[j]
-			trace := min(1, max(1e-7, s.residuals[i]*s.residuals[j]/(d*d+1e-30)))
-			if faster := p.damped.rate(s.values[i]) - p.damped.rate(s.values[j]); faster > 0 {
-				stable = min(stable, math.Log(env("CONT", 300)/trace)/faster)
-			}
-		}
-		p.workLeft += int64(need)
-		p.degrees = append(p.degrees, int(math.Ceil(min(need, limit, stable))))
-		p.peaks = append(p.peaks, s.values[lo])
 	}
-	if debug {
-		fmt.Fprintf(os.Stderr, "top %.4f k %.4f b %.4f (r %.1e) cut %.4f worst %.1e %v\n", s.values[0], last, s.values[width-1], s.residuals[width-1], cut, s.worst(), p.degrees)
+	for panel := max(1, s.Wanted/kernel.Lanes); panel < len(needs); panel++ {
+		needs[panel] = max(needs[panel], needs[panel-1])
 	}
-	_ = kernel.Lanes
-	return p
+	return needs
+}
+
+// safeDegree returns the degree at which column j would lose the precision that the target
+// needs. The column holds a trace of each higher eigenvector i, from first on, and the
+// filter lifts that trace faster than the column itself.
+func (s *solver) safeDegree(damped interval, first, j int, target float64) float64 {
+	tolerable, degree := min(3000, max(10, target/rounding/10)), math.Inf(1)
+	for i := first; i < j; i++ {
+		if faster := damped.rate(s.values[i]) - damped.rate(s.values[j]); faster > 0 {
+			distance := s.values[i] - s.values[j]
+			trace := min(1, rounding*s.growth+s.residuals[i]*s.residuals[j]/(distance*distance))
+			degree = min(degree, math.Log(tolerable/trace)/faster)
+		}
+	}
+	return degree
+}
+
+// innerDegree returns how many products may pass between projections. A locked column
+// with error e leaves e·eᵀ of its eigenvector in the operator, lifted by the inner filter.
+func (s *solver) innerDegree(damped interval, locked int) int {
+	degree := math.Inf(1)
+	for i, value := range s.values[:locked] {
+		e := s.residuals[i] / (value - damped.cut)
+		degree = min(degree, math.Log(min(0.1/rounding, 1e-3/(e*e)))/damped.rate(value))
+	}
+	return int(max(1, min(degree, maxDegree)))
 }

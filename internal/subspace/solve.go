@@ -37,6 +37,9 @@ type Result struct {
 	Converged bool         // whether every residual is within the tolerance
 }
 
+// The budget: rounds, and the sum of their highest degrees.
+const maxRounds, maxDegree = 200, 50_000
+
 // ErrNotFinite means that the operator gave NaN or infinity.
 var ErrNotFinite = errors.New("the operator's product is not finite")
 
@@ -46,6 +49,8 @@ type solver struct {
 	Options
 	space             *space
 	lo, hi            float64 // the ends of the spectrum
+	edge              float64 // at most the width-th eigenvalue
+	growth            float64 // by which the last orthonormalisation magnified rounding errors
 	values, residuals []float64
 	history           []float64 // the largest wanted residual after each round
 	degree            int       // the sum of the rounds' highest degrees
@@ -57,27 +62,18 @@ type solver struct {
 func Solve(ctx context.Context, operator Operator, options Options) (*Result, error) {
 	s := &solver{Options: options, key: random.NewKey(options.Seed, "subspace")}
 	s.lo, s.hi = operator.Bounds()
+	s.edge = s.lo
 	s.space = newSpace(ctx, operator, Width(operator.Size(), options.Wanted))
-	whole := s.space.width == operator.Size()
-	var next plan
-	if whole {
+	if s.space.width == operator.Size() {
 		s.space.setIdentity()
-	} else {
-		s.space.randomize(s.key, 0)
-		next = s.firstPlan()
+		return s.result(s.rayleighRitz(plan{target: s.Tolerance}))
 	}
-	for {
+	s.space.randomize(s.key, 0)
+	for next := s.firstPlan(); ; next = s.nextPlan() {
 		s.filter(next)
-		if err := s.rayleighRitz(next.settledPanels()); err != nil {
-			return nil, err
+		if err := s.rayleighRitz(next); err != nil || s.converged() || s.stalled() {
+			return s.result(err)
 		}
-		if err := s.measure(); err != nil {
-			return nil, err
-		}
-		if whole || s.converged() || s.stalled() {
-			return s.result(), nil
-		}
-		next = s.nextPlan()
 	}
 }
 
@@ -85,7 +81,7 @@ func Solve(ctx context.Context, operator Operator, options Options) (*Result, er
 // between the wanted eigenvalues and the damped ones. A block that would hold most of
 // the space holds all of it, and then one Rayleigh–Ritz step is a dense solver.
 func Width(size, wanted int) int {
-	width := kernel.Lanes * parallel.Chunks(wanted+max(minSpare, wanted/spareDivisor), kernel.Lanes)
+	width := kernel.Lanes * parallel.Chunks(wanted+max(kernel.Lanes, wanted/8), kernel.Lanes)
 	if size <= 3*width/2 {
 		return size
 	}
@@ -93,28 +89,25 @@ func Width(size, wanted int) int {
 }
 
 func (s *solver) filter(p plan) {
-	recurrences := make([][]Step, len(s.space.workers))
-	for panel, degree := range p.degrees {
-		recurrences[panel] = p.damped.steps(degree, p.peaks[panel])
-	}
-	total := s.work + p.workLeft
-	s.space.filter(recurrences, func(steps int) {
-		s.work += int64(steps + roundCost)
+	total, highest := s.work+p.workLeft, 0
+	s.space.filter(p.recurrences, func(degree int) {
+		s.work, highest = s.work+int64(degree+roundCost), max(highest, degree)
 		if s.Progress != nil {
 			s.Progress(s.work, max(total, s.work+1))
 		}
 	})
-	s.degree += slices.Max(append(p.degrees, 0))
+	s.degree += highest
 }
 
-// rayleighRitz solves XᵀAX·C = XᵀX·C·Θ and sets X ← X·C. The leading settled panels
-// still hold converged Ritz vectors, so their part of XᵀAX needs no product.
-func (s *solver) rayleighRitz(settled int) error {
-	gram, whitening, err := s.wellConditionedGram()
+// rayleighRitz solves XᵀAX·C = XᵀX·C·Θ and sets X ← X·C. The panels that the plan
+// left alone still hold converged Ritz vectors, so their part of XᵀAX needs no product.
+func (s *solver) rayleighRitz(p plan) error {
+	// Errors in the Gram matrix, times the square of the growth, end up in the residuals.
+	gram, whitening, err := s.wellConditionedGram(max(4, math.Sqrt(p.target/rounding/4)))
 	if err != nil {
 		return err
 	}
-	h := dense.New64(gram.Rows, gram.Rows)
+	h, settled := dense.New64(gram.Rows, gram.Rows), p.settledPanels()
 	for i := range settled * kernel.Lanes {
 		for j := range i + 1 {
 			h.Set(i, j, gram.At(i, j)*(s.values[i]+s.values[j])/2)
@@ -125,20 +118,21 @@ func (s *solver) rayleighRitz(settled int) error {
 	values, rotation := dense.SymmetricEigen(dense.Product(whitening.Transposed(), dense.Product(h, whitening)))
 	s.values = values
 	s.space.rotate(dense.Product(whitening, rotation))
-	return nil
+	return s.measure()
 }
 
 // wellConditionedGram returns XᵀX and a matrix that makes X orthonormal. While the
 // columns are too near dependence for a float32 Gram matrix to resolve, it first
 // separates them by shifted Cholesky QR, and replaces those that are beyond help.
-func (s *solver) wellConditionedGram() (gram, whitening dense.Matrix64, err error) {
+func (s *solver) wellConditionedGram(maxGrowth float64) (gram, whitening dense.Matrix64, err error) {
 	const shift, passesBeforeReplacing, maxPasses = 1e-5, 3, 12
 	for pass := 1; pass <= maxPasses; pass++ {
 		gram = s.space.gram()
-		w := dense.Whiten(gram, 0, s.tolerableGrowth())
+		w := dense.Whiten(gram, 0, maxGrowth)
 		weak := slices.Index(w.Growth, math.Inf(1))
 		switch {
 		case weak < 0:
+			s.growth = slices.Max(w.Growth)
 			return gram, w.Factor, nil
 		case !finite(gram.Data):
 			return gram, whitening, ErrNotFinite
@@ -162,7 +156,6 @@ func (s *solver) measure() error {
 		return ErrNotFinite
 	}
 	s.history = append(s.history, slices.Max(s.residuals[:s.Wanted]))
-	s.hi = max(s.hi, s.values[0])
 	if last := len(s.values) - 1; s.values[last] < s.lo {
 		s.lo = s.values[last] - s.residuals[last]
 	}
@@ -178,7 +171,7 @@ func (s *solver) converged() bool { return s.worst() <= s.Tolerance }
 
 // stalled reports whether the budget is spent, or many rounds have gained next to nothing.
 func (s *solver) stalled() bool {
-	const patience, gain, maxRounds, maxDegree = 12, 0.9, 200, 50_000
+	const patience, gain = 12, 0.9
 	rounds := len(s.history)
 	if rounds >= maxRounds || s.degree >= maxDegree {
 		return true
@@ -186,7 +179,10 @@ func (s *solver) stalled() bool {
 	return rounds > patience && slices.Min(s.history[rounds-patience:]) > gain*slices.Min(s.history[:rounds-patience])
 }
 
-func (s *solver) result() *Result {
+func (s *solver) result(err error) (*Result, error) {
+	if err != nil {
+		return nil, err
+	}
 	k, next := s.Wanted, math.NaN()
 	if k < len(s.values) {
 		next = s.values[k]
@@ -194,5 +190,5 @@ func (s *solver) result() *Result {
 	return &Result{
 		Values: s.values[:k], Vectors: s.space.block.ColRange(0, k), Residuals: s.residuals[:k],
 		Next: next, Converged: s.converged(),
-	}
+	}, nil
 }

@@ -35,24 +35,30 @@ func newSpace(ctx context.Context, operator Operator, width int) *space {
 
 func (s *space) vectors() dense.Matrix { return s.block.ColRange(0, s.width) }
 
+func (s *space) panels() int { return len(s.workers) }
+
 // columns returns the range of a panel's columns.
 func (s *space) columns(panel int) (lo, hi int) {
 	return panel * kernel.Lanes, min(s.width, (panel+1)*kernel.Lanes)
 }
 
+func (s *space) worker(i int) Worker {
+	if s.workers[i] == nil {
+		s.workers[i] = s.operator.NewWorker()
+	}
+	return s.workers[i]
+}
+
 // eachPanel calls do for the panels from first on, the last one first because it has
 // the most work. It does nothing more once the context is done.
 func (s *space) eachPanel(first int, do func(w Worker, panel int, x kernel.Panel)) {
-	count := len(s.workers) - first
+	count := s.panels() - first
 	run := func(worker, task int) {
 		if s.ctx.Err() != nil {
 			return
 		}
-		if s.workers[worker] == nil {
-			s.workers[worker] = s.operator.NewWorker()
-		}
 		panel := first + count - 1 - task
-		do(s.workers[worker], panel, dense.Panel(s.block, panel*kernel.Lanes))
+		do(s.worker(worker), panel, dense.Panel(s.block, panel*kernel.Lanes))
 	}
 	if s.operator.SideBySide() {
 		parallel.Each(count, run)
@@ -70,34 +76,82 @@ func (s *space) setIdentity() {
 	}
 }
 
-// randomize fills the columns from first on with uniform noise, of length about 1.
+// randomize fills the columns from first on with noise, of length 1 to within a part in
+// √n. An entry is one of 256 evenly spaced values, so one hash serves eight.
 func (s *space) randomize(key random.Key, first int) {
-	scale := float32(math.Sqrt(3/float64(s.block.Rows)) / (1 << 15))
+	var levels [256]float32
+	for i := range levels {
+		levels[i] = float32((float64(i) - 127.5) * math.Sqrt(12/(65535*float64(s.block.Rows))))
+	}
 	parallel.For(s.block.Rows, rowChunk, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			rowKey, bits := key.At(uint64(i)), random.Key(0)
-			for j, row := 0, s.block.Row(i)[first:s.width]; j < len(row); j++ {
-				if j%4 == 0 {
-					bits = rowKey.At(uint64(j))
+			rowKey := key.At(uint64(i))
+			for row := s.block.Row(i)[first:s.width]; len(row) > 0; row = row[min(8, len(row)):] {
+				bits := rowKey.At(uint64(len(row)))
+				for j := range row[:min(8, len(row))] {
+					row[j], bits = levels[uint8(bits)], bits>>8
 				}
-				row[j] = scale * float32(int16(bits))
-				bits >>= 16
 			}
 		}
 	})
 }
 
-// filter runs each panel through its recurrence, if it has one, and reports it.
-func (s *space) filter(recurrences [][]Step, done func(steps int)) {
+// bulk returns the mean and the standard deviation of the eigenvalues, as the first
+// panel of a random block sees them.
+func (s *space) bulk() (mean, deviation float64) {
+	x := dense.Panel(s.block, 0)
+	image := s.worker(0).Apply(x)
+	products := dense.Gram(dense.OfPanel(x, s.block.Rows), dense.OfPanel(image, s.block.Rows))
+	for lane := range kernel.Lanes {
+		mean += products.At(lane, lane) / kernel.Lanes
+	}
+	variance := 0.0
+	for _, square := range Combine(image, x, x, s.block.Rows, &[3]kernel.Row{0: kernel.Fill(-mean), 2: kernel.Fill(1)}) {
+		variance += square / kernel.Lanes
+	}
+	return mean, math.Sqrt(variance)
+}
+
+// filter runs each panel through its recurrence, if it has one, and reports the degree.
+func (s *space) filter(recurrences []recurrence, done func(degree int)) {
 	var reporting sync.Mutex
 	s.eachPanel(0, func(w Worker, panel int, x kernel.Panel) {
-		if steps := recurrences[panel]; len(steps) > 0 {
-			w.Filter(x, steps)
-			reporting.Lock()
-			defer reporting.Unlock()
-			done(len(steps))
+		r := recurrences[panel]
+		switch {
+		case r.degree() == 0:
+			return
+		case r.outer == nil:
+			w.Filter(x, r.inner)
+		default:
+			s.filterNested(w, panel, r)
 		}
+		reporting.Lock()
+		defer reporting.Unlock()
+		done(r.degree())
 	})
+}
+
+// filterNested runs the outer recurrence on the panel's columns that are not locked. The
+// locked ones stay as they are, since other workers may be reading them.
+func (s *space) filterNested(w Worker, panel int, r recurrence) {
+	n, locked := s.block.Rows, s.block.ColRange(0, r.locked)
+	lo, hi := s.columns(panel)
+	free := s.block.ColRange(max(lo, r.locked), hi)
+	current, previous, image := dense.New(n, kernel.Lanes), dense.New(n, kernel.Lanes), dense.New(n, kernel.Lanes)
+	current.ColRange(0, free.Cols).CopyFrom(free)
+	for _, step := range r.outer {
+		copy(image.Data, current.Data)
+		w.Filter(dense.Panel(image, 0), r.inner)
+		overlaps := dense.Convert[float32](dense.Gram(locked, image))
+		factors := [3]kernel.Row{kernel.Fill(step.Gain), kernel.Fill(-step.Gain), kernel.Fill(step.Old)}
+		parallel.For(n, rowChunk, func(lo, hi int) {
+			along := dense.New(hi-lo, kernel.Lanes)
+			dense.Mul(along, locked.RowRange(lo, hi), overlaps)
+			kernel.Combine(dense.Panel(previous, 0).From(lo), dense.Panel(image, 0).From(lo), dense.Panel(along, 0), hi-lo, &factors, new(kernel.Row))
+		})
+		current, previous = previous, current
+	}
+	free.CopyFrom(current.ColRange(0, free.Cols))
 }
 
 // gram returns XᵀX.

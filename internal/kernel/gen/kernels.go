@@ -123,8 +123,8 @@ func (f *function) storeAll(parameter string, scratch scalar, vectors []vector) 
 // gather sums the neighbours of four rows at once, which keeps four chains of loads
 // in flight and takes one branch for all of them.
 func gather(p *program, name string, weighted bool) string {
-	const list = "out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, mix *Mix, totals *Totals"
-	const prefetchAhead = 64 // entries; equal to kernel.IndexSlack
+	const list = "out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals"
+	const prefetchAhead = 256 // entries; equal to kernel.IndexSlack
 	return p.define(name, single, parameters(list), func(f *function) {
 		out, own, in, mix := f.argument("out"), f.argument("own"), f.argument("in"), f.argument("mix")
 		lengths, index, values := f.argument("lengths"), f.argument("index"), f.argument("values")
@@ -141,28 +141,35 @@ func gather(p *program, name string, weighted bool) string {
 				f.load(sum, start[i%parts])
 			}
 			f.loadUint32(length, at(lengths, 0))
-			f.repeat(length, func() {
-				for i := range sliceRows {
-					f.loadUint32(source, at(index, 4*(i+prefetchAhead)))
-					f.prefetch(memory{base: in, index: source, scale: 8})
-					f.loadUint32(source, at(index, 4*i))
-					if weighted {
-						f.broadcast(factor, at(values, 4*i))
-					}
-					for j, sum := range sums[i*parts:][:parts] {
-						neighbor := memory{base: in, index: source, scale: 8, offset: j * f.bytes}
+			sumEntries := func(prefetching bool) {
+				f.repeat(length, func() {
+					for i := range sliceRows {
+						if prefetching {
+							f.loadUint32(source, at(index, 4*(i+prefetchAhead)))
+							f.prefetch(memory{base: in, index: source, scale: 8})
+						}
+						f.loadUint32(source, at(index, 4*i))
 						if weighted {
-							f.multiplyAdd(sum, factor, neighbor)
-						} else {
-							f.add(sum, sum, neighbor)
+							f.broadcast(factor, at(values, 4*i))
+						}
+						for j, sum := range sums[i*parts:][:parts] {
+							neighbor := memory{base: in, index: source, scale: 8, offset: j * f.bytes}
+							if weighted {
+								f.multiplyAdd(sum, factor, neighbor)
+							} else {
+								f.add(sum, sum, neighbor)
+							}
 						}
 					}
-				}
-				f.addConstant(index, 4*sliceRows)
-				if weighted {
-					f.addConstant(values, 4*sliceRows)
-				}
-			})
+					f.addConstant(index, 4*sliceRows)
+					if weighted {
+						f.addConstant(values, 4*sliceRows)
+					}
+				})
+			}
+			f.loadArgument(source, f.arguments["distant"])
+			f.unlessZero(source, func() { sumEntries(true) })
+			sumEntries(false) // which finds no entries left, if the first loop ran
 			for i := range sliceRows {
 				f.broadcast(factor, at(scale, 4*i))
 				f.broadcast(share, at(weight, 4*i))

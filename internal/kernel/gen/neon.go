@@ -62,7 +62,7 @@ func (a arm) storeResult(result string, src scalar)    { a.f.emit("MOVD R%d, %s"
 func (a arm) loadUint32(dst scalar, src memory)        { a.f.emit("MOVWU %s, R%d", a.address(src), dst) }
 func (a arm) addConstant(dst scalar, n int)            { a.f.emit("ADD $%d, R%d", n, dst) }
 func (a arm) sum(dst, x, y scalar)                     { a.f.emit("ADD R%d, R%d, R%d", y, x, dst) }
-func (a arm) prefetch(src memory)                      { a.f.emit("PRFM %s, PLDL1KEEP", a.address(src)) }
+func (a arm) prefetch(src memory)                      { a.f.emit("PRFM %s, PLDL2KEEP", a.address(src)) }
 func (a arm) jumpIfZero(r scalar, label string)        { a.f.emit("CBZ R%d, %s", r, label) }
 func (a arm) leave()                                   { a.f.emit("RET") }
 

@@ -59,7 +59,7 @@ func (x x86) storeResult(result string, src scalar)    { x.op("MOVQ", src, resul
 func (x x86) loadUint32(dst scalar, src memory)        { x.op("MOVL", src, dst) }
 func (x x86) addConstant(dst scalar, n int)            { x.op("ADDQ", fmt.Sprintf("$%d", n), dst) }
 func (x x86) sum(dst, a, b scalar)                     { x.op("LEAQ", memory{base: a, index: b, scale: 1}, dst) }
-func (x x86) prefetch(src memory)                      { x.op("PREFETCHT0", src) }
+func (x x86) prefetch(src memory)                      { x.op("PREFETCHT1", src) }
 
 func (x x86) jumpIfZero(r scalar, label string) {
 	x.op("TESTQ", r, r)
