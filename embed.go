@@ -195,7 +195,7 @@ func (m *Model) solve(ctx context.Context, progress Progress) error {
 		}
 	})
 
-	found := &subspace.Result{Converged: true, Next: math.NaN()}
+	found := &subspace.Result{Vectors: dense.New(g.Size(), 1), Converged: true, Next: math.NaN()}
 	if m.info.K > 1 {
 		found, err = subspace.Solve(ctx, operator, subspace.Options{
 			Wanted: m.info.K - 1, Tolerance: m.info.Tolerance, Seed: m.info.Seed, Progress: progress.of("solving"),
@@ -216,7 +216,7 @@ func (m *Model) solve(ctx context.Context, progress Progress) error {
 		m.info.Loss -= value * value
 	}
 
-	m.items = newCollection(SideItems, m.items.ids, m.minimiser(g, operator, found.Vectors), m.itemWeights(g))
+	m.items = newCollection(SideItems, m.items.ids, m.minimiser(operator, found.Vectors), m.itemWeights(g))
 	if m.groups != nil {
 		means := g.Across(m.items.vectors)
 		for i := range means.Rows {
@@ -228,14 +228,14 @@ func (m *Model) solve(ctx context.Context, progress Progress) error {
 	return nil
 }
 
-// minimiser turns the eigenvectors after √w into f, with a row for each item. Each
-// column gets the sign that makes its eigenvector's cubes sum to a positive number.
-func (m *Model) minimiser(g *graph.Graph, operator *graph.Operator, eigenvectors dense.Matrix) dense.Matrix {
+// minimiser turns the eigenvectors after √w into f, with a row for each item, in the
+// solver's own memory. Each column gets the sign that makes its eigenvector's cubes sum
+// to a positive number.
+func (m *Model) minimiser(operator *graph.Operator, eigenvectors dense.Matrix) dense.Matrix {
 	columns := m.rank() - 1
-	eigenvectors = eigenvectors.ColRange(0, columns)
 	cubes := parallel.Sum(eigenvectors.Rows, rowChunk, columns, func(lo, hi int, sums []float64) {
 		for i := lo; i < hi; i++ {
-			for j, v := range eigenvectors.Row(i) {
+			for j, v := range eigenvectors.Row(i)[:len(sums)] {
 				sums[j] += float64(v * v * v)
 			}
 		}
@@ -244,17 +244,20 @@ func (m *Model) minimiser(g *graph.Graph, operator *graph.Operator, eigenvectors
 	for j := range factors {
 		factors[j] = float32(math.Copysign(math.Sqrt(m.info.Eigenvalues[j+1]), cubes[j]))
 	}
-	f := dense.New(m.info.Items, m.info.K)
+	f := eigenvectors.ColRange(0, m.info.K)
 	parallel.For(f.Rows, rowChunk, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			x := m.vertexOf(i)
-			row, scale := f.Row(i)[1:], float32(1/math.Sqrt(g.Weights()[x]))
-			f.Set(i, 0, 1)
-			for j, v := range eigenvectors.Row(operator.Row(x)) {
-				row[j] = v * scale * factors[j]
+		for i, scale := range operator.InverseRoots()[lo:hi] {
+			row, carried := f.Row(lo+i), float32(1)
+			for j, factor := range factors {
+				row[j], carried = carried, row[j]*scale*factor
 			}
+			row[columns] = carried
+			clear(row[columns+1:])
 		}
 	})
+	if f = f.Rearranged(operator.Rows()); m.table != nil {
+		return selectRows(f, m.table.vertex)
+	}
 	return f
 }
 

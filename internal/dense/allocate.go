@@ -7,7 +7,7 @@ const hugePage = 2 << 20
 
 // Allocate returns n zeros, on huge pages where the system grants them. A large array
 // then costs far fewer page faults to fill and far fewer TLB misses to read at random.
-func Allocate[T ~float32 | ~float64 | ~int32 | ~uint32](n int) []T {
+func Allocate[T float32 | float64 | int | int32 | uint32](n int) []T {
 	data := make([]T, n)
 	if bytes := n * int(unsafe.Sizeof(T(0))); bytes >= hugePage {
 		adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&data[0])), bytes))

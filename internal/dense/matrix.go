@@ -124,3 +124,25 @@ func Panel(m Matrix, first int) kernel.Panel {
 func OfPanel(p kernel.Panel, rows int) Matrix {
 	return Matrix{Rows: rows, Cols: kernel.Lanes, Stride: p.Stride, Data: p.Data}
 }
+
+// Rearranged returns the contiguous matrix whose row i is row from[i] of m, for a
+// permutation from. It moves the rows within m's own memory, and m is not to be used again.
+func (m Of[T]) Rearranged(from []int32) Of[T] {
+	packed := Wrap(m.Rows, m.Cols, m.Data)
+	packed.CopyFrom(m) // each row moves towards the start, over rows already moved
+	placed, first := make([]bool, m.Rows), make([]T, m.Cols)
+	for start := range placed {
+		if placed[start] {
+			continue
+		}
+		copy(first, packed.Row(start))
+		i := start
+		for ; int(from[i]) != start; i = int(from[i]) {
+			copy(packed.Row(i), packed.Row(int(from[i])))
+			placed[i] = true
+		}
+		copy(packed.Row(i), first)
+		placed[i] = true
+	}
+	return packed
+}

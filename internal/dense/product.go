@@ -103,7 +103,8 @@ func SymmetricGram[T kernel.Float](a, b Of[T]) Matrix64 {
 // sumOverRows adds up the rows × cols matrices that term gives for short ranges of [0, n).
 func sumOverRows[T kernel.Float](n, rows, cols int, term func(partial Of[T], lo, hi int)) Matrix64 {
 	scratch := sync.Pool{New: func() any { return new(Make[T](rows, cols)) }}
-	return Wrap(rows, cols, parallel.Sum(n, gramRows, rows*cols, func(lo, hi int, sums []float64) {
+	share := gramRows * max(2, n/gramRows/64)
+	return Wrap(rows, cols, parallel.Sum(n, share, rows*cols, func(lo, hi int, sums []float64) {
 		partial := scratch.Get().(*Of[T])
 		defer scratch.Put(partial)
 		for ; lo < hi; lo += gramRows {

@@ -2,7 +2,11 @@ package graph
 
 import (
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/parallel"
 )
+
+// maxSegments bounds the threads of a sort, each of which keeps a counter for every row.
+const maxSegments = 4
 
 // csr is a sparse matrix sorted by row. Repeated entries stay apart.
 type csr struct {
@@ -27,31 +31,44 @@ func (m *csr) each(r int, visit func(column int, value float64)) {
 	}
 }
 
-// sortByRow is a stable counting sort of the lists' entries.
+// sortByRow is a stable counting sort of the lists' entries. Threads count, and then
+// place, a segment of the entries each.
 func sortByRow(rows int, lists []Entries) *csr {
-	// next[r] is where row r's next entry goes; it ends up as start[r+1].
-	start := make([]int, rows+2)
-	next := start[1:]
+	var segments []Entries
 	for _, list := range lists {
-		for _, row := range list.Row {
-			next[row+1]++
+		length := parallel.Chunks(len(list.Row), parallel.Chunks(parallel.Workers(maxSegments), len(lists)))
+		for lo := 0; lo < len(list.Row); lo += length {
+			segments = append(segments, list.segment(lo, min(lo+length, len(list.Row))))
 		}
 	}
+	next := make([][]int, len(segments)) // where a segment's next entry of each row goes
+	parallel.Each(len(segments), func(_, s int) {
+		counts := dense.Allocate[int](rows)
+		for _, row := range segments[s].Row {
+			counts[row]++
+		}
+		next[s] = counts
+	})
+	m, total := &csr{start: make([]int, rows+1)}, 0
 	for r := range rows {
-		next[r+1] += next[r]
-	}
-	m := &csr{start: start[:rows+1], column: dense.Allocate[int32](next[rows])}
-	if lists[0].Weights != nil {
-		m.value = dense.Allocate[float32](next[rows])
-	}
-	for _, list := range lists {
-		for i, row := range list.Row {
-			m.column[next[row]] = list.Col[i]
-			if m.value != nil {
-				m.value[next[row]] = list.Weights[i]
-			}
-			next[row]++
+		for _, places := range next {
+			places[r], total = total, total+places[r]
 		}
+		m.start[r+1] = total
 	}
+	m.column = dense.Allocate[int32](total)
+	if lists[0].Weights != nil {
+		m.value = dense.Allocate[float32](total)
+	}
+	parallel.Each(len(segments), func(_, s int) {
+		segment, places := segments[s], next[s]
+		for i, row := range segment.Row {
+			m.column[places[row]] = segment.Col[i]
+			if m.value != nil {
+				m.value[places[row]] = segment.Weights[i]
+			}
+			places[row]++
+		}
+	})
 	return m
 }

@@ -6,7 +6,13 @@
 // teleport term. Pairs are their own transpose; the two hops of groups are each other's.
 package graph
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/parallel"
+)
 
 // Entries lists a sparse matrix. Repeated entries add up.
 type Entries struct {
@@ -24,6 +30,13 @@ func (e Entries) Weight(i int) float64 {
 
 // Transposed swaps rows and columns.
 func (e Entries) Transposed() Entries { return Entries{e.Col, e.Row, e.Weights} }
+
+func (e Entries) segment(lo, hi int) Entries {
+	if e.Weights != nil {
+		e.Weights = e.Weights[lo:hi]
+	}
+	return Entries{e.Row[lo:hi], e.Col[lo:hi], e.Weights}
+}
 
 // A side is a set of vertices: the items, or the groups.
 type side struct {
@@ -74,18 +87,16 @@ func newGraph(hops ...*hop) *Graph {
 // Pairs returns the graph on n items in which an entry adds half its weight to
 // W[a,b] and half to W[b,a], and then W ← (1−ε)·W + ε/n², for 0 ≤ ε < 1.
 func Pairs(n int, pairs Entries, teleport float64) *Graph {
-	degree := make([]float64, n)
-	total := addDegrees(degree, pairs) + addDegrees(degree, pairs.Transposed())
-	items := newSide(degree, total, teleport, true)
-	return newGraph(newHop(items, items, (1-teleport)/total, teleport, pairs, pairs.Transposed()))
+	degree, asSecond, total := pairs.margins(n, n)
+	kernel.AddScaled(degree, 1, asSecond)
+	items := newSide(degree, 2*total, teleport, true)
+	return newGraph(newHop(items, items, (1-teleport)/(2*total), teleport, pairs, pairs.Transposed()))
 }
 
 // Groups returns the graph on the items, W = JᵀP⁻¹J, where J is the entries (a row for
 // each group) scaled to sum 1, with row sums P, and then J ← (1−ε)·J + ε·P/items.
 func Groups(groups, items int, members Entries, teleport float64) *Graph {
-	groupDegree, itemDegree := make([]float64, groups), make([]float64, items)
-	total := addDegrees(groupDegree, members)
-	addDegrees(itemDegree, members.Transposed())
+	groupDegree, itemDegree, total := members.margins(groups, items)
 	groupSide, itemSide := newSide(groupDegree, total, 0, false), newSide(itemDegree, total, teleport, true)
 	up := newHop(groupSide, itemSide, (1-teleport)/total, teleport, members)
 	down := newHop(itemSide, groupSide, (1-teleport)/total, teleport, members.Transposed())
@@ -94,13 +105,22 @@ func Groups(groups, items int, members Entries, teleport float64) *Graph {
 	return g
 }
 
-func addDegrees(degree []float64, entries Entries) (total float64) {
-	for i, row := range entries.Row {
-		weight := entries.Weight(i)
-		degree[row] += weight
-		total += weight
+// margins returns the sums of the rows, of the columns and of all entries.
+func (e Entries) margins(rows, cols int) (byRow, byCol []float64, total float64) {
+	byRow, byCol = dense.Allocate[float64](rows), dense.Allocate[float64](cols)
+	parallel.Each(2, func(_, task int) {
+		sums, indices := byRow, e.Row
+		if task == 1 {
+			sums, indices = byCol, e.Col
+		}
+		for i, index := range indices {
+			sums[index] += e.Weight(i)
+		}
+	})
+	for _, sum := range byRow {
+		total += sum
 	}
-	return total
+	return byRow, byCol, total
 }
 
 // newSide turns degrees into weights, in place.

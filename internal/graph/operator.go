@@ -24,8 +24,11 @@ type Operator struct {
 // Operator returns the operator whose top eigenvectors are the embedding.
 func (g *Graph) Operator() *Operator { return &Operator{g, g.packed()} }
 
-// Row returns the row that holds a vertex.
-func (o *Operator) Row(vertex int) int { return int(o.packing.hops[0].from.place[vertex]) }
+// Rows returns the row that holds each vertex.
+func (o *Operator) Rows() []int32 { return o.packing.hops[0].from.place }
+
+// InverseRoots returns 1/√w by row, which turns an eigenvector into a function.
+func (o *Operator) InverseRoots() []float32 { return o.packing.hops[0].from.inverseRoot }
 
 // Size implements subspace.Operator.
 func (o *Operator) Size() int { return o.graph.Size() }

@@ -52,27 +52,38 @@ func For(n, chunk int, do func(lo, hi int)) {
 	})
 }
 
-// maxShares bounds the number of partial sums, and so the memory, of one Sum.
-const maxShares = 64
-
-// Sum returns the sum of width numbers over [0, n). The function add is given a
-// range, a multiple of chunk long but for the last, and zeros to add its share to.
+// Sum returns the sum of width numbers over [0, n). The function add is given each range
+// of For, and zeros to add its share to.
 func Sum(n, chunk, width int, add func(lo, hi int, sums []float64)) []float64 {
-	chunk *= max(1, Chunks(Chunks(n, chunk), maxShares))
-	shares := make([][]float64, max(1, Chunks(n, chunk)))
-	total := make([]float64, width)
+	// A finished share waits for those before it, and its memory is then used again.
+	var (
+		lock     sync.Mutex
+		spare    [][]float64
+		finished = make([][]float64, Chunks(n, chunk))
+		total    = make([]float64, width)
+		added    int
+	)
 	For(n, chunk, func(lo, hi int) {
-		share := total
-		if lo > 0 {
+		var share []float64
+		lock.Lock()
+		if last := len(spare) - 1; last >= 0 {
+			share, spare = spare[last], spare[:last]
+		}
+		lock.Unlock()
+		if clear(share); share == nil {
 			share = make([]float64, width)
-			shares[lo/chunk] = share
 		}
 		add(lo, hi, share)
-	})
-	for _, share := range shares[1:] {
-		for i, value := range share {
-			total[i] += value
+
+		lock.Lock()
+		defer lock.Unlock()
+		finished[lo/chunk] = share
+		for ; added < len(finished) && finished[added] != nil; added++ {
+			for i, value := range finished[added] {
+				total[i] += value
+			}
+			spare = append(spare, finished[added])
 		}
-	}
+	})
 	return total
 }

@@ -31,7 +31,7 @@ type Options struct {
 // Result holds the wanted Ritz pairs, largest first.
 type Result struct {
 	Values    []float64
-	Vectors   dense.Matrix // orthonormal columns
+	Vectors   dense.Matrix // orthonormal; its memory has room for one more column, unless all are wanted
 	Residuals []float64    // measured on Vectors, by a product of their own
 	Next      float64      // at most the next eigenvalue, and near it if the two are close; NaN if none
 	Converged bool         // whether every residual is within the tolerance
