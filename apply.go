@@ -105,7 +105,7 @@ func (m *Model) placeAll(ctx context.Context, b *batch) (*Applied, error) {
 			b.on.side, examples(b.ids), examples(m.items.ids))
 	}
 	if len(result.Unplaced) > 0 {
-		b.note("no vector for %d that touch nothing known: %s", len(result.Unplaced), examples(result.Unplaced))
+		b.note("no vector for those that touch nothing known (%d): %s", len(result.Unplaced), examples(result.Unplaced))
 	}
 	if m.probe != nil && !m.labels(b.on) {
 		b.note("no labels, since the model's probe is for %s: add --on %[1]s", m.probe.side)
@@ -162,7 +162,7 @@ func (m *Model) newItemsOfPairs(pairs *Pairs) *batch {
 		}
 	}
 	if unused > 0 {
-		b.note("%d pairs are not used, since they do not join a new item with a known one", unused)
+		b.note("pairs that are not used, since they do not join a new item with a known one: %d", unused)
 	}
 	return b
 }
@@ -202,7 +202,7 @@ func (m *Model) newItemsOfGroups(groups *Groups) *batch {
 	}
 	b := m.newItems(groups.ItemIDs, fresh, addLinks(make([][]link, len(groups.ItemIDs)), groups.entries().Transposed(), rows), means)
 	if standIns > 0 {
-		b.note("%d groups are new, and count by their known items; --on groups gives their own vectors", standIns)
+		b.note("groups that are new, and count by their known items: %d; --on groups gives their own vectors", standIns)
 	}
 	return b
 }
@@ -228,7 +228,7 @@ func (m *Model) newRows(ctx context.Context, table *Table, progress Progress) (*
 		return m.placeRow(search, points.Row(i), found.Index[i*found.Count:][:found.Count]), true
 	}}
 	if unseen > 0 {
-		b.note("%d cells hold a category that the model has not seen, and count as missing", unseen)
+		b.note("cells that count as missing, since the model has not seen their category: %d", unseen)
 	}
 	return b, nil
 }

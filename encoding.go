@@ -71,7 +71,7 @@ func fitEncoding(table *Table, standardize bool, note func(string, ...any)) enco
 		e.Mean, e.Center, e.Scale = append(e.Mean, s.mean), append(e.Center, center), append(e.Scale, scale)
 	}
 	if missing > 0 {
-		note("%d missing cells: a missing number counts as its column's mean, and a missing category as none", missing)
+		note("missing cells: %d; a missing number counts as its column's mean, and a missing category as none", missing)
 	}
 	if wide, narrow, uneven := unevenScales(varying); uneven && !standardize {
 		note("columns differ much in scale (%q spans %.3g, %q spans %.3g), so the wide ones decide which rows are near; consider --standardize",

@@ -190,7 +190,7 @@ func (r *modelReader) readInfo(info *Info) bool {
 	}
 	r.decode("info", info)
 	grouped := slices.Contains([]Kind{KindGroups, KindBaskets, KindText}, info.Kind)
-	return r.require((grouped && info.Groups > 0 || info.Groups == 0 && (info.Kind == KindPairs || info.Kind == KindTable && info.Neighbors > 0)) &&
+	return r.require((grouped && info.Groups > 0 || info.Groups == 0 && (info.Kind == KindPairs || info.Kind == KindTable && info.Neighbors > 0 && info.Neighbors <= maxNeighbors)) &&
 		info.K >= 1 && info.K <= info.Items && info.K == len(info.Eigenvalues) && info.Pairs > 0 && info.TotalWeight > 0 &&
 		info.Teleport >= 0 && info.Teleport < 1 && info.Tolerance > 0, "info")
 }

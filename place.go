@@ -2,6 +2,7 @@ package eigenpair
 
 import (
 	"errors"
+	"maps"
 	"math"
 	"slices"
 
@@ -76,18 +77,23 @@ func (m *Model) ApplyRow(numbers map[string]float64, categories map[string]strin
 	if m.table == nil {
 		return Placement{}, badInput("a model made from %s cannot place rows", m.info.Kind.phrase())
 	}
-	row, used := &Table{IDs: []string{"new"}}, 0
+	row, numbers, categories := &Table{IDs: []string{"new"}}, maps.Clone(numbers), maps.Clone(categories)
 	for _, column := range m.table.Columns {
-		cell := math.NaN()
-		if category, given := categories[column.Name]; given {
-			cell, column.Categories, used = 0, []string{ident.Clean(category)}, used+1
-		} else if number, given := numbers[column.Name]; given {
-			cell, column.Categories, used = number, nil, used+1
+		cell, given := numbers[column.Name]
+		column.Categories = nil
+		if category, isText := categories[column.Name]; isText && given {
+			return Placement{}, badInput("the column %q is given both a number and a category", column.Name)
+		} else if isText {
+			cell, column.Categories = 0, []string{ident.Clean(category)}
+		} else if !given {
+			cell = math.NaN()
 		}
 		row.Columns, row.Values = append(row.Columns, column), append(row.Values, float32(cell))
+		delete(numbers, column.Name)
+		delete(categories, column.Name)
 	}
-	if used < len(numbers)+len(categories) {
-		return Placement{}, badInput("%d of the row's cells name no column of the model", len(numbers)+len(categories)-used)
+	if unknown := slices.AppendSeq(slices.Sorted(maps.Keys(numbers)), maps.Keys(categories)); len(unknown) > 0 {
+		return Placement{}, badInput("the model has no column %s", examples(unknown))
 	}
 	if err := row.validate(); err != nil {
 		return Placement{}, err

@@ -33,21 +33,29 @@ func (m *Model) Export(options ExportOptions) (*Vectors, error) {
 }
 
 // makeUnit prepares rows for cosines. It drops the constant column, which would make
-// every popular item resemble every other, and scales each row to length 1. A row with
-// nothing else keeps the constant.
+// every popular item resemble every other, weights column i by (λ_i/λ_2)², so that the
+// noisier columns count less, and scales each row to length 1. A row that has nothing
+// else but rounding keeps the constant alone.
 func (m *Model) makeUnit(vectors dense.Matrix) {
+	const rounding = 1e-6
+	weights := make([]float64, m.info.K)
+	for j, rank := 1, m.rank(); j < rank; j++ {
+		weights[j] = math.Pow(m.info.Eigenvalues[j]/m.info.Eigenvalues[1], 2)
+	}
 	parallel.For(vectors.Rows, rowChunk, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			row, square := vectors.Row(i), 0.0
-			for _, value := range row[1:] {
-				square += float64(value) * float64(value)
+			for j, value := range row {
+				weighted := weights[j] * float64(value)
+				square += weighted * weighted
 			}
-			if square == 0 {
+			length := math.Sqrt(square)
+			if length < rounding {
+				clear(row[1:])
 				continue
 			}
-			row[0] = 0
-			for j, scale := 1, 1/math.Sqrt(square); j < len(row); j++ {
-				row[j] = float32(scale * float64(row[j]))
+			for j, value := range row {
+				row[j] = float32(weights[j] * float64(value) / length)
 			}
 		}
 	})

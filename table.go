@@ -74,7 +74,7 @@ func (m *Model) pairNearestRows(ctx context.Context, table *Table, progress Prog
 	rows := e.encode(table.Values)
 	m.setTable(e, numberDistinct(rows))
 	if merged := rows.Rows - m.vertices(); merged > 0 {
-		m.note("%d rows repeat an earlier one, and share its vector", merged)
+		m.note("rows that repeat an earlier one, and share its vector: %d", merged)
 	}
 	if m.vertices() == 1 {
 		return graph.Entries{Row: []int32{0}, Col: []int32{0}}, nil

@@ -17,7 +17,7 @@ func (m *Model) warn(componentSizes []int32, next float64) {
 		m.note("small components take about %.0f of the %d columns; raise --teleport, or embed the largest component alone", taken, rank)
 	}
 	if rank < k {
-		m.note("only %d of the %d eigenvalues are positive; the other columns are zero", rank, k)
+		m.note("only %d of the %d eigenvalues are positive by more than the tolerance; the other columns are zero", rank, k)
 	} else if last := m.info.Eigenvalues[k-1]; last-next < m.info.Tolerance {
 		m.note("k = %d splits eigenvalues that are equal within the tolerance (%.4f), so the last columns depend on the seed", k, last)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/sheet"
+	"github.com/eigenpair/eigenpair/internal/terminal"
 )
 
 // WriteVectors writes v, whole or not at all, in the format that the extension of
@@ -71,7 +72,7 @@ func chooseExport(path string, v *eigenpair.Vectors, note func(string)) (func(io
 
 func writeFile(path string, fill func(io.Writer) error) error {
 	if path == standardStream {
-		return fill(os.Stdout)
+		return terminal.Write(os.Stdout, fill)
 	}
 	return atomicfile.Write(path, fill)
 }

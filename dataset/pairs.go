@@ -54,6 +54,9 @@ type links struct {
 // readLinks feeds the two ids of each row to first and second. The layout is a
 // format for the note, which takes the two columns and the weights.
 func readLinks(g *grid, first, second *numbering, layout string) (*links, error) {
+	if g.ID != "" || len(g.Ignore) > 0 {
+		return nil, errors.New("--id and --ignore do not apply to pairs or groups; --columns picks their columns, and --as table reads rows of features")
+	}
 	columns, unused, err := chooseLinkColumns(g)
 	if err != nil {
 		return nil, err

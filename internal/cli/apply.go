@@ -18,7 +18,7 @@ func (applyCommand) Help() string {
 }
 
 func (a *applyCommand) Run(c *console) error {
-	if err := c.checkTable(a.Output, a.Model, a.Data); err != nil {
+	if err := c.checkStream(a.Output, a.Model, a.Data); err != nil {
 		return err
 	}
 	model, err := eigenpair.Load(a.Model)

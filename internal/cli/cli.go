@@ -10,6 +10,9 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -17,8 +20,10 @@ import (
 	"github.com/willabides/kongplete"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/eigen"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/terminal"
 )
 
 const (
@@ -29,6 +34,7 @@ const (
 
 type commands struct {
 	globals
+	Version kong.VersionFlag `help:"Print the version."`
 
 	Demo       demoCommand       `cmd:"" help:"Run the whole job on built-in handwritten digits."`
 	Embed      embedCommand      `cmd:"" help:"Make a model from pairs, groups, baskets, text or a table."`
@@ -59,7 +65,10 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintf(stderr, "eigenpair: %s\n", printable(err.Error()))
+	if _, stalled := errors.AsType[*eigen.ConvergenceError](err); stalled {
+		err = fmt.Errorf("%w; a --tolerance above that can be met", err)
+	}
+	fmt.Fprintf(stderr, "eigenpair: %s\n", terminal.Printable(err.Error()))
 	if _, bad := errors.AsType[*eigenpair.InputError](err); bad {
 		return exitBadInput
 	}
@@ -68,16 +77,23 @@ func Main(args []string, stdout, stderr io.Writer) int {
 
 func run(args []string, stdout, stderr io.Writer) error {
 	var line commands
-	finished := false // by printing help or completions
+	finished := false // by printing help, the version or completions
 	parser := kong.Must(&line, kong.Name("eigenpair"), kong.Writers(stdout, stderr), kong.Exit(func(int) { finished = true }),
 		kong.Description(`Embeddings from "these two things go together", classifiers from a few labels, and a bound on how wrong they can be.`+
 			"\n\nExample:\n\n\teigenpair demo"),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))
+		kong.Vars{"version": version()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))
 	if kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*"))); finished {
 		return nil
 	}
 	if len(args) == 0 {
 		return usage("name a command; eigenpair --help lists them, and eigenpair demo shows them at work")
+	}
+	if args[0] == "help" {
+		args = slices.Concat(args[1:], []string{"--help"})
+	}
+	// An empty path would pass for one that was left out, such as --test's.
+	if slices.ContainsFunc(args, isEmpty) {
+		return usage("an argument is empty; is a shell variable not set?")
 	}
 	parsed, err := parser.Parse(args)
 	if finished {
@@ -98,6 +114,20 @@ func run(args []string, stdout, stderr io.Writer) error {
 	c := &console{globals: line.globals, ctx: context.Background(), stdout: stdout, stderr: stderr}
 	defer c.endProgress()
 	return parsed.Run(c)
+}
+
+// isEmpty reports whether an argument is "" or of the form --flag=.
+func isEmpty(arg string) bool {
+	name, value, assigned := strings.Cut(arg, "=")
+	return arg == "" || assigned && value == "" && strings.HasPrefix(name, "--")
+}
+
+func version() string {
+	name := "(unknown)"
+	if build, ok := debug.ReadBuildInfo(); ok {
+		name = build.Main.Version
+	}
+	return fmt.Sprintf("eigenpair %s, %s, %s/%s", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 func usage(format string, args ...any) error {

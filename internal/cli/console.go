@@ -10,12 +10,12 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/terminal"
 )
 
 // A console is what every command runs with.
@@ -34,7 +34,7 @@ func (c *console) notes(notes ...string) {
 	}
 	for _, note := range notes {
 		c.endProgress()
-		fmt.Fprintf(c.stderr, "note: %s\n", printable(note))
+		fmt.Fprintf(c.stderr, "note: %s\n", terminal.Printable(note))
 	}
 }
 
@@ -62,13 +62,13 @@ type page struct {
 }
 
 func (p *page) line(format string, args ...any) {
-	fmt.Fprintln(p.columns, printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(p.columns, terminal.Printable(fmt.Sprintf(format, args...)))
 }
 
 func (p *page) row(cells ...any) {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		texts[i] = printable(fmt.Sprint(cell))
+		texts[i] = terminal.Printable(fmt.Sprint(cell))
 	}
 	fmt.Fprintln(p.columns, "  "+strings.Join(texts, "\t"))
 }
@@ -85,19 +85,6 @@ func (p *page) paragraph(text string) {
 		line = strings.TrimPrefix(line+" "+word, " ")
 	}
 	p.line("%s", line)
-}
-
-// printable spells out the characters that a terminal would obey rather than show.
-func printable(text string) string {
-	var shown strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			shown.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			shown.WriteRune(r)
-		}
-	}
-	return shown.String()
 }
 
 const unknown = "–"

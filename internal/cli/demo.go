@@ -7,6 +7,7 @@ import (
 	"encoding/csv"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,6 +32,9 @@ type demoCommand struct {
 func (demoCommand) Help() string { return "Example:\n\n\teigenpair demo -o tour" }
 
 func (d *demoCommand) Run(c *console) error {
+	if err := d.makeFolder(); err != nil {
+		return err
+	}
 	if err := d.writeInputs(c); err != nil {
 		return err
 	}
@@ -75,6 +79,22 @@ func (d *demoCommand) Run(c *console) error {
 
 func (d *demoCommand) path(name string) string { return filepath.Join(d.Output, name) }
 
+// makeFolder refuses a folder in which the demo would replace files that are not an earlier demo's.
+func (d *demoCommand) makeFolder() error {
+	exists := func(name string) bool {
+		_, err := os.Stat(d.path(name))
+		return err == nil
+	}
+	names := []string{"digits.csv", "labels.csv", "train.csv", "test.csv", "predictions.csv", "report.html"}
+	if taken := slices.IndexFunc(names, exists); taken >= 0 && !exists("digits.model") {
+		return usage("the demo would replace %s: choose another folder with -o", d.path(names[taken]))
+	}
+	if err := os.MkdirAll(d.Output, 0o777); err != nil {
+		return usage("%v", err)
+	}
+	return nil
+}
+
 // writeInputs writes the table, and its labels: all, a random few of each class, and the rest.
 func (d *demoCommand) writeInputs(c *console) error {
 	unzipped, err := gzip.NewReader(bytes.NewReader(digits))
@@ -84,9 +104,6 @@ func (d *demoCommand) writeInputs(c *console) error {
 	rows, err := csv.NewReader(unzipped).ReadAll()
 	if err != nil {
 		return err
-	}
-	if err := os.MkdirAll(d.Output, 0o777); err != nil {
-		return usage("%v", err)
 	}
 	files := map[string][][]string{}
 	for _, row := range rows {

@@ -17,7 +17,7 @@ func (exportCommand) Help() string {
 }
 
 func (e *exportCommand) Run(c *console) error {
-	if err := c.checkTable(e.Output, e.Model); err != nil {
+	if err := c.checkStream(e.Output, e.Model); err != nil {
 		return err
 	}
 	model, err := eigenpair.Load(e.Model)

@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/sheet"
+	"github.com/eigenpair/eigenpair/internal/tensorfile"
+	"github.com/eigenpair/eigenpair/internal/terminal"
 )
 
 // encodingFlag is for every command that reads text.
@@ -60,6 +63,9 @@ func (f layoutFlags) options(c *console) dataset.Options {
 
 // read reads the data file. For new rows of a table, like holds the model's columns.
 func (f dataFlags) read(c *console, path string, kind eigenpair.Kind, like []eigenpair.Column) (eigenpair.Input, error) {
+	if tensorfile.Begins(path) {
+		return nil, usage("%s is a model, where a file of data is wanted", path)
+	}
 	options := f.options(c)
 	options.ID, options.Ignore, options.Like = f.ID, f.Ignore, like
 	switch kind {
@@ -106,8 +112,16 @@ func checkOutput(path string, inputs ...string) error {
 	return nil
 }
 
-// checkTable is checkOutput for a table, which "-" sends to standard output in place of the summary.
+// checkTable is checkStream for a table, which must not bear the name of another format.
 func (c *console) checkTable(path string, inputs ...string) error {
+	if slices.Contains([]string{".parquet", ".npy", ".vec", ".json", ".xlsx", ".gz"}, strings.ToLower(filepath.Ext(path))) {
+		return usage("%s would hold CSV: name it .csv or .tsv", path)
+	}
+	return c.checkStream(path, inputs...)
+}
+
+// checkStream is checkOutput, but "-" sends the output to standard output in place of the summary.
+func (c *console) checkStream(path string, inputs ...string) error {
 	if path != "-" {
 		return checkOutput(path, inputs...)
 	}
@@ -130,7 +144,7 @@ func (c *console) writeTable(path string, rows func(w *sheet.Writer)) error {
 		return w.Flush()
 	}
 	if path == "-" {
-		return fill(c.table)
+		return terminal.Write(c.table, fill)
 	}
 	return atomicfile.Write(path, fill)
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"strconv"
 
 	"github.com/eigenpair/eigenpair"
@@ -46,6 +47,9 @@ func (p *probeCommand) Run(c *console) error {
 }
 
 func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
+	if p.Output != "" && filepath.Clean(p.Output) == filepath.Clean(p.Predictions) {
+		return nil, usage("--predictions and -o name the same file")
+	}
 	if err := cmp.Or(c.checkTable(p.Predictions, p.Model, p.Labels, p.Test), checkOutput(p.Output, p.Labels, p.Test)); err != nil {
 		return nil, err
 	}

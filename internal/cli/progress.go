@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"os"
 	"time"
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
-	"golang.org/x/term"
+
+	"github.com/eigenpair/eigenpair/internal/terminal"
 )
 
 // patience is how long a task runs before it gets a bar.
@@ -22,7 +22,7 @@ type task struct {
 
 // progress is an eigenpair.Progress that draws a bar, if standard error is a terminal.
 func (c *console) progress(name string, done, total int64) {
-	if file, ok := c.stderr.(*os.File); c.Quiet || !ok || c.task == nil && !term.IsTerminal(int(file.Fd())) {
+	if c.Quiet || c.task == nil && !terminal.Is(c.stderr) {
 		return
 	}
 	if c.task == nil || c.task.name != name {
@@ -35,7 +35,7 @@ func (c *console) progress(name string, done, total int64) {
 			return
 		}
 		t.display = mpb.New(mpb.WithOutput(c.stderr), mpb.WithWidth(40))
-		t.bar = t.display.AddBar(0, mpb.PrependDecorators(decor.Name(printable(name)+" ")), mpb.AppendDecorators(decor.Any(t.timeLeft)))
+		t.bar = t.display.AddBar(0, mpb.PrependDecorators(decor.Name(terminal.Printable(name)+" ")), mpb.AppendDecorators(decor.Any(t.timeLeft)))
 	}
 	t.bar.SetTotal(total, false)
 	t.bar.SetCurrent(done)

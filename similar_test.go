@@ -1,0 +1,56 @@
+package eigenpair_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/eigenpair/eigenpair"
+)
+
+func TestSimilarRanksByTheWeightedCosine(t *testing.T) {
+	pairs, _ := communities(120)
+	model := modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 12})
+	units, values := exportedMatrix(t, model, eigenpair.ExportOptions{}), model.Info().Eigenvalues
+	units.Apply(func(_, j int, f float64) float64 { return float64(min(j, 1)) * values[j] * values[j] * f }, units)
+	for i := range pairs.IDs {
+		floats.Scale(1/floats.Norm(units.RawRowView(i), 2), units.RawRowView(i))
+	}
+	wantClose(t, "unit vectors", exportedMatrix(t, model, eigenpair.ExportOptions{Unit: true}).RawMatrix().Data, units.RawMatrix().Data, 1e-6)
+
+	for i, list := range must(model.Similar(t.Context(), nil, eigenpair.SimilarOptions{}))(t) {
+		cosine := func(j int) float64 { return mat.Dot(units.RowView(i), units.RowView(j)) }
+		var scores, cosines []float64
+		for _, neighbor := range list.Neighbors {
+			scores, cosines = append(scores, float64(neighbor.Score)), append(cosines, cosine(slices.Index(pairs.IDs, neighbor.ID)))
+		}
+		wantClose(t, "scores of "+list.ID, scores, descending(len(pairs.IDs), cosine)[1:11], 1e-5)
+		wantClose(t, "neighbours of "+list.ID, cosines, scores, 1e-5)
+	}
+}
+
+func TestSimilarListsEveryOtherAmongEquals(t *testing.T) {
+	lists := must(modelToProbe(t, starOf(3), plain(4)).Similar(t.Context(), []string{" 3 "}, eigenpair.SimilarOptions{N: math.MaxInt}))(t)
+	if want := []eigenpair.Neighbor{{ID: "0", Score: 1}, {ID: "1", Score: 1}, {ID: "2", Score: 1}}; !slices.Equal(lists[0].Neighbors, want) {
+		t.Errorf("got %v, want %v", lists[0].Neighbors, want)
+	}
+}
+
+// The middle of a path lies at 0 in the second column, whatever sign rounding gives it.
+func TestUnitVectorsDoNotMagnifyRounding(t *testing.T) {
+	units := must(modelToProbe(t, separatePaths(5), plain(2)).Export(eigenpair.ExportOptions{Unit: true}))(t)
+	wantClose(t, "the middle", units.Row(2), []float32{1, 0}, 0)
+}
+
+func TestSimilarRefusals(t *testing.T) {
+	model := modelToProbe(t, topicalGroups(8, 12), plain(3))
+	for id, words := range map[string]string{"g1": "add --on groups", "ghost": `which are "i0"`} {
+		_, err := model.Similar(t.Context(), []string{id}, eigenpair.SimilarOptions{})
+		wantRefusal(t, err, words)
+	}
+	_, err := model.Similar(t.Context(), nil, eigenpair.SimilarOptions{N: -1})
+	wantRefusal(t, err, "at least 1")
+}
