@@ -12,7 +12,7 @@ type Certificate struct {
 	Confidence Figure `json:"confidence"`
 	// Vacuous is whether Bound is no better than the baseline; nil if that cannot be told.
 	Vacuous *bool `json:"vacuous"`
-	// Diagnosis is nil without labels.
+	// Diagnosis is nil without labels, or with too few to settle it.
 	Diagnosis *Diagnosis `json:"diagnosis"`
 	// Advice is the diagnosis, or what to do next, in a few plain sentences.
 	Advice string `json:"advice"`
@@ -48,7 +48,8 @@ type Certificate struct {
 	Spectrum []float64 `json:"spectrum"`
 	// ByK has the figures for the first few, and then more, of the columns.
 	ByK []Truncation `json:"by_k"`
-	// ByLeakage is the bound for any labelling of a given leakage.
+	// ByLeakage is the bound for any labelling of a given leakage, from what teleport alone
+	// makes two equal classes leak.
 	ByLeakage []Guarantee `json:"by_leakage"`
 
 	Classes []ClassLeakage `json:"classes"` // the heaviest first
@@ -84,7 +85,8 @@ const (
 	Fine   Diagnosis = "fine"    // the embedding holds the classes; more labels would help
 )
 
-// Rho brackets ρ_Parts: the least, over partitions into Parts sets, of the largest conductance.
+// Rho brackets ρ_Parts: the least, over partitions of the items into Parts sets, of the
+// largest conductance.
 type Rho struct {
 	Parts int     `json:"parts"` // ⌊k/2⌋
 	Lower float64 `json:"lower"`
@@ -107,10 +109,12 @@ type ClusterCount struct {
 type Truncation struct {
 	K   int    `json:"k"`
 	Gap Figure `json:"gap"`
-	// Bound and Error are for the labels as given, without relabelling.
+	// Bound is sharpened by the class weights, so it may be below PlainBound. It and Error
+	// are for the labels as given, without relabelling.
 	Bound Figure `json:"bound"`
 	Error Figure `json:"error"`
-	// BoundAtOnePercent holds for any labelling whose leakage is 0.01.
+	// BoundAtOnePercent holds for any labelling that 1% of the input's pairs cross, even if
+	// all of teleport's do too.
 	BoundAtOnePercent float64 `json:"bound_at_one_percent"`
 }
 

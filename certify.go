@@ -3,7 +3,6 @@ package eigenpair
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/certify"
@@ -63,7 +62,9 @@ func (m *Model) Certify(ctx context.Context, labels []Label, options CertifyOpti
 	if err != nil {
 		return nil, err
 	}
-	c.bracketRho(options.Seed)
+	if err := c.bracketRho(options.Seed); err != nil {
+		return nil, err
+	}
 	c.drawSample(known, options.Seed)
 	return c.Certificate, ctx.Err()
 }
@@ -110,19 +111,23 @@ func (c *certifier) measureSpan(ctx context.Context, options CertifyOptions) err
 	c.On, c.Size, c.K, c.Teleport = c.side.side, len(c.side.ids), c.span.Basis.Cols, c.info.Teleport
 	c.Gap, c.Coupling, c.Spectrum = Figure(c.span.Gap), Figure(c.span.Coupling), c.span.Ritz
 	c.ks = certify.Ladder(c.K)
+	teleported := g.TeleportShare()
+	onePercent := certify.AnyTask(teleported + 0.01*(1-teleported))
 	for _, k := range c.ks {
 		spectrum := c.span.Leading(k)
 		c.leading = append(c.leading, spectrum)
 		c.ByK = append(c.ByK, Truncation{
 			K: k, Gap: Figure(spectrum.Gap), Bound: noFigure, Error: noFigure,
-			BoundAtOnePercent: min(1, spectrum.PlainBound(certify.AnyTask(0.01))),
+			BoundAtOnePercent: min(1, spectrum.PlainBound(onePercent)),
 		})
 	}
-	for _, leakage := range []float64{0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3} {
-		c.ByLeakage = append(c.ByLeakage, Guarantee{leakage, min(1, c.span.PlainBound(certify.AnyTask(leakage)))})
+	for _, leakage := range []float64{0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5} {
+		if leakage >= 0.499*teleported {
+			c.ByLeakage = append(c.ByLeakage, Guarantee{leakage, min(1, c.span.PlainBound(certify.AnyTask(leakage)))})
+		}
 	}
 	for _, m := range c.span.ClusterCounts(3) {
-		c.Clusters = append(c.Clusters, ClusterCount{M: m, Step: c.span.Step(m), RhoLower: c.span.Eigenvalue(m+1) / 2})
+		c.Clusters = append(c.Clusters, ClusterCount{M: m, Step: c.span.Step(m), RhoLower: c.span.Conductance(m + 1)})
 	}
 	return nil
 }
@@ -140,6 +145,9 @@ func (c *certifier) prove(known *labelling) {
 	task := certify.NewTask(certify.Leakage(mixing), g.ClassWeights(y))
 	c.Evidence, c.Certified, c.Confidence = AllLabels, true, Figure(1-c.span.Doubt)
 	heaviest := c.describeClasses(known, task, mixing)
+	if r := len(known.classes); c.K < 2*r {
+		c.note("the paper's theorem wants k of at least twice the %d classes, and k is %d; our bounds hold for any k", r, c.K)
+	}
 	c.TextbookBound = Figure(c.span.TextbookBound(task.Leakage, 0) + dissent)
 	if c.side == c.groups {
 		guess, alpha := g.BestGuess(y)
@@ -168,7 +176,7 @@ func (c *certifier) prove(known *labelling) {
 			c.Suspects = append(c.Suspects, Suspect{id, own, known.classes[s.Suggested], s.OwnShare, s.SuggestedShare})
 		}
 	}
-	c.diagnose(symptoms)
+	c.advise(c.complete(symptoms))
 }
 
 // setBound records a bound, or the baseline if that is as good to within rounding.
@@ -208,19 +216,23 @@ func (c *certifier) errorOf(predictions []int32, known *labelling) (weighted, un
 	return weighted, unweighted / Figure(len(known.members))
 }
 
-// bracketRho uses μ_i/2 ≤ ρ_i ≤ the worst conductance of any partition into i parts.
-func (c *certifier) bracketRho(seed uint64) {
+// bracketRho puts ρ between the spectrum's bound and the worst conductance of a partition.
+// The paper's ρ is that of the items even when the labels are on groups, whose graph has
+// the same leading eigenvalues.
+func (c *certifier) bracketRho(seed uint64) error {
 	parts := c.K / 2
-	if parts < 2 {
-		return
+	g, err := c.graph()
+	if err != nil || parts < 2 {
+		return err
 	}
-	partition := certify.Split(c.span.Graph, c.vertexVectors(c.side), parts, seed)
-	c.Rho = &Rho{Parts: parts, Lower: c.span.Eigenvalue(parts) / 2, Upper: partition.Worst()}
+	partition := certify.Split(g, c.vertexVectors(c.items), parts, seed)
+	c.Rho = &Rho{Parts: parts, Lower: c.span.Conductance(parts), Upper: partition.Worst()}
 	noise := c.Leakage
 	if c.side == c.groups {
 		noise = c.Alpha
 	}
-	c.Rho.RateLower, c.Rho.RateUpper = noise/Figure(math.Pow(c.Rho.Upper, 2)), noise/Figure(math.Pow(c.Rho.Lower, 2))
+	c.Rho.RateLower, c.Rho.RateUpper = noise/Figure(c.Rho.Upper*c.Rho.Upper), noise/Figure(c.Rho.Lower*c.Rho.Lower)
+	return nil
 }
 
 func (c *certifier) drawSample(known *labelling, seed uint64) {

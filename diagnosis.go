@@ -41,20 +41,21 @@ func (c *certifier) describeClasses(known *labelling, task certify.Task, mixing 
 	}
 	c.Labelled, c.Leakage, c.ChanceLeakage = len(known.members), Figure(task.Leakage), Figure(task.Spread)
 	c.BaselineError = Figure(c.Classes[0].ChanceLeakage)
-	if r := len(classes); c.K < 2*r {
-		c.note("the paper's theorem wants k of at least twice the %d classes, and k is %d; our bound holds all the same", r, c.K)
-	}
 	return int32(order[0])
 }
 
-// diagnose gives the verdict on the symptoms, and says it in words.
-func (c *certifier) diagnose(s certify.Symptoms) {
+// complete adds the symptoms that do not depend on how many labels there are.
+func (c *certifier) complete(s certify.Symptoms) certify.Symptoms {
+	s.Baseline, s.Exhausted = float64(c.BaselineError), c.rank() < c.info.K || c.K >= min(c.span.Graph.Size(), maxK)
+	return s
+}
+
+// advise gives the verdict on the symptoms, and says it in words.
+func (c *certifier) advise(s certify.Symptoms) {
 	if len(c.Classes) < 2 {
 		c.Advice = "The labels have one class, so there is nothing to tell apart."
 		return
 	}
-	s.Baseline = float64(c.BaselineError)
-	s.Saturated = s.Saturated || c.rank() < c.info.K || c.K >= min(c.span.Graph.Size(), maxK)
 	switch s.Verdict() {
 	case certify.Leaky:
 		a, b := c.mostMixed()

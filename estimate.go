@@ -1,6 +1,7 @@
 package eigenpair
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/stats"
 )
 
 // estimate fills in the certificate from labels for some members. Nothing in it is proved.
@@ -51,8 +53,27 @@ func (c *certifier) estimate(known *labelling) error {
 	for i, spectrum := range c.leading {
 		c.ByK[i].Bound = Figure(spectrum.Bound(task))
 	}
-	c.diagnose(certify.Symptoms{Task: task, Embedding: least, Pairs: task.Leakage, Saturated: errors[len(errors)-1] > least || basis.Cols < c.K})
+	symptoms := certify.Symptoms{Task: task, Embedding: least, Pairs: task.Leakage, FewLabels: errors[len(errors)-1] > least || basis.Cols < c.K}
+	c.adviseIfClear(c.complete(symptoms), min(c.Labelled, int(math.Ceil(seen*float64(c.info.Pairs)))))
 	return nil
+}
+
+// adviseIfClear gives a verdict only if it is the same at both ends of an 80% interval for
+// the leakage, taken as counted on so many pairs. A few pairs that happen to stay within
+// the largest class would otherwise pass for a sign that pairs follow the classes.
+func (c *certifier) adviseIfClear(s certify.Symptoms, pairs int) {
+	isLeaky := func(leakage float64) bool {
+		moved := s
+		moved.Leakage, moved.Pairs = leakage, leakage
+		return moved.Verdict() == certify.Leaky
+	}
+	low, high := stats.Interval(int(math.Round(s.Leakage*float64(pairs))), pairs, 0.8)
+	if len(c.Classes) > 1 && isLeaky(low) != isLeaky(high) {
+		c.Advice = fmt.Sprintf("These labels do not settle a diagnosis: the leakage could be anywhere from %s to %s, against %s by chance. "+
+			"Label more, or answer the questions of --ask.", percent(low), percent(high), percent(s.Spread))
+		return
+	}
+	c.advise(s)
 }
 
 // estimateMixing scales the input's pairs that have two labelled ends up to all of them,

@@ -36,9 +36,9 @@ func (p certificatePage) relabellingPaid() bool {
 	return p.Evidence == eigenpair.AllLabels && !p.IsVacuous() && len(p.ByK) > 0 && p.Bound < p.ByK[len(p.ByK)-1].Bound
 }
 
-// GuaranteeByK plots against k the bound for any task whose leakage is 1%.
+// GuaranteeByK plots against k the bound for any task that 1% of the input's pairs cross.
 func (p certificatePage) GuaranteeByK() *chart.Plot {
-	bound := chart.Series{Name: "Bound if 1% of pairs cross classes", Pen: chart.NthPen(0)}
+	bound := chart.Series{Name: "Bound if 1% of the input’s pairs cross classes", Pen: chart.NthPen(0)}
 	for _, t := range p.ByK {
 		bound.Points = append(bound.Points, errorAtK(t.K, eigenpair.Figure(t.BoundAtOnePercent), up)...)
 	}

@@ -155,7 +155,7 @@ func (p certificatePage) KeyFigures() []figure {
 	)
 	if p.Unlabelled() && len(p.ByK) > 0 {
 		atOnePercent := eigenpair.Figure(min(p.ByK[len(p.ByK)-1].BoundAtOnePercent, 1))
-		figures = append(known(figure{"Error bound", up.percent(atOnePercent), "if 1% of pairs cross classes, teleport included"}), figures...)
+		figures = append(known(figure{"Error bound", up.percent(atOnePercent), "if 1% of the input’s pairs cross classes"}), figures...)
 	}
 	return first(figures, 4)
 }

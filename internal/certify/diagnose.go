@@ -27,8 +27,8 @@ type Symptoms struct {
 	// Embedding is the least held-out error of a witness on leading columns, and Pairs the
 	// error of telling a vertex's class from its neighbours'.
 	Embedding, Pairs float64
-	// Saturated says that more columns are not to be had, or that the labels are too few to use them.
-	Saturated bool
+	Exhausted        bool // more columns are not to be had
+	FewLabels        bool // the labels are too few to use the columns that there are
 }
 
 // Verdict compares what the embedding holds with what the pairs could tell. Either is
@@ -39,9 +39,9 @@ func (s Symptoms) Verdict() Verdict {
 	switch {
 	case s.Leakage >= nearChance*s.Spread && !embeddingHolds:
 		return Leaky
-	case pairsTell && !s.Saturated && (!embeddingHolds || s.Embedding > s.Pairs+worthwhile*s.Baseline):
+	case pairsTell && !s.Exhausted && !s.FewLabels && (!embeddingHolds || s.Embedding > s.Pairs+worthwhile*s.Baseline):
 		return RaiseK
-	case pairsTell || embeddingHolds:
+	case embeddingHolds || pairsTell && s.FewLabels:
 		return Fine
 	}
 	return Leaky

@@ -16,51 +16,51 @@ const (
 	lanczosDoubt = 1e-9
 )
 
-// shift returns the c that makes Ā + c·I positive semidefinite. The gap is then
-// 1 + c minus the largest eigenvalue of Q(Ā + c·I)Q.
-func (s *Span) shift() float64 { return -s.Graph.LowestEigenvalue() }
+// BoundGap sets Gap, and tells progress of each step.
+func (s *Span) BoundGap(ctx context.Context, seed uint64, progress func(done, total int64)) (err error) {
+	switch v := s.Basis; {
+	case v.Cols == v.Rows:
+		s.Gap = math.Inf(1)
+	case v.Rows <= denseLimit:
+		s.Gap = s.denseGap()
+	default:
+		s.Gap, err = s.lanczosGap(ctx, seed, progress)
+		s.Doubt = lanczosDoubt
+	}
+	return err
+}
 
+// denseGap returns 2 minus the largest eigenvalue of Q(Ā + I)Q. The shift keeps the zeros
+// that Q adds from being the largest.
 func (s *Span) denseGap() float64 {
 	n := s.Basis.Rows
 	q, shifted := dense.Identity(n), dense.New64(n, n)
 	kernel.AddScaled(q.Data, -1, dense.Product(s.Basis, s.Basis.Transposed()).Data)
 	s.Graph.Exact(n).Apply(shifted, q)
-	kernel.AddScaled(shifted.Data, s.shift(), q.Data)
-	return 1 + s.shift() - dense.SymmetricValues(dense.SymmetricGram(q, shifted))[0]
+	kernel.AddScaled(shifted.Data, 1, q.Data)
+	return 2 - dense.SymmetricValues(dense.SymmetricGram(q, shifted))[0]
 }
 
-// lanczosGap rests on Kuczyński and Woźniakowski (1992): after q Lanczos steps from a
-// Gaussian vector, the largest eigenvalue of a positive semidefinite matrix exceeds
-// θ/(1−e) with probability at most 1.648·√n·exp(−√e·(2q−1)), whatever its spectrum.
+// lanczosGap returns 1 minus a ceiling on Ā in the range of Q. A step costs
+// O(entries + n·k).
 func (s *Span) lanczosGap(ctx context.Context, seed uint64, progress func(done, total int64)) (float64, error) {
-	n, e := s.Basis.Rows, 1e-3
-	if n*s.Basis.Cols+s.Graph.Entries() < 1<<21 {
-		e /= 4 // twice the steps, where they are cheap
+	n, tolerance := s.Basis.Rows, 2e-3
+	if n*s.Basis.Cols+s.Graph.Entries() < 1<<24 {
+		tolerance = 2e-4 // up to three times the steps, where they are cheap
 	}
-	steps := int(math.Ceil((math.Log(1.648*math.Sqrt(float64(n))/lanczosDoubt)/math.Sqrt(e) + 1) / 2))
-	operator, done := s.Graph.Exact(1), int64(0)
-	ritz, err := lanczos.RitzValues(ctx, lanczos.Operator{
-		Size: n,
-		Apply: func(dst, src []float64) {
-			operator.Apply(dense.Wrap(n, 1, dst), dense.Wrap(n, 1, src))
-			kernel.AddScaled(dst, s.shift(), src)
-			done++
-			progress(done, int64(steps))
-		},
+	exact := s.Graph.Exact(1)
+	ceiling, err := lanczos.Ceiling(ctx, lanczos.Operator{
+		Size:    n,
+		Apply:   func(dst, src []float64) { exact.Apply(dense.Wrap(n, 1, dst), dense.Wrap(n, 1, src)) },
 		Confine: s.removeSpan,
-	}, steps, random.NewKey(seed, "gap"))
-	if err != nil {
-		return 0, err
-	}
-	return 1 + s.shift() - max(0, ritz[0])/(1-e), nil
+	}, lanczosDoubt, tolerance, random.NewKey(seed, "gap"), progress)
+	return 1 - ceiling, err
 }
 
 // removeSpan sets v ← Q·v.
 func (s *Span) removeSpan(v []float64) {
 	within := parallel.Sum(len(v), 4*rowChunk, s.Basis.Cols, func(lo, hi int, sums []float64) {
-		for x := lo; x < hi; x++ {
-			kernel.AddScaled(sums, v[x], s.Basis.Row(x))
-		}
+		dense.Mul(dense.Wrap(1, len(sums), sums), dense.Wrap(1, hi-lo, v[lo:hi]), s.Basis.RowRange(lo, hi))
 	})
 	parallel.For(len(v), 4*rowChunk, func(lo, hi int) {
 		for x := lo; x < hi; x++ {

@@ -4,7 +4,6 @@
 package certify
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -127,16 +126,14 @@ func (s Spectrum) Eigenvalue(i int) float64 {
 	return max(0, uncoupled-s.Coupling-slack)
 }
 
-// BoundGap sets Gap, and tells progress of each step.
-func (s *Span) BoundGap(ctx context.Context, seed uint64, progress func(done, total int64)) (err error) {
-	switch v := s.Basis; {
-	case v.Cols == v.Rows:
-		s.Gap = math.Inf(1)
-	case v.Rows <= denseLimit:
-		s.Gap = s.denseGap()
-	default:
-		s.Gap, err = s.lanczosGap(ctx, seed, progress)
-		s.Doubt = lanczosDoubt
+// Conductance returns a lower bound on ρ_i, for i up to k + 1. The normalised indicators
+// of i parts are orthonormal, and their Rayleigh quotients are the conductances. So the
+// largest is at least μ_i/2, and by Ky Fan's inequality their mean is at least that of
+// μ_1 to μ_i. The second is the better bound wherever the spectrum rises early.
+func (s Spectrum) Conductance(parts int) float64 {
+	sum := 0.0
+	for i := range parts {
+		sum += s.Eigenvalue(i + 1)
 	}
-	return err
+	return max(s.Eigenvalue(parts)/2, sum/float64(parts))
 }

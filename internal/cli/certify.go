@@ -172,12 +172,12 @@ func describeGuarantees(p *page, c *eigenpair.Certificate) {
 		return atMost(share)
 	}
 	p.line("")
-	p.row("if this share of pairs crosses classes", "some probe errs on at most")
+	p.row("leakage, teleport included", "some probe errs on at most")
 	for _, g := range c.ByLeakage {
 		p.row(percent(g.Leakage), bound(g.Bound))
 	}
 	p.line("")
-	p.row("k", "gap", "bound if 1% cross")
+	p.row("k", "gap", "bound if 1% of the input's pairs cross")
 	for _, t := range c.ByK {
 		p.row(t.K, atLeast(t.Gap), bound(t.BoundAtOnePercent))
 	}

@@ -12,18 +12,23 @@ import (
 const exactChunk = 2048
 
 // Exact is Ā = D^-½ W D^-½ in float64, for blocks of one width. It shares no code with
-// the float32 operator, so it can judge what that one computed.
+// the float32 operator, so it can judge what that one computed. It is a product of
+// normalised hops D_to^-½·J·D_from^-½.
 type Exact struct {
-	hops   []*hop
-	root   []float64        // √w
-	inputs []dense.Matrix64 // of each hop
+	hops         []*hop
+	inverseRoots map[*side][]float64 // 1/√w
+	inputs       []dense.Matrix64    // of each hop
 }
 
 // Exact returns the operator for blocks of at most this many columns.
 func (g *Graph) Exact(width int) *Exact {
-	e := &Exact{hops: g.hops, root: g.Roots()}
+	e := &Exact{hops: g.hops, inverseRoots: map[*side][]float64{}}
 	for _, h := range g.hops {
-		e.inputs = append(e.inputs, dense.New64(len(h.from.weight), width))
+		inverse := make([]float64, len(h.from.weight))
+		for x, w := range h.from.weight {
+			inverse[x] = 1 / math.Sqrt(w)
+		}
+		e.inverseRoots[h.from], e.inputs = inverse, append(e.inputs, dense.New64(len(inverse), width))
 	}
 	return e
 }
@@ -39,58 +44,65 @@ func (g *Graph) Roots() []float64 {
 
 // Apply sets dst = Ā·src. The matrices may be the same.
 func (e *Exact) Apply(dst, src dense.Matrix64) {
-	scaleRows := func(dst, src dense.Matrix64, factor func(x int) float64) {
-		parallel.For(src.Rows, exactChunk, func(lo, hi int) {
-			for x := lo; x < hi; x++ {
-				row, scale := dst.Row(x), factor(x)
-				for j, value := range src.Row(x) {
-					row[j] = scale * value
-				}
-			}
-		})
+	for i, h := range e.hops {
+		out := dst
+		if i+1 < len(e.hops) {
+			out = e.inputs[i+1].ColRange(0, src.Cols)
+		}
+		e.hop(h, out, src, e.inputs[i].ColRange(0, src.Cols))
+		src = out
 	}
-	in := e.inputs[0].ColRange(0, src.Cols)
-	scaleRows(in, src, func(x int) float64 { return 1 / e.root[x] })
-	if len(e.hops) == 2 {
-		middle := e.inputs[1].ColRange(0, src.Cols)
-		e.hops[0].average(middle, in)
-		in = middle
-	}
-	e.hops[len(e.hops)-1].average(dst, in)
-	scaleRows(dst, dst, func(x int) float64 { return e.root[x] })
 }
 
-// average applies the hop to functions on its from side.
-func (h *hop) average(dst, src dense.Matrix64) {
-	rows := h.rows()
+// hop sets dst = D_to^-½·J·D_from^-½·src, by way of scaled, which may be src.
+func (e *Exact) hop(h *hop, dst, src, scaled dense.Matrix64) {
+	rows, before, after := h.rows(), e.inverseRoots[h.from], e.inverseRoots[h.to]
+	single := scaled.Stride == 1 // Lanczos takes hundreds of these
 	landed := parallel.Sum(src.Rows, exactChunk, src.Cols, func(lo, hi int, sums []float64) {
-		for c := lo; c < hi; c++ {
-			landing := h.from.landing(c)
-			for j, value := range src.Row(c) {
-				sums[j] += landing * value
+		if single {
+			total := 0.0
+			for c := lo; c < hi; c++ {
+				scaled.Data[c] = before[c] * src.Data[c*src.Stride]
+				total += h.from.landing(c) * scaled.Data[c]
 			}
+			sums[0] = total
+			return
+		}
+		for c := lo; c < hi; c++ {
+			row := scaled.Row(c)
+			for j, value := range src.Row(c) {
+				row[j] = before[c] * value
+			}
+			kernel.AddScaled(sums, h.from.landing(c), row)
 		}
 	})
 	parallel.For(dst.Rows, exactChunk, func(lo, hi int) {
 		for r := lo; r < hi; r++ {
-			sum := dst.Row(r)
-			rows.sumRow(sum, r, src)
-			jump, scale := h.teleport*h.to.landing(r), 1/h.to.weight[r]
-			for j := range sum {
-				sum[j] = (h.unit*sum[j] + jump*landed[j]) * scale
+			jump, unit := after[r]*h.teleport*h.to.landing(r), after[r]*h.unit
+			if single {
+				dst.Data[r*dst.Stride] = jump*landed[0] + unit*rows.dot(r, scaled.Data)
+				continue
 			}
+			sum := dst.Row(r)
+			for j, mean := range landed {
+				sum[j] = jump * mean
+			}
+			rows.each(r, func(c int, value float64) { kernel.AddScaled(sum, unit*value, scaled.Row(c)) })
 		}
 	})
 }
 
-// sumRow sets sum to row r of the product with src.
-func (m *csr) sumRow(sum []float64, r int, src dense.Matrix64) {
-	if src.Stride == 1 {
-		total := 0.0
-		m.each(r, func(c int, value float64) { total += value * src.Data[c] })
-		sum[0] = total
-		return
+// dot returns the product of row r with a vector.
+func (m *csr) dot(r int, vector []float64) (sum float64) {
+	columns := m.columns(r)
+	if m.value == nil {
+		for _, c := range columns {
+			sum += vector[c]
+		}
+		return sum
 	}
-	clear(sum)
-	m.each(r, func(c int, value float64) { kernel.AddScaled(sum, value, src.Row(c)) })
+	for i, value := range m.value[m.start[r]:][:len(columns)] {
+		sum += float64(value) * vector[columns[i]]
+	}
+	return sum
 }

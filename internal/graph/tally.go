@@ -56,6 +56,14 @@ func (g *Graph) reach() []float64 {
 	return reach
 }
 
+// TeleportShare returns the share of the pairs that involve a teleport.
+func (g *Graph) TeleportShare() (share float64) {
+	for _, reach := range g.reach() {
+		share += 2 * reach
+	}
+	return share
+}
+
 // Mixing returns the weight of the pairs from each class to each class.
 func (g *Graph) Mixing(labels Labels) dense.Matrix64 {
 	mixing, h := dense.New64(labels.Count, labels.Count), g.hops[0]

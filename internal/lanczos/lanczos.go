@@ -1,4 +1,4 @@
-// Package lanczos estimates the ends of a symmetric operator's spectrum.
+// Package lanczos estimates the ends of a symmetric operator's spectrum, and bounds its top.
 package lanczos
 
 import (
@@ -20,11 +20,23 @@ type Operator struct {
 	Confine func(v []float64)        // projects v onto the subspace; nil if there is none
 }
 
-// RitzValues runs the Lanczos recurrence in float64 from a Gaussian vector, and returns
-// the Ritz values, largest first. A step costs one product and one projection. It keeps
-// three vectors and does not reorthogonalise: that lets values repeat, but the outer
-// ones converge all the same.
+// A recurrence holds the coefficients of β_j·v_{j+1} = (A − α_j)·v_j − β_{j−1}·v_{j−1}.
+// With a number t for A and 1 for v_0, it defines the polynomials with v_j = p_j(A)·v_0.
+type recurrence struct{ alpha, beta []float64 }
+
+// RitzValues returns the Ritz values after some steps from a Gaussian vector, largest first.
 func RitzValues(ctx context.Context, a Operator, steps int, key random.Key) ([]float64, error) {
+	r, err := run(ctx, a, key, func(r recurrence) bool { return len(r.alpha) >= steps })
+	if err != nil {
+		return nil, err
+	}
+	return dense.TridiagonalValues(r.alpha, r.beta), nil
+}
+
+// run takes steps in float64 until there are enough. A step costs one product and one
+// projection. It keeps three vectors and does not reorthogonalise: that lets Ritz values
+// repeat, but the outer ones converge all the same.
+func run(ctx context.Context, a Operator, key random.Key, enough func(recurrence) bool) (r recurrence, err error) {
 	n := a.Size
 	previous, current, next := dense.Allocate[float64](n), dense.Allocate[float64](n), dense.Allocate[float64](n)
 	rng := key.Stream()
@@ -40,11 +52,10 @@ func RitzValues(ctx context.Context, a Operator, steps int, key random.Key) ([]f
 		}
 		return math.Sqrt(sum(func(lo, hi int) float64 { return kernel.Dot(next[lo:hi], next[lo:hi]) }))
 	}
-	var diagonal, beside []float64
 	length, scale := confinedLength(), 0.0
-	for len(diagonal) < steps && length > 1e-14*scale { // else the Krylov space is invariant
+	for length > 1e-14*scale { // else the Krylov space is invariant
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return r, err
 		}
 		previous, current, next = current, next, previous
 		parallel.For(n, chunk, func(lo, hi int) {
@@ -59,7 +70,10 @@ func RitzValues(ctx context.Context, a Operator, steps int, key random.Key) ([]f
 		})
 		parallel.For(n, chunk, func(lo, hi int) { kernel.AddScaled(next[lo:hi], -alpha, current[lo:hi]) })
 		length = confinedLength()
-		diagonal, beside, scale = append(diagonal, alpha), append(beside, length), max(scale, math.Abs(alpha), length)
+		r.alpha, r.beta, scale = append(r.alpha, alpha), append(r.beta, length), max(scale, math.Abs(alpha), length)
+		if enough(r) {
+			break
+		}
 	}
-	return dense.TridiagonalValues(diagonal, beside), nil
+	return r, nil
 }
