@@ -1,0 +1,42 @@
+package augment
+
+import (
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/random"
+)
+
+// Rows holds a table's rows as points, in which a cell is one number or, for a category,
+// several of which at most one is 1. A blank cell is all zeros.
+type Rows struct {
+	Spec
+	Points dense.Matrix
+	Donors dense.Matrix // the rows whose values are swapped in
+	// Categories has the number of categories of each column, or 0 for numbers, which alone get noise.
+	Categories []int
+}
+
+// Size returns the number of values in a view.
+func (r *Rows) Size() int { return r.Points.Cols }
+
+// Plain writes a row as it is.
+func (r *Rows) Plain(dst []float32, sample int) { copy(dst, r.Points.Row(sample)) }
+
+// View writes a random view of a row. Each swapped cell comes from a donor of its own.
+func (r *Rows) View(dst []float32, sample int, key random.Key) {
+	r.Plain(dst, sample)
+	d, at := dice{key: key}, 0
+	for _, categories := range r.Categories {
+		cell := dst[at:][:max(1, categories)]
+		if d.chance(r.Swap) {
+			copy(cell, r.Donors.Row(d.index(r.Donors.Rows))[at:])
+		}
+		// Skipping the draw where it would change nothing makes sparse rows quick.
+		if (categories > 0 || cell[0] != 0) && d.chance(r.Mask) {
+			clear(cell)
+		}
+		if categories == 0 && r.Noise > 0 {
+			cell[0] += r.Noise * d.normal()
+		}
+		at += len(cell)
+	}
+}
