@@ -92,6 +92,7 @@ func float16(bits uint16) float64 {
 type array struct {
 	source  *source
 	element element
+	dims    []int
 	rows    int
 	offsets []int // of each column, from the start of a row
 	stride  int   // from one row to the next, if the whole array is in data
@@ -126,7 +127,7 @@ func openArray(s *source, format string, e element, dims []int, columnMajor bool
 		return nil, fmt.Errorf("the header claims %d bytes of data, but the file has only %d; it is cut short or damaged", size, s.size)
 	}
 
-	a := &array{source: s, element: e, rows: dims[0], offsets: cellOffsets(dims, e.size, columnMajor)}
+	a := &array{source: s, element: e, dims: dims, rows: dims[0], offsets: cellOffsets(dims, e.size, columnMajor)}
 	if columnMajor {
 		var whole bytes.Buffer // grows with what is there, not with what is claimed
 		if _, err := io.CopyN(&whole, s.in, size); err != nil {

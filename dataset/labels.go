@@ -12,8 +12,14 @@ import (
 
 // ReadLabels reads rows of an id and a class. Repeats, and several classes for one
 // id, are passed on. A file of one column labels the ids "0", "1" and so on. A row
-// whose class is empty is unlabelled, and left out with a note.
+// whose class is empty is unlabelled, and left out with a note. In a folder of images,
+// each sub-folder is a class.
 func ReadLabels(ctx context.Context, path string, opts Options) ([]eigenpair.Label, error) {
+	if folder, err := openImageFolder(ctx, path, opts); err != nil {
+		return nil, err
+	} else if folder != nil {
+		return folder.readLabels()
+	}
 	return read(ctx, path, opts, forLabels, readLabels)
 }
 
