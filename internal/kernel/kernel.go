@@ -16,6 +16,7 @@ import (
 // with strides in bytes; the exported functions check the bounds.
 type path struct {
 	name                   string
+	neural                 *neural
 	tiles32                tileSet[float32]
 	tiles64                tileSet[float64]
 	gather, gatherWeighted gatherFunc
@@ -29,6 +30,7 @@ type path struct {
 
 var plain = path{
 	name:           "go",
+	neural:         &plainNeural,
 	tiles32:        plainTiles[float32](),
 	tiles64:        plainTiles[float64](),
 	gather:         gatherPlain,

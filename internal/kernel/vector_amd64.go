@@ -63,7 +63,8 @@ func rotateAVX512(x *float64, y *float64, runs int, c float64, s float64)
 func skipBelowAVX512(x *float32, runs int, limit float32) int
 
 var avx512 = path{
-	name: "avx512",
+	name:   "avx512",
+	neural: &avx512Neural,
 	tiles32: tileSet[float32]{
 		rows:  8,
 		lanes: 16,
@@ -147,7 +148,8 @@ func rotateAVX2(x *float64, y *float64, runs int, c float64, s float64)
 func skipBelowAVX2(x *float32, runs int, limit float32) int
 
 var avx2 = path{
-	name: "avx2",
+	name:   "avx2",
+	neural: &avx2Neural,
 	tiles32: tileSet[float32]{
 		rows:  4,
 		lanes: 8,

@@ -63,7 +63,8 @@ func rotateNEON(x *float64, y *float64, runs int, c float64, s float64)
 func skipBelowNEON(x *float32, runs int, limit float32) int
 
 var neon = path{
-	name: "neon",
+	name:   "neon",
+	neural: &neonNeural,
 	tiles32: tileSet[float32]{
 		rows:  8,
 		lanes: 4,

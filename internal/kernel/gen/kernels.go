@@ -17,6 +17,7 @@ const (
 func describePath(p *program) {
 	fields := []string{
 		fmt.Sprintf("name: %q", p.name),
+		fmt.Sprintf("neural: &%sNeural", p.name),
 		"tiles32: " + tileSet(p, single),
 		"tiles64: " + tileSet(p, double),
 		"gather: " + gather(p, "gather", false),

@@ -39,6 +39,7 @@ type instructions interface {
 	loadUint32(dst scalar, src memory)
 	addConstant(dst scalar, n int)
 	sum(dst, a, b scalar)
+	locate(dst scalar, src memory) // dst = the address, which has an index and no offset
 	jumpIfZero(r scalar, label string)
 	countDown(r scalar, label string) // r--, then jump unless r is 0
 	prefetch(src memory)
@@ -50,7 +51,12 @@ type instructions interface {
 	broadcast(dst vector, src memory)
 	broadcastArgument(dst vector, argument string)
 	add(dst, a vector, b operand)
+	subtract(dst, a vector, b operand)
 	multiply(dst, a vector, b operand)
+	divide(dst, a vector, b operand)
+	squareRoot(dst, src vector)
+	maximum(dst, a, b vector)             // NaN where b is
+	zeroUnlessAbove(dst, a, b vector)     // keeps the lanes where a > b; may change a
 	multiplyAdd(dst, a vector, b operand) // dst += a·b
 	multiplySubtract(dst, a vector, b operand)
 	jumpIfAnyAbove(a, b vector, label string) // a > b in some lane; may change a

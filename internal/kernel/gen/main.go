@@ -1,6 +1,6 @@
 // Command gen writes package kernel's assembly. Each kernel is described once, in
-// kernels.go, against an abstract vector machine; x86.go and neon.go spell that
-// machine's instructions. Run it with go generate in the kernel folder.
+// kernels.go or neural.go, against an abstract vector machine; x86.go and neon.go spell
+// that machine's instructions. Run it with go generate in the kernel folder.
 package main
 
 import (
@@ -24,18 +24,20 @@ func main() {
 // generate returns the content of each generated file, by name.
 func generate() map[string][]byte {
 	files := map[string][]byte{}
-	for arch, targets := range map[string][]target{"amd64": {avx512, avx2}, "arm64": {neon}} {
-		assembly := bytes.NewBufferString(header + "#include \"textflag.h\"\n")
-		stubs := bytes.NewBufferString(header + "package kernel\n")
-		for _, t := range targets {
-			describePath(&program{target: t, assembly: assembly, stubs: stubs})
+	for family, describe := range map[string]func(*program){"vector": describePath, "neural": describeNeural} {
+		for arch, targets := range map[string][]target{"amd64": {avx512, avx2}, "arm64": {neon}} {
+			assembly := bytes.NewBufferString(header + "#include \"textflag.h\"\n")
+			stubs := bytes.NewBufferString(header + "package kernel\n")
+			for _, t := range targets {
+				describe(&program{target: t, assembly: assembly, stubs: stubs})
+			}
+			source, err := format.Source(stubs.Bytes())
+			if err != nil {
+				log.Fatal(err)
+			}
+			files[fmt.Sprintf("%s_%s.s", family, arch)] = assembly.Bytes()
+			files[fmt.Sprintf("%s_%s.go", family, arch)] = source
 		}
-		source, err := format.Source(stubs.Bytes())
-		if err != nil {
-			log.Fatal(err)
-		}
-		files[fmt.Sprintf("vector_%s.s", arch)] = assembly.Bytes()
-		files[fmt.Sprintf("vector_%s.go", arch)] = source
 	}
 	return files
 }

@@ -30,7 +30,7 @@ func (a arm) flatten(m memory) memory {
 	if m.scale == 0 {
 		return m
 	}
-	a.f.emit("ADD R%d<<%d, R%d, R%d", m.index, bits.TrailingZeros(uint(m.scale)), m.base, neonAddress)
+	a.locate(neonAddress, m)
 	return at(neonAddress, m.offset)
 }
 
@@ -65,6 +65,10 @@ func (a arm) sum(dst, x, y scalar)                     { a.f.emit("ADD R%d, R%d,
 func (a arm) prefetch(src memory)                      { a.f.emit("PRFM %s, PLDL2KEEP", a.address(src)) }
 func (a arm) jumpIfZero(r scalar, label string)        { a.f.emit("CBZ R%d, %s", r, label) }
 func (a arm) leave()                                   { a.f.emit("RET") }
+
+func (a arm) locate(dst scalar, src memory) {
+	a.f.emit("ADD R%d<<%d, R%d, R%d", src.index, bits.TrailingZeros(uint(src.scale)), src.base, dst)
+}
 
 func (a arm) countDown(r scalar, label string) {
 	a.f.emit("SUBS $1, R%d", r)
@@ -104,6 +108,18 @@ func (a arm) add(dst, x vector, y operand)              { a.encode("FADD", 0x4e2
 func (a arm) multiply(dst, x vector, y operand)         { a.encode("FMUL", 0x6e20dc00, dst, x, y) }
 func (a arm) multiplyAdd(dst, x vector, y operand)      { a.encode("FMLA", 0x4e20cc00, dst, x, y) }
 func (a arm) multiplySubtract(dst, x vector, y operand) { a.encode("FMLS", 0x4ea0cc00, dst, x, y) }
+
+func (a arm) subtract(dst, x vector, y operand) { a.encode("FSUB", 0x4ea0d400, dst, x, y) }
+func (a arm) divide(dst, x vector, y operand)   { a.encode("FDIV", 0x6e20fc00, dst, x, y) }
+func (a arm) maximum(dst, x, y vector)          { a.encode("FMAX", 0x4e20f400, dst, x, y) }
+
+// squareRoot has one source, so the field of the second is part of its opcode.
+func (a arm) squareRoot(dst, src vector) { a.encode("FSQRT", 0x6ea1f800, dst, src, vector(0)) }
+
+func (a arm) zeroUnlessAbove(dst, x, y vector) {
+	a.encode("FCMGT", 0x6ea0e400, x, x, y)
+	a.f.emit("VAND V%d.B16, V%d.B16, V%[2]d.B16", x, dst)
+}
 
 func (a arm) jumpIfAnyAbove(x, y vector, label string) {
 	a.encode("FCMGT", 0x6ea0e400, x, x, y)

@@ -59,6 +59,7 @@ func (x x86) storeResult(result string, src scalar)    { x.op("MOVQ", src, resul
 func (x x86) loadUint32(dst scalar, src memory)        { x.op("MOVL", src, dst) }
 func (x x86) addConstant(dst scalar, n int)            { x.op("ADDQ", fmt.Sprintf("$%d", n), dst) }
 func (x x86) sum(dst, a, b scalar)                     { x.op("LEAQ", memory{base: a, index: b, scale: 1}, dst) }
+func (x x86) locate(dst scalar, src memory)            { x.op("LEAQ", src, dst) }
 func (x x86) prefetch(src memory)                      { x.op("PREFETCHT1", src) }
 
 func (x x86) jumpIfZero(r scalar, label string) {
@@ -97,8 +98,24 @@ func (x x86) multiply(dst, a vector, b operand)         { x.op(x.float("VMULP"),
 func (x x86) multiplyAdd(dst, a vector, b operand)      { x.op(x.float("VFMADD231P"), b, a, dst) }
 func (x x86) multiplySubtract(dst, a vector, b operand) { x.op(x.float("VFNMADD231P"), b, a, dst) }
 
+func (x x86) subtract(dst, a vector, b operand) { x.op(x.float("VSUBP"), b, a, dst) }
+func (x x86) divide(dst, a vector, b operand)   { x.op(x.float("VDIVP"), b, a, dst) }
+func (x x86) squareRoot(dst, src vector)        { x.op(x.float("VSQRTP"), src, dst) }
+func (x x86) maximum(dst, a, b vector)          { x.op(x.float("VMAXP"), b, a, dst) }
+
+const greater = "$0x1e" // GT_OQ: false for NaN
+
+func (x x86) zeroUnlessAbove(dst, a, b vector) {
+	if x.wide() {
+		x.op("VCMPPS", greater, b, a, "K1")
+		x.op("VMOVAPS.Z", dst, "K1", dst)
+	} else {
+		x.op("VCMPPS", greater, b, a, a)
+		x.op("VANDPS", a, dst, dst)
+	}
+}
+
 func (x x86) jumpIfAnyAbove(a, b vector, label string) {
-	const greater = "$0x1e" // GT_OQ: false for NaN
 	if x.wide() {
 		x.op("VCMPPS", greater, b, a, "K1")
 		x.op("KORTESTW", "K1", "K1")
