@@ -68,6 +68,13 @@ func Blend(out, d, x Block, factors []Factors) {
 	active.neural.blend(out.first(x), d.first(x), x.first(x), out.gap(runs), d.gap(runs), x.gap(runs), x.Rows, runs, &factors[:runs][0])
 }
 
+// Accumulate adds factor·x to out, row after row. With a Stride of 0, out gathers all rows
+// of x, or x is spread over all rows of out.
+func Accumulate(out, x Block, factor float32) {
+	runs := x.Cols / Lanes
+	active.neural.accumulate(factor, out.first(x), x.first(x), out.gap(runs), x.gap(runs), x.Rows, runs)
+}
+
 // rowAt returns the 16 entries that lie some bytes after p.
 func rowAt(p *float32, bytes int) *Row { return (*Row)(unsafe.Pointer(offset(p, bytes))) }
 
@@ -121,6 +128,17 @@ func blendPlain(out, d, x *float32, outGap, dGap, xGap, rows, runs int, factors 
 			f, result, other := &unsafe.Slice(factors, runs)[j], runAt(out, outGap, runs, i, j), runAt(d, dGap, runs, i, j)
 			for lane, value := range runAt(x, xGap, runs, i, j) {
 				result[lane] = f.Gain[lane]*other[lane] + f.affine(lane, value)
+			}
+		}
+	}
+}
+
+func accumulatePlain(factor float32, out, x *float32, outGap, xGap, rows, runs int) {
+	for i := range rows {
+		for j := range runs {
+			result := runAt(out, outGap, runs, i, j)
+			for lane, value := range runAt(x, xGap, runs, i, j) {
+				result[lane] += factor * value
 			}
 		}
 	}

@@ -2,23 +2,25 @@ package kernel
 
 // neural lists one path's kernels for neural networks.
 type neural struct {
-	strips   []strip
-	activate func(floor float32, out, x *float32, outGap, xGap, rows, runs int, factors *Factors)
-	moments  func(x *float32, xGap, rows, runs int, origin *float32, totals *Totals)
-	gate     func(floor float32, d, x *float32, dGap, xGap, rows, runs int, factors *Factors, totals *Totals)
-	blend    func(out, d, x *float32, outGap, dGap, xGap, rows, runs int, factors *Factors)
-	adam     func(weights, gradients, first, second *float32, runs int, step *Adam, squares *Row)
-	momentum func(weights, gradients, velocity *float32, runs int, step *Momentum, squares *Row)
+	strips     []strip
+	activate   func(floor float32, out, x *float32, outGap, xGap, rows, runs int, factors *Factors)
+	moments    func(x *float32, xGap, rows, runs int, origin *float32, totals *Totals)
+	gate       func(floor float32, d, x *float32, dGap, xGap, rows, runs int, factors *Factors, totals *Totals)
+	blend      func(out, d, x *float32, outGap, dGap, xGap, rows, runs int, factors *Factors)
+	accumulate func(factor float32, out, x *float32, outGap, xGap, rows, runs int)
+	adam       func(weights, gradients, first, second *float32, runs int, step *Adam, squares *Row)
+	momentum   func(weights, gradients, velocity *float32, runs int, step *Momentum, squares *Row)
 }
 
 var plainNeural = neural{
-	strips:   []strip{{Lanes, []patch{{1, patchPlain}}}},
-	activate: activatePlain,
-	moments:  momentsPlain,
-	gate:     gatePlain,
-	blend:    blendPlain,
-	adam:     adamPlain,
-	momentum: momentumPlain,
+	strips:     []strip{{Lanes, []patch{{1, patchPlain}}}},
+	activate:   activatePlain,
+	moments:    momentsPlain,
+	gate:       gatePlain,
+	blend:      blendPlain,
+	accumulate: accumulatePlain,
+	adam:       adamPlain,
+	momentum:   momentumPlain,
 }
 
 // A Pair is an offset into A and one into another operand, both counted in entries.

@@ -42,6 +42,9 @@ func gateAVX512(floor float32, d *float32, x *float32, dGap int, xGap int, rows 
 func blendAVX512(out *float32, d *float32, x *float32, outGap int, dGap int, xGap int, rows int, runs int, factors *Factors)
 
 //go:noescape
+func accumulateAVX512(factor float32, out *float32, x *float32, outGap int, xGap int, rows int, runs int)
+
+//go:noescape
 func adamAVX512(weights *float32, gradients *float32, first *float32, second *float32, runs int, step *Adam, squares *Row)
 
 //go:noescape
@@ -65,12 +68,13 @@ var avx512Neural = neural{
 			{1, patch1x16AVX512},
 		}},
 	},
-	activate: activateAVX512,
-	moments:  momentsAVX512,
-	gate:     gateAVX512,
-	blend:    blendAVX512,
-	adam:     adamAVX512,
-	momentum: momentumAVX512,
+	activate:   activateAVX512,
+	moments:    momentsAVX512,
+	gate:       gateAVX512,
+	blend:      blendAVX512,
+	accumulate: accumulateAVX512,
+	adam:       adamAVX512,
+	momentum:   momentumAVX512,
 }
 
 //go:noescape
@@ -95,6 +99,9 @@ func gateAVX2(floor float32, d *float32, x *float32, dGap int, xGap int, rows in
 func blendAVX2(out *float32, d *float32, x *float32, outGap int, dGap int, xGap int, rows int, runs int, factors *Factors)
 
 //go:noescape
+func accumulateAVX2(factor float32, out *float32, x *float32, outGap int, xGap int, rows int, runs int)
+
+//go:noescape
 func adamAVX2(weights *float32, gradients *float32, first *float32, second *float32, runs int, step *Adam, squares *Row)
 
 //go:noescape
@@ -108,10 +115,11 @@ var avx2Neural = neural{
 			{1, patch1x16AVX2},
 		}},
 	},
-	activate: activateAVX2,
-	moments:  momentsAVX2,
-	gate:     gateAVX2,
-	blend:    blendAVX2,
-	adam:     adamAVX2,
-	momentum: momentumAVX2,
+	activate:   activateAVX2,
+	moments:    momentsAVX2,
+	gate:       gateAVX2,
+	blend:      blendAVX2,
+	accumulate: accumulateAVX2,
+	adam:       adamAVX2,
+	momentum:   momentumAVX2,
 }

@@ -1491,6 +1491,36 @@ done2:
 	VZEROUPPER
 	RET
 
+TEXT ·accumulateAVX512(SB), NOSPLIT, $0-56
+	VBROADCASTSS factor+0(FP), Z0
+	MOVQ out+8(FP), AX
+	MOVQ outGap+24(FP), BX
+	MOVQ x+16(FP), CX
+	MOVQ xGap+32(FP), DX
+	MOVQ rows+40(FP), DI
+	TESTQ DI, DI
+	JZ done2
+loop1:
+	MOVQ runs+48(FP), SI
+	TESTQ SI, SI
+	JZ done4
+loop3:
+	VMOVUPS 0(AX), Z1
+	VFMADD231PS 0(CX), Z0, Z1
+	VMOVUPS Z1, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, CX
+	DECQ SI
+	JNZ loop3
+done4:
+	LEAQ 0(AX)(BX*1), AX
+	LEAQ 0(CX)(DX*1), CX
+	DECQ DI
+	JNZ loop1
+done2:
+	VZEROUPPER
+	RET
+
 TEXT ·adamAVX512(SB), NOSPLIT, $0-56
 	MOVQ step+40(FP), AX
 	VBROADCASTSS 0(AX), Z0
@@ -2126,6 +2156,39 @@ done4:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(DI*1), SI
 	DECQ R10
+	JNZ loop1
+done2:
+	VZEROUPPER
+	RET
+
+TEXT ·accumulateAVX2(SB), NOSPLIT, $0-56
+	VBROADCASTSS factor+0(FP), Y0
+	MOVQ out+8(FP), AX
+	MOVQ outGap+24(FP), BX
+	MOVQ x+16(FP), CX
+	MOVQ xGap+32(FP), DX
+	MOVQ rows+40(FP), DI
+	TESTQ DI, DI
+	JZ done2
+loop1:
+	MOVQ runs+48(FP), SI
+	TESTQ SI, SI
+	JZ done4
+loop3:
+	VMOVUPS 0(AX), Y1
+	VFMADD231PS 0(CX), Y0, Y1
+	VMOVUPS Y1, 0(AX)
+	VMOVUPS 32(AX), Y1
+	VFMADD231PS 32(CX), Y0, Y1
+	VMOVUPS Y1, 32(AX)
+	ADDQ $64, AX
+	ADDQ $64, CX
+	DECQ SI
+	JNZ loop3
+done4:
+	LEAQ 0(AX)(BX*1), AX
+	LEAQ 0(CX)(DX*1), CX
+	DECQ DI
 	JNZ loop1
 done2:
 	VZEROUPPER

@@ -24,6 +24,9 @@ func gateNEON(floor float32, d *float32, x *float32, dGap int, xGap int, rows in
 func blendNEON(out *float32, d *float32, x *float32, outGap int, dGap int, xGap int, rows int, runs int, factors *Factors)
 
 //go:noescape
+func accumulateNEON(factor float32, out *float32, x *float32, outGap int, xGap int, rows int, runs int)
+
+//go:noescape
 func adamNEON(weights *float32, gradients *float32, first *float32, second *float32, runs int, step *Adam, squares *Row)
 
 //go:noescape
@@ -37,10 +40,11 @@ var neonNeural = neural{
 			{1, patch1x16NEON},
 		}},
 	},
-	activate: activateNEON,
-	moments:  momentsNEON,
-	gate:     gateNEON,
-	blend:    blendNEON,
-	adam:     adamNEON,
-	momentum: momentumNEON,
+	activate:   activateNEON,
+	moments:    momentsNEON,
+	gate:       gateNEON,
+	blend:      blendNEON,
+	accumulate: accumulateNEON,
+	adam:       adamNEON,
+	momentum:   momentumNEON,
 }

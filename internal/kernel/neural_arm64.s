@@ -960,6 +960,47 @@ done4:
 done2:
 	RET
 
+TEXT ·accumulateNEON(SB), NOSPLIT, $0-56
+	MOVWU factor+0(FP), R15
+	VDUP R15, V0.S4
+	MOVD out+8(FP), R0
+	MOVD outGap+24(FP), R1
+	MOVD x+16(FP), R2
+	MOVD xGap+32(FP), R3
+	MOVD rows+40(FP), R5
+	CBZ R5, done2
+loop1:
+	MOVD runs+48(FP), R4
+	CBZ R4, done4
+loop3:
+	FMOVQ 0(R0), F1
+	FMOVQ 0(R2), F31
+	WORD $0x4e3fcc01 // FMLA V1.S4, V0, V31
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	FMOVQ 16(R2), F31
+	WORD $0x4e3fcc01 // FMLA V1.S4, V0, V31
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	FMOVQ 32(R2), F31
+	WORD $0x4e3fcc01 // FMLA V1.S4, V0, V31
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	FMOVQ 48(R2), F31
+	WORD $0x4e3fcc01 // FMLA V1.S4, V0, V31
+	FMOVQ F1, 48(R0)
+	ADD $64, R0
+	ADD $64, R2
+	SUBS $1, R4
+	BNE loop3
+done4:
+	ADD R1, R0, R0
+	ADD R3, R2, R2
+	SUBS $1, R5
+	BNE loop1
+done2:
+	RET
+
 TEXT ·adamNEON(SB), NOSPLIT, $0-56
 	MOVD step+40(FP), R0
 	VLD1R (R0), [V0.S4]

@@ -21,6 +21,7 @@ func describeNeural(p *program) {
 		"moments: " + moments(p),
 		"gate: " + gate(p),
 		"blend: " + blend(p),
+		"accumulate: " + accumulate(p),
 		"adam: " + adam(p),
 		"momentum: " + momentum(p),
 	}
@@ -219,6 +220,18 @@ func blend(p *program) string {
 			f.affine(result, value, in)
 			f.load(value, in("d", 0))
 			f.multiplyAdd(result, value, in("factors", 3))
+			f.store(in("out", 0), result)
+		})
+	})
+}
+
+func accumulate(p *program) string {
+	const list = "factor float32, out *float32, x *float32, outGap int, xGap int, rows int, runs int"
+	return p.define("accumulate", single, parameters(list), func(f *function) {
+		factor, result := f.splat("factor"), f.newVector()
+		f.eachOfBlock([]string{"out", "x"}, nil, func(in place) {
+			f.load(result, in("out", 0))
+			f.multiplyAdd(result, factor, in("x", 0))
 			f.store(in("out", 0), result)
 		})
 	})

@@ -1,0 +1,283 @@
+package nn
+
+import (
+	"math"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/random"
+)
+
+// mostShards is the most parts of a batch that sum a weight gradient apart.
+var mostShards = 32
+var keepBias = 1
+
+// A Pass takes batches of one size forwards and backwards through a network, and allocates
+// nothing in doing so.
+type Pass struct {
+	Input          dense.Matrix // a row for each sample, which the caller fills
+	Output         dense.Matrix // set by Forward
+	OutputGradient dense.Matrix // which the caller fills
+	Gradients      []float32    // set by Backward, and laid out as the network's Parameters
+
+	samples int
+	nodes   []*node
+	team    *parallel.Team
+	scratch dense.Matrix // a row for each worker
+	shared  []float32    // for one convolution at a time: its shards' sums, and a kept batch
+
+	current *node // that the tasks work on
+	tasks   struct{ pack, forward, backward, weights func(worker, task int) }
+}
+
+// NewPass returns a pass for batches of at least 2 samples. It reads Center and Scale now,
+// and the parameters at each Forward.
+func (n *Network) NewPass(samples int) *Pass { return n.newPass(samples, floats) }
+
+// TrainingBytes returns about how much memory a Pass takes, with the network and an optimiser.
+func (n *Network) TrainingBytes(samples int) int64 {
+	const slabs = 5 // parameters, two packed copies, and two moments
+	total := slabs * int64(len(n.Parameters))
+	n.newPass(samples, func(size int) []float32 {
+		total += int64(size)
+		return nil
+	})
+	return 4 * total
+}
+
+func (n *Network) newPass(samples int, allocate func(int) []float32) *Pass {
+	p := &Pass{samples: samples, nodes: newNodes(n.layers, n.Center, n.Scale), team: parallel.NewTeam(samples)}
+	p.tasks.pack, p.tasks.forward, p.tasks.backward, p.tasks.weights = p.packTask, p.forwardTask, p.backwardTask, p.weightsTask
+	matrix := func(rows, cols, stride int) dense.Matrix {
+		return dense.Matrix{Rows: rows, Cols: cols, Stride: stride, Data: allocate(rows * stride)}
+	}
+	p.Gradients = floats(len(n.Parameters))
+	scratch, shared := 0, 0
+	for i, slopes := range n.layers.cut(p.Gradients) {
+		x := p.nodes[i]
+		x.data, x.learning = allocate(samples*x.size()), &learning{slopes: slopes}
+		scratch = max(scratch, x.scratchSize())
+		if x.Op == Convolution {
+			x.conv.planGradients(x)
+			x.unnormalizing = make([]kernel.Factors, len(x.factors))
+			x.sums, x.variance = make([]float64, 2*x.Channels), make([]float64, x.Channels)
+			shards, kept := p.shards(x)
+			scratch = max(scratch, x.stagedSize())
+			shared = max(shared, shards*x.conv.forward.size()+kept*x.stagedSize())
+		}
+	}
+	// Staged chunks are read in long strides, so they are worth a huge page.
+	const hugePage = 1 << 19
+	p.scratch, p.shared = matrix(p.team.Workers(), scratch, wholeLanes(max(scratch, hugePage))), allocate(shared)
+
+	in, out := p.nodes[0], p.output()
+	p.Input = dense.Matrix{Rows: samples, Cols: in.size(), Stride: in.size(), Data: in.data}
+	p.Output, p.OutputGradient = matrix(samples, out.Channels, out.size()), matrix(samples, out.Channels, out.size())
+	out.gradient, out.last = p.OutputGradient.Data, out
+	p.planGradients(allocate)
+	return p
+}
+
+// planGradients finds each node's readers, and lets gradients that are not needed at the
+// same time share their memory.
+func (p *Pass) planGradients(allocate func(int) []float32) {
+	var sizes, free []int
+	buffers := map[*node]int{}
+	for i := len(p.nodes) - 1; i > 0; i-- {
+		reader := p.nodes[i]
+		for _, x := range []*node{reader.from, reader.skip} {
+			if x == nil || x.Op == Input {
+				continue
+			}
+			if x.last = reader; x.first == nil {
+				if len(free) == 0 {
+					free, sizes = append(free, len(sizes)), append(sizes, 0)
+				}
+				x.first, buffers[x], free = reader, free[0], free[1:]
+				sizes[buffers[x]] = max(sizes[buffers[x]], p.samples*x.size())
+			}
+		}
+		if buffer, ok := buffers[reader]; ok {
+			free = append(free, buffer)
+		}
+		reader.totals = make([]kernel.Totals, max(p.chunks(reader), p.chunks(reader.last))*len(reader.factors))
+	}
+	for buffer, size := range sizes {
+		memory := allocate(size)
+		for x := range buffers {
+			if buffers[x] == buffer {
+				x.gradient = memory
+			}
+		}
+	}
+}
+
+func (p *Pass) output() *node      { return p.nodes[len(p.nodes)-1] }
+func (p *Pass) chunks(n *node) int { return parallel.Chunks(p.samples, n.chunk) }
+
+// bounds returns the samples of one of a node's chunks.
+func (p *Pass) bounds(n *node, chunk int) (lo, hi int) {
+	return chunk * n.chunk, min(p.samples, (chunk+1)*n.chunk)
+}
+
+// Forward sets Output, normalising by the batch's own statistics. The key decides the dropout.
+func (p *Pass) Forward(key random.Key) {
+	for i, n := range p.nodes {
+		if n.key, p.current = key.At(uint64(i)), n; n.Op == Convolution {
+			p.team.Each(n.conv.packings(), p.tasks.pack)
+		}
+		if n.Op != Input {
+			p.team.Each(p.chunks(n), p.tasks.forward)
+			n.normalize(p.samples)
+		}
+	}
+	p.output().finish(p.Output.Data, p.Output.Stride, 0, p.samples)
+}
+
+func (p *Pass) packTask(_, panel int) { p.current.pack(panel) }
+
+func (p *Pass) forwardTask(worker, chunk int) {
+	n := p.current
+	lo, hi := p.bounds(n, chunk)
+	if n.forward(p.scratch.Row(worker), lo, hi); n.Norm {
+		kernel.Moments(n.block(n.data, lo, hi), n.totalsOf(chunk))
+	}
+}
+
+// Backward sets Gradients from OutputGradient, for the last Forward.
+func (p *Pass) Backward() {
+	for chunk := range p.chunks(p.output()) {
+		lo, hi := p.bounds(p.output(), chunk)
+		p.output().gate(chunk, lo, hi)
+	}
+	for i := len(p.nodes) - 1; i > 0; i-- {
+		n := p.nodes[i]
+		if p.current = n; n.Op != Convolution {
+			p.team.Each(p.chunks(n), p.tasks.backward)
+			continue
+		}
+		n.unnormalize(p.samples, n.last.chunk)
+		shards, kept := p.shards(n)
+		p.team.Each(max(shards, kept), p.tasks.backward)
+		p.team.Each(n.conv.forward.count()*len(n.conv.pieces), p.tasks.weights)
+	}
+}
+
+// shards says how a convolution's weight gradient is shared out. Where the batch outweighs
+// the weights, each of some shards of it sums a gradient of its own. Otherwise there is one
+// sum, and all chunks are kept staged, to be read by tasks that each own a piece of it.
+func (p *Pass) shards(n *node) (shards, kept int) {
+	chunks := p.chunks(n)
+	if shards = min(chunks, mostShards); shards*n.conv.forward.size() <= keepBias*chunks*n.stagedSize() {
+		return shards, 0
+	}
+	return 1, chunks
+}
+
+// stagedSize returns the entries of a chunk's input and output gradient.
+func (n *node) stagedSize() int { return n.scratchSize() + n.chunk*n.conv.out.sample }
+
+// split divides those.
+func (n *node) split(staged []float32) (input, gradient []float32) {
+	return staged[:n.scratchSize()], staged[n.scratchSize():]
+}
+
+// keptChunk returns the place of a chunk in a kept batch.
+func (p *Pass) keptChunk(n *node, chunk int) []float32 {
+	return p.shared[n.conv.forward.size()+chunk*n.stagedSize():]
+}
+
+// backwardTask takes one chunk backwards, or one shard where there are any.
+func (p *Pass) backwardTask(worker, task int) {
+	n := p.current
+	if n.Op != Convolution {
+		p.spread(n, task)
+		return
+	}
+	shards, kept := p.shards(n)
+	if kept > 0 {
+		p.convolveBack(n, p.keptChunk(n, task), task)
+		return
+	}
+	staged, sums := p.scratch.Row(worker), p.shared[task*n.conv.forward.size():]
+	input, gradient := n.split(staged)
+	first := task * p.chunks(n) / shards
+	for chunk := first; chunk < (task+1)*p.chunks(n)/shards; chunk++ {
+		lo, hi := p.convolveBack(n, staged, chunk)
+		for panel := range n.conv.forward.count() {
+			for piece := range n.conv.pieces {
+				n.weightGradient(sums, input, gradient, panel, piece, hi-lo, chunk > first)
+			}
+		}
+	}
+}
+
+// convolveBack stages a chunk and passes its gradient on to the layer before.
+func (p *Pass) convolveBack(n *node, staged []float32, chunk int) (lo, hi int) {
+	lo, hi = p.bounds(n, chunk)
+	input, gradient := n.split(staged)
+	n.stageGradient(gradient, lo, hi)
+	if from := n.from; from.Op != Input {
+		if n.conv.backward.run(from.gradient[lo*from.size():], gradient, hi-lo, from.first != n); from.last == n {
+			from.gate(chunk, lo, hi)
+		}
+	}
+	n.stageInput(input, lo, hi)
+	return lo, hi
+}
+
+func (p *Pass) weightsTask(_, task int) {
+	n := p.current
+	panel, piece := task/len(n.conv.pieces), task%len(n.conv.pieces)
+	shards, kept := p.shards(n)
+	for chunk := range kept {
+		lo, hi := p.bounds(n, chunk)
+		input, gradient := n.split(p.keptChunk(n, chunk))
+		n.weightGradient(p.shared, input, gradient, panel, piece, hi-lo, chunk > 0)
+	}
+	n.gatherGradient(p.shared, shards, panel, piece)
+}
+
+// spread passes one chunk's gradient back through a Sum or a Pool. No later layer reads
+// what these read, so they are the first to write its gradient.
+func (p *Pass) spread(n *node, chunk int) {
+	lo, hi := p.bounds(n, chunk)
+	gradient := n.block(n.gradient, lo, hi)
+	for _, x := range [...]*node{n.from, n.skip} {
+		if x == nil {
+			continue
+		}
+		target := x.gradient[lo*x.size() : hi*x.size()]
+		if n.Op == Sum {
+			copy(target, gradient.Data)
+		} else {
+			clear(target)
+			for i := range gradient.Rows {
+				kernel.Accumulate(x.block(target, i, i+1), repeated(gradient.Row(i), x.pixels()), 1/float32(x.pixels()))
+			}
+		}
+		if x.last == n {
+			x.gate(chunk, lo, hi)
+		}
+	}
+}
+
+// Finite reports whether the statistics of the last Forward are, in float32.
+func (p *Pass) Finite() bool {
+	for _, n := range p.nodes {
+		for _, variance := range n.variance {
+			if n.Norm && !(variance < math.MaxFloat32/2) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Remember folds the statistics of the last Forward into those that inference uses.
+func (p *Pass) Remember() {
+	for _, n := range p.nodes {
+		n.remember(p.samples)
+	}
+}

@@ -1,0 +1,218 @@
+package nn
+
+import (
+	"math"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/kernel/kerneltest"
+	"github.com/eigenpair/eigenpair/internal/random"
+)
+
+// custom returns a network of the layers that build adds, then pooling and a linear layer.
+func custom(in Shape, build func(g *graph) int) *Network {
+	layers := graph{{Op: Input, Shape: in}}
+	backbone := layers.pool(build(&layers))
+	layers.linear(backbone, 5, Finish{})
+	n := newNetwork(Spec{Height: in.Height, Width: in.Width, Channels: in.Channels}, layers, backbone)
+	n.randomize(1)
+	return unsettle(n)
+}
+
+func mustNew(t testing.TB, spec Spec) *Network {
+	t.Helper()
+	n, err := New(spec, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return unsettle(n)
+}
+
+// filledPass returns a pass with random inputs and a random gradient of its outputs.
+func filledPass(n *Network, samples int) *Pass {
+	p, stream := n.NewPass(samples), random.NewKey(1, "batch").Stream()
+	fillUniform(p.Input.Data, 0, 1, stream)
+	for i := range samples {
+		fillUniform(p.OutputGradient.Row(i), -1, 1, stream)
+	}
+	return p
+}
+
+type trial struct {
+	net     *Network
+	samples int
+}
+
+// trials cover every layer, odd and even sizes, short last chunks, widths that fill no
+// vector or panel, and both ways of sharing out a weight gradient.
+func trials(t testing.TB) map[string]trial {
+	rows := func(features int, spec Spec) *Network {
+		spec.Kind, spec.Height, spec.Width, spec.Channels = MLP, 1, 1, features
+		return mustNew(t, spec)
+	}
+	return map[string]trial{
+		"linear":          {rows(7, Spec{Outputs: 3}), 2},
+		"biased":          {rows(19, Spec{Hidden: []int{40, 17}, Outputs: 10}), 70},
+		"wide":            {rows(300, Spec{Hidden: []int{150, 112}, Outputs: 4, BatchNorm: true}), 67},
+		"dropout":         {rows(21, Spec{Hidden: []int{24, 16}, Outputs: 16, BatchNorm: true, Dropout: 0.3, InputDropout: 0.2}), 66},
+		"flattened image": {mustNew(t, Spec{Kind: MLP, Height: 3, Width: 5, Channels: 3, Hidden: []int{8}, Outputs: 2}), 4},
+		"strided": {custom(Shape{10, 7, 3}, func(g *graph) int {
+			return g.convolve(g.convolve(g.convolve(0, 16, 3, 1, normReLU), 32, 3, 2, normReLU), 80, 3, 2, normReLU)
+		}), 5},
+		"one pixel": {custom(Shape{2, 1, 1}, func(g *graph) int {
+			return g.convolve(g.convolve(g.convolve(0, 8, 3, 1, normReLU), 8, 3, 2, normReLU), 8, 3, 2, normReLU)
+		}), 9},
+		"many chunks": {custom(Shape{12, 11, 1}, func(g *graph) int {
+			return g.convolve(g.convolve(0, 2, 3, 1, normReLU), 3, 3, 1, Finish{ReLU: true})
+		}), 35},
+		"residual": {custom(Shape{6, 5, 2}, func(g *graph) int {
+			return g.residual(g.residual(g.residual(g.convolve(0, 8, 3, 1, normReLU), 8, 1), 20, 2), 20, 1)
+		}), 7},
+	}
+}
+
+// The objective is Σ outputs·OutputGradient. Each tensor's gradient is checked along random
+// directions against central differences of the float64 reference.
+func TestGradientsMatchFiniteDifferences(t *testing.T) {
+	for name, c := range trials(t) {
+		t.Run(name, func(t *testing.T) {
+			p := filledPass(c.net, c.samples)
+			p.Forward(7)
+			weights, stream := dense.Convert[float64](p.OutputGradient).Data, random.NewKey(1, "direction").Stream()
+			outputs := func(step float64, direction []float64) []float64 {
+				r := reference{c.net, widen(c.net.Parameters), c.samples, p}
+				kernel.AddScaled(r.parameters, step, direction)
+				values := r.forward(p.Input.Data)
+				return values[len(values)-1]
+			}
+			type probe struct {
+				layer     int
+				direction []float64
+				slope     float64
+			}
+			var probes []probe
+			direction := make([]float32, len(c.net.Parameters))
+			for i, part := range c.net.layers.cut(direction) {
+				for _, tensor := range [][]float32{part.weights, part.gain, part.bias} {
+					if len(tensor) > 0 {
+						const h = 1e-8
+						fillUniform(tensor, -1, 1, stream)
+						d := widen(direction)
+						probes = append(probes, probe{i, d, (kernel.Dot(outputs(h, d), weights) - kernel.Dot(outputs(-h, d), weights)) / (2 * h)})
+						clear(tensor)
+					}
+				}
+			}
+			want := outputs(0, nil)
+
+			kerneltest.EachPath(t, func(t *testing.T) {
+				p.Forward(7)
+				p.Backward()
+				if miss := distance(dense.Convert[float64](p.Output).Data, want); miss > 1e-5 {
+					t.Errorf("the outputs are off by %g", miss)
+				}
+				gradients := widen(p.Gradients)
+				for _, probe := range probes {
+					size := 1e-3 // of the terms of the slope, and some room for a true slope of 0
+					for j, d := range probe.direction {
+						size += d * d * gradients[j] * gradients[j]
+					}
+					if got := kernel.Dot(probe.direction, gradients); !(math.Abs(got-probe.slope) < 2e-4*math.Sqrt(size)) {
+						t.Errorf("layer %d: slope %g, and %g by differences", probe.layer, got, probe.slope)
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestTrialsShareWeightGradientsBothWays(t *testing.T) {
+	var longShards, keptChunks bool
+	for _, c := range trials(t) {
+		p := c.net.NewPass(c.samples)
+		for _, n := range p.nodes {
+			if n.Op == Convolution {
+				shards, kept := p.shards(n)
+				longShards, keptChunks = longShards || kept == 0 && shards < p.chunks(n), keptChunks || kept > 1
+			}
+		}
+	}
+	if !longShards || !keptChunks {
+		t.Errorf("shards of several chunks: %v; several kept chunks: %v", longShards, keptChunks)
+	}
+}
+
+func TestThreadCountChangesNoBit(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for name, c := range trials(t) {
+		gradients := func(threads int) []float32 {
+			runtime.GOMAXPROCS(threads)
+			p := filledPass(c.net, c.samples)
+			p.Forward(7)
+			p.Backward()
+			return p.Gradients
+		}
+		if !slices.Equal(gradients(1), gradients(5)) {
+			t.Errorf("%s: the gradients differ", name)
+		}
+	}
+}
+
+func TestDropoutKeepsTheMean(t *testing.T) {
+	const samples, chance = 200, 0.3
+	p := filledPass(mustNew(t, Spec{Kind: MLP, Height: 1, Width: 1, Channels: 101, Outputs: 1, InputDropout: chance}), samples)
+	p.Forward(1)
+	mask := dropoutMask(p.nodes[0], samples)
+	// A factor has mean 1 and variance p/(1−p).
+	if mean, variance := statistics(widen(mask), 0, 1); math.Abs(mean-1) > 0.02 || math.Abs(variance-chance/(1-chance)) > 0.02 {
+		t.Errorf("mean %g and variance %g", mean, variance)
+	}
+	if p.Forward(2); slices.Equal(mask, dropoutMask(p.nodes[0], samples)) || slices.Equal(mask[:101], mask[101:202]) {
+		t.Error("two steps or two samples have one mask")
+	}
+}
+
+func TestRunningStatisticsBesideALargeMean(t *testing.T) {
+	const samples = 150
+	n := mustNew(t, Spec{Kind: MLP, Height: 1, Width: 1, Channels: 1, Hidden: []int{1}, BatchNorm: true, Outputs: 1})
+	l := n.layers[1]
+	n.Center[0], n.Scale[0], l.Weights[0], l.Mean[0], l.Variance[0] = 0, 1, 1, 0, 0
+	p := n.NewPass(samples)
+	for i := range samples {
+		p.Input.Data[i] = float32(1e5 + i)
+	}
+	p.Forward(0)
+	p.Remember()
+	got, want := []float64{float64(l.Mean[0]), float64(l.Variance[0])}, []float64{1e5 + (samples-1)/2.0, samples * (samples + 1) / 12.0}
+	for i := range want {
+		if !(math.Abs(got[i]/(runningPace*want[i])-1) < 1e-6) {
+			t.Errorf("got %g, want %g of %g", got[i], runningPace, want[i])
+		}
+	}
+}
+
+func BenchmarkPass(b *testing.B) {
+	for _, c := range []struct {
+		name    string
+		spec    Spec
+		samples int
+	}{
+		{"convnet28", Spec{Kind: ConvNet, Height: 28, Width: 28, Channels: 1, Outputs: 128}, 512},
+		{"convnet32", Spec{Kind: ConvNet, Height: 32, Width: 32, Channels: 3, Outputs: 128}, 512},
+		{"resnet18", Spec{Kind: ResNet18, Height: 32, Width: 32, Channels: 3, Outputs: 1000}, 64},
+		{"mlp", Spec{Kind: MLP, Height: 1, Width: 1, Channels: 784, Hidden: []int{512, 512}, BatchNorm: true, Outputs: 128}, 512},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			p := filledPass(mustNew(b, c.spec), c.samples)
+			p.Forward(0)
+			p.Backward()
+			for b.Loop() {
+				p.Forward(0)
+				p.Backward()
+			}
+		})
+	}
+}

@@ -1,0 +1,107 @@
+package train
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/eigenpair/eigenpair/internal/atomicfile"
+	"github.com/eigenpair/eigenpair/internal/nn"
+	"github.com/eigenpair/eigenpair/internal/tensorfile"
+)
+
+const (
+	checkpointFormat = 1
+	stateKey         = "checkpoint"
+	// A checkpoint is written this often, and after an epoch, unless that would take more
+	// than one part in saveShare of the time.
+	saveEvery = time.Minute
+	saveShare = 50
+)
+
+// state is all that a checkpoint holds beside tensors.
+type state struct {
+	Format int     `json:"format"`
+	Spec   nn.Spec `json:"encoder"`
+	Recipe Recipe  `json:"recipe"`
+	Data   string  `json:"data"`
+
+	Step      int     `json:"step"`
+	Epochs    []Epoch `json:"epochs"`
+	EpochLoss float64 `json:"epoch_loss"` // summed over the steps of the unfinished epoch
+}
+
+// A MismatchError reports a checkpoint of another run.
+type MismatchError struct {
+	What string // that differs, such as "other data"
+}
+
+func (e *MismatchError) Error() string { return "the checkpoint was made with " + e.What }
+
+func (r *run) checkpointDue() bool {
+	since := time.Since(r.savedAt)
+	return r.saved < 0 || since > saveShare*r.saveTook && (since > saveEvery || r.state.Step%r.perEpoch == 0)
+}
+
+func (r *run) save() error {
+	if r.Checkpoint == "" || r.saved == r.state.Step {
+		return nil
+	}
+	start := time.Now()
+	text, err := json.Marshal(r.state)
+	if err != nil {
+		return err
+	}
+	err = atomicfile.Write(r.Checkpoint, func(w io.Writer) error {
+		return tensorfile.Write(w, map[string]string{stateKey: string(text)}, r.learner.tensors())
+	})
+	r.saved, r.savedAt, r.saveTook = r.state.Step, time.Now(), time.Since(start)
+	return err
+}
+
+func (r *run) resume() error {
+	handle, err := os.Open(r.Checkpoint)
+	if err != nil {
+		return err
+	}
+	defer handle.Close() //nolint:errcheck // it was only read
+	status, err := handle.Stat()
+	if err != nil {
+		return err
+	}
+	file, err := tensorfile.Open(handle, status.Size())
+	if err != nil {
+		return err
+	}
+	var stored state
+	if json.Unmarshal([]byte(file.Metadata[stateKey]), &stored) != nil {
+		return &tensorfile.FormatError{Message: "the file is not a checkpoint"}
+	}
+	if what := stored.difference(r.state); what != "" {
+		return &MismatchError{what}
+	}
+	if stored.Step < 0 || stored.Step > r.Epochs*r.perEpoch {
+		return &tensorfile.FormatError{Message: "the checkpoint's step lies outside its run"}
+	}
+	r.state, r.saved, r.savedAt = stored, stored.Step, time.Now()
+	return r.learner.restore(file)
+}
+
+// difference says in what the run of s is not that of other, if anything.
+func (s state) difference(other state) string {
+	spec, _ := json.Marshal(s.Spec) // a valid Spec has only finite numbers
+	otherSpec, _ := json.Marshal(other.Spec)
+	switch {
+	case s.Format != other.Format:
+		return "another version of eigenpair"
+	case !slices.Equal(spec, otherSpec):
+		return "another encoder"
+	case s.Recipe != other.Recipe:
+		return "other training options"
+	case s.Data != other.Data:
+		return "other data or augmentations"
+	}
+	return ""
+}

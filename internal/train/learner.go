@@ -1,0 +1,113 @@
+package train
+
+import (
+	"math"
+
+	"github.com/eigenpair/eigenpair/internal/certify"
+	"github.com/eigenpair/eigenpair/internal/loss"
+	"github.com/eigenpair/eigenpair/internal/nn"
+	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/tensorfile"
+)
+
+const (
+	// explosion is the root mean square of the parameters beyond which training has diverged.
+	// They start below 1. Batch norm and the clip can keep the loss finite long after this.
+	explosion = 100
+	// taskSamples is one task's share of the views of a batch.
+	taskSamples = 8
+	momentsName = "optimizer.moments"
+)
+
+// A learner owns every tensor of a run. The loop deals with it in sample numbers and losses.
+type learner struct {
+	net       *nn.Network
+	source    Source
+	pass      *nn.Pass
+	loss      *loss.Spectral
+	optimizer *optimizer
+	dropout   random.Key
+	exploded  bool
+
+	step    int
+	samples []int
+	team    *parallel.Team
+	task    func(worker, task int)
+}
+
+func newLearner(net *nn.Network, source Source, r Recipe) *learner {
+	pass := net.NewPass(2 * r.Batch)
+	l := &learner{
+		net: net, source: source, pass: pass,
+		loss:      loss.New(pass.Output, pass.OutputGradient, r.Clip),
+		optimizer: newOptimizer(r, net.Parameters, pass.Gradients),
+		dropout:   random.NewKey(r.Seed, "dropout"),
+		team:      parallel.NewTeam(r.Batch),
+	}
+	l.task = l.viewsTask
+	return l
+}
+
+// evaluate returns the loss of one batch, or NaN if the network has diverged. It changes
+// nothing that a checkpoint holds.
+func (l *learner) evaluate(step int, samples []int) float64 {
+	if l.exploded {
+		return math.NaN()
+	}
+	l.step, l.samples = step, samples
+	l.team.Each(parallel.Chunks(len(samples), taskSamples), l.task)
+	if l.pass.Forward(l.dropout.At(uint64(step))); !l.pass.Finite() {
+		return math.NaN()
+	}
+	return l.loss.Evaluate()
+}
+
+func (l *learner) viewsTask(worker, task int) {
+	pairs := len(l.samples)
+	for i := task * taskSamples; i < min(pairs, (task+1)*taskSamples); i++ {
+		l.source.Views(worker, l.step, l.samples[i], l.pass.Input.Row(i), l.pass.Input.Row(pairs+i))
+	}
+}
+
+// descend learns from the batch last evaluated. All gradients lie in one slab, which is
+// complete between Backward and the update.
+func (l *learner) descend(steps int) {
+	l.pass.Backward()
+	l.pass.Remember()
+	l.exploded = !(l.optimizer.update(l.step, steps) < explosion)
+}
+
+// diagnose returns the figures of Epoch for the batch last evaluated.
+func (l *learner) diagnose() (effectiveRank, agreement float64) {
+	outputs, pairs := l.pass.Output, len(l.samples)
+	var shared, total float64
+	for j := range outputs.Cols {
+		mean := 0.0
+		for i := range outputs.Rows {
+			mean += float64(outputs.At(i, j))
+		}
+		mean /= float64(outputs.Rows)
+		for i := range pairs {
+			first, second := float64(outputs.At(i, j))-mean, float64(outputs.At(pairs+i, j))-mean
+			shared += 2 * first * second
+			total += first*first + second*second
+		}
+	}
+	if total > 0 {
+		agreement = shared / total
+	}
+	return certify.EffectiveRank(outputs, nil), agreement
+}
+
+func (l *learner) tensors() []tensorfile.Tensor {
+	moments := l.optimizer.moments
+	return append(l.net.Tensors(), tensorfile.Of(momentsName, moments.Data, moments.Rows, moments.Cols))
+}
+
+func (l *learner) restore(file *tensorfile.File) error {
+	if err := l.net.Restore(file); err != nil {
+		return err
+	}
+	return nn.ReadInto(l.optimizer.moments.Data, file, momentsName)
+}
