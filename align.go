@@ -45,8 +45,10 @@ func (m *Model) alignWith(old *Model) error {
 	if len(ours) < 2*width {
 		m.note("only %d ids are shared with the earlier model, too few to fix a rotation of %d columns well", len(ours), width)
 	}
-	if source.Cols != target.Cols {
-		m.note("the earlier model has %d columns and this one %d; exports have %d, of which the first %[1]d are comparable", target.Cols, source.Cols, width)
+	if source.Cols < target.Cols {
+		m.note("exports have %d columns, like the earlier model's, though k is %d", target.Cols, source.Cols)
+	} else if source.Cols > target.Cols {
+		m.note("of the %d columns, only the first %d are comparable with the earlier model's", source.Cols, target.Cols)
 	}
 	return nil
 }

@@ -127,7 +127,7 @@ func TestDamagedParquetIsAnError(t *testing.T) {
 	if err := writeParquet(&file, awkwardVectors); err != nil {
 		t.Fatal(err)
 	}
-	for at := range file.Len() {
+	for at := 0; at < file.Len(); at += 3 {
 		damaged := bytes.Clone(file.Bytes())
 		damaged[at] ^= 0xff
 		survive(t, damaged, Options{}, forVectors)

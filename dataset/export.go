@@ -33,7 +33,13 @@ func WriteVectors(path string, v *eigenpair.Vectors, note func(string)) error {
 	if err != nil {
 		return &eigenpair.InputError{File: path, Reason: err.Error()}
 	}
-	return writeFile(path, fill)
+	if !strings.EqualFold(filepath.Ext(path), ".npy") {
+		return writeFile(path, fill)
+	}
+	note("the ids of the rows are in " + idsPath(path))
+	ids := &eigenpair.Vectors{IDs: v.IDs, Labels: v.Labels, Confidences: v.Confidences}
+	return atomicfile.WriteAll(atomicfile.File{Path: path, Fill: fill},
+		atomicfile.File{Path: idsPath(path), Fill: func(w io.Writer) error { return writeSheet(w, ids, ',') }})
 }
 
 // chooseExport returns the function that writes v in the format of path.
@@ -50,15 +56,7 @@ func chooseExport(path string, v *eigenpair.Vectors, note func(string)) (func(io
 	case extension == ".parquet":
 		return func(w io.Writer) error { return writeParquet(w, v) }, nil
 	case extension == ".npy":
-		note("the ids of the rows are in " + idsPath(path))
-		return func(w io.Writer) error {
-			if err := writeNpy(w, v); err != nil {
-				return err
-			}
-			// Written in here, so that a failure of either leaves both earlier files.
-			ids := &eigenpair.Vectors{IDs: v.IDs, Labels: v.Labels, Confidences: v.Confidences}
-			return writeFile(idsPath(path), func(w io.Writer) error { return writeSheet(w, ids, ',') })
-		}, nil
+		return func(w io.Writer) error { return writeNpy(w, v) }, nil
 	case extension == ".vec":
 		if v.Labels != nil {
 			note("word2vec text has no place for labels, so they are left out")

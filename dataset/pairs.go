@@ -23,6 +23,7 @@ func ReadPairs(ctx context.Context, path string, opts Options) (*eigenpair.Pairs
 			return nil, err
 		}
 		ids := items.finish()
+		noteLoneFirstRow(g, len(ids), 2, items.lanes[0], items.lanes[1])
 		noteUnpaired(g, "ids", &items.table, &links.zero[0], &links.zero[1])
 		return &eigenpair.Pairs{IDs: ids, First: items.lanes[0], Second: items.lanes[1], Weights: links.weights}, nil
 	})
@@ -38,6 +39,7 @@ func ReadGroups(ctx context.Context, path string, opts Options) (*eigenpair.Grou
 		}
 		groups := m.finish(eigenpair.KindGroups)
 		groups.Weights = links.weights
+		noteLoneFirstRow(g, len(groups.GroupIDs)+len(groups.ItemIDs), 1, groups.Group, groups.Item)
 		noteUnpaired(g, "groups", &m.groups.table, &links.zero[0])
 		noteUnpaired(g, "items", &m.items.table, &links.zero[1])
 		return groups, nil
@@ -91,6 +93,19 @@ func readLinks(g *grid, first, second *numbering, layout string) (*links, error)
 		err = errors.New("every weight is 0, so there are no pairs")
 	}
 	return l, err
+}
+
+// noteLoneFirstRow points at a header of unusual names that was read as data: a first row
+// of words that no other row has, in a file whose ids otherwise recur. That row's ids have
+// the numbers below own.
+func noteLoneFirstRow(g *grid, ids int, own int32, first, second []int32) {
+	if g.names != nil || g.Header != HeaderAuto || len(g.sample) == 0 || slices.ContainsFunc(g.sample[0], isNumeral) || ids-2 > len(first) || len(first) < 3 {
+		return
+	}
+	recurs := func(number int32) bool { return number < own }
+	if !slices.ContainsFunc(first[1:], recurs) && !slices.ContainsFunc(second[1:], recurs) {
+		g.notef("the first row is read as data, but looks like a header, since no other row has its ids: add --header to leave out %s", quoteSome(g.sample[0]))
+	}
 }
 
 // noteUnpaired names the ids that were seen at weight 0 and not kept.

@@ -21,6 +21,30 @@ const (
 		"1,5;Miel;\"Pain; complet\"\r\n1,5;\"Pain; complet\";The\u0301 vert\r\n;;\r\n"
 )
 
+func TestAHeaderOfUnusualNamesGetsANote(t *testing.T) {
+	const triangle = "ant,bee\nbee,cat\ncat,ant\nant,cat\nbee,ant\ncat,bee\n"
+	for _, c := range []struct {
+		content string
+		header  Header
+		want    bool
+	}{
+		{"hunter,prey\n" + triangle, HeaderAuto, true},
+		{"hunter,prey\n" + triangle, HeaderAbsent, false},
+		{"source,target\nfox,hen\n" + triangle, HeaderAuto, false},
+		{"ant,hen\n" + triangle, HeaderAuto, false},
+		{"1,2\n" + triangle, HeaderAuto, false},
+		{"a,b\nc,d\ne,f\ng,h\n", HeaderAuto, false},
+	} {
+		for _, read := range []reader{asPairs, asGroups} {
+			notes := ""
+			_, err := read(t.Context(), tempFile(t, "pairs", c.content), Options{Header: c.header, Note: func(note string) { notes += note }})
+			if err != nil || strings.Contains(notes, "looks like a header") != c.want {
+				t.Errorf("%q: got %v and the notes %s", c.content, err, notes)
+			}
+		}
+	}
+}
+
 // These are kinds of file that other tools are known to misread.
 var troubleCases = []fileCase{
 	{name: "text ids", content: textIDs, note: "--as groups", want: "007>7 | 7>NA | NA>null | null>C# | C#>New York | " +

@@ -74,8 +74,9 @@ func wantEigenpairs(t *testing.T, m matrix, result *eigen.Result, k int, toleran
 	var image, gram mat.Dense
 	image.Mul(a, v)
 	gram.Mul(v.T(), v)
-	if !mat.EqualApprox(&gram, mat.NewDiagDense(k, slices.Repeat([]float64{1}, k)), 1e-5) {
-		t.Error("the vectors are not orthonormal")
+	gram.Sub(&gram, mat.NewDiagDense(k, slices.Repeat([]float64{1}, k)))
+	if worst := max(mat.Max(&gram), -mat.Min(&gram)); !(worst <= 1e-5) {
+		t.Errorf("the vectors are %g from orthonormal", worst)
 	}
 	for j, value := range result.Values[:k] {
 		var difference mat.VecDense
@@ -122,6 +123,20 @@ func TestTopMatchesGonum(t *testing.T) {
 					wantEigenpairs(t, m, result, k, 1e-4)
 				})
 			})
+		}
+	}
+}
+
+// The first round filters hard and may converge at once, with a block that is nearly dependent.
+func TestVectorsAreOrthonormalWhenTheSpectrumFallsFast(t *testing.T) {
+	for _, ratio := range []float64{0.1, 0.3, 0.5} {
+		m := withSpectrum(100, func(i float64) float64 { return math.Pow(ratio, i) })
+		for seed := range uint64(4) {
+			result, err := eigen.Top(t.Context(), m, 10, eigen.Options{Seed: seed})
+			if err != nil {
+				t.Fatal(err)
+			}
+			wantEigenpairs(t, m, result, 10, 1e-4)
 		}
 	}
 }

@@ -25,25 +25,49 @@ const (
 // Errors of the file system are a *fs.PathError that names path; fill's own are
 // returned as they are.
 func Write(path string, fill func(io.Writer) error) error {
-	existing, err := inspect(path)
+	return WriteAll(File{path, fill})
+}
+
+// File is a destination, and the function that writes its content.
+type File struct {
+	Path string
+	Fill func(io.Writer) error
+}
+
+// WriteAll is Write for files that belong together. None takes its name until all are on the disk.
+func WriteAll(files ...File) error {
+	var whole []*draft
+	for _, file := range files {
+		draft, err := file.begin()
+		if err != nil {
+			return err
+		}
+		if draft == nil {
+			continue
+		}
+		defer draft.discard()
+		if err := draft.write(file.Fill); err != nil {
+			return err
+		}
+		whole = append(whole, draft)
+	}
+	return commit(whole)
+}
+
+// begin returns an empty draft, or nil once it has written through a file that can have none.
+func (f File) begin() (*draft, error) {
+	existing, err := inspect(f.Path)
 	if err != nil {
-		return naming(path, err)
+		return nil, naming(f.Path, err)
 	}
 	if stream := standardStream(existing); stream != nil {
-		return pour(stream, path, fill)
+		return nil, pour(stream, f.Path, f.Fill)
 	}
 	if isSpecial(existing) {
-		return writeThrough(path, fill)
+		return nil, writeThrough(f.Path, f.Fill)
 	}
-	draft, err := newDraft(path, existing)
-	if err != nil {
-		return naming(path, err)
-	}
-	defer draft.discard()
-	if err := pour(draft.file, path, fill); err != nil {
-		return err
-	}
-	return naming(path, draft.commit())
+	draft, err := newDraft(f.Path, existing)
+	return draft, naming(f.Path, err)
 }
 
 // Check reports, ahead of a long job, why Write could not begin on path. It changes nothing.

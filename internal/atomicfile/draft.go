@@ -3,6 +3,7 @@ package atomicfile
 import (
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,7 +14,8 @@ import (
 // A draft is a temporary file that is to replace target.
 type draft struct {
 	file   *os.File
-	target string
+	path   string // as the caller named it
+	target string // where that leads
 }
 
 // drafts holds those that are neither committed nor discarded.
@@ -54,7 +56,7 @@ func newDraft(path string, existing fs.FileInfo) (*draft, error) {
 	if existing != nil {
 		_ = file.Chmod(permissions) // undoes the umask, on file systems that have permissions
 	}
-	d := &draft{file, target}
+	d := &draft{file, path, target}
 	drafts.open[d] = true
 	return d, nil
 }
@@ -76,20 +78,29 @@ func followLinks(path string) (string, error) {
 	return "", syscall.ELOOP
 }
 
-// commit puts the content on the disk and then gives it the target's name.
-func (d *draft) commit() error {
-	if err := d.file.Sync(); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+// write puts the content on the disk.
+func (d *draft) write(fill func(io.Writer) error) error {
+	if err := pour(d.file, d.path, fill); err != nil {
 		return err
+	}
+	if err := d.file.Sync(); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		return naming(d.path, err)
 	}
 	drafts.Lock()
 	defer drafts.Unlock()
-	if err := d.file.Close(); err != nil {
-		return err
+	return naming(d.path, d.file.Close())
+}
+
+// commit gives written drafts their targets' names, with no Abandon in between.
+func commit(written []*draft) error {
+	drafts.Lock()
+	defer drafts.Unlock()
+	for _, d := range written {
+		if err := os.Rename(d.file.Name(), d.target); err != nil {
+			return naming(d.path, err)
+		}
+		delete(drafts.open, d)
 	}
-	if err := os.Rename(d.file.Name(), d.target); err != nil {
-		return err
-	}
-	delete(drafts.open, d)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/internal/cli"
 )
 
@@ -19,7 +20,9 @@ var everyCommand = []struct{ line, keys string }{
 	{"probe model all.csv --multi-label", "micro_f1"},
 	{"info probed", "kind items pairs total_weight k teleport tolerance seed notes probe.on probe.classes probe.smoothed"},
 	{"certify model all.csv", "leakage chance_leakage alpha? gap textbook_bound plain_bound bound error unweighted_error " +
-		"baseline_error vacuous certified confidence rho.parts rho.lower rho.upper diagnosis"},
+		"baseline_error vacuous certified confidence rho? diagnosis"},
+	{"embed paths.csv -k 4 --teleport 0 -o paths", "items"},
+	{"certify paths all.csv", "rho.parts rho.lower rho.upper"},
 	{"certify model --ask 5 -o questions.csv", "questions output"},
 	{"apply probed new.csv -o placed.npy", "on placed unplaced labelled k output"},
 	{"similar model a x -n 2", "similar"},
@@ -32,7 +35,7 @@ var everyCommand = []struct{ line, keys string }{
 }
 
 func TestEveryCommandAnswersInJSONAndInWords(t *testing.T) {
-	inFolder(t, map[string]string{"new.csv": "d,a\n"})
+	inFolder(t, map[string]string{"new.csv": "d,a\n", "paths.csv": "a,b\nb,c\nc,d\nd,e\ne,v\nv,w\nw,x\nx,y\ny,z\n"})
 	for _, command := range everyCommand {
 		object := reply[any](t, command.line)
 		for key := range strings.FieldsSeq(command.keys) {
@@ -142,13 +145,6 @@ func TestCompletion(t *testing.T) {
 
 func TestTheDemosCommandsRepeatItsResults(t *testing.T) {
 	inFolder(t, nil)
-	result := reply[struct {
-		Probe   struct{ Accuracy float64 }
-		Certify struct{ Certified, Vacuous bool }
-	}](t, "demo -o tour")
-	if result.Probe.Accuracy < 0.93 || !result.Certify.Certified || result.Certify.Vacuous {
-		t.Errorf("got %+v", result)
-	}
 	tour, _ := exits(t, 0, "demo -o tour --seed 5")
 	t.Chdir("tour")
 	outputs := func() string {
@@ -161,6 +157,9 @@ func TestTheDemosCommandsRepeatItsResults(t *testing.T) {
 	for _, command := range commands {
 		stdout, _ := exits(t, 0, command[1])
 		wantWords(t, stdout, command[2])
+	}
+	if accuracy := reply[eigenpair.ProbeResult](t, "probe digits.model train.csv --test test.csv").Accuracy; !(accuracy >= 0.95) || strings.Contains(tour, "vacuous") {
+		t.Errorf("the accuracy is %g, in the tour:\n%s", accuracy, tour)
 	}
 	if outputs() != want {
 		t.Errorf("the %d printed commands gave other files than the demo", len(commands))
