@@ -48,7 +48,7 @@ func TestAlignKeepsInnerProductsAtAnyWidth(t *testing.T) {
 		if _, width := got.Dims(); width != max(k, 5) {
 			t.Errorf("k = %d: exported %d columns", k, width)
 		}
-		wantNote(t, model.Info().Notes, "are comparable", k != 5)
+		wantNote(t, model.Info().Notes, "the earlier model's", k != 5)
 		wantNote(t, model.Info().Notes, "too few", k == 9)
 	}
 	_, err := eigenpair.Embed(t.Context(), mixedTable(20), eigenpair.EmbedOptions{Align: earlier})

@@ -63,6 +63,16 @@ func TestItemsAddedByApplyAreLabelledAsWellAsEmbeddedOnes(t *testing.T) {
 	}
 }
 
+func TestSimilarWordsMakeSense(t *testing.T) {
+	model := loadLabelledSet(t, "sms-spam", "groups.tsv", 0).model
+	for id, want := range map[string]string{"prize": "guaranteed", "happy": "merry", "sorry": "later"} {
+		got := must(model.Similar(t.Context(), []string{id}, eigenpair.SimilarOptions{N: 5}))(t)[0].Neighbors
+		if !slices.ContainsFunc(got, func(n eigenpair.Neighbor) bool { return n.ID == want }) {
+			t.Errorf("%s is near %v, but not %s", id, got, want)
+		}
+	}
+}
+
 func TestSimilarGroceriesMakeSense(t *testing.T) {
 	baskets := must(dataset.ReadBaskets(t.Context(), dataPath(t, "groceries", "baskets.csv"), dataset.Options{}))(t)
 	model := modelToProbe(t, baskets, eigenpair.EmbedOptions{})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/nearest"
@@ -24,9 +25,11 @@ func (m *Model) Export(options ExportOptions) (*Vectors, error) {
 	if err != nil {
 		return nil, err
 	}
-	vectors := c.vectors.Clone()
+	var vectors dense.Matrix
 	if options.Unit {
-		m.makeUnit(vectors)
+		vectors = m.units(c)
+	} else {
+		vectors = c.vectors.Clone()
 	}
 	vectors = m.aligned(vectors)
 	return &Vectors{IDs: slices.Clone(c.ids), K: vectors.Cols, Values: vectors.Data}, nil
@@ -59,6 +62,30 @@ func (m *Model) makeUnit(vectors dense.Matrix) {
 			}
 		}
 	})
+}
+
+// units returns the rows that Similar compares. In a model of groups, the direction d of a
+// member that was seen n times is tilted towards the constant, to (1, √n·d)/√(1+n). So the
+// words of one message, which all have its direction, do not crowd out a common word's
+// real neighbours. Pairs and tables gain nothing by that.
+func (m *Model) units(c *collection) dense.Matrix {
+	units := c.vectors.Clone()
+	m.makeUnit(units)
+	if m.groups == nil {
+		return units
+	}
+	for i, share := range c.weights {
+		if c == m.items {
+			share = (share - m.info.Teleport/float64(m.info.Items)) / (1 - m.info.Teleport)
+		}
+		if row, seen := units.Row(i), max(1, share*float64(m.info.Pairs)); row[0] == 0 {
+			row[0] = float32(1 / math.Sqrt(1+seen))
+			for j, scale := 1, float32(math.Sqrt(seen/(1+seen))); j < len(row); j++ {
+				row[j] *= scale
+			}
+		}
+	}
+	return units
 }
 
 // SimilarOptions are the settings of [Model.Similar].
@@ -100,8 +127,7 @@ func (m *Model) Similar(ctx context.Context, ids []string, options SimilarOption
 	if err := checkMemory("listing these neighbours", 40*float64(count)*float64(len(ids))); err != nil {
 		return nil, err
 	}
-	units := c.vectors.Clone()
-	m.makeUnit(units)
+	units := m.units(c)
 	asked, queries := make([]int, len(ids)), dense.New(len(ids), units.Cols)
 	for i, id := range ids {
 		var known bool
@@ -131,6 +157,11 @@ func (m *Model) unknownID(c *collection, id string) error {
 		if _, known := other.find(id); known {
 			return badInput("%q is among the model's %s, not its %s: add --on %[2]s", id, other.side, c.side)
 		}
+	}
+	lower := strings.ToLower(id)
+	if alike := slices.DeleteFunc(slices.Clone(c.ids), func(known string) bool { return !strings.Contains(strings.ToLower(known), lower) }); len(alike) > 0 {
+		slices.SortStableFunc(alike, func(a, b string) int { return len(a) - len(b) })
+		return badInput("%q is not among the model's %s; did you mean %s?", id, c.side, examples(alike))
 	}
 	return badInput("%q is not among the model's %s, which are %s", id, c.side, examples(c.ids))
 }

@@ -32,6 +32,20 @@ func TestSimilarRanksByTheWeightedCosine(t *testing.T) {
 	}
 }
 
+// Both words lie exactly where "rain" does, but one was seen only once.
+func TestSimilarDoubtsRareItemsOfGroups(t *testing.T) {
+	messages := &eigenpair.Groups{
+		GroupIDs: numberedIDs("m", 4), ItemIDs: []string{"rain", "brolly", "cloud", "sun"},
+		Group: []int32{0, 0, 0, 1, 1, 2, 2, 3}, Item: []int32{0, 1, 2, 0, 2, 0, 2, 3},
+	}
+	got := must(modelToProbe(t, messages, plain(2)).Similar(t.Context(), []string{"rain"}, eigenpair.SimilarOptions{}))(t)[0].Neighbors
+	if got[0].ID != "cloud" || got[1].ID != "brolly" {
+		t.Errorf("got %v", got)
+	}
+	cos := func(degrees float64) float32 { return float32(math.Cos(degrees * math.Pi / 180)) }
+	wantClose(t, "scores", []float32{got[0].Score, got[1].Score, got[2].Score}, []float32{1, cos(45 - 30), cos(45 + 60)}, 1e-5)
+}
+
 func TestSimilarListsEveryOtherAmongEquals(t *testing.T) {
 	lists := must(modelToProbe(t, starOf(3), plain(4)).Similar(t.Context(), []string{" 3 "}, eigenpair.SimilarOptions{N: math.MaxInt}))(t)
 	if want := []eigenpair.Neighbor{{ID: "0", Score: 1}, {ID: "1", Score: 1}, {ID: "2", Score: 1}}; !slices.Equal(lists[0].Neighbors, want) {
@@ -47,7 +61,7 @@ func TestUnitVectorsDoNotMagnifyRounding(t *testing.T) {
 
 func TestSimilarRefusals(t *testing.T) {
 	model := modelToProbe(t, topicalGroups(8, 12), plain(3))
-	for id, words := range map[string]string{"g1": "add --on groups", "ghost": `which are "i0"`} {
+	for id, words := range map[string]string{"g1": "add --on groups", "ghost": `which are "i0"`, "I1": `did you mean "i1", "i10"`} {
 		_, err := model.Similar(t.Context(), []string{id}, eigenpair.SimilarOptions{})
 		wantRefusal(t, err, words)
 	}

@@ -123,12 +123,23 @@ func (g *grid) checkWidth() error {
 	hint := ""
 	switch {
 	case g.line() == 0:
+	case g.purpose.joins() && g.names == nil && widthsVary(g.sample):
+		hint = "; if each row is a list of items, use --as baskets"
 	case g.rows == 1 && g.names == nil:
 		hint = `; if it is a title, start it with "# "`
 	case len(cells) > g.width:
 		hint = "; a cell that holds the separator needs quotes"
 	}
 	return g.faultf("expected %s but found %d: %s%s", plural(g.width, "cell"), len(cells), quoteSome(cells), hint)
+}
+
+// widthsVary reports whether the rows have three or more lengths, which no one slip explains.
+func widthsVary(rows [][]string) bool {
+	widths := map[int]bool{}
+	for _, cells := range rows {
+		widths[filledLength(cells)] = true
+	}
+	return len(widths) >= 3
 }
 
 // id returns a cell that must not be empty.

@@ -20,7 +20,7 @@ func findHeader(s *source, rows sample) int {
 	width := rows.width()
 	given := givenNames(s.Options)
 	best, bestNames, firstFit := -1, -1, -1
-	odd, prose := true, true // are all rows so far of the wrong shape; or else made of phrases
+	odd, prose := true, true // are all rows so far of the wrong shape; or else made of phrases or gaps
 	for i, row := range rows[:min(len(rows), maxTitleRows)] {
 		fits := fitsWidth(row.cells, width)
 		if odd || prose || row.afterGap {
@@ -34,7 +34,7 @@ func findHeader(s *source, rows sample) int {
 			firstFit = i
 		}
 		odd = odd && (!fits || row.cells[0] == "")
-		prose = prose && (!fits || strings.ContainsAny(strings.Join(row.cells, ""), " :"))
+		prose = prose && (!fits || slices.Contains(row.cells[:width], "") || strings.ContainsAny(strings.Join(row.cells, ""), " :"))
 	}
 	if best < 0 && s.Header == HeaderPresent {
 		return firstFit

@@ -184,7 +184,7 @@ func chooseLinkColumns(g *grid) (linkColumns, *candidates, error) {
 	case n < 2:
 		return c, nil, fmt.Errorf("found %s where two ids are needed; the separator may be a comma, semicolon, tab, bar or space", plural(n, "column"))
 	case n > 3 || n == 3 && c.weight != noColumn:
-		return c, nil, fmt.Errorf("there are %d columns, and no usual names say which hold the ids; pick them with --columns, such as --columns 1,2, and add --as groups if they are users and items", g.width)
+		return c, nil, fmt.Errorf("there are %d columns, and no usual names say which hold the ids; pick them with --columns, such as --columns 1,2, and add --as groups if they are users and items; rows of features want --as table, and lists of items --as baskets", g.width)
 	}
 	c.first, c.second = rest.takeAt(0), rest.takeAt(0)
 	if len(rest.columns) == 1 && !timeRole.has(g.columnName(rest.columns[0])) {

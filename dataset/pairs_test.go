@@ -50,6 +50,7 @@ var troubleCases = []fileCase{
 	{name: "text ids", content: textIDs, note: "--as groups", want: "007>7 | 7>NA | NA>null | null>C# | C#>New York | " +
 		"New York>9007199254740992 | 9007199254740992>9007199254740993 | 9007199254740993>007"},
 	{name: "repeats", content: "# a triangle\na  b 1\nb  a 2\nb  c 3\nc  a 3\nc  d 0\n", want: "a>b:1 | b>a:2 | b>c:3 | c>a:3", note: `weight 0: "d"`},
+	{name: "header of two rows", content: "Parties,,Figures\nsource,target,weight\na,b,2\nb,c,3\n", want: "a>b:2 | b>c:3", note: "header on line 2"},
 	{name: "negative weight", content: "from,to,weight\na,b,1\nb,c,-1\nc,a,1\n", line: 3, want: `"-1" is negative`},
 	{name: "two triangles", content: "a\tb\nb\tc\nc\ta\nx\ty\ny\tz\nz\tx\n", want: "a>b | b>c | c>a | x>y | y>z | z>x", note: "tab-separated, no header"},
 	{name: "spreadsheet", content: spreadsheet, want: "Miel>Thé vert:1.5 | Pain; complet>Miel:1.5 | Thé vert>Pain; complet:1.5", note: "header on line 3"},

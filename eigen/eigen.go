@@ -39,7 +39,7 @@ type Options struct {
 // Result holds k eigenpairs of an operator of size n.
 type Result struct {
 	Values    []float64 // largest first, by value and not by size
-	Vectors   []float32 // n × k and row-major, with orthonormal columns
+	Vectors   []float32 // n × k and row-major, with columns orthonormal to within the tolerance
 	Residuals []float64 // ‖Av − λv‖, measured on the vectors returned
 }
 

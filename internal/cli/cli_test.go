@@ -66,7 +66,7 @@ func TestHelpAndVersion(t *testing.T) {
 }
 
 func TestBadUsageExitsWith2AndChangesNothing(t *testing.T) {
-	inFolder(t, map[string]string{"empty": "", "train.csv": "mine"})
+	inFolder(t, map[string]string{"empty": "", "train.csv": "mine", "lists.csv": "a,b,c,d\nb,c\nc,d\nd\na,c\n"})
 	exits(t, 0, "embed triangles.tsv -o model")
 	before := listing()
 	for line, words := range map[string]string{
@@ -93,6 +93,8 @@ func TestBadUsageExitsWith2AndChangesNothing(t *testing.T) {
 		"probe model all.csv --predictions out -o ./out": "the same file",
 		"probe model all.csv --predictions out.parquet":  "would hold CSV",
 		"probe model all.csv --predictions - --json":     "both want standard output",
+		"probe model model":                              "is a model",
+		"embed lists.csv -o out":                         "--as baskets",
 		"similar model":                                  "give either",
 		"similar model --all":                            "give either",
 		"similar model ghost":                            `"ghost" is not among`,

@@ -87,6 +87,9 @@ func (f encodingFlag) labels(c *console, path string) ([]eigenpair.Label, error)
 	if path == "" {
 		return nil, nil
 	}
+	if tensorfile.Begins(path) {
+		return nil, usage("%s is a model, where a file of labels is wanted", path)
+	}
 	return dataset.ReadLabels(c.ctx, path, f.options(c))
 }
 

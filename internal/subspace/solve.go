@@ -71,7 +71,12 @@ func Solve(ctx context.Context, operator Operator, options Options) (*Result, er
 	s.space.randomize(s.key, 0)
 	for next := s.firstPlan(); ; next = s.nextPlan() {
 		s.filter(next)
-		if err := s.rayleighRitz(next); err != nil || s.converged() || s.stalled() {
+		err := s.rayleighRitz(next)
+		if err == nil && s.converged() && s.growth > tolerableGrowth(s.Tolerance) {
+			// The round beat its target, and was too careless of orthogonality to be the last.
+			err = s.rayleighRitz(plan{target: s.Tolerance})
+		}
+		if err != nil || s.converged() || s.stalled() {
 			return s.result(err)
 		}
 	}
@@ -102,8 +107,7 @@ func (s *solver) filter(p plan) {
 // rayleighRitz solves XᵀAX·C = XᵀX·C·Θ and sets X ← X·C. The panels that the plan
 // left alone still hold converged Ritz vectors, so their part of XᵀAX needs no product.
 func (s *solver) rayleighRitz(p plan) error {
-	// Errors in the Gram matrix, times the square of the growth, end up in the residuals.
-	gram, whitening, err := s.wellConditionedGram(max(4, math.Sqrt(p.target/rounding/4)))
+	gram, whitening, err := s.wellConditionedGram(tolerableGrowth(p.target))
 	if err != nil {
 		return err
 	}
@@ -120,6 +124,10 @@ func (s *solver) rayleighRitz(p plan) error {
 	s.space.rotate(dense.Product(whitening, rotation))
 	return s.measure()
 }
+
+// tolerableGrowth is for a round that may reach this residual. Errors in the Gram matrix,
+// times the square of the growth, end up in the residuals and in XᵀX.
+func tolerableGrowth(target float64) float64 { return max(4, math.Sqrt(target/rounding/4)) }
 
 // wellConditionedGram returns XᵀX and a matrix that makes X orthonormal. While the
 // columns are too near dependence for a float32 Gram matrix to resolve, it first
