@@ -1,12 +1,14 @@
 package eigenpair
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/certify"
 	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
 )
 
@@ -49,24 +51,28 @@ func (m *Model) Certify(ctx context.Context, labels []Label, options CertifyOpti
 	if err := c.measureSpan(ctx, options); err != nil {
 		return nil, err
 	}
-	switch {
-	case answers != nil:
-		c.proveFromAnswers(answers)
-	case known == nil:
-		c.Evidence, c.Advice = NoLabels, adviceWithoutLabels
-	case len(known.members) == len(c.side.ids):
-		c.prove(known)
-	default:
-		err = c.estimate(known)
-	}
-	if err != nil {
+	// Each of the two is mostly a local search on one thread.
+	var errs [2]error
+	parallel.Each(2, func(_, task int) {
+		switch {
+		case task == 1:
+			errs[1] = c.bracketRho(options.Seed)
+		case answers != nil:
+			c.proveFromAnswers(answers)
+		case known == nil:
+			c.Evidence, c.Advice = NoLabels, adviceWithoutLabels
+		case len(known.members) == len(c.side.ids):
+			c.prove(known)
+		default:
+			errs[0] = c.estimate(known)
+		}
+	})
+	if err := cmp.Or(errs[0], errs[1], ctx.Err()); err != nil {
 		return nil, err
 	}
-	if err := c.bracketRho(options.Seed); err != nil {
-		return nil, err
-	}
+	c.ratePaper()
 	c.drawSample(known, options.Seed)
-	return c.Certificate, ctx.Err()
+	return c.Certificate, nil
 }
 
 // A certifier fills in a certificate.
@@ -97,7 +103,7 @@ func (c *certifier) note(format string, args ...any) {
 // measureSpan fills in what needs no labels.
 func (c *certifier) measureSpan(ctx context.Context, options CertifyOptions) error {
 	n := float64(len(c.side.ids))
-	if err := checkMemory("certifying this", 16*float64(c.info.Pairs)+n*float64(20*c.info.K+400)); err != nil {
+	if err := checkMemory("certifying this", 24*float64(c.info.Pairs)+n*float64(20*c.info.K+400)); err != nil {
 		return err
 	}
 	g, err := c.graphOn(c.side)
@@ -227,12 +233,19 @@ func (c *certifier) bracketRho(seed uint64) error {
 	}
 	partition := certify.Split(g, c.vertexVectors(c.items), parts, seed)
 	c.Rho = &Rho{Parts: parts, Lower: c.span.Conductance(parts), Upper: partition.Worst()}
+	return nil
+}
+
+// ratePaper divides α, or φ for labels on items, by both ends of the bracket squared.
+func (c *certifier) ratePaper() {
+	if c.Rho == nil {
+		return
+	}
 	noise := c.Leakage
 	if c.side == c.groups {
 		noise = c.Alpha
 	}
 	c.Rho.RateLower, c.Rho.RateUpper = noise/Figure(c.Rho.Upper*c.Rho.Upper), noise/Figure(c.Rho.Lower*c.Rho.Lower)
-	return nil
 }
 
 func (c *certifier) drawSample(known *labelling, seed uint64) {

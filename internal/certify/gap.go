@@ -36,7 +36,7 @@ func (s *Span) denseGap() float64 {
 	n := s.Basis.Rows
 	q, shifted := dense.Identity(n), dense.New64(n, n)
 	kernel.AddScaled(q.Data, -1, dense.Product(s.Basis, s.Basis.Transposed()).Data)
-	s.Graph.Exact(n).Apply(shifted, q)
+	s.exact.Apply(shifted, q)
 	kernel.AddScaled(shifted.Data, 1, q.Data)
 	return 2 - dense.SymmetricValues(dense.SymmetricGram(q, shifted))[0]
 }
@@ -44,14 +44,14 @@ func (s *Span) denseGap() float64 {
 // lanczosGap returns 1 minus a ceiling on Ā in the range of Q. A step costs
 // O(entries + n·k).
 func (s *Span) lanczosGap(ctx context.Context, seed uint64, progress func(done, total int64)) (float64, error) {
-	n, tolerance := s.Basis.Rows, 2e-3
-	if n*s.Basis.Cols+s.Graph.Entries() < 1<<24 {
-		tolerance = 2e-4 // up to three times the steps, where they are cheap
+	n, share := s.Basis.Rows, 0.01 // of the gap that may be lost
+	if n*s.Basis.Cols+s.Graph.Entries() < 1<<23 {
+		share = 0.002 // about twice the steps, where they are cheap
 	}
-	exact := s.Graph.Exact(1)
+	tolerance := share * max(0.1, s.Ritz[len(s.Ritz)-1])
 	ceiling, err := lanczos.Ceiling(ctx, lanczos.Operator{
 		Size:    n,
-		Apply:   func(dst, src []float64) { exact.Apply(dense.Wrap(n, 1, dst), dense.Wrap(n, 1, src)) },
+		Apply:   func(dst, src []float64) { s.exact.Apply(dense.Wrap(n, 1, dst), dense.Wrap(n, 1, src)) },
 		Confine: s.removeSpan,
 	}, lanczosDoubt, tolerance, random.NewKey(seed, "gap"), progress)
 	return 1 - ceiling, err

@@ -157,6 +157,10 @@ func refine(g *graph.Graph, p Partition) Partition {
 			}
 			return power
 		}
+		costs := make([]float64, p.Count)
+		for part := range costs {
+			costs[part] = cost(cut[part], tally.Weights[part])
+		}
 		for sweep, moved := 0, true; moved && sweep < sweeps(g)/2+1; sweep++ {
 			moved = false
 			for x, w := range g.Weights() {
@@ -167,9 +171,9 @@ func refine(g *graph.Graph, p Partition) Partition {
 				tally.Affinity(x, affinity)
 				shared := w - tally.Self[x]
 				left := cut[from] - shared + 2*affinity[from]
-				best, top := from, cost(cut[from], tally.Weights[from])*(1-slack)-cost(left, tally.Weights[from]-w)
+				best, top := from, costs[from]*(1-slack)-cost(left, tally.Weights[from]-w)
 				for to, weight := range tally.Weights {
-					if rise := cost(cut[to]+shared-2*affinity[to], weight+w) - cost(cut[to], weight); rise < top && to != from {
+					if rise := cost(cut[to]+shared-2*affinity[to], weight+w) - costs[to]; rise < top && to != from {
 						best, top = to, rise
 					}
 				}
@@ -177,6 +181,7 @@ func refine(g *graph.Graph, p Partition) Partition {
 					cut[from], cut[best] = left, cut[best]+shared-2*affinity[best]
 					size[from], size[best], moved = size[from]-1, size[best]+1, true
 					tally.Move(x, best)
+					costs[from], costs[best] = cost(cut[from], tally.Weights[from]), cost(cut[best], tally.Weights[best])
 				}
 			}
 		}

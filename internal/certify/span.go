@@ -32,6 +32,7 @@ type Span struct {
 	// Doubt is the probability that Gap is wrong, which is 0 on a small graph.
 	Doubt float64
 
+	exact   *graph.Exact
 	inside  dense.Matrix64 // VᵀLV
 	outside dense.Matrix64 // (QLV)ᵀ(QLV)
 }
@@ -39,12 +40,12 @@ type Span struct {
 // NewSpan measures the span of vectors, which have a row for each vertex. Its Gap is
 // not known until BoundGap is called. For k columns it costs O(n·k² + k·entries).
 func NewSpan(g *graph.Graph, vectors dense.Matrix) *Span {
-	s := &Span{Graph: g, Basis: Orthonormalize(vectors, g.Roots())}
+	s := &Span{Graph: g, Basis: Orthonormalize(vectors, g.Roots()), exact: g.Exact()}
 	v := s.Basis
-	image, operator := dense.New64(v.Rows, v.Cols), g.Exact(min(v.Cols, kernel.Lanes))
+	image := dense.New64(v.Rows, v.Cols)
 	for lo := 0; lo < v.Cols; lo += kernel.Lanes {
 		hi := min(v.Cols, lo+kernel.Lanes)
-		operator.Apply(image.ColRange(lo, hi), v.ColRange(lo, hi))
+		s.exact.Apply(image.ColRange(lo, hi), v.ColRange(lo, hi))
 	}
 	adjacency := dense.SymmetricGram(v, image)
 	parallel.For(v.Rows, rowChunk, func(lo, hi int) {
