@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math"
+	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/kernel"
@@ -106,10 +107,7 @@ func packHop(h *hop, to, from *layout) *packedHop {
 	}
 	p.spareRows = roundUp(len(pieces), kernel.SliceRows)
 	pieces = append(pieces, make([]span, p.spareRows-len(pieces))...)
-	ones := make([]float32, p.spareRows)
-	for i := range ones {
-		ones[i] = 1
-	}
+	ones := slices.Repeat([]float32{1}, p.spareRows)
 	p.pieces = packRows(h, from, pieces, ones, ones)
 	p.rows = packRows(h, from, rows, scale, to.share)
 	return p
@@ -126,8 +124,8 @@ func packRows(h *hop, from *layout, rows []span, scale, weight []float32) []chun
 		if end := row + 1; end%height == 0 {
 			entries += height * int(lengths[row/height])
 			if end == len(rows) || end-first >= chunkRows || entries-offsets[len(chunks)] >= chunkEntries {
-				slices := kernel.Slices{Lengths: lengths[first/height : end/height], Scale: scale[first:end], Weight: weight[first:end]}
-				chunks, offsets, first = append(chunks, chunk{first, slices}), append(offsets, entries), end
+				part := kernel.Slices{Lengths: lengths[first/height : end/height], Scale: scale[first:end], Weight: weight[first:end]}
+				chunks, offsets, first = append(chunks, chunk{first, part}), append(offsets, entries), end
 			}
 		}
 	}

@@ -65,6 +65,15 @@ func (p *panel) store(dst kernel.Panel, scale []float32) {
 	})
 }
 
+// eachVertex visits every vertex's row, on all cores.
+func (p *panel) eachVertex(visit func(x int, row *kernel.Row)) {
+	parallel.For(len(p.layout.place), chunkEntries, func(lo, hi int) {
+		for x := lo; x < hi; x++ {
+			visit(x, p.Row(int(p.layout.place[x])))
+		}
+	})
+}
+
 // A blend is the right side of out = gain·hop(in) + own·ownPanel + old·out + shift.
 type blend struct {
 	gain, own, old float64

@@ -5,7 +5,6 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/kernel"
-	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
 // Links returns the vertices that x is listed with in a graph of pairs, and the raw
@@ -25,21 +24,14 @@ func (g *Graph) Spreader(terms int) func(block dense.Matrix) {
 	hop := g.packed().hops[0]
 	source, scratch := hop.newPanel(), [2]*panel{hop.newPanel(), hop.newPanel()}
 	ones := slices.Repeat([]float32{1}, g.Size())
-	eachRow := func(block dense.Matrix, p *panel, visit func(outer, inner *kernel.Row)) {
-		parallel.For(block.Rows, chunkEntries, func(lo, hi int) {
-			for x := lo; x < hi; x++ {
-				visit((*kernel.Row)(block.Row(x)), p.Row(int(p.layout.place[x])))
-			}
-		})
-	}
 	return func(block dense.Matrix) {
-		eachRow(block, source, func(outer, inner *kernel.Row) { *inner = *outer })
+		source.eachVertex(func(x int, row *kernel.Row) { *row = kernel.Row(block.Row(x)) })
 		source.load(source.Panel, ones)
 		sum := source
 		for j := range terms - 1 { // Horner's rule: sum ← P·sum + X
 			hop.run(scratch[j%2], source, sum, blend{gain: 1, own: 1})
 			sum = scratch[j%2]
 		}
-		eachRow(block, sum, func(outer, inner *kernel.Row) { *outer = *inner })
+		sum.eachVertex(func(x int, row *kernel.Row) { copy(block.Row(x), row[:]) })
 	}
 }

@@ -1,9 +1,10 @@
 package graph
 
 import (
+	"slices"
+
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/kernel"
-	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
 // Walk sets dst = D⁻¹W·src: each column, a function on the vertices, becomes its mean
@@ -30,24 +31,11 @@ func (g *Graph) Across(src dense.Matrix) dense.Matrix {
 // eachPanel maps src to dst, both in the order of the vertices, 16 columns at a time.
 func (g *Graph) eachPanel(dst, src dense.Matrix, transform func(*walker) *panel) {
 	w := g.packed().newWalker()
-	ones := make([]float32, src.Rows)
-	for i := range ones {
-		ones[i] = 1
-	}
+	ones := slices.Repeat([]float32{1}, src.Rows)
 	for first := 0; first < src.Cols; first += kernel.Lanes {
 		end, in := min(src.Cols, first+kernel.Lanes), w.current
-		parallel.For(src.Rows, chunkEntries, func(lo, hi int) {
-			for x := lo; x < hi; x++ {
-				row := in.Row(int(in.layout.place[x]))
-				clear(row[copy(row[:], src.Row(x)[first:end]):])
-			}
-		})
+		in.eachVertex(func(x int, row *kernel.Row) { clear(row[copy(row[:], src.Row(x)[first:end]):]) })
 		in.load(in.Panel, ones)
-		out := transform(w)
-		parallel.For(dst.Rows, chunkEntries, func(lo, hi int) {
-			for x := lo; x < hi; x++ {
-				copy(dst.Row(x)[first:end], out.Row(int(out.layout.place[x]))[:])
-			}
-		})
+		transform(w).eachVertex(func(x int, row *kernel.Row) { copy(dst.Row(x)[first:end], row[:]) })
 	}
 }

@@ -86,6 +86,9 @@ func (s *solver) nextPlan() plan {
 		p.recurrences = append(p.recurrences, r)
 		p.workLeft += int64(min(need, maxDegree) + roundCost*math.Ceil(need/max(1, float64(degree))))
 	}
+	if most < slices.Max(needs) {
+		p.workLeft += p.workLeft / 2 // later rounds gain about that much less than the Ritz values promise
+	}
 	return p
 }
 
