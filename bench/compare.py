@@ -1,0 +1,109 @@
+"""Times `eigenpair embed` beside other libraries, taking turns, and prints medians and ratios.
+
+    pairs, groups, baskets   the solve, against other eigensolvers; every answer is checked
+    table                    all of the solve, against scikit-learn's neighbour search alone (.npy)
+    read                     reading tab-separated pairs, against pandas
+
+docs/performance.md gives the method.
+"""
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+import numpy as np
+import pandas as pd
+from safetensors.numpy import load_file
+from sklearn.neighbors import NearestNeighbors
+
+import solvers
+
+
+def embed(options, path, kind):
+    """Returns what `embed --json` printed, and the model's tensors."""
+    with tempfile.NamedTemporaryFile() as model:
+        command = [options.binary, "embed", path, "--as", kind, "-k", str(options.k), "-o", model.name, "--json", "--quiet"]
+        return json.loads(subprocess.check_output(command)), load_file(model.name)
+
+
+def take_turns(options, path, kind, stage, prepare_peers):
+    """Returns each entrant's median time, each peer's last answer, and our last summary and model."""
+    seconds, answers, peers = {"eigenpair": []}, {}, None
+    for _ in range(options.runs):
+        summary, model = embed(options, path, kind)
+        seconds["eigenpair"].append(summary["seconds"][stage])
+        peers = peers or prepare_peers(summary, model)
+        for name, call in peers.items():
+            start = time.perf_counter()
+            answers[name] = call()
+            seconds.setdefault(name, []).append(time.perf_counter() - start)
+    return {name: statistics.median(runs) for name, runs in seconds.items()}, answers, summary, model
+
+
+def compare_solvers(options, path):
+    available, operator = solvers.FOR_PAIRS if options.job == "pairs" else solvers.FOR_GROUPS, None
+
+    def prepare(summary, model):
+        nonlocal operator
+        operator = solvers.Operator(model, summary["teleport"])
+        return {name: available[name](operator, options.k) for name in options.peers or available}
+
+    seconds, answers, _, model = take_turns(options, path, options.job, "solve", prepare)
+    answers["eigenpair"] = model["vectors"] * operator.root[:, None]
+    checks = {name: operator.ritz(vectors) for name, vectors in answers.items()}
+    # Ritz values are at most the true ones, so values below another entrant's prove a miss.
+    highest = np.max([values for values, _ in checks.values()], axis=0)
+    remarks = {}
+    for name, (values, residual) in checks.items():
+        right = (highest - values).max() < 3 * solvers.TOLERANCE and residual < 1.5 * solvers.TOLERANCE
+        remarks[name] = f"residual {residual:.1e}, last eigenvalue {values[-1]:.4f}" + ("" if right else ", WRONG")
+    return seconds, remarks
+
+
+def compare_tables(options, path):
+    rows = np.load(path)
+    rows = rows.reshape(len(rows), -1).astype(np.float32)
+    search = NearestNeighbors(n_neighbors=10, algorithm="brute", n_jobs=-1)
+    seconds, _, summary, _ = take_turns(options, path, "table", "solve", lambda *_: {"sklearn": lambda: search.fit(rows).kneighbors()})
+    return seconds, {"eigenpair": f"recall {summary['recall']}" if summary["recall"] else "exact", "sklearn": "exact"}
+
+
+def compare_reading(options, path):
+    def read():
+        return pd.factorize(pd.read_csv(path, sep="\t", header=None).to_numpy().ravel())[1]
+
+    seconds, answers, summary, _ = take_turns(options, path, "pairs", "read", lambda *_: {"pandas": read})
+    return seconds, {"eigenpair": f"{summary['items']} ids", "pandas": f"{len(answers['pandas'])} ids"}
+
+
+JOBS = dict.fromkeys(["pairs", "groups", "baskets"], compare_solvers) | {"table": compare_tables, "read": compare_reading}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("job", choices=JOBS)
+    parser.add_argument("files", nargs="+")
+    parser.add_argument("-k", type=int, default=64)
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--binary", default="eigenpair")
+    parser.add_argument("--peers", nargs="+", choices=solvers.FOR_PAIRS | solvers.FOR_GROUPS)
+    options = parser.parse_args()
+    ratios = []
+    for path in options.files:
+        seconds, remarks = JOBS[options.job](options, path)
+        print(path)
+        for name, median in seconds.items():
+            print(f"  {name:10}{median:9.2f} s  {remarks[name]}")
+        if "WRONG" in remarks["eigenpair"]:
+            sys.exit("eigenpair's answer is wrong")
+        ours = seconds.pop("eigenpair")
+        ratios.append(min(seconds.values()) / ours)
+        print(f"  fastest peer / eigenpair: {ratios[-1]:.1f}", flush=True)
+    print(f"geometric mean: {statistics.geometric_mean(ratios):.1f}")
+
+
+if __name__ == "__main__":
+    main()

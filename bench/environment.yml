@@ -1,0 +1,11 @@
+name: eigenpair-bench
+channels: [conda-forge]
+dependencies:
+  - python=3.12
+  - libblas=*=*openblas
+  - numpy
+  - pandas
+  - safetensors
+  - scikit-learn
+  - scipy
+  - slepc4py

@@ -1,0 +1,114 @@
+"""The operators that `embed` solves, and other libraries' solvers for them.
+
+A solver takes an operator and k, does its set-up, and returns the call to be timed.
+That call returns eigenvectors as columns.
+"""
+import ctypes
+import pathlib
+import subprocess
+import tempfile
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import linalg
+
+TOLERANCE = 1e-4
+
+
+class Operator:
+    """S + u·vᵀ, built from a model's stored input: Ā for pairs, and for groups the B of Ā = BᵀB."""
+
+    def __init__(self, model, teleport):
+        first, second, n = model["graph.first"], model["graph.second"], len(model["weights"])
+        weights = model.get("graph.weights", np.ones(len(first))).astype(float)
+        self.symmetric = "groups.weights" not in model
+        rows = n if self.symmetric else len(model["groups.weights"])
+        joint = sparse.csr_array((weights / weights.sum(), (first, second)), shape=(rows, n))
+        if self.symmetric:
+            joint = (joint + joint.T) / 2
+        self.root = np.sqrt((1 - teleport) * joint.sum(axis=0) + teleport / n)
+        landing = np.full(n, 1 / n) if self.symmetric else joint.sum(axis=1)
+        row_root = self.root if self.symmetric else np.sqrt(landing)
+        self.s = sparse.csr_array(sparse.diags_array((1 - teleport) / row_root) @ joint @ sparse.diags_array(1 / self.root))
+        self.u, self.v = np.sqrt(teleport) * landing / row_root, np.sqrt(teleport) / n / self.root
+
+    def linear(self, dtype):
+        s, u, v = (part.astype(dtype) for part in (self.s, self.u, self.v))
+        transposed = s if self.symmetric else sparse.csr_array(s.T)
+
+        def product(matrix, left, right):
+            # einsum, because waking BLAS threads for one dot product slows the solver down.
+            return lambda x: matrix @ x + np.multiply.outer(left, np.einsum("i,i...", right, x))
+
+        forward, backward = product(s, u, v), product(transposed, v, u)
+        return linalg.LinearOperator(s.shape, matvec=forward, rmatvec=backward, matmat=forward, rmatmat=backward, dtype=dtype)
+
+    def ritz(self, vectors):
+        """Descending Ritz values of the span, and the columns' largest residual, in float64."""
+        a, x = self.linear(float), vectors / np.linalg.norm(vectors.astype(float), axis=0)
+        image = a @ x if self.symmetric else a.T @ (a @ x)
+        projected = x.T @ image
+        values = np.linalg.eigvals(np.linalg.solve(x.T @ x, projected)).real
+        return -np.sort(-values), np.linalg.norm(image - x * projected.diagonal(), axis=0).max()
+
+
+def arpack(dtype):
+    def prepare(operator, k):
+        a = operator.linear(dtype)
+        return lambda: linalg.eigsh(a, k, which="LA", tol=TOLERANCE)[1]
+
+    return prepare
+
+
+def svds(dtype):
+    def prepare(operator, k):
+        b = operator.linear(dtype)
+        # svds squares the tolerance before it solves BᵀB.
+        return lambda: linalg.svds(b, k, tol=TOLERANCE**0.5)[2].T
+
+    return prepare
+
+
+def slepc(operator, k):
+    from petsc4py.PETSc import Mat
+    from slepc4py.SLEPc import EPS
+
+    s, n = operator.s, len(operator.u)
+    low_rank = Mat().createDense((n, 1), array=operator.u.copy())
+    a = Mat().createLRC(Mat().createAIJ((n, n), csr=(s.indptr, s.indices, s.data)), low_rank, None, None)
+
+    def solve():
+        eps = EPS().create()
+        eps.setOperators(a)
+        eps.setProblemType(EPS.ProblemType.HEP)
+        eps.setWhichEigenpairs(EPS.Which.LARGEST_REAL)
+        eps.setDimensions(nev=k)
+        eps.setTolerances(tol=TOLERANCE)
+        eps.solve()
+        vectors = [a.createVecRight() for _ in range(k)]
+        for i, vector in enumerate(vectors):
+            eps.getEigenvector(i, vector)
+        return np.array([vector.array for vector in vectors]).T
+
+    return solve
+
+
+def spectra(operator, k):
+    with tempfile.TemporaryDirectory() as folder:
+        source, library = pathlib.Path(__file__).with_name("spectra.cpp"), f"{folder}/spectra.so"
+        flags = "-O3 -march=native -fopenmp -DNDEBUG -shared -fPIC -I/usr/include/eigen3".split()
+        subprocess.run(["g++", *flags, source, "-o", library], check=True)
+        top = ctypes.CDLL(library).top
+    s, n = operator.s, len(operator.u)
+    out = np.zeros((k, n), np.float32)
+    arrays = s.indptr.astype(np.intc), s.indices.astype(np.intc), s.data.astype(np.float32), operator.u.astype(np.float32), out
+
+    def solve():
+        top(n, k, ctypes.c_float(TOLERANCE), *(array.ctypes for array in arrays))
+        return out.T
+
+    return solve
+
+
+FOR_PAIRS = {"spectra": spectra, "arpack32": arpack(np.float32), "arpack64": arpack(np.float64), "slepc": slepc}
+FOR_GROUPS = {"svds32": svds(np.float32), "svds64": svds(np.float64)}
