@@ -177,10 +177,13 @@ func checkMemory(job string, bytes float64) error {
 
 // solve gives the model its vectors.
 func (m *Model) solve(ctx context.Context, progress Progress) error {
+	arranging := progress.of("arranging the graph")
+	arranging(0, 0)
 	g, err := m.graph()
 	if err != nil {
 		return err
 	}
+	arranging(0, 0) // a caller that waits before it shows a task learns here that this one is long
 	if lightest := slices.Min(g.Weights()); lightest < leastShare {
 		id := m.items.ids[m.memberAt(slices.Index(g.Weights(), lightest))]
 		return badInput("%q holds %.1g of the weight, less than the limit of %g: use a --teleport above 0", id, lightest, leastShare)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/vbauerster/mpb/v8"
@@ -14,10 +15,11 @@ const patience = 300 * time.Millisecond
 
 // A task is one stage of a command.
 type task struct {
-	name    string
-	began   time.Time
-	display *mpb.Progress
-	bar     *mpb.Bar
+	name     string
+	began    time.Time
+	expected atomic.Int64 // the whole duration, as of the last report
+	display  *mpb.Progress
+	bar      *mpb.Bar
 }
 
 // progress is an eigenpair.Progress that draws a bar, if standard error is a terminal.
@@ -30,6 +32,9 @@ func (c *console) progress(name string, done, total int64) {
 		c.task = &task{name: name, began: time.Now()}
 	}
 	t := c.task
+	if 0 < done && done <= total {
+		t.expected.Store(int64(float64(time.Since(t.began)) * float64(total) / float64(done)))
+	}
 	if t.bar == nil {
 		if time.Since(t.began) < patience {
 			return
@@ -41,13 +46,13 @@ func (c *console) progress(name string, done, total int64) {
 	t.bar.SetCurrent(done)
 }
 
-func (t *task) timeLeft(s decor.Statistics) string {
+// timeLeft counts down between reports. Without an estimate, or past it, it gives the time so far.
+func (t *task) timeLeft(decor.Statistics) string {
 	elapsed := time.Since(t.began)
-	if s.Current <= 0 || s.Total <= s.Current {
-		return elapsed.Round(time.Second).String()
+	if left := time.Duration(t.expected.Load()) - elapsed; left > 0 {
+		return "about " + left.Round(time.Second).String() + " left"
 	}
-	left := time.Duration(float64(elapsed) * float64(s.Total-s.Current) / float64(s.Current))
-	return "about " + left.Round(time.Second).String() + " left"
+	return elapsed.Round(time.Second).String() + " so far"
 }
 
 // endProgress clears the bar, if there is one.

@@ -95,12 +95,17 @@ func Width(size, wanted int) int {
 
 func (s *solver) filter(p plan) {
 	total, highest := s.work+p.workLeft, 0
-	s.space.filter(p.recurrences, func(degree int) {
-		s.work, highest = s.work+int64(degree+roundCost), max(highest, degree)
+	report := func() {
 		if s.Progress != nil {
 			s.Progress(s.work, max(total, s.work+1))
 		}
+	}
+	report()
+	s.space.filter(p.recurrences, func(degree int) {
+		s.work, highest = s.work+int64(degree), max(highest, degree)
+		report()
 	})
+	s.work += int64(roundCost * (len(p.recurrences) - p.settledPanels()))
 	s.degree += highest
 }
 
