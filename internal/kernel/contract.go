@@ -39,7 +39,7 @@ type Contraction struct{ Rows, Terms []Pair }
 const StripWidth = 64
 
 // blockEntries is how much of B is used for all rows before the next: it stays in the L1 cache.
-var BlockEntries = 6144
+const blockEntries = 4096
 
 // A strip has the patches of one width, the tallest first and the last of one row.
 type strip struct {
@@ -68,7 +68,7 @@ func (t Contraction) Run(c, a, b []float32, columns int, keep bool) {
 	lastTerm := t.Terms[len(t.Terms)-1]
 	_, _ = a[lastRow.A+lastTerm.A], b[int(lastTerm.Other)+columns-1]
 
-	blocks := (len(t.Terms)*columns + BlockEntries - 1) / BlockEntries
+	blocks := (len(t.Terms)*columns + blockEntries - 1) / blockEntries
 	depth := ((len(t.Terms)+blocks-1)/blocks + 3) &^ 3
 	for first := 0; first < len(t.Terms); first += depth {
 		terms, adding := t.Terms[first:min(first+depth, len(t.Terms))], 0

@@ -7,13 +7,9 @@ import (
 	"github.com/eigenpair/eigenpair/internal/random"
 )
 
-const (
-	// A chunk has at least this many pixels, over which the cost of fetching weights is
-	// spread, unless that takes more than chunkSamples.
-	chunkSamples = 64
-)
-
-var chunkPixels = 128
+// A chunk has at least chunkPixels, over which the cost of fetching weights is spread, unless
+// that takes more than chunkSamples.
+const chunkPixels, chunkSamples = 128, 64
 
 // A node is a layer at work on a batch.
 type node struct {

@@ -10,8 +10,7 @@ import (
 )
 
 // mostShards is the most parts of a batch that sum a weight gradient apart.
-var mostShards = 32
-var keepBias = 1
+const mostShards = 32
 
 // A Pass takes batches of one size forwards and backwards through a network, and allocates
 // nothing in doing so.
@@ -169,7 +168,7 @@ func (p *Pass) Backward() {
 // sum, and all chunks are kept staged, to be read by tasks that each own a piece of it.
 func (p *Pass) shards(n *node) (shards, kept int) {
 	chunks := p.chunks(n)
-	if shards = min(chunks, mostShards); shards*n.conv.forward.size() <= keepBias*chunks*n.stagedSize() {
+	if shards = min(chunks, mostShards); shards*n.conv.forward.size() <= chunks*n.stagedSize() {
 		return shards, 0
 	}
 	return 1, chunks
