@@ -26,9 +26,17 @@ type Applied struct {
 }
 
 // Apply places new things without solving again: the items of the input that the model
-// lacks, all of its groups, or all of its rows. The input is of the model's own kind.
+// lacks, all of its groups, or all of its rows or images. The input is of the model's own kind.
 // [Model.ApplyItem] and its like do the same for one thing at a time.
 func (m *Model) Apply(ctx context.Context, input Input, options ApplyOptions) (*Applied, error) {
+	b, err := m.newBatch(ctx, input, options)
+	if err != nil {
+		return nil, err
+	}
+	return m.placeAll(ctx, b)
+}
+
+func (m *Model) newBatch(ctx context.Context, input Input, options ApplyOptions) (*batch, error) {
 	on, err := m.on(options.On)
 	if err != nil {
 		return nil, err
@@ -39,36 +47,39 @@ func (m *Model) Apply(ctx context.Context, input Input, options ApplyOptions) (*
 	if err := input.validate(); err != nil {
 		return nil, err
 	}
-	var b *batch
 	pairs, _ := input.(*Pairs)
 	groups, _ := input.(*Groups)
 	table, _ := input.(*Table)
 	switch {
+	case m.encoder != nil:
+		return m.newSamples(ctx, input, options.Progress)
 	case pairs != nil && m.info.Kind == KindPairs:
-		b = m.newItemsOfPairs(pairs)
+		return m.newItemsOfPairs(pairs), nil
 	case table != nil && m.table != nil:
-		if b, err = m.newRows(ctx, table, options.Progress); err != nil {
-			return nil, err
-		}
+		return m.newRows(ctx, table, options.Progress)
 	case groups == nil || m.groups == nil:
-		return nil, badInput("the model was made from %s, and takes new input of that kind only", m.info.Kind.phrase())
+		return nil, m.otherKind()
 	case on == m.groups:
-		b = m.newGroups(groups)
-	default:
-		if b = m.newItemsOfGroups(groups); len(b.ids) == 0 && options.On == "" {
-			b = m.newGroups(groups)
-			b.note("no item is new, so these are the vectors of the groups (--on groups)")
-		}
+		return m.newGroups(groups), nil
 	}
-	return m.placeAll(ctx, b)
+	b := m.newItemsOfGroups(groups)
+	if len(b.ids) == 0 && options.On == "" {
+		b = m.newGroups(groups)
+		b.note("no item is new, so these are the vectors of the groups (--on groups)")
+	}
+	return b, nil
 }
 
-// A batch is new things, and a way to place each.
+func (m *Model) otherKind() error {
+	return badInput("the model was made from %s, and takes new input of that kind only", m.info.Kind.phrase())
+}
+
+// A batch is new things, and a way to locate each.
 type batch struct {
-	on    *collection
-	ids   []string
-	place func(i int) (p Placement, touchesKnown bool)
-	notes []string
+	on     *collection
+	ids    []string
+	locate func(i int) (at location, touchesKnown bool)
+	notes  []string
 }
 
 func (b *batch) note(format string, args ...any) {
@@ -82,7 +93,9 @@ func (m *Model) placeAll(ctx context.Context, b *batch) (*Applied, error) {
 	placements, placed := make([]Placement, len(b.ids)), make([]bool, len(b.ids))
 	parallel.For(len(b.ids), 256, func(lo, hi int) {
 		for i := lo; i < hi && ctx.Err() == nil; i++ {
-			placements[i], placed[i] = b.place(i)
+			if at, known := b.locate(i); known {
+				placements[i], placed[i] = m.placement(b.on, at), true
+			}
 		}
 	})
 	if err := ctx.Err(); err != nil {
@@ -138,12 +151,12 @@ func addLinks(links [][]link, entries graph.Entries, positions []int) [][]link {
 
 // newItems returns a batch of the fresh ones among ids, each linked to rows of vectors.
 func (m *Model) newItems(ids []string, fresh []int, links [][]link, vectors dense.Matrix) *batch {
-	b := &batch{on: m.items, place: func(i int) (Placement, bool) {
+	b := &batch{on: m.items, locate: func(i int) (location, bool) {
 		known := links[fresh[i]]
 		if len(known) == 0 {
-			return Placement{}, false
+			return location{}, false
 		}
-		return m.placement(m.items, m.itemVector(vectors, known), known), true
+		return location{vector: m.itemVector(vectors, known), links: known}, true
 	}}
 	for _, i := range fresh {
 		b.ids = append(b.ids, ids[i])
@@ -170,11 +183,11 @@ func (m *Model) newItemsOfPairs(pairs *Pairs) *batch {
 func (m *Model) newGroups(groups *Groups) *batch {
 	positions, fresh := m.items.positions(groups.ItemIDs)
 	links := addLinks(make([][]link, len(groups.GroupIDs)), groups.entries(), positions)
-	b := &batch{on: m.groups, ids: groups.GroupIDs, place: func(i int) (Placement, bool) {
+	b := &batch{on: m.groups, ids: groups.GroupIDs, locate: func(i int) (location, bool) {
 		if len(links[i]) == 0 {
-			return Placement{}, false
+			return location{}, false
 		}
-		return m.placement(m.groups, m.groupVector(links[i]), links[i]), true
+		return location{vector: m.groupVector(links[i])}, true
 	}}
 	if len(fresh) > 0 {
 		b.note("%d of the %d items in these groups are not in the model, and are left out", len(fresh), len(groups.ItemIDs))
@@ -207,8 +220,18 @@ func (m *Model) newItemsOfGroups(groups *Groups) *batch {
 	return b
 }
 
+// conform returns a table's cells as they would stand in a model's own.
+func (b *batch) conform(e encoding, table *Table) ([]float32, error) {
+	cells, unseen, err := e.conform(table)
+	if unseen > 0 {
+		b.note("cells that count as missing, since the model has not seen their category: %d", unseen)
+	}
+	return cells, err
+}
+
 func (m *Model) newRows(ctx context.Context, table *Table, progress Progress) (*batch, error) {
-	cells, unseen, err := m.table.conform(table)
+	b := &batch{on: m.items, ids: table.IDs}
+	cells, err := b.conform(m.table.encoding, table)
 	if err != nil {
 		return nil, err
 	}
@@ -221,14 +244,11 @@ func (m *Model) newRows(ctx context.Context, table *Table, progress Progress) (*
 	if err != nil {
 		return nil, err
 	}
-	b := &batch{on: m.items, ids: table.IDs, place: func(i int) (Placement, bool) {
+	b.locate = func(i int) (location, bool) {
 		if allMissing(cells[i*width:][:width]) {
-			return Placement{}, false
+			return location{}, false
 		}
-		return m.placeRow(search, points.Row(i), found.Index[i*found.Count:][:found.Count]), true
-	}}
-	if unseen > 0 {
-		b.note("cells that count as missing, since the model has not seen their category: %d", unseen)
+		return m.locateRow(search, points.Row(i), found.Index[i*found.Count:][:found.Count]), true
 	}
 	return b, nil
 }

@@ -30,10 +30,18 @@ func (m *Model) match(labels []Label, side Side, multiple bool) (*labelling, err
 	if err != nil {
 		return nil, err
 	}
-	l := &labelling{on: on}
-	classIndex, firstClass, others := map[string]int32{}, make([]int32, len(on.ids)), map[member]bool{}
+	l, err := on.match(labels, multiple)
+	if err != nil {
+		return nil, err
+	}
+	return l, m.refuseLeak(l)
+}
+
+func (c *collection) match(labels []Label, multiple bool) (*labelling, error) {
+	l := &labelling{on: c}
+	classIndex, firstClass, others := map[string]int32{}, make([]int32, len(c.ids)), map[member]bool{}
 	for _, label := range labels {
-		position, known := on.find(label.ID)
+		position, known := c.find(label.ID)
 		if !known {
 			l.unknown = append(l.unknown, label)
 			continue
@@ -59,9 +67,9 @@ func (m *Model) match(labels []Label, side Side, multiple bool) (*labelling, err
 		l.members = append(l.members, entry)
 	}
 	if len(l.members) == 0 {
-		return nil, badInput("no labelled id is in the model: the labels have %s, and the model's %s are %s", examples(labelIDs(labels)), on.side, examples(on.ids))
+		return nil, badInput("no labelled id is in the model: the labels have %s, and the model's %s are %s", examples(labelIDs(labels)), c.side, examples(c.ids))
 	}
-	return l, m.refuseLeak(l)
+	return l, nil
 }
 
 func labelIDs(labels []Label) []string {
@@ -111,7 +119,8 @@ func (m *Model) sideOf(labels []Label, side Side) (*collection, error) {
 
 // refuseLeak rejects labels that equal a column of the model's table.
 func (m *Model) refuseLeak(l *labelling) error {
-	if m.table == nil || len(l.classes) < 2 {
+	table := m.cellEncoding()
+	if table == nil || len(l.classes) < 2 {
 		return nil
 	}
 	source, err := m.source()
@@ -125,10 +134,10 @@ func (m *Model) refuseLeak(l *labelling) error {
 			asNumber[c] = float32(math.NaN())
 		}
 	}
-	for j, column := range m.table.Columns {
+	for j, column := range table.Columns {
 		compared := 0
 		differs := slices.ContainsFunc(l.members, func(entry member) bool {
-			cell := source.cells[int(entry.position)*len(m.table.Columns)+j]
+			cell := source.cells[int(entry.position)*len(table.Columns)+j]
 			if math.IsNaN(float64(cell)) {
 				return false
 			}
@@ -138,7 +147,7 @@ func (m *Model) refuseLeak(l *labelling) error {
 			return cell != asNumber[entry.class]
 		})
 		if !differs && 2*compared > len(l.members) {
-			return badInput("the labels equal the table's column %q, so the answer leaked into the embedding: embed again with --ignore %[1]q", column.Name)
+			return badInput("the labels equal the table's column %q, so the answer leaked into the embedding: make the model again with --ignore %[1]q", column.Name)
 		}
 	}
 	return nil

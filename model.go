@@ -10,12 +10,14 @@ import (
 	"github.com/eigenpair/eigenpair/internal/ident"
 )
 
-// Model is an embedding, with the graph that it came from and perhaps a probe. It
-// never changes, and its methods may be called from many goroutines.
+// Model is an embedding with the graph that it came from, or a trained encoder with the
+// features of its samples, and perhaps a probe. It never changes, and its methods may be
+// called from many goroutines.
 type Model struct {
 	info          Info
 	items, groups *collection    // groups is nil for pairs and tables
-	table         *tableModel    // nil unless the input was a table
+	table         *tableModel    // nil unless a table was embedded
+	encoder       *encoder       // nil unless the model was trained
 	alignment     dense.Matrix   // turns exported vectors; empty if there is none
 	probe         *attachedProbe // nil if there is none
 
@@ -30,7 +32,9 @@ type source struct {
 	cells   []float32 // a table's values
 }
 
-// Info describes a model and how it was made.
+// Info describes a model and how it was made. Of a trained model, K is the head's outputs,
+// Eigenvalues are their Ritz values, Loss is that after the best linear map, and what
+// concerns the solver or a graph that it lacks is meaningless.
 type Info struct {
 	Kind        Kind    `json:"kind"`
 	Items       int     `json:"items"`
@@ -55,7 +59,8 @@ type Info struct {
 	Loss        float64   `json:"loss"`
 	Notes       []string  `json:"notes"` // what the user should know about this embedding
 
-	Probe *ProbeInfo `json:"probe"` // nil if the model has none
+	Probe    *ProbeInfo `json:"probe"`              // nil if the model has none
+	Training *Training  `json:"training,omitempty"` // nil unless the model was trained
 }
 
 // ProbeInfo describes the classifier that a model includes.
@@ -63,6 +68,9 @@ type ProbeInfo struct {
 	On       Side     `json:"on"`
 	Classes  []string `json:"classes"`
 	Smoothed bool     `json:"smoothed"` // whether the labels of nearby items count
+	// Layer and Ensemble say what the probe of a trained model reads.
+	Layer    Layer `json:"layer,omitempty"`
+	Ensemble int   `json:"ensemble,omitempty"`
 }
 
 // Info describes the model.
@@ -70,7 +78,13 @@ func (m *Model) Info() Info {
 	info := m.info
 	info.Eigenvalues, info.Notes = slices.Clone(info.Eigenvalues), slices.Clone(info.Notes)
 	if p := m.probe; p != nil {
-		info.Probe = &ProbeInfo{On: p.side, Classes: slices.Clone(p.classes), Smoothed: p.classifier.Smooths()}
+		info.Probe = &ProbeInfo{On: p.side, Classes: slices.Clone(p.classes), Smoothed: p.classifier.Smooths(), Layer: p.Layer, Ensemble: p.Ensemble}
+	}
+	if info.Training != nil {
+		t := new(*info.Training)
+		if info.Training, t.Curve = t, slices.Clone(t.Curve); t.Shape != nil {
+			t.Shape = new(*t.Shape)
+		}
 	}
 	return info
 }
@@ -176,6 +190,17 @@ func selectRows(matrix dense.Matrix, rows []int32) dense.Matrix {
 	return selected
 }
 
+// cellEncoding returns how the model's table becomes points, or nil if it has none.
+func (m *Model) cellEncoding() *encoding {
+	switch {
+	case m.table != nil:
+		return &m.table.encoding
+	case m.encoder != nil:
+		return m.encoder.table
+	}
+	return nil
+}
+
 // vertices returns the number of vertices on the side of the items.
 func (m *Model) vertices() int {
 	if m.table != nil {
@@ -196,6 +221,9 @@ func (m *Model) newGraph(entries graph.Entries, teleport float64) *graph.Graph {
 func (m *Model) setSource(load func() (*source, error)) {
 	m.source = sync.OnceValues(load)
 	m.graph = sync.OnceValues(func() (*graph.Graph, error) {
+		if m.info.Pairs == 0 {
+			return nil, badInput("a model that was trained without --pairs has no graph")
+		}
 		source, err := m.source()
 		if err != nil {
 			return nil, err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
@@ -27,16 +28,25 @@ func (m *Model) Save(path string) error {
 		return err
 	}
 	metadata := map[string]string{"format": "eigenpair", "format_version": strconv.Itoa(formatVersion), "info": jsonText(m.info)}
-	tensors := append(m.items.tensors(""), tensorfile.Of("graph.first", source.entries.Row), tensorfile.Of("graph.second", source.entries.Col))
+	tensors := m.items.tensors("")
+	if e := m.encoder; e != nil { // whose layer is not saved
+		tensors = e.store(metadata, newCollection(SideItems, m.items.ids, e.features, m.items.weights).tensors(""))
+	}
+	if m.info.Pairs > 0 {
+		tensors = append(tensors, tensorfile.Of("graph.first", source.entries.Row), tensorfile.Of("graph.second", source.entries.Col))
+	}
 	if source.entries.Weights != nil {
 		tensors = append(tensors, tensorfile.Of("graph.weights", source.entries.Weights))
 	}
 	if m.groups != nil {
 		tensors = append(tensors, m.groups.tensors("groups.")...)
 	}
+	if e := m.cellEncoding(); e != nil {
+		metadata["table"] = jsonText(e)
+		tensors = append(tensors, tensorfile.Of("table.cells", source.cells, m.info.Items, len(e.Columns)))
+	}
 	if m.table != nil {
-		metadata["table"] = jsonText(m.table.encoding)
-		tensors = append(tensors, tensorfile.Of("table.cells", source.cells, m.info.Items, len(m.table.Columns)), tensorfile.Of("table.vertex", m.table.vertex))
+		tensors = append(tensors, tensorfile.Of("table.vertex", m.table.vertex))
 	}
 	if m.alignment.Rows > 0 {
 		tensors = append(tensors, matrixTensor("alignment", m.alignment))
@@ -161,21 +171,35 @@ func (r *modelReader) model() *Model {
 	if !r.readInfo(&m.info) {
 		return nil
 	}
-	m.items = r.collection(SideItems, "", m.info.Items, m.info.K)
-	if m.info.Groups > 0 {
-		m.groups = r.collection(SideGroups, "groups.", m.info.Groups, m.info.K)
-	}
-	if m.info.Kind == KindTable {
-		r.readTable(m)
-	}
-	if r.Has("alignment") {
-		m.alignment = r.matrix("alignment", m.info.K, -1)
-		r.require(m.alignment.Cols >= m.info.K, "alignment")
+	if m.info.Training != nil {
+		r.readEncoder(m)
+	} else {
+		r.readEmbedding(m)
 	}
 	if r.err == nil {
 		m.loadProbe(r)
 	}
 	return m
+}
+
+func (r *modelReader) readEmbedding(m *Model) {
+	info := m.info
+	grouped := slices.Contains([]Kind{KindGroups, KindBaskets, KindText}, info.Kind)
+	single := info.Kind == KindPairs || info.Kind == KindTable && info.Neighbors > 0 && info.Neighbors <= maxNeighbors
+	if !r.require((grouped && info.Groups > 0 || single && info.Groups == 0) && info.K <= info.Items && info.Pairs > 0 && info.TotalWeight > 0, "info") {
+		return
+	}
+	m.items = r.collection(SideItems, "", info.Items, info.K)
+	if info.Groups > 0 {
+		m.groups = r.collection(SideGroups, "groups.", info.Groups, info.K)
+	}
+	if info.Kind == KindTable {
+		r.readTable(m)
+	}
+	if r.Has("alignment") {
+		m.alignment = r.matrix("alignment", info.K, -1)
+		r.require(m.alignment.Cols >= info.K, "alignment")
+	}
 }
 
 func (r *modelReader) readInfo(info *Info) bool {
@@ -189,10 +213,7 @@ func (r *modelReader) readInfo(info *Info) bool {
 		r.fail("written in format %d by a newer eigenpair; this one reads up to format %d", version, formatVersion)
 	}
 	r.decode("info", info)
-	grouped := slices.Contains([]Kind{KindGroups, KindBaskets, KindText}, info.Kind)
-	return r.require((grouped && info.Groups > 0 || info.Groups == 0 && (info.Kind == KindPairs || info.Kind == KindTable && info.Neighbors > 0 && info.Neighbors <= maxNeighbors)) &&
-		info.K >= 1 && info.K <= info.Items && info.K == len(info.Eigenvalues) && info.Pairs > 0 && info.TotalWeight > 0 &&
-		info.Teleport >= 0 && info.Teleport < 1 && info.Tolerance > 0, "info")
+	return r.require(info.K >= 1 && info.K == len(info.Eigenvalues) && info.Teleport >= 0 && info.Teleport < 1 && info.Tolerance > 0, "info")
 }
 
 func (r *modelReader) collection(side Side, prefix string, n, k int) *collection {
@@ -209,11 +230,15 @@ func (r *modelReader) collection(side Side, prefix string, n, k int) *collection
 	return newCollection(side, ids, vectors, weights)
 }
 
-func (r *modelReader) readTable(m *Model) {
-	var e encoding
+func (r *modelReader) encoding() (e encoding) {
 	r.decode("table", &e)
 	width := len(e.Columns)
 	r.require(width > 0 && len(e.Mean) == width && len(e.Center) == width && len(e.Scale) == width, "table")
+	return e
+}
+
+func (r *modelReader) readTable(m *Model) {
+	e := r.encoding()
 	vertex, distinct := readTensor[int32](r, "table.vertex", m.info.Items), int32(0)
 	for _, x := range vertex {
 		r.require(x >= 0 && x <= distinct, "table.vertex")
@@ -224,18 +249,25 @@ func (r *modelReader) readTable(m *Model) {
 
 func (r *modelReader) source(m *Model) *source {
 	from := &source{}
-	from.entries.Row, from.entries.Col = readTensor[int32](r, "graph.first", m.info.Pairs), readTensor[int32](r, "graph.second", m.info.Pairs)
+	if m.info.Pairs > 0 {
+		from.entries = r.entries(m)
+	}
+	if e := m.cellEncoding(); e != nil {
+		from.cells = readTensor[float32](r, "table.cells", m.info.Items, len(e.Columns))
+		r.require((&Table{m.items.ids, e.Columns, from.cells}).validate() == nil, "table.cells")
+	}
+	return from
+}
+
+func (r *modelReader) entries(m *Model) (entries graph.Entries) {
+	entries.Row, entries.Col = readTensor[int32](r, "graph.first", m.info.Pairs), readTensor[int32](r, "graph.second", m.info.Pairs)
 	if r.Has("graph.weights") {
-		from.entries.Weights = readTensor[float32](r, "graph.weights", m.info.Pairs)
+		entries.Weights = readTensor[float32](r, "graph.weights", m.info.Pairs)
 	}
 	rows := m.vertices()
 	if m.groups != nil {
 		rows = m.info.Groups
 	}
-	r.require(validateEntries(from.entries, rows, m.vertices()) == nil, "the graph")
-	if m.table != nil {
-		from.cells = readTensor[float32](r, "table.cells", m.info.Items, len(m.table.Columns))
-		r.require((&Table{m.items.ids, m.table.Columns, from.cells}).validate() == nil, "table.cells")
-	}
-	return from
+	r.require(validateEntries(entries, rows, m.vertices()) == nil, "the graph")
+	return entries
 }

@@ -1,6 +1,7 @@
 package eigenpair
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"math"
@@ -34,10 +35,20 @@ type link struct {
 	weight   float64
 }
 
+// A location is a new thing before any alignment or probe.
+type location struct {
+	vector []float32
+	probed []float32 // what a probe reads, if not the vector
+	links  []link    // for pairs and tables, to known items, with raw weights
+}
+
 // ApplyItem places a new item, given the known items that it is paired with or, in a
 // model of groups, the known groups that hold it. Links to unknown ids are ignored.
 // A known item's own links give its stored vector, within the solver's tolerance.
 func (m *Model) ApplyItem(links []Link) (Placement, error) {
+	if m.encoder != nil {
+		return Placement{}, m.otherKind()
+	}
 	through := m.items
 	if m.groups != nil {
 		through = m.groups
@@ -46,7 +57,7 @@ func (m *Model) ApplyItem(links []Link) (Placement, error) {
 	if err != nil {
 		return Placement{}, err
 	}
-	return m.placement(m.items, m.itemVector(through.vectors, known), known), nil
+	return m.placement(m.items, location{vector: m.itemVector(through.vectors, known), links: known}), nil
 }
 
 // ApplyGroup places a new group or basket, given its items. Unknown ones are ignored.
@@ -58,7 +69,7 @@ func (m *Model) ApplyGroup(items []Link) (Placement, error) {
 	if err != nil {
 		return Placement{}, err
 	}
-	return m.placement(m.groups, m.groupVector(known), known), nil
+	return m.placement(m.groups, location{vector: m.groupVector(known)}), nil
 }
 
 // ApplyText places a new message, as the group of its words.
@@ -71,14 +82,15 @@ func (m *Model) ApplyText(message string) (Placement, error) {
 }
 
 // ApplyRow places a new row of a table, given its cells by column name. A column that
-// is in neither map is a missing cell. A row equal to a stored one gets its vector; any
-// other gets an approximation from its nearest rows.
+// is in neither map is a missing cell. Unless the model was trained, a row equal to
+// a stored one gets its vector, and any other an approximation from its nearest rows.
 func (m *Model) ApplyRow(numbers map[string]float64, categories map[string]string) (Placement, error) {
-	if m.table == nil {
+	e := m.cellEncoding()
+	if e == nil {
 		return Placement{}, badInput("a model made from %s cannot place rows", m.info.Kind.phrase())
 	}
 	row, numbers, categories := &Table{IDs: []string{"new"}}, maps.Clone(numbers), maps.Clone(categories)
-	for _, column := range m.table.Columns {
+	for _, column := range e.Columns {
 		cell, given := numbers[column.Name]
 		column.Categories = nil
 		if category, isText := categories[column.Name]; isText && given {
@@ -98,7 +110,10 @@ func (m *Model) ApplyRow(numbers map[string]float64, categories map[string]strin
 	if err := row.validate(); err != nil {
 		return Placement{}, err
 	}
-	cells, _, err := m.table.conform(row)
+	if m.encoder != nil {
+		return m.encodeRow(row)
+	}
+	cells, _, err := e.conform(row)
 	if err != nil {
 		return Placement{}, err
 	}
@@ -110,24 +125,36 @@ func (m *Model) ApplyRow(numbers map[string]float64, categories map[string]strin
 		return Placement{}, ErrNothingKnown
 	}
 	point := m.table.encode(cells).Row(0)
-	return m.placeRow(search, point, search.Query(point, m.info.Neighbors+1).Index), nil
+	return m.placement(m.items, m.locateRow(search, point, search.Query(point, m.info.Neighbors+1).Index)), nil
+}
+
+func (m *Model) encodeRow(row *Table) (Placement, error) {
+	b, err := m.newSamples(context.Background(), row, nil)
+	if err != nil {
+		return Placement{}, err
+	}
+	at, known := b.locate(0)
+	if !known {
+		return Placement{}, ErrNothingKnown
+	}
+	return m.placement(m.items, at), nil
 }
 
 func allMissing(cells []float32) bool {
 	return !slices.ContainsFunc(cells, func(cell float32) bool { return !math.IsNaN(float64(cell)) })
 }
 
-// placeRow places an encoded row, given one more than the model's number of nearest vertices.
-func (m *Model) placeRow(search *rowSearch, point []float32, nearest []int32) Placement {
+// locateRow places an encoded row, given one more than the model's number of nearest vertices.
+func (m *Model) locateRow(search *rowSearch, point []float32, nearest []int32) location {
 	var links []link
 	for _, x := range nearest {
 		links = append(links, link{m.memberAt(int(x)), 1})
 	}
 	if slices.Equal(point, search.rows.Row(int(nearest[0]))) {
-		return m.placement(m.items, slices.Clone(m.items.vectors.Row(links[0].position)), links[min(1, len(links)-1):])
+		return location{vector: slices.Clone(m.items.vectors.Row(links[0].position)), links: links[min(1, len(links)-1):]}
 	}
 	links = links[:min(len(links), m.info.Neighbors)]
-	return m.placement(m.items, m.itemVector(m.items.vectors, links), links)
+	return location{vector: m.itemVector(m.items.vectors, links), links: links}
 }
 
 func (c *collection) resolve(links []Link) ([]link, error) {
@@ -222,13 +249,10 @@ func (c *collection) mean(share func(i int) float64) []float64 {
 	return c.landing.mean
 }
 
-func (m *Model) placement(on *collection, vector []float32, links []link) Placement {
-	p := Placement{Vector: m.aligned(dense.Wrap(1, len(vector), vector)).Data}
+func (m *Model) placement(on *collection, at location) Placement {
+	p := Placement{Vector: m.aligned(dense.Wrap(1, len(at.vector), at.vector)).Data}
 	if m.labels(on) {
-		if m.groups != nil {
-			links = nil // they lead to the other side
-		}
-		p.Label, p.Confidence = m.classify(vector, links)
+		p.Label, p.Confidence = m.probe.spell(m.answer(at))
 	}
 	return p
 }

@@ -16,6 +16,8 @@ type ProbeOptions struct {
 	// Test holds labels that are scored and never learned from. If it is nil, the figures
 	// come from nested stratified cross-validation.
 	Test []Label
+	// TestData, if not nil, is new input as [Model.Apply] takes it, and Test names its ids.
+	TestData Input
 	// On says whether the labels name items or groups. It is needed only when the ids fit both.
 	On Side
 	// Positive names a class to rank by: predictions are sorted by its probability, and its
@@ -26,8 +28,14 @@ type ProbeOptions struct {
 	// NoSmoothing keeps the probe linear. By default, for pairs and tables, the labels of
 	// nearby items also count where cross-validation finds that they help.
 	NoSmoothing bool
-	Seed        uint64 // deals the folds
-	Progress    Progress
+	// Ensemble averages a trained model's vectors over a sample and Ensemble − 1 views of it
+	// or, with pairs, over a random walk of Ensemble − 1 steps. The default is 1, and with
+	// pairs 4 unless NoSmoothing is set.
+	Ensemble int
+	// Data is the images that the model was trained on, which an ensemble of views needs.
+	Data     Input
+	Seed     uint64 // deals the folds
+	Progress Progress
 }
 
 // Prediction is a probe's answer for one item or group of its model.
@@ -46,16 +54,32 @@ type Prediction struct {
 // on the labels alone. The same labels, in the same order, and the same options give the
 // same result at any thread count. docs/probe.md describes the method.
 func (m *Model) Probe(ctx context.Context, labels []Label, options ProbeOptions) (*ProbeResult, error) {
-	job, err := m.newProbeJob(labels, options)
+	job, err := m.newProbeJob(ctx, labels, options)
 	if err != nil {
 		return nil, err
 	}
-	classifier, figures, err := job.fitAndScore(ctx)
+	trainer, err := probe.NewTrainer(ctx, job.problem)
+	if err != nil {
+		return nil, err
+	}
+	classifier, err := trainer.Fit(ctx)
 	if err != nil {
 		return nil, err
 	}
 	withProbe := *m
-	withProbe.probe = &attachedProbe{side: job.train.on.side, classes: job.train.classes, classifier: classifier}
+	withProbe.probe = &attachedProbe{side: job.train.on.side, classes: job.train.classes, classifier: classifier, reading: job.reading}
+	var figures probe.Figures
+	switch {
+	case options.TestData != nil:
+		figures, err = job.testOnNewData(ctx, &withProbe, options)
+	case options.Test != nil:
+		figures, err = classifier.Test(ctx, job.problem.Vectors, job.problem.Graph, job.scored, len(job.classes), job.positive)
+	default:
+		figures, err = trainer.CrossValidate(ctx, job.positive)
+	}
+	if err != nil {
+		return nil, err
+	}
 	result := job.result(figures)
 	result.Model, result.Smoothed = &withProbe, classifier.Smooths()
 	if result.Predictions, err = job.predict(ctx, withProbe.probe); err != nil {
@@ -68,6 +92,7 @@ func (m *Model) Probe(ctx context.Context, labels []Label, options ProbeOptions)
 type probeJob struct {
 	model       *Model
 	train, test *labelling // test is nil for cross-validation
+	reading     reading
 	problem     probe.Problem
 	scored      []probe.Example // the test
 	classes     []string        // the learned ones, then those that only the test has
@@ -75,7 +100,10 @@ type probeJob struct {
 	notes       []string
 }
 
-func (m *Model) newProbeJob(labels []Label, options ProbeOptions) (*probeJob, error) {
+func (m *Model) newProbeJob(ctx context.Context, labels []Label, options ProbeOptions) (*probeJob, error) {
+	if options.TestData != nil && len(options.Test) == 0 {
+		return nil, badInput("--test-data needs its labels: give them with --test")
+	}
 	train, err := m.match(labels, options.On, options.MultiLabel)
 	if err != nil {
 		return nil, err
@@ -84,17 +112,22 @@ func (m *Model) newProbeJob(labels []Label, options ProbeOptions) (*probeJob, er
 	if job.positive, err = checkClasses(train.classes, options); err != nil {
 		return nil, err
 	}
+	if job.reading, err = m.readingFor(options); err != nil {
+		return nil, err
+	}
 	job.problem = probe.Problem{
-		Vectors: m.vertexVectors(train.on), Eigenvalues: m.info.Eigenvalues[:m.rank()],
-		Examples: job.examplesOf(train), Classes: len(train.classes), MultiLabel: options.MultiLabel,
+		Examples: job.examplesOf(train, m.vertexOf), Classes: len(train.classes), MultiLabel: options.MultiLabel,
 		Seed: options.Seed, Progress: options.Progress,
 	}
-	if options.Test != nil {
+	if options.Test != nil && options.TestData == nil {
 		if err := job.addTest(labels, options.Test); err != nil {
 			return nil, err
 		}
 	}
-	if m.groups == nil && !options.NoSmoothing {
+	if job.problem.Vectors, job.problem.Eigenvalues, err = m.probed(ctx, train.on, job.reading, options); err != nil {
+		return nil, err
+	}
+	if m.groups == nil && m.info.Pairs > 0 && !options.NoSmoothing {
 		if err := job.addGraph(); err != nil {
 			return nil, err
 		}
@@ -137,7 +170,7 @@ func (j *probeJob) classIndex(class string) int {
 }
 
 // examplesOf returns one example for each known id.
-func (j *probeJob) examplesOf(l *labelling) []probe.Example {
+func (j *probeJob) examplesOf(l *labelling, itemAt func(position int) int) []probe.Example {
 	classes := make([]int, len(l.classes))
 	for c, class := range l.classes {
 		classes[c] = j.classIndex(class)
@@ -146,7 +179,7 @@ func (j *probeJob) examplesOf(l *labelling) []probe.Example {
 	ordinal := make([]int32, len(l.on.ids)) // in the list, from 1
 	for _, entry := range l.members {
 		if ordinal[entry.position] == 0 {
-			list = append(list, probe.Example{Item: j.model.vertexOf(int(entry.position))})
+			list = append(list, probe.Example{Item: itemAt(int(entry.position))})
 			ordinal[entry.position] = int32(len(list))
 		}
 		example := &list[ordinal[entry.position]-1]
@@ -155,16 +188,22 @@ func (j *probeJob) examplesOf(l *labelling) []probe.Example {
 	return list
 }
 
-func (j *probeJob) addTest(train, test []Label) (err error) {
+func (j *probeJob) addTest(train, test []Label) error {
 	if shared := sharedIDs(train, test); len(shared) > 0 {
-		return badInput("the labels and the test share %d of their ids, %s: a test must hold only ids that are not learned from", len(shared), examples(shared))
+		return badInput("the labels and the test share %d of their ids, %s: a test must hold only ids that are not learned from, or else name those of --test-data", len(shared), examples(shared))
 	}
-	if j.test, err = j.model.match(test, j.train.on.side, j.problem.MultiLabel); err != nil {
-		return inTest(err)
+	matched, err := j.model.match(test, j.train.on.side, j.problem.MultiLabel)
+	if err == nil {
+		err = j.score(matched, j.model.vertexOf)
 	}
-	j.scored = j.examplesOf(j.test)
+	return inTest(err)
+}
+
+// score makes a labelling the test.
+func (j *probeJob) score(test *labelling, itemAt func(position int) int) error {
+	j.test, j.scored = test, j.examplesOf(test, itemAt)
 	if err := j.addUnknown(); err != nil {
-		return inTest(err)
+		return err
 	}
 	if unseen := j.classes[j.problem.Classes:]; len(unseen) > 0 {
 		j.note("classes that only the test has cannot be predicted, and count as errors: %s", examples(unseen))
@@ -234,22 +273,6 @@ func (j *probeJob) addGraph() error {
 	return err
 }
 
-func (j *probeJob) fitAndScore(ctx context.Context) (classifier *probe.Classifier, figures probe.Figures, err error) {
-	trainer, err := probe.NewTrainer(ctx, j.problem)
-	if err != nil {
-		return nil, figures, err
-	}
-	if classifier, err = trainer.Fit(ctx); err != nil {
-		return nil, figures, err
-	}
-	if j.test == nil {
-		figures, err = trainer.CrossValidate(ctx, j.positive)
-	} else {
-		figures, err = classifier.Test(ctx, j.problem.Vectors, j.problem.Graph, j.scored, len(j.classes), j.positive)
-	}
-	return classifier, figures, err
-}
-
 // predict answers for every member of the probe's side.
 func (j *probeJob) predict(ctx context.Context, p *attachedProbe) ([]Prediction, error) {
 	ids := j.train.on.ids
@@ -268,7 +291,10 @@ func (j *probeJob) predict(ctx context.Context, p *attachedProbe) ([]Prediction,
 	if err != nil {
 		return nil, err
 	}
-	for _, l := range []*labelling{j.train, cmp.Or(j.test, j.train)} {
+	for _, l := range []*labelling{j.train, j.test} {
+		if l == nil || l.on != j.train.on {
+			continue
+		}
 		for _, entry := range l.members {
 			predictions[entry.position].Labelled = true
 		}

@@ -15,6 +15,7 @@ type attachedProbe struct {
 	side       Side
 	classes    []string
 	classifier *probe.Classifier // its items are the graph's vertices
+	reading
 }
 
 // probeMetadata is what a model file says of its probe, beside the tensors.
@@ -23,12 +24,13 @@ type probeMetadata struct {
 	Classes    []string `json:"classes"`
 	Weightings int      `json:"weightings"` // the rows of probe.columns
 	probe.Rule
+	reading
 }
 
 // store adds the probe to a model file.
 func (p *attachedProbe) store(metadata map[string]string, tensors []tensorfile.Tensor) []tensorfile.Tensor {
 	c := p.classifier
-	metadata["probe"] = jsonText(probeMetadata{p.side, p.classes, c.Columns.Rows, c.Rule})
+	metadata["probe"] = jsonText(probeMetadata{p.side, p.classes, c.Columns.Rows, c.Rule, p.reading})
 	tensors = append(tensors, matrixTensor("probe.columns", c.Columns), matrixTensor("probe.weights", c.Weights))
 	if c.Smooths() {
 		tensors = append(tensors, matrixTensor("probe.traffic", c.Traffic))
@@ -43,26 +45,34 @@ func (m *Model) loadProbe(r *modelReader) {
 		return
 	}
 	sideFits := stored.On == SideItems || stored.On == SideGroups && m.groups != nil
-	if !r.require(sideFits && len(stored.Classes) > 0 && stored.Weightings > 0 && (m.groups == nil || !stored.Smooths()), "probe") {
+	width, readingFits := m.info.K, stored.reading == reading{}
+	if m.encoder != nil {
+		width, readingFits = m.encoder.network.Width(stored.Layer.part()), stored.Layer.valid() && stored.Ensemble >= 1 && stored.Ensemble <= maxEnsemble
+	}
+	if !r.require(sideFits && readingFits && len(stored.Classes) > 0 && stored.Weightings > 0 && (m.groups == nil || !stored.Smooths()), "probe") {
 		return
 	}
-	c := &probe.Classifier{Rule: stored.Rule, Columns: r.matrix("probe.columns", stored.Weightings, m.info.K)}
+	c := &probe.Classifier{Rule: stored.Rule, Columns: r.matrix("probe.columns", stored.Weightings, width)}
 	c.Weights = r.matrix("probe.weights", len(c.Columns.Data), len(stored.Classes))
 	if c.Smooths() {
 		c.Traffic = r.matrix("probe.traffic", m.vertices(), len(stored.Classes))
 	}
-	m.probe = &attachedProbe{side: stored.On, classes: stored.Classes, classifier: c}
+	m.probe = &attachedProbe{side: stored.On, classes: stored.Classes, classifier: c, reading: stored.reading}
 }
 
-// classify labels a new member of the probe's side, given its vector (not aligned) and, for
-// pairs and tables, its links to known items (positions in m.items, raw weights).
-func (m *Model) classify(vector []float32, links []link) (label string, confidence float32) {
+// answer classifies a new member of the probe's side.
+func (m *Model) answer(at location) *probe.Answer {
 	var toVertices probe.Links
-	for _, l := range links {
-		toVertices.Items = append(toVertices.Items, int32(m.vertexOf(l.position)))
-		toVertices.Weights = append(toVertices.Weights, float32(l.weight))
+	if m.groups == nil { // or else the links lead to the other side
+		for _, l := range at.links {
+			toVertices.Items = append(toVertices.Items, int32(m.vertexOf(l.position)))
+			toVertices.Weights = append(toVertices.Weights, float32(l.weight))
+		}
 	}
-	return m.probe.spell(m.probe.classifier.Classify(vector, toVertices))
+	if at.probed == nil {
+		at.probed = at.vector
+	}
+	return m.probe.classifier.Classify(at.probed, toVertices)
 }
 
 // spell puts an answer in the user's words.

@@ -69,6 +69,10 @@ func (m *Model) makeUnit(vectors dense.Matrix) {
 // words of one message, which all have its direction, do not crowd out a common word's
 // real neighbours. Pairs and tables gain nothing by that.
 func (m *Model) units(c *collection) dense.Matrix {
+	if m.encoder != nil {
+		m = m.spectral()
+		c = m.items
+	}
 	units := c.vectors.Clone()
 	m.makeUnit(units)
 	if m.groups == nil {

@@ -57,7 +57,7 @@ func readImageArray(g *grid, a *array, opts SampleOptions) (*eigenpair.Images, e
 	if err != nil {
 		return nil, err
 	}
-	g.assume("images with values from 0 to %g, read as %s and numbered from 0", top, spellShape(images.Shape))
+	g.assume("images with values from 0 to %g, read as %s and numbered from 0", top, images.Shape)
 	return images, nil
 }
 

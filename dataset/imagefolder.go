@@ -146,7 +146,7 @@ func (f *imageFolder) readImages(opts SampleOptions) (eigenpair.Input, error) {
 	if !alike {
 		cut = "; their proportions differ, so each is cut to its middle"
 	}
-	f.notef("%s, read as %s%s", plural(len(kept), "image"), spellShape(images.Shape), cut)
+	f.notef("%s, read as %s%s", plural(len(kept), "image"), images.Shape, cut)
 	broken.report(f.source, "left out "+plural(broken.count, "image")+" that cannot be decoded")
 	f.foreign.report(f.source, f.foreignHint())
 	f.others.report(f.source, "passed over "+plural(f.others.count, "other file"))

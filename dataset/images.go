@@ -61,19 +61,12 @@ func (o SampleOptions) newImages(count int, typical eigenpair.Shape) (*eigenpair
 	scaled := func(side int) int { return max(1, (2*side*size+longer)/(2*longer)) }
 	shape := *cmp.Or(o.Shape, &eigenpair.Shape{Height: scaled(typical.Height), Width: scaled(typical.Width), Channels: typical.Channels})
 	if bytes, total := float64(count)*float64(imageBytes(shape)), float64(memory.TotalMemory()); total > 0 && bytes > total {
-		return nil, fmt.Errorf("%d images of %s need %.1f GB of memory, and this machine has %.1f GB; lower --size", count, spellShape(shape), bytes/1e9, total/1e9)
+		return nil, fmt.Errorf("%d images of %s need %.1f GB of memory, and this machine has %.1f GB; lower --size", count, shape, bytes/1e9, total/1e9)
 	}
 	return &eigenpair.Images{Shape: shape}, nil
 }
 
 func imageBytes(s eigenpair.Shape) int { return s.Height * s.Width * s.Channels }
-
-func spellShape(s eigenpair.Shape) string {
-	if s.Channels == 1 {
-		return fmt.Sprintf("%d × %d in grey", s.Width, s.Height)
-	}
-	return fmt.Sprintf("%d × %d in colour", s.Width, s.Height)
-}
 
 // fit writes the middle of a picture as an upright image of the given shape.
 func fit(dst []byte, shape eigenpair.Shape, picture image.Image, turn orientation) {

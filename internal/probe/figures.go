@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
 const (
@@ -61,6 +62,17 @@ func (c *Classifier) Test(ctx context.Context, vectors dense.Matrix, graph Graph
 		known[i] = judge(answer, known[i].truth, positive)
 	})
 	return summarize(append(known, unknown...), classes, positive), err
+}
+
+// Judge is Test for answers that are found another way. The calls of answer overlap.
+func Judge(examples []Example, classes, positive int, answer func(item int) *Answer) Figures {
+	outcomes := make([]outcome, len(examples))
+	parallel.Each(len(examples), func(_, i int) {
+		if outcomes[i].truth = examples[i].Classes; examples[i].Item != NoItem {
+			outcomes[i] = judge(answer(examples[i].Item), examples[i].Classes, positive)
+		}
+	})
+	return summarize(outcomes, classes, positive)
 }
 
 // outcome is what the figures need of one answer.

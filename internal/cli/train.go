@@ -1,0 +1,218 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"image/png"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset"
+	"github.com/eigenpair/eigenpair/internal/atomicfile"
+	"github.com/eigenpair/eigenpair/internal/train"
+)
+
+type trainCommand struct {
+	Data    string            `arg:"" predictor:"file" help:"A folder of images, an npy or IDX array of them, or a table."`
+	Output  string            `short:"o" placeholder:"MODEL" predictor:"file" help:"The model file to write. MODEL.checkpoint is kept until then."`
+	Encoder eigenpair.Encoder `enum:",mlp,convnet,resnet18" default:"" placeholder:"NAME" help:"mlp, convnet or resnet18 (default: convnet for images, mlp for a table). It sets the next six defaults."`
+
+	K            *int     `short:"k" name:"dimensions" placeholder:"N" help:"Outputs of the head."`
+	Epochs       *int     `placeholder:"N" help:"Passes over the data; 0 gives the untrained encoder."`
+	Batch        *int     `placeholder:"N" help:"Positive pairs in a step."`
+	LearningRate *float64 `placeholder:"RATE" help:"The rate at its peak."`
+	Clip         *float64 `placeholder:"R2" help:"Squared radius to which the loss clips outputs; 0 is the theory's loss."`
+	Augment      string   `placeholder:"SPEC" help:"For images a list of crop, flip, jitter, grey, tint, blur, cutout and noise; for a table of swap, mask and noise; each perhaps with =STRENGTH. Or none."`
+
+	Pairs     string   `placeholder:"FILE" predictor:"file" help:"Pairs of ids that go together (default: two views of one sample do)."`
+	Teleport  *float64 `placeholder:"P" help:"Share of those pairs drawn at random (default: 0.1)."`
+	Size      *int     `placeholder:"PIXELS" help:"The longer side to which images are scaled (default: their own, up to 64)."`
+	MaxSteps  *int     `placeholder:"N" help:"Stop after this step of the schedule, with a checkpoint for --resume."`
+	Precision string   `enum:"auto,float32,bfloat16" default:"auto" placeholder:"TYPE" help:"Of the products: auto (default), float32 or bfloat16."`
+	Resume    bool     `help:"Go on from MODEL.checkpoint, to the same model as without the break."`
+	Preview   string   `placeholder:"FILE.png" predictor:"file" help:"Draw some images beside their views; without -o, do no more."`
+	dataFlags
+}
+
+func (trainCommand) Help() string {
+	return "Examples:\n\n\teigenpair train photos --preview views.png\n\teigenpair train photos -o photos.model\n" +
+		"\teigenpair train words.csv --pairs citations.tsv -o papers.model"
+}
+
+func (t *trainCommand) Run(c *console) error {
+	options, size, err := t.trainOptions(c)
+	if err != nil {
+		return err
+	}
+	if t.Pairs != "" {
+		if options.Pairs, err = dataset.ReadPairs(c.ctx, t.Pairs, t.encodingFlag.options(c)); err != nil {
+			return err
+		}
+	}
+	data, err := t.samples(c, t.Data, dataset.SampleOptions{Size: size}, nil)
+	if err != nil {
+		return err
+	}
+	if t.Preview != "" {
+		if err := t.preview(c, data, options); err != nil {
+			return err
+		}
+	}
+	if t.Output == "" {
+		return c.show(map[string]any{"preview": t.Preview}, func(p *page) {
+			p.line("Wrote %s. Each row has an image, and then four positive pairs of views.", t.Preview)
+		})
+	}
+	trained, err := t.train(c, data, options)
+	if err != nil {
+		return err
+	}
+	return t.show(c, trained)
+}
+
+// trainOptions checks what it can before the data, which may be long, is read.
+func (t *trainCommand) trainOptions(c *console) (options eigenpair.TrainOptions, size int, err error) {
+	options = eigenpair.TrainOptions{
+		Encoder: t.Encoder, Clip: t.Clip, Augment: t.Augment, Teleport: t.Teleport, MaxSteps: t.MaxSteps,
+		Resume: t.Resume, Seed: c.Seed, Progress: c.progress, Note: c.note,
+	}
+	if t.Precision != "auto" {
+		options.Precision = eigenpair.Precision(t.Precision)
+	}
+	if t.Epochs != nil && *t.Epochs == 0 {
+		t.Epochs, options.MaxSteps = nil, new(0)
+	}
+	switch {
+	case t.Output == "" && t.Preview == "":
+		return options, 0, usage("name the model file with -o, or a picture with --preview")
+	case t.Preview != "" && (!strings.EqualFold(filepath.Ext(t.Preview), ".png") || filepath.Clean(t.Preview) == filepath.Clean(t.Output)):
+		return options, 0, usage("--preview takes the name of a .png file of its own")
+	}
+	if status, err := os.Stat(t.Output); t.Output != "" && (err != nil || status.Mode().IsRegular()) { // a device gets none
+		options.Checkpoint = t.Output + ".checkpoint"
+	}
+	return options, size, cmp.Or(
+		positive("-k", t.K, &options.K), positive("--epochs", t.Epochs, &options.Epochs), positive("--batch", t.Batch, &options.Batch),
+		positive("--learning-rate", t.LearningRate, &options.LearningRate), positive("--size", t.Size, &size),
+		checkOutput(t.Output, t.Data, t.Pairs), checkOutput(options.Checkpoint, t.Data, t.Pairs), checkOutput(t.Preview, t.Data, t.Pairs))
+}
+
+func (t *trainCommand) preview(c *console, data eigenpair.Input, options eigenpair.TrainOptions) error {
+	images, ok := data.(*eigenpair.Images)
+	if !ok {
+		return usage("--preview draws images, and %s is a table", t.Data)
+	}
+	if t.Output != "" {
+		options.Note = nil // training gives the same
+	}
+	sheet, err := eigenpair.Preview(images, options)
+	if err != nil {
+		return err
+	}
+	c.endProgress()
+	return atomicfile.Write(t.Preview, func(w io.Writer) error { return png.Encode(w, sheet) })
+}
+
+// train saves the model, and removes the checkpoint if the schedule is finished.
+func (t *trainCommand) train(c *console, data eigenpair.Input, options eigenpair.TrainOptions) (*eigenpair.Trained, error) {
+	checkpoint := options.Checkpoint
+	exists := func() bool { _, err := os.Stat(checkpoint); return err == nil }
+	if t.Resume && !exists() {
+		c.note(fmt.Sprintf("there is no %s, so training starts from the beginning", checkpoint))
+	}
+	ctx, release := c.interruptible()
+	options.OnEpoch = c.epochReporter()
+	trained, err := eigenpair.Train(ctx, data, options)
+	release()
+	diverged, _ := errors.AsType[*train.DivergedError](err)
+	switch {
+	case errors.Is(err, context.Canceled) && exists():
+		return nil, fmt.Errorf("interrupted; the same command with --resume goes on from %s", checkpoint)
+	case errors.Is(err, context.Canceled):
+		return nil, errors.New("interrupted")
+	case diverged != nil && diverged.Saved >= 0:
+		return nil, fmt.Errorf("%w. The last good checkpoint, of step %d, is %s", err, diverged.Saved, checkpoint)
+	case err != nil:
+		return nil, err
+	}
+	if err := trained.Model.Save(t.Output); err != nil || !trained.Model.Info().Training.Finished {
+		return trained, err
+	}
+	if err := os.Remove(checkpoint); !errors.Is(err, fs.ErrNotExist) {
+		return trained, err
+	}
+	return trained, nil
+}
+
+// epochReporter prints a line after each epoch, but at most 100 or so.
+func (c *console) epochReporter() func(eigenpair.Epoch, int) {
+	began, seen := time.Now(), 0
+	return func(e eigenpair.Epoch, of int) {
+		if seen++; c.Quiet || e.Number%max(1, of/100) != 0 && e.Number != of {
+			return
+		}
+		left := ""
+		if remaining := time.Since(began) / time.Duration(seen) * time.Duration(of-e.Number); remaining >= 5*time.Second {
+			left = fmt.Sprintf(", about %v left", remaining.Round(time.Second))
+		}
+		c.endProgress()
+		fmt.Fprintf(c.stderr, "epoch %d of %d: loss %s, effective rank %.1f%s\n", e.Number, of, number(e.Loss), e.EffectiveRank, left)
+	}
+}
+
+func (t *trainCommand) show(c *console, trained *eigenpair.Trained) error {
+	info := trained.Model.Info()
+	return c.show(struct {
+		*eigenpair.Training
+		Items      int              `json:"items"`
+		K          int              `json:"k"`
+		Speed      eigenpair.Figure `json:"images_per_second"`
+		RitzValues []float64        `json:"ritz_values"`
+		Notes      []string         `json:"notes"`
+	}{info.Training, info.Items, info.K, trained.SamplesPerSecond, info.Eigenvalues, info.Notes}, func(p *page) {
+		describeTraining(p, info)
+		if trained.SamplesPerSecond.Known() {
+			p.row("speed", fmt.Sprintf("%.0f", trained.SamplesPerSecond), samplesOf(info)+" a second, two views of each")
+		}
+		p.line("Wrote %s.", t.Output)
+		if !info.Training.Finished && info.Training.Steps > 0 {
+			p.line("The schedule is not finished: --resume, without --max-steps, goes on.")
+		}
+	})
+}
+
+func samplesOf(info eigenpair.Info) string {
+	if info.Kind == eigenpair.KindImages {
+		return "images"
+	}
+	return "rows"
+}
+
+func describeTraining(p *page, info eigenpair.Info) {
+	t, samples := info.Training, counted(info.Items, samplesOf(info))
+	if t.Shape != nil {
+		samples += " of " + t.Shape.String()
+	}
+	if info.Pairs > 0 {
+		samples += " in " + counted(info.Pairs, "pairs")
+	}
+	p.line("%s with %d features and %d outputs, trained for %s on %s.", t.Encoder, t.Features, info.K, counted(t.Steps, "steps"), samples)
+	meaning := "the theory's, unclipped, over the last epoch"
+	if t.Clip > 0 {
+		meaning = fmt.Sprintf("over the last epoch, with outputs clipped to a squared radius of %g, and divided by that", t.Clip)
+	}
+	if t.Loss.Known() {
+		p.row("loss", number(t.Loss), meaning)
+	}
+	p.row("effective rank", fmt.Sprintf("%.1f", t.EffectiveRank), "outputs in real use; 1 is a collapse")
+	if info.K > 1 {
+		p.row("Ritz values", number(info.Eigenvalues[1])+" to "+number(info.Eigenvalues[info.K-1]), "how well the best and the worst direction agree across a pair")
+	}
+}
