@@ -33,8 +33,13 @@ type Cluster struct {
 }
 
 // Cluster divides the graph into exactly n non-empty parts, seeking a small worst
-// conductance: it rounds the first n columns, and then moves single items.
+// conductance: it rounds the first n columns, and then moves single items. A model that was
+// trained without pairs has no graph, so each item is paired with its nearest.
 func (m *Model) Cluster(ctx context.Context, n int, options ClusterOptions) (*Clustering, error) {
+	m, err := m.clusterable(ctx, n, options.Seed)
+	if err != nil {
+		return nil, err
+	}
 	on, err := m.on(options.On)
 	if err != nil {
 		return nil, err
@@ -65,4 +70,14 @@ func (m *Model) Cluster(ctx context.Context, n int, options ClusterOptions) (*Cl
 		result.Notes = append(result.Notes, fmt.Sprintf("the model has %d columns; one with -k %d would give better clusters", m.info.K, n))
 	}
 	return result, ctx.Err()
+}
+
+// clusterable returns a model that has a graph, and eigenfunctions for vectors.
+func (m *Model) clusterable(ctx context.Context, n int, seed uint64) (*Model, error) {
+	if m.info.Pairs > 0 {
+		return m.spectral(), nil
+	}
+	units := m.units(m.items)
+	table := &Table{IDs: m.items.ids, Columns: make([]Column, units.Cols), Values: units.Data}
+	return Embed(ctx, table, EmbedOptions{K: max(1, min(n, maxK)), Seed: seed})
 }

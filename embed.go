@@ -61,6 +61,8 @@ func (o EmbedOptions) settings() (Info, error) {
 		info.K = o.Align.info.K
 	}
 	switch {
+	case o.Align != nil && o.Align.encoder != nil:
+		return info, badInput("--align takes a model from embed, not one from train")
 	case info.K < 1:
 		return info, badInput("k is %d; it must be at least 1", info.K)
 	case !(info.Teleport >= 0 && info.Teleport < 1):
@@ -116,6 +118,8 @@ func newModel(ctx context.Context, input Input, options EmbedOptions) (*Model, e
 	case *Table:
 		m.info.Kind, m.items, from.cells = KindTable, &collection{ids: input.IDs}, input.Values
 		m.info.Neighbors, m.info.Standardize = cmp.Or(options.Neighbors, defaultNeighbors), options.Standardize
+	default:
+		return nil, badInput("images need an encoder: use train")
 	}
 	m.info.Items = len(m.items.ids)
 	if err := m.checkSize(len(from.entries.Row)+m.info.Items*m.info.Neighbors, from.entries.Weights != nil); err != nil {

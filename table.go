@@ -29,10 +29,10 @@ type rowSearch struct {
 // Columns returns the columns of the model's table, or nil if it was not made from
 // one. They are what package dataset needs to read new rows.
 func (m *Model) Columns() []Column {
-	if m.table == nil {
-		return nil
+	if e := m.cellEncoding(); e != nil {
+		return slices.Clone(e.Columns)
 	}
-	return slices.Clone(m.table.Columns)
+	return nil
 }
 
 func (m *Model) setTable(e encoding, vertex []int32) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 
@@ -60,7 +59,7 @@ type TrainOptions struct {
 	Seed      uint64
 
 	// Checkpoint names a file that is kept up to date, also when the context ends. Remove
-	// it once the finished model is saved.
+	// it once the finished model is saved. Without Resume, an earlier one gets ".old" added to its name.
 	Checkpoint string
 	// Resume goes on from Checkpoint, if it exists, to the very model that an unbroken
 	// run gives. The data and the other options, but MaxSteps, must be the same.
@@ -181,7 +180,7 @@ func newTrainer(data Input, options TrainOptions) (*trainer, error) {
 	}
 	t.setEntries(from)
 	if table, ok := data.(*Table); ok {
-		t.encoder.table = new(fitInputs(table, t.note))
+		t.encoder.table, t.info.Standardize = new(fitInputs(table, t.note)), true
 		if err := checkMemory("training on this table", 4*float64(len(table.Values)+len(t.ids)*t.encoder.table.width())); err != nil {
 			return nil, err
 		}
@@ -238,8 +237,15 @@ func (t *trainer) fit(ctx context.Context) (Figure, error) {
 	if o.MaxSteps != nil {
 		run.MaxSteps = *o.MaxSteps
 	}
-	if _, err := os.Stat(o.Checkpoint); o.Resume && !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(o.Checkpoint); err == nil && o.Resume {
 		run.Resume = true
+	} else if err == nil { // it may hold hours of work
+		if err := os.Rename(o.Checkpoint, o.Checkpoint+".old"); err != nil {
+			return 0, err
+		}
+		if o.Note != nil {
+			o.Note(fmt.Sprintf("without --resume training starts from the beginning; the earlier checkpoint is now %s.old", o.Checkpoint))
+		}
 	}
 	result, err := train.Fit(ctx, t.encoder.network, t.positive, run)
 	if err != nil {

@@ -7,9 +7,10 @@ import (
 
 type applyCommand struct {
 	Model  string `arg:"" predictor:"file" help:"A model file."`
-	Data   string `arg:"" predictor:"file" help:"New pairs, groups, baskets, text or rows: the kind that the model was made from."`
+	Data   string `arg:"" predictor:"file" help:"New pairs, groups, baskets, text, rows or images: the kind that the model was made from."`
 	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" help:"Where to write the vectors, in any format of export."`
 	sideFlag
+	layerFlag
 	dataFlags
 }
 
@@ -21,11 +22,11 @@ func (a *applyCommand) Run(c *console) error {
 	if err := c.checkStream(a.Output, a.Model, a.Data); err != nil {
 		return err
 	}
-	model, err := eigenpair.Load(a.Model)
+	model, err := a.load(a.Model)
 	if err != nil {
 		return err
 	}
-	input, err := a.read(c, a.Data, model.Info().Kind, model.Columns())
+	input, err := a.readFor(c, a.Data, model)
 	if err != nil {
 		return err
 	}

@@ -38,6 +38,7 @@ type commands struct {
 
 	Demo       demoCommand       `cmd:"" help:"Run the whole job on built-in handwritten digits."`
 	Embed      embedCommand      `cmd:"" help:"Make a model from pairs, groups, baskets, text or a table."`
+	Train      trainCommand      `cmd:"" help:"Train a neural encoder on images or a table."`
 	Probe      probeCommand      `cmd:"" help:"Fit a classifier to a few labels, and measure it."`
 	Certify    certifyCommand    `cmd:"" help:"Bound the best classifier's error, and say what to change."`
 	Apply      applyCommand      `cmd:"" help:"Give vectors, and labels, to new items."`
@@ -59,9 +60,10 @@ type globals struct {
 
 // Main runs one command line and returns the exit code.
 func Main(args []string, stdout, stderr io.Writer) int {
-	stop := exitOnSignal(stderr)
+	c := &console{ctx: context.Background(), stdout: stdout, stderr: stderr}
+	stop := c.exitOnSignal()
 	defer stop()
-	err := run(args, stdout, stderr)
+	err := c.run(args)
 	if err == nil {
 		return 0
 	}
@@ -75,10 +77,10 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	return exitFailure
 }
 
-func run(args []string, stdout, stderr io.Writer) error {
+func (c *console) run(args []string) error {
 	var line commands
 	finished := false // by printing help, the version or completions
-	parser := kong.Must(&line, kong.Name("eigenpair"), kong.Writers(stdout, stderr), kong.Exit(func(int) { finished = true }),
+	parser := kong.Must(&line, kong.Name("eigenpair"), kong.Writers(c.stdout, c.stderr), kong.Exit(func(int) { finished = true }),
 		kong.Description(`Embeddings from "these two things go together", classifiers from a few labels, and a bound on how wrong they can be.`+
 			"\n\nExample:\n\n\teigenpair demo"),
 		kong.Vars{"version": version()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))
@@ -111,7 +113,7 @@ func run(args []string, stdout, stderr io.Writer) error {
 			return usage("EIGENPAIR_KERNELS: %v", err)
 		}
 	}
-	c := &console{globals: line.globals, ctx: context.Background(), stdout: stdout, stderr: stderr}
+	c.globals = line.globals
 	defer c.endProgress()
 	return parsed.Run(c)
 }
@@ -136,18 +138,33 @@ func usage(format string, args ...any) error {
 
 // exitOnSignal ends the process at once on an interrupt, whatever it is waiting for.
 // Outputs are renamed into place only when whole, so only drafts need removing.
-func exitOnSignal(stderr io.Writer) (stop func()) {
+func (c *console) exitOnSignal() (stop func()) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
-		if _, received := <-signals; received {
+		for range signals {
+			if cancel := c.onInterrupt.Swap(nil); cancel != nil {
+				(*cancel)()
+				continue
+			}
 			atomicfile.Abandon()
-			fmt.Fprintln(stderr, "\neigenpair: interrupted; no file is left half written")
+			fmt.Fprintln(c.stderr, "\neigenpair: interrupted; no file is left half written")
 			os.Exit(exitFailure)
 		}
 	}()
 	return func() {
 		signal.Stop(signals)
 		close(signals)
+	}
+}
+
+// interruptible returns a context that the next interrupt ends in place of the process,
+// for work that has something to save.
+func (c *console) interruptible() (ctx context.Context, release func()) {
+	ctx, cancel := context.WithCancel(c.ctx)
+	c.onInterrupt.Store(&cancel)
+	return ctx, func() {
+		c.onInterrupt.Store(nil)
+		cancel()
 	}
 }

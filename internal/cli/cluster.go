@@ -12,6 +12,7 @@ type clusterCommand struct {
 	N      int    `short:"n" name:"count" required:"" placeholder:"N" help:"The number of clusters; certify suggests some."`
 	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" help:"Write id,cluster,conductance as CSV."`
 	sideFlag
+	layerFlag
 }
 
 func (clusterCommand) Help() string {
@@ -22,7 +23,7 @@ func (k *clusterCommand) Run(c *console) error {
 	if err := c.checkTable(k.Output, k.Model); err != nil {
 		return err
 	}
-	model, err := eigenpair.Load(k.Model)
+	model, err := k.load(k.Model)
 	if err != nil {
 		return err
 	}

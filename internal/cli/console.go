@@ -9,6 +9,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"text/tabwriter"
 
 	"golang.org/x/text/language"
@@ -25,6 +26,7 @@ type console struct {
 	stdout, stderr io.Writer
 	table          io.Writer // standard output, once a table has taken it
 	task           *task     // the one whose progress is being followed
+	onInterrupt    atomic.Pointer[context.CancelFunc]
 }
 
 // notes prints remarks on standard error.

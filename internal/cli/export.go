@@ -10,6 +10,7 @@ type exportCommand struct {
 	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" help:"By extension: .csv, .tsv, .npy, .parquet or .vec (word2vec text); - is CSV on standard output."`
 	Unit   bool   `help:"Write the unit vectors that similar compares, in place of the minimiser."`
 	sideFlag
+	layerFlag
 }
 
 func (exportCommand) Help() string {
@@ -20,7 +21,7 @@ func (e *exportCommand) Run(c *console) error {
 	if err := c.checkStream(e.Output, e.Model); err != nil {
 		return err
 	}
-	model, err := eigenpair.Load(e.Model)
+	model, err := e.load(e.Model)
 	if err != nil {
 		return err
 	}

@@ -46,6 +46,19 @@ type sideFlag struct {
 	On eigenpair.Side `enum:",items,groups" default:"" placeholder:"items|groups" help:"Which side of a model of groups, baskets or text is meant."`
 }
 
+// layerFlag chooses the vectors of a trained model.
+type layerFlag struct {
+	Layer eigenpair.Layer `enum:",backbone,head,eigenfunctions" default:"" placeholder:"LAYER" help:"The vectors of a trained model: backbone (default), head, or eigenfunctions (the head's, ordered)."`
+}
+
+func (f layerFlag) load(path string) (*eigenpair.Model, error) {
+	model, err := eigenpair.Load(path)
+	if err != nil || f.Layer == "" {
+		return model, err
+	}
+	return model.WithLayer(f.Layer)
+}
+
 func (f encodingFlag) options(c *console) dataset.Options {
 	return dataset.Options{Encoding: f.Encoding, Progress: c.progress, Note: c.note}
 }
@@ -61,13 +74,42 @@ func (f layoutFlags) options(c *console) dataset.Options {
 	return options
 }
 
-// read reads the data file. For new rows of a table, like holds the model's columns.
-func (f dataFlags) read(c *console, path string, kind eigenpair.Kind, like []eigenpair.Column) (eigenpair.Input, error) {
-	if tensorfile.Begins(path) {
-		return nil, usage("%s is a model, where a file of data is wanted", path)
-	}
+// optionsFor checks the data file's name. For new rows of a table, like holds the model's columns.
+func (f dataFlags) optionsFor(c *console, path string, like []eigenpair.Column) (dataset.Options, error) {
 	options := f.options(c)
 	options.ID, options.Ignore, options.Like = f.ID, f.Ignore, like
+	if tensorfile.Begins(path) {
+		return options, usage("%s is a model, where a file of data is wanted", path)
+	}
+	return options, nil
+}
+
+// samples reads images or a table.
+func (f dataFlags) samples(c *console, path string, options dataset.SampleOptions) (data eigenpair.Input, err error) {
+	if options.Options, err = f.optionsFor(c, path, nil); err != nil {
+		return nil, err
+	}
+	return dataset.ReadSamples(c.ctx, path, options)
+}
+
+// readFor reads data of a model's own kind, or returns nil if there is no path.
+func (f dataFlags) readFor(c *console, path string, model *eigenpair.Model) (eigenpair.Input, error) {
+	switch info := model.Info(); {
+	case path == "":
+		return nil, nil
+	case info.Kind == eigenpair.KindImages:
+		return f.samples(c, path, dataset.SampleOptions{Shape: info.Training.Shape})
+	default:
+		return f.read(c, path, info.Kind, model.Columns())
+	}
+}
+
+// read reads the data file as the given kind.
+func (f dataFlags) read(c *console, path string, kind eigenpair.Kind, like []eigenpair.Column) (eigenpair.Input, error) {
+	options, err := f.optionsFor(c, path, like)
+	if err != nil {
+		return nil, err
+	}
 	switch kind {
 	case eigenpair.KindGroups:
 		return dataset.ReadGroups(c.ctx, path, options)

@@ -18,21 +18,52 @@ func (i *infoCommand) Run(c *console) error {
 		return err
 	}
 	info := model.Info()
-	return c.show(info, func(p *page) {
-		describeModel(p, info)
-		p.line("")
-		p.row("options", fmt.Sprintf("--as %s -k %d --teleport %g --tolerance %g --seed %d", info.Kind, info.K, info.Teleport, info.Tolerance, info.Seed))
-		p.row("graph", fmt.Sprintf("stored with its weights, which sum to %g", info.TotalWeight))
+	var result any = info
+	if info.Training != nil {
+		result = struct { // no solver ran
+			eigenpair.Info
+			Tolerance   *float64 `json:"tolerance"`
+			MaxResidual *float64 `json:"max_residual"`
+		}{Info: info}
+	}
+	return c.show(result, func(p *page) {
+		describeOrigin(p, info)
+		if info.Pairs > 0 {
+			p.row("graph", fmt.Sprintf("stored with its weights, which sum to %g", info.TotalWeight))
+		}
 		if columns := model.Columns(); columns != nil {
 			p.row("table", fmt.Sprintf("stored with its %s; standardized: %t", counted(len(columns), "columns"), info.Standardize))
 		}
 		if probe := info.Probe; probe != nil {
 			p.row("probe", fmt.Sprintf("labels %s with %d classes; smoothed: %t", probe.On, len(probe.Classes), probe.Smoothed))
+			if probe.Layer != "" {
+				p.row("", fmt.Sprintf("--layer %s --ensemble %d", probe.Layer, probe.Ensemble))
+			}
 		}
 		for _, note := range info.Notes {
 			p.row("note", note)
 		}
 	})
+}
+
+// describeOrigin ends with the options that made the model.
+func describeOrigin(p *page, info eigenpair.Info) {
+	options := fmt.Sprintf("--as %s -k %d --teleport %g --tolerance %g", info.Kind, info.K, info.Teleport, info.Tolerance)
+	if t := info.Training; t == nil {
+		describeModel(p, info)
+	} else {
+		describeTraining(p, info)
+		options = fmt.Sprintf("--encoder %s -k %d --epochs %d --batch %d --learning-rate %g --clip %g --augment %s --precision %s",
+			t.Encoder, info.K, t.Epochs, t.Batch, t.LearningRate, t.Clip, t.Augment, t.Precision)
+		if info.Pairs > 0 {
+			options += fmt.Sprintf(" --teleport %g", info.Teleport)
+		}
+		if !t.Finished {
+			options += fmt.Sprintf(" --max-steps %d", t.Steps)
+		}
+	}
+	p.line("")
+	p.row("options", fmt.Sprintf("%s --seed %d", options, info.Seed))
 }
 
 func describeModel(p *page, info eigenpair.Info) {

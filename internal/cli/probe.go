@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 
@@ -15,19 +16,24 @@ const shownClasses = 20
 
 type probeCommand struct {
 	Model       string `arg:"" predictor:"file" help:"A model file."`
-	Labels      string `arg:"" predictor:"file" help:"Rows of an id and its class, to learn from."`
+	Labels      string `arg:"" predictor:"file" help:"Rows of an id and its class, to learn from; or a folder of images with a sub-folder for each class."`
 	Test        string `placeholder:"LABELS" predictor:"file" help:"Other labels to score on (default: nested cross-validation)."`
+	TestData    string `placeholder:"DATA" predictor:"file" help:"New data, as apply takes it, whose ids the test names. A folder of classes is its own test."`
+	Ensemble    *int   `placeholder:"N" help:"For a trained model, average over N views or, with pairs, over N items of a walk (default: 1, or 4)."`
+	Data        string `placeholder:"DATA" predictor:"file" help:"The images that the model was trained on, for --ensemble."`
 	Predictions string `placeholder:"FILE" predictor:"file" help:"Write every item's label and confidence as CSV."`
 	Positive    string `placeholder:"CLASS" help:"Sort the predictions by this class's score, as a review queue."`
 	MultiLabel  bool   `help:"Let an id have several classes."`
 	NoSmoothing bool   `help:"Keep the classifier linear, even where the labels of nearby items would help."`
 	Output      string `short:"o" placeholder:"MODEL" predictor:"file" help:"Save a model that includes the classifier."`
 	sideFlag
-	encodingFlag
+	layerFlag
+	dataFlags
 }
 
 func (probeCommand) Help() string {
-	return "Examples:\n\n\teigenpair probe papers.model topics.csv --predictions all.csv\n\teigenpair probe sms.model few.csv --positive spam --predictions queue.csv"
+	return "Examples:\n\n\teigenpair probe papers.model topics.csv --predictions all.csv\n\teigenpair probe sms.model few.csv --positive spam --predictions queue.csv" +
+		"\n\teigenpair probe photos.model photos --test-data new-photos"
 }
 
 func (p *probeCommand) Run(c *console) error {
@@ -50,10 +56,12 @@ func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
 	if p.Output != "" && filepath.Clean(p.Output) == filepath.Clean(p.Predictions) {
 		return nil, usage("--predictions and -o name the same file")
 	}
-	if err := cmp.Or(c.checkTable(p.Predictions, p.Model, p.Labels, p.Test), checkOutput(p.Output, p.Labels, p.Test)); err != nil {
+	inputs := []string{p.Model, p.Labels, p.Test, p.TestData, p.Data}
+	options := eigenpair.ProbeOptions{On: p.On, Positive: p.Positive, MultiLabel: p.MultiLabel, NoSmoothing: p.NoSmoothing, Seed: c.Seed, Progress: c.progress}
+	if err := cmp.Or(positive("--ensemble", p.Ensemble, &options.Ensemble), c.checkTable(p.Predictions, inputs...), checkOutput(p.Output, inputs[1:]...)); err != nil {
 		return nil, err
 	}
-	model, err := eigenpair.Load(p.Model)
+	model, err := p.load(p.Model)
 	if err != nil {
 		return nil, err
 	}
@@ -61,13 +69,19 @@ func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	test, err := p.labels(c, p.Test)
-	if err != nil {
+	if status, err := os.Stat(p.TestData); err == nil && status.IsDir() && model.Info().Kind == eigenpair.KindImages {
+		p.Test = cmp.Or(p.Test, p.TestData)
+	}
+	if options.Test, err = p.labels(c, p.Test); err != nil {
 		return nil, err
 	}
-	result, err := model.Probe(c.ctx, labels, eigenpair.ProbeOptions{
-		Test: test, On: p.On, Positive: p.Positive, MultiLabel: p.MultiLabel, NoSmoothing: p.NoSmoothing, Seed: c.Seed, Progress: c.progress,
-	})
+	if options.TestData, err = p.readFor(c, p.TestData, model); err != nil {
+		return nil, err
+	}
+	if options.Data, err = p.readFor(c, p.Data, model); err != nil {
+		return nil, err
+	}
+	result, err := model.Probe(c.ctx, labels, options)
 	if err != nil {
 		return nil, err
 	}

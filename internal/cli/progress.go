@@ -15,11 +15,13 @@ const patience = 300 * time.Millisecond
 
 // A task is one stage of a command.
 type task struct {
-	name     string
-	began    time.Time
-	expected atomic.Int64 // the whole duration, as of the last report
-	display  *mpb.Progress
-	bar      *mpb.Bar
+	name      string
+	began     time.Time
+	expected  atomic.Int64 // the whole duration, as of the last report
+	first     int64        // what was done at the first report
+	perSecond atomic.Int64
+	display   *mpb.Progress
+	bar       *mpb.Bar
 }
 
 // progress is an eigenpair.Progress that draws a bar, if standard error is a terminal.
@@ -29,11 +31,13 @@ func (c *console) progress(name string, done, total int64) {
 	}
 	if c.task == nil || c.task.name != name {
 		c.endProgress()
-		c.task = &task{name: name, began: time.Now()}
+		c.task = &task{name: name, began: time.Now(), first: done}
 	}
 	t := c.task
-	if 0 < done && done <= total {
-		t.expected.Store(int64(float64(time.Since(t.began)) * float64(total) / float64(done)))
+	if t.first < done && done <= total {
+		each := float64(time.Since(t.began)) / float64(done-t.first)
+		t.expected.Store(int64(each * float64(total-t.first)))
+		t.perSecond.Store(int64(float64(time.Second) / max(each, 1)))
 	}
 	if t.bar == nil {
 		if time.Since(t.began) < patience {
@@ -50,7 +54,11 @@ func (c *console) progress(name string, done, total int64) {
 func (t *task) timeLeft(decor.Statistics) string {
 	elapsed := time.Since(t.began)
 	if left := time.Duration(t.expected.Load()) - elapsed; left > 0 {
-		return "about " + left.Round(time.Second).String() + " left"
+		text := "about " + left.Round(time.Second).String() + " left"
+		if t.name == "training" {
+			return counted(int(t.perSecond.Load()), "samples") + " a second, " + text
+		}
+		return text
 	}
 	return elapsed.Round(time.Second).String() + " so far"
 }

@@ -16,6 +16,7 @@ type similarCommand struct {
 	All    bool     `help:"Look up every id; needs -o."`
 	Output string   `short:"o" placeholder:"FILE" predictor:"file" help:"Write id,rank,neighbor,score as CSV."`
 	sideFlag
+	layerFlag
 }
 
 func (similarCommand) Help() string {
@@ -30,7 +31,7 @@ func (s *similarCommand) Run(c *console) error {
 	if err := cmp.Or(positive("-n", s.N, &options.N), c.checkTable(s.Output, s.Model)); err != nil {
 		return err
 	}
-	model, err := eigenpair.Load(s.Model)
+	model, err := s.load(s.Model)
 	if err != nil {
 		return err
 	}

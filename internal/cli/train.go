@@ -56,7 +56,7 @@ func (t *trainCommand) Run(c *console) error {
 			return err
 		}
 	}
-	data, err := t.samples(c, t.Data, dataset.SampleOptions{Size: size}, nil)
+	data, err := t.samples(c, t.Data, dataset.SampleOptions{Size: size})
 	if err != nil {
 		return err
 	}
