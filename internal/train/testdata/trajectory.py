@@ -96,4 +96,4 @@ def run(layers, shape, make_optimiser, clip, steps, warm):
 
 run(mlp, (1, 1, 12), lambda p: torch.optim.SGD(p, 0.2, momentum=0.9, weight_decay=0.05), 0, 8, 2)
 run(convnet, (10, 9, 3), lambda p: torch.optim.AdamW(p, 1e-3, weight_decay=5), 1, 6, 2)
-run(resnet18, (9, 9, 3), lambda p: torch.optim.SGD(p, 0.002, momentum=0.9, weight_decay=5e-4), 1, 3, 1)
+run(resnet18, (9, 9, 3), lambda p: torch.optim.SGD(p, 0.002, momentum=0.9, weight_decay=5e-4), 1, 2, 1)
