@@ -10,6 +10,9 @@ type neural struct {
 	accumulate func(factor float32, out, x *float32, outGap, xGap, rows, runs int)
 	adam       func(weights, gradients, first, second *float32, runs int, step *Adam, squares *Row)
 	momentum   func(weights, gradients, velocity *float32, runs int, step *Momentum, squares *Row)
+
+	fold                         func(out, low, high *float32, outGap, lowGap, highGap, rows, runs int)
+	pairStrips, nativePairStrips []strip
 }
 
 var plainNeural = neural{
@@ -21,10 +24,12 @@ var plainNeural = neural{
 	accumulate: accumulatePlain,
 	adam:       adamPlain,
 	momentum:   momentumPlain,
+	fold:       foldPlain,
+	pairStrips: plainPairStrips,
 }
 
-// A Pair is an offset into A and one into another operand, both counted in entries.
-type Pair struct{ A, Other uint32 }
+// Offsets are one into A and one into another operand, both counted in entries.
+type Offsets struct{ A, Other uint32 }
 
 // A Contraction is a matrix product whose entries are found through two tables:
 //
@@ -33,7 +38,20 @@ type Pair struct{ A, Other uint32 }
 // for each row in Rows and each column j. With pixels in one table and a window's taps in
 // the other it is a convolution, or either of its gradients, and no patch is ever copied.
 // In each table both offsets ascend.
-type Contraction struct{ Rows, Terms []Pair }
+type Contraction struct {
+	Rows, Terms []Offsets
+	Folded      bool // the entries of A and B are pairs of bfloat16, made by Fold
+}
+
+func (t Contraction) strips() []strip {
+	switch {
+	case !t.Folded:
+		return active.neural.strips
+	case HasBFloat16():
+		return active.neural.nativePairStrips
+	}
+	return active.neural.pairStrips
+}
 
 // StripWidth is the most columns that a contraction works on at a time.
 const StripWidth = 64
@@ -51,7 +69,7 @@ type strip struct {
 // C if keep is not 0.
 type patch struct {
 	rows int
-	run  func(c, a, b *float32, rows, terms *Pair, fours, rest, keep int)
+	run  func(c, a, b *float32, rows, terms *Offsets, fours, rest, keep int)
 }
 
 // Run computes the first columns columns, a multiple of Lanes up to StripWidth. With keep it
@@ -76,7 +94,7 @@ func (t Contraction) Run(c, a, b []float32, columns int, keep bool) {
 			adding = 1
 		}
 		column := 0
-		for _, s := range active.neural.strips {
+		for _, s := range t.strips() {
 			for ; column+s.columns <= columns; column += s.columns {
 				row := 0
 				for _, p := range s.patches {
@@ -89,7 +107,7 @@ func (t Contraction) Run(c, a, b []float32, columns int, keep bool) {
 	}
 }
 
-func patchPlain(c, a, b *float32, row, terms *Pair, fours, rest, keep int) {
+func patchPlain(c, a, b *float32, row, terms *Offsets, fours, rest, keep int) {
 	var sums Row
 	for p := range 4*fours + rest {
 		term := offset(terms, 8*p)
@@ -98,7 +116,10 @@ func patchPlain(c, a, b *float32, row, terms *Pair, fours, rest, keep int) {
 			sums[j] += factor * value
 		}
 	}
-	result := rowAt(c, 4*int(row.Other))
+	settleRow(rowAt(c, 4*int(row.Other)), &sums, keep)
+}
+
+func settleRow(result, sums *Row, keep int) {
 	for j, sum := range sums {
 		settle(&result[j], sum, keep)
 	}

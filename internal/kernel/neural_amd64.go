@@ -3,31 +3,31 @@
 package kernel
 
 //go:noescape
-func patch6x64AVX512(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch6x64AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
-func patch2x64AVX512(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch2x64AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
-func patch1x64AVX512(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch1x64AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
-func patch9x32AVX512(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch9x32AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
-func patch2x32AVX512(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch2x32AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
-func patch1x32AVX512(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch1x32AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
-func patch9x16AVX512(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch9x16AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
-func patch2x16AVX512(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch2x16AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
-func patch1x16AVX512(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch1x16AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
 func activateAVX512(floor float32, out *float32, x *float32, outGap int, xGap int, rows int, runs int, factors *Factors)
@@ -49,6 +49,63 @@ func adamAVX512(weights *float32, gradients *float32, first *float32, second *fl
 
 //go:noescape
 func momentumAVX512(weights *float32, gradients *float32, velocity *float32, runs int, step *Momentum, squares *Row)
+
+//go:noescape
+func foldAVX512(out *float32, low *float32, high *float32, outGap int, lowGap int, highGap int, rows int, runs int)
+
+//go:noescape
+func nativePairs6x64AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func nativePairs2x64AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func nativePairs1x64AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func nativePairs9x32AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func nativePairs2x32AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func nativePairs1x32AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func nativePairs9x16AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func nativePairs2x16AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func nativePairs1x16AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func pairs6x64AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func pairs2x64AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func pairs1x64AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func pairs9x32AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func pairs2x32AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func pairs1x32AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func pairs9x16AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func pairs2x16AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
+
+//go:noescape
+func pairs1x16AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 var avx512Neural = neural{
 	strips: []strip{
@@ -75,16 +132,51 @@ var avx512Neural = neural{
 	accumulate: accumulateAVX512,
 	adam:       adamAVX512,
 	momentum:   momentumAVX512,
+	fold:       foldAVX512,
+	nativePairStrips: []strip{
+		{64, []patch{
+			{6, nativePairs6x64AVX512},
+			{2, nativePairs2x64AVX512},
+			{1, nativePairs1x64AVX512},
+		}},
+		{32, []patch{
+			{9, nativePairs9x32AVX512},
+			{2, nativePairs2x32AVX512},
+			{1, nativePairs1x32AVX512},
+		}},
+		{16, []patch{
+			{9, nativePairs9x16AVX512},
+			{2, nativePairs2x16AVX512},
+			{1, nativePairs1x16AVX512},
+		}},
+	},
+	pairStrips: []strip{
+		{64, []patch{
+			{6, pairs6x64AVX512},
+			{2, pairs2x64AVX512},
+			{1, pairs1x64AVX512},
+		}},
+		{32, []patch{
+			{9, pairs9x32AVX512},
+			{2, pairs2x32AVX512},
+			{1, pairs1x32AVX512},
+		}},
+		{16, []patch{
+			{9, pairs9x16AVX512},
+			{2, pairs2x16AVX512},
+			{1, pairs1x16AVX512},
+		}},
+	},
 }
 
 //go:noescape
-func patch6x16AVX2(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch6x16AVX2(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
-func patch2x16AVX2(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch2x16AVX2(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
-func patch1x16AVX2(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch1x16AVX2(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
 func activateAVX2(floor float32, out *float32, x *float32, outGap int, xGap int, rows int, runs int, factors *Factors)
@@ -122,4 +214,6 @@ var avx2Neural = neural{
 	accumulate: accumulateAVX2,
 	adam:       adamAVX2,
 	momentum:   momentumAVX2,
+	fold:       foldPlain,
+	pairStrips: plainPairStrips,
 }

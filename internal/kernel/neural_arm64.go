@@ -3,13 +3,13 @@
 package kernel
 
 //go:noescape
-func patch6x16NEON(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch6x16NEON(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
-func patch2x16NEON(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch2x16NEON(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
-func patch1x16NEON(c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int)
+func patch1x16NEON(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
 
 //go:noescape
 func activateNEON(floor float32, out *float32, x *float32, outGap int, xGap int, rows int, runs int, factors *Factors)
@@ -47,4 +47,6 @@ var neonNeural = neural{
 	accumulate: accumulateNEON,
 	adam:       adamNEON,
 	momentum:   momentumNEON,
+	fold:       foldPlain,
+	pairStrips: plainPairStrips,
 }

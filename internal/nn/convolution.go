@@ -33,12 +33,13 @@ type product struct {
 }
 
 // newProduct takes the patterns of one sample and one channel.
-func newProduct(layout panels, patterns []kernel.Contraction, chunk, channels int, c, a strides) product {
+func (n *node) newProduct(layout panels, patterns []kernel.Contraction, channels int, c, a strides) product {
 	for i, p := range patterns {
-		patterns[i].Rows = cross(steps(chunk, a.sample, c.sample), p.Rows)
-		patterns[i].Terms = cross(p.Terms, steps(channels, 1, layout.pitch()))
+		patterns[i].Rows = cross(steps(n.chunk, a.sample, c.sample), p.Rows)
+		patterns[i].Terms = cross(p.Terms, steps(n.termsOf(channels), 1, layout.pitch()))
+		patterns[i].Folded = n.folded
 	}
-	return product{layout, floats(layout.size()), patterns, chunk}
+	return product{layout, floats(layout.size()), patterns, n.chunk}
 }
 
 func (p *product) run(out, staged []float32, samples int, keep bool) {
@@ -73,12 +74,15 @@ func newConvolution(n *node) *convolution {
 		c.border = n.Window / 2
 		c.in = Shape{Height: from.Height + 2*c.border, Width: from.Width + 2*c.border}.strides(from.Channels)
 	}
+	if n.Sparse {
+		return c
+	}
 	c.vertical = axis{from.Height + 2*c.border, n.Height, n.Window, n.Stride, n.Window/2 - c.border}
 	c.horizontal = axis{from.Width + 2*c.border, n.Width, n.Window, n.Stride, n.Window/2 - c.border}
 
 	layout, out := panels{n.Window * n.Window * from.Channels, n.columns()}, n.strides(n.columns())
 	patterns := plane(c.vertical.forward(), c.horizontal.forward(), out, c.in, layout.taps(n.Window, from.Channels))
-	c.forward = newProduct(layout, patterns, n.chunk, from.Channels, out, c.in)
+	c.forward = n.newProduct(layout, patterns, from.Channels, out, c.in)
 	return c
 }
 
@@ -86,15 +90,16 @@ func newConvolution(n *node) *convolution {
 func (c *convolution) planGradients(n *node) {
 	from, layout := n.from, c.forward.panels
 	for _, p := range plane(c.vertical.weightGradient(), c.horizontal.weightGradient(), layout.taps(n.Window, from.Channels), c.in, c.out) {
-		terms := cross(steps(n.chunk, c.in.sample, c.out.sample), p.Terms)
+		apart := n.chunk / n.termsOf(n.chunk)
+		terms := cross(steps(n.termsOf(n.chunk), apart*c.in.sample, apart*c.out.sample), p.Terms)
 		for rows := range slices.Chunk(cross(p.Rows, steps(from.Channels, 1, layout.pitch())), pieceRows) {
-			c.pieces = append(c.pieces, kernel.Contraction{Rows: rows, Terms: terms})
+			c.pieces = append(c.pieces, kernel.Contraction{Rows: rows, Terms: terms, Folded: n.folded})
 		}
 	}
 	if from.Op != Input {
 		layout, in := panels{n.Window * n.Window * n.Channels, from.columns()}, from.strides(from.columns())
 		patterns := plane(c.vertical.inputGradient(), c.horizontal.inputGradient(), in, c.out, layout.taps(n.Window, n.Channels))
-		c.backward = newProduct(layout, patterns, n.chunk, n.Channels, in, c.out)
+		c.backward = n.newProduct(layout, patterns, n.Channels, in, c.out)
 	}
 }
 
@@ -103,11 +108,20 @@ func (c *convolution) packings() int { return c.forward.count() + c.backward.cou
 
 // pack copies the layer's weights into panel i of those.
 func (n *node) pack(i int) {
-	p := &n.conv.forward
-	if i >= p.count() {
-		n.packTransposed(i - p.count())
-		return
+	p, taps := &n.conv.forward, n.Window*n.Window
+	if i < p.count() {
+		n.packForward(i)
+	} else {
+		p, i = &n.conv.backward, i-p.count()
+		n.packTransposed(i)
 	}
+	if n.folded {
+		foldRuns(p.weights[p.start(i):], taps, p.rows/taps*p.pitch())
+	}
+}
+
+func (n *node) packForward(i int) {
+	p := &n.conv.forward
 	panel, first := p.weights[p.start(i):], i*kernel.StripWidth
 	for row := range p.rows {
 		copy(panel[row*p.pitch():][:p.width(i)], n.Weights[row*n.Channels+first:(row+1)*n.Channels])
@@ -148,7 +162,7 @@ func (n *node) stageInput(staged []float32, lo, hi int) {
 // the forward weights are.
 func (n *node) weightGradient(sums, input, gradient []float32, panel, piece, samples int, keep bool) {
 	layout, t := n.conv.forward.panels, n.conv.pieces[piece]
-	t.Terms = t.Terms[:len(t.Terms)/n.chunk*samples]
+	t.Terms = t.Terms[:len(t.Terms)/n.termsOf(n.chunk)*n.termsOf(samples)]
 	t.Run(sums[layout.start(panel):], input, gradient[panel*kernel.StripWidth:], layout.width(panel), keep)
 }
 

@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/eigenpair/eigenpair/internal/parallel"
@@ -26,13 +27,17 @@ func (n *Network) Encoder(part Part) *Encoder {
 	if part == HeadAlone {
 		center, scale = []float32{0}, []float32{1}
 	}
-	e := &Encoder{nodes: newNodes(n.Layers(part), center, scale), group: chunkSamples}
+	e := &Encoder{nodes: newNodes(n.Layers(part), center, scale, Float32), group: chunkSamples}
 	for _, x := range e.nodes {
 		if x.Op == Pool {
 			e.group = x.chunk // as many images as the smallest ones need to share their weights
 		}
 		if x.Op != Convolution {
 			continue
+		}
+		if x.Sparse {
+			x.Layer = new(*x.Layer)
+			x.Weights = slices.Clone(x.Weights)
 		}
 		parallel.Each(x.conv.packings(), func(_, panel int) { x.pack(panel) })
 		for c := range x.Channels {

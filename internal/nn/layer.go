@@ -42,6 +42,7 @@ type Layer struct {
 	Finish
 	From, Skip     int
 	Window, Stride int
+	Sparse         bool // a linear layer on the Input, of whole vectors, that skips zeros
 
 	// Parts of the network's Parameters; empty where they do not apply. Weights is
 	// Window × Window × From's channels × Channels.

@@ -15,7 +15,8 @@ const chunkPixels, chunkSamples = 128, 64
 type node struct {
 	*Layer
 	from, skip *node
-	chunk      int // samples computed at a time
+	chunk      int  // samples computed at a time
+	folded     bool // its products are in bfloat16
 	conv       *convolution
 
 	// data is the result of the operation, a row for each pixel. Its finish is
@@ -29,7 +30,7 @@ type node struct {
 
 // newNodes returns the nodes of some layers, without their data. The input is standardised
 // by center and scale, which repeat along a line of pixels.
-func newNodes(layers []Layer, center, scale []float32) []*node {
+func newNodes(layers []Layer, center, scale []float32, precision Precision) []*node {
 	nodes := make([]*node, len(layers))
 	for i := range layers {
 		n := &node{Layer: &layers[i], floor: float32(math.Inf(-1))}
@@ -50,6 +51,9 @@ func newNodes(layers []Layer, center, scale []float32) []*node {
 			pixels = n.from.pixels()
 		}
 		n.chunk = min(chunkSamples, (chunkPixels+pixels-1)/pixels)
+		if n.folded = precision == BFloat16 && n.canFold(); n.folded {
+			n.chunk += n.chunk % 2
+		}
 		if n.Op == Convolution {
 			n.conv = newConvolution(n)
 		}
@@ -146,7 +150,13 @@ func (n *node) forward(scratch []float32, lo, hi int) {
 	out := n.block(n.data, lo, hi)
 	switch n.Op {
 	case Convolution:
-		n.stageInput(scratch, lo, hi)
+		if n.stageInput(scratch, lo, hi); n.Sparse {
+			n.forwardSparse(out, scratch)
+			return
+		}
+		if n.folded {
+			foldHalves(scratch, n.from.spaced(scratch, hi-lo, n.conv.in.pixel))
+		}
 		n.conv.forward.run(out.Data, scratch, hi-lo, false)
 	case Sum:
 		n.from.finish(out.Data, out.Stride, lo, hi)

@@ -27,27 +27,30 @@ type Pass struct {
 	shared  []float32    // for one convolution at a time: its shards' sums, and a kept batch
 
 	current *node // that the tasks work on
-	tasks   struct{ pack, forward, backward, weights func(worker, task int) }
+	tasks   struct{ pack, forward, backward, weights, sparse func(worker, task int) }
 }
 
 // NewPass returns a pass for batches of at least 2 samples. It reads Center and Scale now,
 // and the parameters at each Forward.
-func (n *Network) NewPass(samples int) *Pass { return n.newPass(samples, floats) }
+func (n *Network) NewPass(samples int, precision Precision) *Pass {
+	return n.newPass(samples, precision, floats)
+}
 
 // TrainingBytes returns about how much memory a Pass takes, with the network and an optimiser.
 func (n *Network) TrainingBytes(samples int) int64 {
 	const slabs = 5 // parameters, two packed copies, and two moments
 	total := slabs * int64(len(n.Parameters))
-	n.newPass(samples, func(size int) []float32 {
+	n.newPass(samples, Float32, func(size int) []float32 {
 		total += int64(size)
 		return nil
 	})
 	return 4 * total
 }
 
-func (n *Network) newPass(samples int, allocate func(int) []float32) *Pass {
-	p := &Pass{samples: samples, nodes: newNodes(n.layers, n.Center, n.Scale), team: parallel.NewTeam(samples)}
-	p.tasks.pack, p.tasks.forward, p.tasks.backward, p.tasks.weights = p.packTask, p.forwardTask, p.backwardTask, p.weightsTask
+func (n *Network) newPass(samples int, precision Precision, allocate func(int) []float32) *Pass {
+	p := &Pass{samples: samples, nodes: newNodes(n.layers, n.Center, n.Scale, precision), team: parallel.NewTeam(samples)}
+	p.tasks.pack, p.tasks.forward, p.tasks.backward = p.packTask, p.forwardTask, p.backwardTask
+	p.tasks.weights, p.tasks.sparse = p.weightsTask, p.sparseTask
 	matrix := func(rows, cols, stride int) dense.Matrix {
 		return dense.Matrix{Rows: rows, Cols: cols, Stride: stride, Data: allocate(rows * stride)}
 	}
@@ -62,7 +65,7 @@ func (n *Network) newPass(samples int, allocate func(int) []float32) *Pass {
 			x.unnormalizing = make([]kernel.Factors, len(x.factors))
 			x.sums, x.variance = make([]float64, 2*x.Channels), make([]float64, x.Channels)
 			shards, kept := p.shards(x)
-			scratch = max(scratch, x.stagedSize())
+			scratch = max(scratch, 2*x.stagedSize()) // with room for a folded copy
 			shared = max(shared, shards*x.conv.forward.size()+kept*x.stagedSize())
 		}
 	}
@@ -159,7 +162,11 @@ func (p *Pass) Backward() {
 		n.unnormalize(p.samples, n.last.chunk)
 		shards, kept := p.shards(n)
 		p.team.Each(max(shards, kept), p.tasks.backward)
-		p.team.Each(n.conv.forward.count()*len(n.conv.pieces), p.tasks.weights)
+		if n.Sparse {
+			p.team.Each(parallel.Chunks(n.from.Channels, sparseInputs), p.tasks.sparse)
+		} else {
+			p.team.Each(n.conv.forward.count()*len(n.conv.pieces), p.tasks.weights)
+		}
 	}
 }
 
@@ -168,7 +175,7 @@ func (p *Pass) Backward() {
 // sum, and all chunks are kept staged, to be read by tasks that each own a piece of it.
 func (p *Pass) shards(n *node) (shards, kept int) {
 	chunks := p.chunks(n)
-	if shards = min(chunks, mostShards); shards*n.conv.forward.size() <= chunks*n.stagedSize() {
+	if shards = min(chunks, mostShards); !n.Sparse && shards*n.conv.forward.size() <= chunks*n.stagedSize() {
 		return shards, 0
 	}
 	return 1, chunks
@@ -196,14 +203,14 @@ func (p *Pass) backwardTask(worker, task int) {
 	}
 	shards, kept := p.shards(n)
 	if kept > 0 {
-		p.convolveBack(n, p.keptChunk(n, task), task)
+		p.convolveBack(n, p.keptChunk(n, task), p.scratch.Row(worker), task)
 		return
 	}
 	staged, sums := p.scratch.Row(worker), p.shared[task*n.conv.forward.size():]
 	input, gradient := n.split(staged)
 	first := task * p.chunks(n) / shards
 	for chunk := first; chunk < (task+1)*p.chunks(n)/shards; chunk++ {
-		lo, hi := p.convolveBack(n, staged, chunk)
+		lo, hi := p.convolveBack(n, staged, staged[n.stagedSize():], chunk)
 		for panel := range n.conv.forward.count() {
 			for piece := range n.conv.pieces {
 				n.weightGradient(sums, input, gradient, panel, piece, hi-lo, chunk > first)
@@ -213,16 +220,24 @@ func (p *Pass) backwardTask(worker, task int) {
 }
 
 // convolveBack stages a chunk and passes its gradient on to the layer before.
-func (p *Pass) convolveBack(n *node, staged []float32, chunk int) (lo, hi int) {
+func (p *Pass) convolveBack(n *node, staged, spare []float32, chunk int) (lo, hi int) {
 	lo, hi = p.bounds(n, chunk)
 	input, gradient := n.split(staged)
 	n.stageGradient(gradient, lo, hi)
 	if from := n.from; from.Op != Input {
-		if n.conv.backward.run(from.gradient[lo*from.size():], gradient, hi-lo, from.first != n); from.last == n {
+		factor := gradient
+		if n.folded {
+			factor = spare
+			foldHalves(factor, n.spaced(gradient, hi-lo, n.conv.out.pixel))
+		}
+		if n.conv.backward.run(from.gradient[lo*from.size():], factor, hi-lo, from.first != n); from.last == n {
 			from.gate(chunk, lo, hi)
 		}
 	}
-	n.stageInput(input, lo, hi)
+	if n.stageInput(input, lo, hi); n.folded {
+		foldSamples(input, hi-lo, n.conv.in.sample)
+		foldSamples(gradient, hi-lo, n.conv.out.sample)
+	}
 	return lo, hi
 }
 

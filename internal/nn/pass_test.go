@@ -32,10 +32,12 @@ func mustNew(t testing.TB, spec Spec) *Network {
 }
 
 // filledPass returns a pass with random inputs and a random gradient of its outputs.
-func filledPass(n *Network, samples int) *Pass {
-	p, stream := n.NewPass(samples), random.NewKey(1, "batch").Stream()
+func filledPass(n *Network, samples int) *Pass { return fill(n.NewPass(samples, Float32)) }
+
+func fill(p *Pass) *Pass {
+	stream := random.NewKey(1, "batch").Stream()
 	fillUniform(p.Input.Data, 0, 1, stream)
-	for i := range samples {
+	for i := range p.samples {
 		fillUniform(p.OutputGradient.Row(i), -1, 1, stream)
 	}
 	return p
@@ -58,6 +60,7 @@ func trials(t testing.TB) map[string]trial {
 		"biased":          {rows(19, Spec{Hidden: []int{40, 17}, Outputs: 10}), 70},
 		"wide":            {rows(300, Spec{Hidden: []int{150, 112}, Outputs: 4, BatchNorm: true}), 67},
 		"dropout":         {rows(21, Spec{Hidden: []int{24, 16}, Outputs: 16, BatchNorm: true, Dropout: 0.3, InputDropout: 0.2}), 66},
+		"sparse":          {rows(70, Spec{Hidden: []int{32}, Outputs: 3, InputDropout: 0.8, Sparse: true}), 65},
 		"flattened image": {mustNew(t, Spec{Kind: MLP, Height: 3, Width: 5, Channels: 3, Hidden: []int{8}, Outputs: 2}), 4},
 		"strided": {custom(Shape{10, 7, 3}, func(g *graph) int {
 			return g.convolve(g.convolve(g.convolve(0, 16, 3, 1, normReLU), 32, 3, 2, normReLU), 80, 3, 2, normReLU)
@@ -129,10 +132,36 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	}
 }
 
+// Without ReLU, whose kinks would magnify it, the error is that of rounding factors to 8 bits.
+func TestBFloat16IsCloseToFloat32(t *testing.T) {
+	rows := custom(Shape{1, 1, 64}, func(g *graph) int { return g.linear(g.linear(0, 160, Finish{}), 96, Finish{}) })
+	images := custom(Shape{8, 7, 3}, func(g *graph) int {
+		return g.convolve(g.convolve(g.convolve(0, 32, 3, 1, Finish{}), 32, 3, 2, Finish{Norm: true}), 96, 3, 2, Finish{})
+	})
+	kerneltest.EachPath(t, func(t *testing.T) {
+		for _, c := range []trial{{rows, 67}, {images, 13}} {
+			exact, rounded := filledPass(c.net, c.samples), fill(c.net.NewPass(c.samples, BFloat16))
+			for _, p := range []*Pass{exact, rounded, rounded} { // twice, to meet what folding leaves behind
+				p.Forward(0)
+				p.Backward()
+			}
+			misses := []float64{distance(widen(rounded.Output.Data), widen(exact.Output.Data))}
+			for i, n := range exact.nodes {
+				if n.Op == Convolution {
+					misses = append(misses, distance(widen(rounded.nodes[i].slopes.weights), widen(n.slopes.weights)))
+				}
+			}
+			if slices.Min(misses) < 1e-4 || slices.Max(misses) > 1e-2 {
+				t.Errorf("outputs and weight gradients are off by %.1e", misses)
+			}
+		}
+	})
+}
+
 func TestTrialsShareWeightGradientsBothWays(t *testing.T) {
 	var longShards, keptChunks bool
 	for _, c := range trials(t) {
-		p := c.net.NewPass(c.samples)
+		p := c.net.NewPass(c.samples, Float32)
 		for _, n := range p.nodes {
 			if n.Op == Convolution {
 				shards, kept := p.shards(n)
@@ -180,7 +209,7 @@ func TestRunningStatisticsBesideALargeMean(t *testing.T) {
 	n := mustNew(t, Spec{Kind: MLP, Height: 1, Width: 1, Channels: 1, Hidden: []int{1}, BatchNorm: true, Outputs: 1})
 	l := n.layers[1]
 	n.Center[0], n.Scale[0], l.Weights[0], l.Mean[0], l.Variance[0] = 0, 1, 1, 0, 0
-	p := n.NewPass(samples)
+	p := n.NewPass(samples, Float32)
 	for i := range samples {
 		p.Input.Data[i] = float32(1e5 + i)
 	}

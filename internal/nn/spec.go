@@ -39,6 +39,8 @@ type Spec struct {
 	BatchNorm    bool    `json:"batch_norm,omitempty"`
 	Dropout      float32 `json:"dropout,omitempty"`
 	InputDropout float32 `json:"input_dropout,omitempty"`
+	// Sparse has the first layer skip inputs that are 0, which pays if most are.
+	Sparse bool `json:"sparse,omitempty"`
 }
 
 // Inputs returns the number of values in a sample.
@@ -74,6 +76,7 @@ func (s Spec) layers() (layers graph, backbone int) {
 			backbone = layers.linear(backbone, width, Finish{Norm: s.BatchNorm, ReLU: true, Dropout: s.Dropout})
 		}
 		layers.linear(backbone, s.Outputs, Finish{})
+		layers[1].Sparse = s.Sparse && layers[1].Channels == layers[1].columns()
 	case ConvNet:
 		x := layers.convolve(0, 32, 3, 1, normReLU)
 		for _, channels := range []int{64, 128, 256} {

@@ -37,7 +37,7 @@ func (x axis) patterns(count int, read func(o, i, t int) link) []kernel.Contract
 	}
 	var patterns []kernel.Contraction
 	for c, own := range links {
-		row, terms := pair(0, c), []kernel.Pair(nil)
+		row, terms := pair(0, c), []kernel.Offsets(nil)
 		for _, l := range own {
 			row, terms = pair(own[0].a, c), append(terms, pair(l.a-own[0].a, l.b))
 		}
@@ -84,19 +84,19 @@ func plane(vertical, horizontal []kernel.Contraction, c, a, b strides) (patterns
 	return patterns
 }
 
-func pair(a, other int) kernel.Pair { return kernel.Pair{A: uint32(a), Other: uint32(other)} }
+func pair(a, other int) kernel.Offsets { return kernel.Offsets{A: uint32(a), Other: uint32(other)} }
 
 // steps returns the first count multiples of a pair of offsets.
-func steps(count, a, other int) []kernel.Pair {
-	pairs := make([]kernel.Pair, count)
+func steps(count, a, other int) []kernel.Offsets {
+	pairs := make([]kernel.Offsets, count)
 	for i := range pairs {
 		pairs[i] = pair(i*a, i*other)
 	}
 	return pairs
 }
 
-func scaled(pairs []kernel.Pair, a, other int) []kernel.Pair {
-	result := make([]kernel.Pair, len(pairs))
+func scaled(pairs []kernel.Offsets, a, other int) []kernel.Offsets {
+	result := make([]kernel.Offsets, len(pairs))
 	for i, p := range pairs {
 		result[i] = pair(int(p.A)*a, int(p.Other)*other)
 	}
@@ -104,11 +104,11 @@ func scaled(pairs []kernel.Pair, a, other int) []kernel.Pair {
 }
 
 // cross returns the sum of each outer pair with each inner one.
-func cross(outer, inner []kernel.Pair) []kernel.Pair {
-	result := make([]kernel.Pair, 0, len(outer)*len(inner))
+func cross(outer, inner []kernel.Offsets) []kernel.Offsets {
+	result := make([]kernel.Offsets, 0, len(outer)*len(inner))
 	for _, p := range outer {
 		for _, q := range inner {
-			result = append(result, kernel.Pair{A: p.A + q.A, Other: p.Other + q.Other})
+			result = append(result, kernel.Offsets{A: p.A + q.A, Other: p.Other + q.Other})
 		}
 	}
 	return result

@@ -37,7 +37,11 @@ type learner struct {
 }
 
 func newLearner(net *nn.Network, source Source, r Recipe) *learner {
-	pass := net.NewPass(2 * r.Batch)
+	precision := nn.Float32
+	if r.BFloat16 {
+		precision = nn.BFloat16
+	}
+	pass := net.NewPass(2*r.Batch, precision)
 	l := &learner{
 		net: net, source: source, pass: pass,
 		loss:      loss.New(pass.Output, pass.OutputGradient, r.Clip),

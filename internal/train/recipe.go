@@ -34,7 +34,7 @@ type Recipe struct {
 	Batch     int       `json:"batch"` // in pairs, at least 2
 	Clip      float64   `json:"clip"`  // the outputs' squared radius; 0 for none
 	Seed      uint64    `json:"seed"`
-	BFloat16  bool      `json:"bfloat16,omitempty"`
+	BFloat16  bool      `json:"bfloat16,omitempty"` // for products; slow unless kernel.HasBFloat16
 }
 
 // rate rises in a line to its peak, and then falls as a cosine that would reach 0 one step

@@ -7,7 +7,7 @@ import (
 
 // These mirror package kernel.
 const (
-	pairBytes    = 8
+	offsetsBytes = 8
 	termsAtOnce  = 4
 	factorsBytes = 4 * rowBytes
 	totalsBytes  = 2 * rowBytes
@@ -16,7 +16,7 @@ const (
 // describeNeural writes the kernels of neural networks for one target, and their list.
 func describeNeural(p *program) {
 	fields := []string{
-		"strips: " + strips(p),
+		"strips: " + strips(p, "patch", floatProduct),
 		"activate: " + activate(p),
 		"moments: " + moments(p),
 		"gate: " + gate(p),
@@ -25,12 +25,19 @@ func describeNeural(p *program) {
 		"adam: " + adam(p),
 		"momentum: " + momentum(p),
 	}
-	fmt.Fprintf(p.stubs, "\nvar %sNeural = neural{\n%s,\n}\n", p.name, strings.Join(fields, ",\n"))
+	fmt.Fprintf(p.stubs, "\nvar %sNeural = neural{\n%s,\n}\n", p.name, strings.Join(append(fields, describePairs(p)...), ",\n"))
+}
+
+// A multiplier writes dst += a·b.
+type multiplier func(dst, a, b vector)
+
+func floatProduct(f *function) multiplier {
+	return func(dst, a, b vector) { f.multiplyAdd(dst, a, b) }
 }
 
 // strips writes the tiles of a contraction, widest first. The tallest tile of each width
 // fills the vector registers, or else the general ones, of which each row takes one.
-func strips(p *program) string {
+func strips(p *program, name string, product func(*function) multiplier) string {
 	const mostRows, mostVectors = 9, 4
 	list := "[]strip{\n"
 	for width := mostVectors; width*p.bytes >= rowBytes; width /= 2 {
@@ -40,7 +47,7 @@ func strips(p *program) string {
 		}
 		list += fmt.Sprintf("{%d, []patch{\n", width*p.bytes/int(single))
 		for _, height := range []int{rows, 2, 1} {
-			list += fmt.Sprintf("{%d, %s},\n", height, patch(p, height, width))
+			list += fmt.Sprintf("{%d, %s},\n", height, patch(p, name, height, width, product))
 		}
 		list += "}},\n"
 	}
@@ -48,17 +55,18 @@ func strips(p *program) string {
 }
 
 // patch is tile with every row and every step of the depth looked up in a table.
-func patch(p *program, rows, width int) string {
-	const list = "c *float32, a *float32, b *float32, rows *Pair, terms *Pair, fours int, rest int, keep int"
-	return p.define(fmt.Sprintf("patch%dx%d", rows, width*p.bytes/int(single)), single, parameters(list), func(f *function) {
+func patch(p *program, name string, rows, width int, product func(*function) multiplier) string {
+	const list = "c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int"
+	return p.define(fmt.Sprintf("%s%dx%d", name, rows, width*p.bytes/int(single)), single, parameters(list), func(f *function) {
 		table, base, offset, count := f.argument("rows"), f.argument("a"), f.newScalar(), f.newScalar()
 		starts := make([]scalar, rows)
 		for i := range starts {
 			starts[i] = f.newScalar()
-			f.loadUint32(offset, at(table, i*pairBytes))
+			f.loadUint32(offset, at(table, i*offsetsBytes))
 			f.locate(starts[i], memory{base: base, index: offset, scale: 4})
 		}
 		sums, bs, factor := f.zeros(rows*width), f.newVectors(width), f.newVector()
+		multiplyAdd := product(f)
 
 		f.reload(table, "terms")
 		f.reload(base, "b")
@@ -66,19 +74,19 @@ func patch(p *program, rows, width int) string {
 			f.reload(count, counter)
 			f.repeat(count, func() {
 				for term := range atOnce {
-					f.loadUint32(offset, at(table, term*pairBytes+4))
+					f.loadUint32(offset, at(table, term*offsetsBytes+4))
 					for j, v := range bs {
 						f.load(v, memory{base: base, index: offset, scale: 4, offset: j * f.bytes})
 					}
-					f.loadUint32(offset, at(table, term*pairBytes))
+					f.loadUint32(offset, at(table, term*offsetsBytes))
 					for i, start := range starts {
 						f.broadcast(factor, memory{base: start, index: offset, scale: 4})
 						for j, v := range bs {
-							f.multiplyAdd(sums[i*width+j], factor, v)
+							multiplyAdd(sums[i*width+j], factor, v)
 						}
 					}
 				}
-				f.addConstant(table, atOnce*pairBytes)
+				f.addConstant(table, atOnce*offsetsBytes)
 			})
 		}
 		addTerms("fours", termsAtOnce)
@@ -87,7 +95,7 @@ func patch(p *program, rows, width int) string {
 		f.reload(table, "rows")
 		f.reload(base, "c")
 		for i, start := range starts {
-			f.loadUint32(offset, at(table, i*pairBytes+4))
+			f.loadUint32(offset, at(table, i*offsetsBytes+4))
 			f.locate(start, memory{base: base, index: offset, scale: 4})
 		}
 		f.reload(count, "keep")

@@ -1,0 +1,38 @@
+package nn
+
+import "github.com/eigenpair/eigenpair/internal/kernel"
+
+// A Sparse layer costs 2·Channels flops for each input that is not 0, forwards and again
+// backwards. It works on whole rows of the weights, which therefore need no packing.
+
+// sparseInputs is one task's share of the rows of a sparse layer's weight gradient.
+const sparseInputs = 64
+
+// forwardSparse multiplies a staged chunk by the weights.
+func (n *node) forwardSparse(out kernel.Block, staged []float32) {
+	for i := range out.Rows {
+		clear(out.Row(i))
+		for j, x := range staged[i*n.conv.in.sample:][:n.from.Channels] {
+			if x != 0 {
+				kernel.Accumulate(repeated(out.Row(i), 1), repeated(n.Weights[j*n.Channels:][:n.Channels], 1), x)
+			}
+		}
+	}
+}
+
+// sparseTask computes some rows of the weight gradient from the kept batch.
+func (p *Pass) sparseTask(_, task int) {
+	n, first := p.current, task*sparseInputs
+	count := min(sparseInputs, n.from.Channels-first)
+	rows := kernel.Block{Data: n.slopes.weights[first*n.Channels:][:count*n.Channels], Cols: n.Channels, Stride: n.Channels}
+	clear(rows.Data)
+	for sample := range p.samples {
+		input, gradient := n.split(p.keptChunk(n, sample/n.chunk))
+		i := sample % n.chunk
+		for j, x := range input[i*n.conv.in.sample+first:][:count] {
+			if x != 0 {
+				kernel.Accumulate(repeated(rows.Row(j), 1), repeated(gradient[i*n.conv.out.sample:][:n.Channels], 1), x)
+			}
+		}
+	}
+}
