@@ -150,7 +150,7 @@ func (c *certifier) proveFromAnswers(tally *tallyOfAnswers) {
 	c.Advice = "The bound is of use if it is below the error of always answering the largest class, which answers do not reveal. More answers, or a larger k, lower it."
 	if c.Bound == 1 {
 		c.Vacuous = new(true)
-		c.Advice = "The bound is vacuous. More answers, a larger k or a smaller --teleport may lower it."
+		c.Advice = "More answers, a larger k or a smaller --teleport may bring the bound below 100%."
 	}
 	if open := tally.drawn - tally.answered; open > 0 {
 		c.note("%d of the %d questions have no answer, and count as different", open, tally.drawn)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/certify"
@@ -111,6 +112,9 @@ func (c *certifier) measureSpan(ctx context.Context, options CertifyOptions) err
 		return err
 	}
 	c.span = certify.NewSpan(g, c.vertexVectors(c.side).ColRange(1, c.info.K))
+	if n*float64(c.info.K) > 1<<24 {
+		runtime.GC() // NewSpan's scratch is as large as the basis; what follows can use it again
+	}
 	if err := c.span.BoundGap(ctx, options.Seed, options.Progress.of("bounding the gap")); err != nil {
 		return err
 	}

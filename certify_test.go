@@ -197,8 +197,14 @@ func TestSomeLabelsGiveAnEstimate(t *testing.T) {
 	}
 	wantNote(t, all.Notes, "bounds hold", true)
 	wantNote(t, some.Notes, "bounds hold", false)
-	if two := certifyOrFail(t, model, labels[:2]); two.Bound.Known() || two.Diagnosis != nil {
+	if two := certifyOrFail(t, model, labels[:2]); two.Leakage.Known() || two.Diagnosis != nil {
 		t.Errorf("two labels that no pair joins give %+v", two)
+	}
+	if few := certifyOrFail(t, model, labels[:30]); !few.Leakage.Known() || few.Bound.Known() || few.Classes[0].Leakage.Known() {
+		t.Errorf("30 labels, which about 9 pairs join, give %+v", few)
+	}
+	if !(some.Bound >= all.Bound/2 && some.Bound < all.Bound+0.1) {
+		t.Errorf("half the labels estimate a bound of %g, and all prove %g", some.Bound, all.Bound)
 	}
 }
 

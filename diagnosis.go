@@ -68,7 +68,7 @@ func (c *certifier) advise(s certify.Symptoms) {
 			percent(s.Pairs), c.K, percent(s.Embedding), min(max(4*c.K, 2*len(c.Classes)), c.span.Graph.Size(), maxK))
 	case certify.Fine:
 		c.Diagnosis = new(Fine)
-		c.Advice = fmt.Sprintf("The embedding is fine: a probe on these labels errs on about %s of held-out %s, against %s for the baseline. "+
+		c.Advice = fmt.Sprintf("The embedding is fine: a probe on these labels errs on about %s of held-out %s by weight, against %s for the baseline. "+
 			"If your probe does worse, more labels would help.", percent(s.Embedding), c.On, percent(s.Baseline))
 		if s.Embedding > s.Baseline/2 {
 			c.Advice = fmt.Sprintf("The pairs are fine: %s cross classes, against %s by chance. These labels are too few to use the columns; more would help.",

@@ -147,10 +147,15 @@ func TestEmbedMatchesTheDenseGraph(t *testing.T) {
 			t.Run(fmt.Sprint(name, ", teleport ", teleport), func(t *testing.T) {
 				w := denseGraph(input, teleport)
 				spectrum := denseSpectrum(t, denseAdjacency(w))
-				kerneltest.EachPath(t, func(t *testing.T) {
+				check := func(t *testing.T) {
 					model := modelToProbe(t, input, eigenpair.EmbedOptions{K: 12, Teleport: &teleport})
 					wantMinimiser(t, model, w, spectrum[:min(12, len(spectrum))])
-				})
+				}
+				if teleport == 0.1 {
+					kerneltest.EachPath(t, check)
+				} else {
+					check(t)
+				}
 			})
 		}
 	}

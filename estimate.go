@@ -12,6 +12,12 @@ import (
 	"github.com/eigenpair/eigenpair/internal/stats"
 )
 
+const (
+	adviceForFewLabels = "Label more, or answer the questions of --ask."
+	// pairsPerClass is how many labelled pairs it takes to tell leakage class by class.
+	pairsPerClass = 10
+)
+
 // estimate fills in the certificate from labels for some members. Nothing in it is proved.
 func (c *certifier) estimate(known *labelling) error {
 	y, _ := c.vertexLabels(known)
@@ -40,37 +46,59 @@ func (c *certifier) estimate(known *labelling) error {
 	errors := certify.HeldOutErrors(certify.Witnesses(basis, labelled, certify.Ladder(basis.Cols)))
 	least := slices.Min(errors)
 	c.PlainError, c.Error = Figure(least), Figure(least)
-	if seen == 0 {
+	// The pairs with two labelled ends are no independent sample, so this count is rough.
+	pairs := min(c.Labelled, int(math.Ceil(seen*float64(c.info.Pairs))))
+	if pairs == 0 {
+		c.Advice = "No pair has a label at both ends, so leakage cannot be estimated. " + adviceForFewLabels
+	} else {
+		low, high := stats.Interval(int(math.Round(task.Leakage*float64(pairs))), pairs, 0.8)
+		c.estimateBound(task, low, high)
+		fewLabels := errors[len(errors)-1] > least || basis.Cols < c.K
+		c.adviseIfClear(c.complete(certify.Symptoms{Task: task, Embedding: least, Pairs: task.Leakage, FewLabels: fewLabels}), low, high)
+	}
+	if pairs < pairsPerClass*len(c.Classes) {
 		c.Mixing = nil
-		c.Advice = "No pair has a label at both ends, so leakage cannot be estimated. Label more, or answer the questions of --ask."
-		return nil
+		for i := range c.Classes {
+			c.Classes[i].Leakage, c.Classes[i].MostlyTo = noFigure, ""
+		}
 	}
-	c.TextbookBound, c.PlainBound = Figure(c.span.TextbookBound(task.Leakage, 0)), Figure(c.span.PlainBound(task))
-	if c.side == c.groups {
-		c.TextbookBound = noFigure // it needs α, and α needs every label
-	}
-	c.setBound(c.span.Bound(task))
-	for i, spectrum := range c.leading {
-		c.ByK[i].Bound = Figure(spectrum.Bound(task))
-	}
-	symptoms := certify.Symptoms{Task: task, Embedding: least, Pairs: task.Leakage, FewLabels: errors[len(errors)-1] > least || basis.Cols < c.K}
-	c.adviseIfClear(c.complete(symptoms), min(c.Labelled, int(math.Ceil(seen*float64(c.info.Pairs)))))
 	return nil
 }
 
-// adviseIfClear gives a verdict only if it is the same at both ends of an 80% interval for
-// the leakage, taken as counted on so many pairs. A few pairs that happen to stay within
-// the largest class would otherwise pass for a sign that pairs follow the classes.
-func (c *certifier) adviseIfClear(s certify.Symptoms, pairs int) {
+// estimateBound says what all labels would prove, unless leakages from low to high would
+// move that by over half the baseline. The bound is steep in the leakage, and a little
+// luck would otherwise promise 0.
+func (c *certifier) estimateBound(task certify.Task, low, high float64) {
+	at := func(leakage float64) float64 {
+		moved := task
+		moved.Leakage = leakage
+		return min(c.span.Bound(moved), float64(c.BaselineError))
+	}
+	if at(high)-at(low) > float64(c.BaselineError)/2 {
+		return
+	}
+	c.PlainBound = max(Figure(c.span.PlainBound(task)), c.Error)
+	if c.side != c.groups { // there it needs α, and α needs every label
+		c.TextbookBound = Figure(c.span.TextbookBound(task.Leakage, 0))
+	}
+	c.setBound(max(c.span.Bound(task), float64(c.Error)))
+	for i, spectrum := range c.leading {
+		c.ByK[i].Bound = max(Figure(spectrum.Bound(task)), c.Error)
+	}
+}
+
+// adviseIfClear gives a verdict only if leakages of low and of high agree on whether it is
+// Leaky. A few pairs that happen to stay within the largest class would otherwise pass for
+// a sign that pairs follow the classes.
+func (c *certifier) adviseIfClear(s certify.Symptoms, low, high float64) {
 	isLeaky := func(leakage float64) bool {
 		moved := s
 		moved.Leakage, moved.Pairs = leakage, leakage
 		return moved.Verdict() == certify.Leaky
 	}
-	low, high := stats.Interval(int(math.Round(s.Leakage*float64(pairs))), pairs, 0.8)
 	if len(c.Classes) > 1 && isLeaky(low) != isLeaky(high) {
-		c.Advice = fmt.Sprintf("These labels do not settle a diagnosis: the leakage could be anywhere from %s to %s, against %s by chance. "+
-			"Label more, or answer the questions of --ask.", percent(low), percent(high), percent(s.Spread))
+		c.Advice = fmt.Sprintf("These labels do not settle a diagnosis: the leakage could be anywhere from %s to %s, against %s by chance. %s",
+			percent(low), percent(high), percent(s.Spread), adviceForFewLabels)
 		return
 	}
 	c.advise(s)

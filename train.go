@@ -280,7 +280,7 @@ func (t *trainer) explain(err error) error {
 
 const (
 	// The Ritz step is fitted on at most ritzPairs pairs of views, viewsEach of a sample.
-	ritzPairs, viewsEach = 16384, 8
+	ritzPairs, viewsEach = 8192, 8
 	// keptPairs of them stay in the model, for certifying and auditing it without the data.
 	keptPairs = 4096
 )

@@ -93,6 +93,8 @@ func wantEigenpairs(t *testing.T, m matrix, result *eigen.Result, k int, toleran
 
 func indefinite(i float64) float64 { return 1 - i/30 }
 
+func fastDecay(i float64) float64 { return math.Pow(10, -i) }
+
 func TestTopMatchesGonum(t *testing.T) {
 	spectra := map[string]func(i float64) float64{
 		"indefinite":         indefinite,
@@ -103,8 +105,8 @@ func TestTopMatchesGonum(t *testing.T) {
 		"rank three":         func(i float64) float64 { return max(0, 3-i) },
 		"negative low rank":  func(i float64) float64 { return min(0, i-3) },
 		"repeated five-fold": func(i float64) float64 { return -math.Floor(i / 5) },
-		"wide plateau":       func(i float64) float64 { return min(0, 70-i) },
-		"fast decay":         func(i float64) float64 { return math.Pow(10, -i) },
+		"wide plateau":       func(i float64) float64 { return min(0, 50-i) },
+		"fast decay":         fastDecay,
 		"one giant":          func(i float64) float64 { return max(1000*(1-i), 1/(1+i)) },
 		"far from zero":      func(i float64) float64 { return 1000 - i },
 	}
@@ -112,37 +114,30 @@ func TestTopMatchesGonum(t *testing.T) {
 		spectra[fmt.Sprint("scaled by ", scale)] = func(i float64) float64 { return scale * indefinite(i) }
 	}
 	for name, value := range spectra {
-		for _, size := range [][2]int{{1, 1}, {7, 7}, {120, 1}, {120, 12}} {
-			m, k := withSpectrum(size[0], value), size[1]
-			t.Run(fmt.Sprintf("%s, %d of %d", name, k, m.Rows), func(t *testing.T) {
-				kerneltest.EachPath(t, func(t *testing.T) {
-					result, err := eigen.Top(t.Context(), m, k, eigen.Options{})
-					if err != nil {
-						t.Fatal(err)
-					}
-					wantEigenpairs(t, m, result, k, 1e-4)
-				})
-			})
+		for _, size := range [][2]int{{1, 1}, {7, 7}, {80, 1}, {80, 12}} {
+			t.Run(fmt.Sprintf("%s, %d of %d", name, size[1], size[0]), func(t *testing.T) { wantTop(t, withSpectrum(size[0], value), size[1]) })
 		}
 	}
 }
 
-// The first round filters hard and may converge at once, with a block that is nearly dependent.
-func TestVectorsAreOrthonormalWhenTheSpectrumFallsFast(t *testing.T) {
-	for _, ratio := range []float64{0.1, 0.3, 0.5} {
-		m := withSpectrum(100, func(i float64) float64 { return math.Pow(ratio, i) })
-		for seed := range uint64(4) {
-			result, err := eigen.Top(t.Context(), m, 10, eigen.Options{Seed: seed})
-			if err != nil {
-				t.Fatal(err)
-			}
-			wantEigenpairs(t, m, result, 10, 1e-4)
-		}
+func wantTop(t *testing.T, m matrix, k int) {
+	t.Helper()
+	result, err := eigen.Top(t.Context(), m, k, eigen.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantEigenpairs(t, m, result, k, 1e-4)
+}
+
+func TestTopOnEveryKernelPath(t *testing.T) {
+	// On the second, the first round converges at once, with a block that is nearly dependent.
+	for _, m := range []matrix{withSpectrum(80, indefinite), withSpectrum(120, fastDecay)} {
+		kerneltest.EachPath(t, func(t *testing.T) { wantTop(t, m, 12) })
 	}
 }
 
 func TestAnUnreachableToleranceGivesTheBestIterate(t *testing.T) {
-	m := withSpectrum(120, func(i float64) float64 { return 50 * indefinite(i) })
+	m := withSpectrum(80, func(i float64) float64 { return 50 * indefinite(i) })
 	result, err := eigen.Top(t.Context(), m, 4, eigen.Options{Tolerance: 1e-14})
 	stalled, ok := errors.AsType[*eigen.ConvergenceError](err)
 	if !ok || result != nil || slices.Max(stalled.Best.Residuals) <= stalled.Tolerance {

@@ -13,8 +13,12 @@ import (
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
-// rowChunk is one task's share of a pass over the basis.
-const rowChunk = 512
+const (
+	// rowChunk is one task's share of a pass over the basis.
+	rowChunk = 512
+	// stripWidth is the number of columns that a sparse product takes at once: a cache line.
+	stripWidth = 8
+)
 
 // Spectrum is what a bound needs to know of the Laplacian L = I − Ā and an orthonormal
 // basis V that starts with √w. Q is I − VVᵀ.
@@ -43,8 +47,8 @@ func NewSpan(g *graph.Graph, vectors dense.Matrix) *Span {
 	s := &Span{Graph: g, Basis: Orthonormalize(vectors, g.Roots()), exact: g.Exact()}
 	v := s.Basis
 	image := dense.New64(v.Rows, v.Cols)
-	for lo := 0; lo < v.Cols; lo += kernel.Lanes {
-		hi := min(v.Cols, lo+kernel.Lanes)
+	for lo := 0; lo < v.Cols; lo += stripWidth {
+		hi := min(v.Cols, lo+stripWidth)
 		s.exact.Apply(image.ColRange(lo, hi), v.ColRange(lo, hi))
 	}
 	adjacency := dense.SymmetricGram(v, image)

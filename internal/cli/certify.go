@@ -151,13 +151,13 @@ func verdict(c *eigenpair.Certificate) string {
 	case c.Evidence == eigenpair.NoLabels:
 		return "No labels, so these figures hold for any labelling."
 	case c.Evidence == eigenpair.SomeLabels && !c.Bound.Known():
-		return "An estimate, not a proof: only some labels are known."
+		return "An estimate, not a proof. The labels are too few to tell what bound all of them would give."
 	case c.Evidence == eigenpair.SomeLabels && vacuous:
 		return "An estimate, not a proof: with all labels, the bound would likely be vacuous."
 	case c.Evidence == eigenpair.SomeLabels:
 		return "An estimate, not a proof: with all labels, the bound would be about " + percent(c.Bound) + "."
 	case vacuous:
-		return "The bound is vacuous: it proves no more than always answering the heaviest class."
+		return "The bound is vacuous: it proves no more than always answering the heaviest class. That alone does not mean that a probe does badly."
 	case c.Evidence == eigenpair.Answers:
 		return fmt.Sprintf("At %s confidence, from %s: %s", percent(c.Confidence), counted(c.Labelled, "questions"), claim)
 	}
@@ -184,7 +184,7 @@ func describeGuarantees(p *page, c *eigenpair.Certificate) {
 }
 
 func describeLeakageByClass(p *page, c *eigenpair.Certificate) {
-	if len(c.Classes) == 0 || !c.Leakage.Known() {
+	if c.Mixing == nil {
 		return
 	}
 	p.line("")

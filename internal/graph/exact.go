@@ -4,12 +4,11 @@ import (
 	"math"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
-	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
 // exactChunk is one task's share of the rows of a float64 product.
-const exactChunk = 2048
+const exactChunk = 512
 
 // Exact is Ā = D^-½ W D^-½ in float64, as a product of hops D_to^-½·J·D_from^-½. It shares
 // no arithmetic with the float32 operator, so it can judge what that one computed. It is
@@ -20,22 +19,26 @@ type Exact struct{ hops []*exactHop }
 // product's scattered reads in cache.
 type exactHop struct {
 	*hop
-	sorted        *csr
-	order, place  []int32   // the vertex of each row; the column of each vertex
-	before, after []float64 // 1/√w, of the from and the to side
-	scaled        []float64 // the input, by column
+	sorted          *csr
+	row, column     []int32   // of each vertex
+	before, after   []float64 // 1/√w, of the from and the to side
+	scaled, product []float64 // scratch, by column and by row
 }
 
 // Exact returns the float64 operator.
 func (g *Graph) Exact() *Exact {
 	e, orders := &Exact{}, g.orders()
-	for i, h := range g.hops {
-		place := make([]int32, len(h.from.weight))
-		for column, x := range orders[len(orders)-1-i] {
-			place[x] = int32(column)
+	places := make([][]int32, len(orders))
+	for i, order := range orders {
+		places[i] = make([]int32, len(order))
+		for place, x := range order {
+			places[i][x] = int32(place)
 		}
+	}
+	for i, h := range g.hops {
+		column := places[len(places)-1-i]
 		e.hops = append(e.hops, &exactHop{
-			hop: h, sorted: h.rows().permuted(orders[i], place), order: orders[i], place: place,
+			hop: h, sorted: h.rows().permuted(orders[i], column), row: places[i], column: column,
 			before: h.from.roots(-1), after: h.to.roots(-1),
 		})
 	}
@@ -58,51 +61,42 @@ func (s *side) roots(power float64) []float64 {
 func (e *Exact) Apply(dst, src dense.Matrix64) {
 	first, last := e.hops[0], e.hops[len(e.hops)-1]
 	if first != last {
-		middle := dense.New64(len(first.order), src.Cols)
+		middle := dense.New64(len(first.row), src.Cols)
 		first.apply(middle, src)
 		src = middle
 	}
 	last.apply(dst, src)
 }
 
-// apply has a path of its own for a single vector, since Lanczos takes hundreds.
+// apply makes three passes: into the sorted order, the product, and back.
 func (h *exactHop) apply(dst, src dense.Matrix64) {
-	if len(h.scaled) < src.Rows*src.Cols {
-		h.scaled = dense.New64(src.Rows, src.Cols).Data
+	width := src.Cols
+	if len(h.scaled) < src.Rows*width {
+		h.scaled, h.product = dense.New64(src.Rows, width).Data, dense.New64(dst.Rows, width).Data
 	}
-	scaled, single := dense.Wrap(src.Rows, src.Cols, h.scaled), src.Cols == 1
-	landed := parallel.Sum(src.Rows, exactChunk, src.Cols, func(lo, hi int, sums []float64) {
-		if single {
-			total := 0.0
+	landed := parallel.Sum(src.Rows, exactChunk, width, func(lo, hi int, sums []float64) {
+		for j := range width {
+			in, scaled, total := src.Data[j:], h.scaled[j:], 0.0
 			for x := lo; x < hi; x++ {
-				value := h.before[x] * src.Data[x*src.Stride]
-				scaled.Data[h.place[x]], total = value, total+h.from.landing(x)*value
+				value := h.before[x] * in[x*src.Stride]
+				scaled[int(h.column[x])*width], total = value, total+h.from.landing(x)*value
 			}
-			sums[0] = total
-			return
-		}
-		for x := lo; x < hi; x++ {
-			row := scaled.Row(int(h.place[x]))
-			for j, value := range src.Row(x) {
-				row[j] = h.before[x] * value
-			}
-			kernel.AddScaled(sums, h.from.landing(x), row)
+			sums[j] = total
 		}
 	})
 	parallel.For(dst.Rows, exactChunk, func(lo, hi int) {
-		sum := make([]float64, src.Cols)
 		for r := lo; r < hi; r++ {
-			x := int(h.order[r])
-			jump, unit := h.after[x]*h.teleport*h.to.landing(x), h.after[x]*h.unit
-			if single {
-				dst.Data[x*dst.Stride] = jump*landed[0] + unit*h.sorted.dot(r, scaled.Data)
-				continue
+			for j := range width {
+				h.product[r*width+j] = h.sorted.dot(r, h.scaled[j:], width)
 			}
-			for j, mean := range landed {
-				sum[j] = jump * mean
+		}
+	})
+	parallel.For(dst.Rows, exactChunk, func(lo, hi int) {
+		for j, mean := range landed {
+			out, product, jump := dst.Data[j:], h.product[j:], h.teleport*mean
+			for x := lo; x < hi; x++ {
+				out[x*dst.Stride] = h.after[x] * (h.unit*product[int(h.row[x])*width] + jump*h.to.landing(x))
 			}
-			h.sorted.each(r, func(c int, value float64) { kernel.AddScaled(sum, unit*value, scaled.Row(c)) })
-			copy(dst.Row(x), sum)
 		}
 	})
 }
@@ -130,17 +124,17 @@ func (m *csr) permuted(order, place []int32) *csr {
 	return p
 }
 
-// dot returns the product of row r with a vector.
-func (m *csr) dot(r int, vector []float64) (sum float64) {
+// dot returns the product of row r with a vector whose entries lie stride apart.
+func (m *csr) dot(r int, vector []float64, stride int) (sum float64) {
 	columns := m.columns(r)
 	if m.value == nil {
 		for _, c := range columns {
-			sum += vector[c]
+			sum += vector[int(c)*stride]
 		}
 		return sum
 	}
 	for i, value := range m.value[m.start[r]:][:len(columns)] {
-		sum += float64(value) * vector[columns[i]]
+		sum += float64(value) * vector[int(columns[i])*stride]
 	}
 	return sum
 }

@@ -45,7 +45,7 @@ func checkFilter(t *testing.T, rng *rand.Rand, g *graph.Graph) {
 	for i := range start.Data {
 		start.Data[i] = rng.NormFloat64() + 1
 	}
-	want, previous, exact := start.Clone(), dense.New64(n, kernel.Lanes), g.Exact(kernel.Lanes)
+	want, previous, exact := start.Clone(), dense.New64(n, kernel.Lanes), g.Exact()
 	for _, s := range steps {
 		next := dense.New64(n, kernel.Lanes)
 		exact.Apply(next, want)
