@@ -40,6 +40,7 @@ func TestCertificatePages(t *testing.T) {
 			"Leakage class by class", "Spectrum", "a rate, not a bound", "Neighbours suggest item 0 class 1",
 		},
 		"some labels": {"60 labelled", "not a proof", "Estimated error", "No label"},
+		"two labels":  {"not a proof", "Too few pairs"},
 		"no labels":   {"any task", "Guarantee against leakage", "Guarantee against dimensions"},
 		"answers":     {"With 95% confidence", "300 pairs", "Leakage limit", "From the answers"},
 		"vacuous":     {"Error bound vacuous"},

@@ -97,7 +97,7 @@ func (p certificatePage) Claim() string {
 		return fmt.Sprintf("The %s is vacuous: it is no better than always answering the heaviest class. "+
 			"That alone does not mean that a probe does badly.", p.pick("bound", "estimate"))
 	case !p.Bound.Known():
-		return "Too few pairs have a label at both ends to estimate a limit on the error."
+		return "These figures are estimates, not a proof. Too few pairs have a label at both ends to estimate a limit on the error."
 	case p.Estimated():
 		return "An estimate from the labelled part, not a proof: " + probe
 	case p.Evidence == eigenpair.Answers:
