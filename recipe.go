@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/eigenpair/eigenpair/internal/augment"
+	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/nn"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/train"
@@ -44,7 +45,7 @@ func defaultsOf(encoder Encoder, data Input) (d defaults, err error) {
 	case table != nil && encoder != MLP:
 		return d, badInput("%s takes images, as a folder or an array of 3 or 4 dimensions; a table wants --encoder mlp", encoder)
 	case table != nil && isSparse(table):
-		d.augment, d.Hidden = "mask=0.7", []int{512}
+		d.augment, d.Hidden, d.Sparse = "mask=0.7", []int{512}, true
 	case table != nil:
 		d.augment = "swap=0.2,noise=0.1"
 	case encoder == ResNet18:
@@ -117,8 +118,13 @@ func (t *trainer) chooseRecipe(data Input) error {
 	r.Batch = min(r.Batch, samples)
 	r.Epochs = cmp.Or(o.Epochs, max(r.Epochs, min(parallel.Chunks(leastSteps, samples/r.Batch), mostEpochs)))
 	r.Warmup = cmp.Or(r.Warmup, min(0.1, 10/float64(r.Epochs)))
-	r.BFloat16 = o.Precision == BFloat16
-	done.Epochs, done.Batch, done.LearningRate, done.Clip, done.Precision = r.Epochs, r.Batch, r.Rate, r.Clip, cmp.Or(o.Precision, Float32)
+	if done.Precision = cmp.Or(o.Precision, Float32); o.Precision == "" && kernel.PrefersBFloat16() {
+		done.Precision = BFloat16
+	}
+	if r.BFloat16 = done.Precision == BFloat16; r.BFloat16 && !kernel.HasBFloat16() {
+		t.note("this processor cannot multiply in bfloat16, so that is emulated, and much slower than --precision float32")
+	}
+	done.Epochs, done.Batch, done.LearningRate, done.Clip = r.Epochs, r.Batch, r.Rate, r.Clip
 
 	t.info.K, t.recipe, t.spec = cmp.Or(o.K, d.Outputs), r, d.Spec
 	shape := t.inputShape()

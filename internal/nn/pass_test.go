@@ -234,14 +234,16 @@ func BenchmarkPass(b *testing.B) {
 		{"resnet18", Spec{Kind: ResNet18, Height: 32, Width: 32, Channels: 3, Outputs: 1000}, 64},
 		{"mlp", Spec{Kind: MLP, Height: 1, Width: 1, Channels: 784, Hidden: []int{512, 512}, BatchNorm: true, Outputs: 128}, 512},
 	} {
-		b.Run(c.name, func(b *testing.B) {
-			p := filledPass(mustNew(b, c.spec), c.samples)
-			p.Forward(0)
-			p.Backward()
-			for b.Loop() {
+		for precision, name := range []string{Float32: "float32", BFloat16: "bfloat16"} {
+			b.Run(c.name+"/"+name, func(b *testing.B) {
+				p := fill(mustNew(b, c.spec).NewPass(c.samples, Precision(precision)))
 				p.Forward(0)
 				p.Backward()
-			}
-		})
+				for b.Loop() {
+					p.Forward(0)
+					p.Backward()
+				}
+			})
+		}
 	}
 }
