@@ -13,18 +13,18 @@ import (
 // widened by zeros. R changes no inner product, so F·R is a minimiser too.
 func (m *Model) alignWith(old *Model) error {
 	var ours, theirs []int
-	for i, id := range m.items.ids {
-		if j, known := old.items.find(id); known {
+	for i, id := range m.rows().ids {
+		if j, known := old.rows().find(id); known {
 			ours, theirs = append(ours, i), append(theirs, j)
 		}
 	}
 	if len(ours) == 0 {
-		return badInput("--align needs shared ids, but the input has %s and the earlier model has %s", examples(m.items.ids), examples(old.items.ids))
+		return badInput("--align needs shared ids, but the input has %s and the earlier model has %s", examples(m.rows().ids), examples(old.rows().ids))
 	}
 	source, target := dense.New(len(ours), m.info.K), dense.New(len(ours), old.info.K)
 	for row := range ours {
-		copy(source.Row(row), m.items.vectors.Row(ours[row]))
-		copy(target.Row(row), old.items.vectors.Row(theirs[row]))
+		copy(source.Row(row), m.rows().vectors.Row(ours[row]))
+		copy(target.Row(row), old.rows().vectors.Row(theirs[row]))
 	}
 	target = old.aligned(target)
 	width := max(source.Cols, target.Cols)

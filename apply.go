@@ -12,7 +12,7 @@ import (
 // ApplyOptions are the settings of [Model.Apply].
 type ApplyOptions struct {
 	// On is by default the messages of text, and otherwise the new items or, if groups
-	// bring none, the groups.
+	// bring none, the groups. Under noise it is the groups, and SideItems takes each row as a view.
 	On       Side
 	Progress Progress
 }
@@ -37,7 +37,7 @@ func (m *Model) Apply(ctx context.Context, input Input, options ApplyOptions) (*
 }
 
 func (m *Model) newBatch(ctx context.Context, input Input, options ApplyOptions) (*batch, error) {
-	on, err := m.on(options.On)
+	on, err := m.onOrViews(options.On)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +53,8 @@ func (m *Model) newBatch(ctx context.Context, input Input, options ApplyOptions)
 	switch {
 	case m.encoder != nil:
 		return m.newSamples(ctx, input, options.Progress)
+	case m.info.Noise != nil:
+		return m.newUnderNoise(ctx, input, on, options.Progress)
 	case pairs != nil && m.info.Kind == KindPairs:
 		return m.newItemsOfPairs(pairs), nil
 	case table != nil && m.table != nil:

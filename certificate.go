@@ -61,6 +61,10 @@ type Certificate struct {
 	// there are labels it has them, with "" for an item that has none.
 	Sample *Vectors `json:"-"`
 
+	// Noise and SecondDraw are nil unless the model was embedded with noise.
+	Noise      *Noise      `json:"noise,omitempty"`
+	SecondDraw *SecondDraw `json:"second_draw,omitempty"`
+
 	Notes []string `json:"notes"`
 }
 

@@ -73,6 +73,11 @@ func (m *Model) Certify(ctx context.Context, labels []Label, options CertifyOpti
 	}
 	c.ratePaper()
 	c.drawSample(known, options.Seed)
+	if m.info.Noise != nil {
+		if err := c.drawAgain(ctx, known, options); err != nil {
+			return nil, err
+		}
+	}
 	return c.Certificate, nil
 }
 

@@ -43,6 +43,11 @@ type EmbedOptions struct {
 	Tolerance float64
 	// Neighbors is the number of nearest rows that a table's row is paired with. The default is 10.
 	Neighbors int
+	// Noise, if not 0, pairs two noisy views of one row or image, in place of nearest rows. It
+	// is the deviation σ of Gaussian noise on each number; pixels run from 0 to 1.
+	Noise float64
+	// Views is the number of views that are drawn of each row. The default is 8.
+	Views int
 	// Standardize scales a table's columns of numbers to variance 1.
 	Standardize bool
 	// Align is an earlier model. Exported vectors are turned to lie near its own.
@@ -108,6 +113,9 @@ func newModel(ctx context.Context, input Input, options EmbedOptions) (*Model, e
 	if err := input.validate(); err != nil {
 		return nil, err
 	}
+	if options.Noise != 0 || options.Views != 0 {
+		return newNoiseModel(ctx, input, info, options)
+	}
 	m, from := &Model{info: info}, &source{}
 	switch input := input.(type) {
 	case *Pairs:
@@ -119,7 +127,7 @@ func newModel(ctx context.Context, input Input, options EmbedOptions) (*Model, e
 		m.info.Kind, m.items, from.cells = KindTable, &collection{ids: input.IDs}, input.Values
 		m.info.Neighbors, m.info.Standardize = cmp.Or(options.Neighbors, defaultNeighbors), options.Standardize
 	default:
-		return nil, badInput("images need an encoder: use train")
+		return nil, badInput("images need --noise, or an encoder from train")
 	}
 	m.info.Items = len(m.items.ids)
 	if err := m.checkSize(len(from.entries.Row)+m.info.Items*m.info.Neighbors, from.entries.Weights != nil); err != nil {
@@ -181,6 +189,9 @@ func checkMemory(job string, bytes float64) error {
 
 // solve gives the model its vectors.
 func (m *Model) solve(ctx context.Context, progress Progress) error {
+	if m.info.Noise != nil && m.groups != nil {
+		return m.solveUnderNoise(ctx, progress)
+	}
 	arranging := progress.of("arranging the graph")
 	arranging(0, 0)
 	g, err := m.graph()

@@ -2,10 +2,10 @@ package eigenpair
 
 import "github.com/eigenpair/eigenpair/internal/augment"
 
-// KindImages is the kind of a model that was trained on [Images].
+// KindImages is the kind of a model that was made from [Images].
 const KindImages Kind = "images"
 
-// Images holds images of one shape, for [Train] and for the models that it makes.
+// Images holds images of one shape, for [Train], for [Embed] with noise, and for their models.
 type Images struct {
 	IDs []string // distinct, one for each image
 	Shape

@@ -93,7 +93,7 @@ func (m *Model) sideOf(labels []Label, side Side) (*collection, error) {
 	if len(labels) == 0 {
 		return nil, badInput("there are no labels")
 	}
-	if side != "" || m.groups == nil {
+	if side != "" || m.groups == nil || m.info.Noise != nil {
 		return m.on(side)
 	}
 	fit := func(c *collection) (count int) {
@@ -120,7 +120,7 @@ func (m *Model) sideOf(labels []Label, side Side) (*collection, error) {
 // refuseLeak rejects labels that equal a column of the model's table.
 func (m *Model) refuseLeak(l *labelling) error {
 	table := m.cellEncoding()
-	if table == nil || len(l.classes) < 2 {
+	if table == nil || m.info.Kind != KindTable || len(l.classes) < 2 {
 		return nil
 	}
 	source, err := m.source()

@@ -15,7 +15,7 @@ import (
 // called from many goroutines.
 type Model struct {
 	info          Info
-	items, groups *collection    // groups is nil for pairs and tables
+	items, groups *collection    // groups is nil for pairs, and for tables without noise
 	table         *tableModel    // nil unless a table was embedded
 	encoder       *encoder       // nil unless the model was trained
 	alignment     dense.Matrix   // turns exported vectors; empty if there is none
@@ -47,7 +47,7 @@ type Info struct {
 	Teleport    float64 `json:"teleport"`
 	Tolerance   float64 `json:"tolerance"`
 	Seed        uint64  `json:"seed"`
-	Neighbors   int     `json:"neighbors"` // 0 unless the input was a table
+	Neighbors   int     `json:"neighbors"` // 0 unless a table's nearest rows were paired
 	Standardize bool    `json:"standardize"`
 	// Recall is the share of true nearest rows that an approximate search found on a
 	// sample. It is not known where the search was exact or there was none.
@@ -61,6 +61,7 @@ type Info struct {
 
 	Probe    *ProbeInfo `json:"probe"`              // nil if the model has none
 	Training *Training  `json:"training,omitempty"` // nil unless the model was trained
+	Noise    *Noise     `json:"noise,omitempty"`    // nil unless it was embedded with noise
 }
 
 // ProbeInfo describes the classifier that a model includes.
@@ -76,6 +77,7 @@ type ProbeInfo struct {
 // Info describes the model.
 func (m *Model) Info() Info {
 	info := m.info
+	info.Noise = info.Noise.clone()
 	info.Eigenvalues, info.Notes = slices.Clone(info.Eigenvalues), slices.Clone(info.Notes)
 	if p := m.probe; p != nil {
 		info.Probe = &ProbeInfo{On: p.side, Classes: slices.Clone(p.classes), Smoothed: p.classifier.Smooths(), Layer: p.Layer, Ensemble: p.Ensemble}
@@ -121,12 +123,14 @@ func (c *collection) find(id string) (position int, known bool) {
 	return int(at), known
 }
 
-// on returns one side of the model: by default the messages of text, or else the items.
+// on returns one side of the model: by default the messages of text, the rows under noise, or else the items.
 func (m *Model) on(side Side) (*collection, error) {
-	if m.info.Kind == KindText {
+	if m.info.Kind == KindText || m.info.Noise != nil {
 		side = cmp.Or(side, SideGroups)
 	}
 	switch {
+	case side == SideItems && m.info.Noise != nil:
+		return nil, badInput("under --noise the items are views, which only export and apply take: leave out --on")
 	case side == "" || side == SideItems:
 		return m.items, nil
 	case side != SideGroups:
@@ -172,7 +176,7 @@ func (m *Model) memberAt(vertex int) int {
 
 // vertexVectors returns a collection's vectors, with one row for each vertex.
 func (m *Model) vertexVectors(c *collection) dense.Matrix {
-	if m.table == nil {
+	if m.table == nil || m.info.Noise != nil && c.side == SideItems {
 		return c.vectors
 	}
 	return selectRows(c.vectors, m.table.firstRow)
@@ -201,7 +205,7 @@ func (m *Model) cellEncoding() *encoding {
 	return nil
 }
 
-// vertices returns the number of vertices on the side of the items.
+// vertices returns the number of vertices on the side of the items or, under noise, of the rows.
 func (m *Model) vertices() int {
 	if m.table != nil {
 		return len(m.table.firstRow)
@@ -211,10 +215,18 @@ func (m *Model) vertices() int {
 
 // newGraph returns the model's graph, with another teleport if need be.
 func (m *Model) newGraph(entries graph.Entries, teleport float64) *graph.Graph {
-	if m.info.Groups > 0 {
-		return graph.Groups(m.info.Groups, m.info.Items, entries, teleport)
+	if rows, cols := m.entriesShape(); m.info.Groups > 0 {
+		return graph.Groups(rows, cols, entries, teleport)
 	}
 	return graph.Pairs(m.vertices(), entries, teleport)
+}
+
+// entriesShape returns the numbers of rows and columns that the graph's entries index.
+func (m *Model) entriesShape() (rows, cols int) {
+	if m.info.Noise != nil {
+		return m.vertices(), m.info.Items
+	}
+	return cmp.Or(m.info.Groups, m.vertices()), m.vertices()
 }
 
 // setSource makes the input, and the graph, available through load.

@@ -1,6 +1,7 @@
 package eigenpair
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func (m *Model) Save(path string) error {
 	}
 	if e := m.cellEncoding(); e != nil {
 		metadata["table"] = jsonText(e)
-		tensors = append(tensors, tensorfile.Of("table.cells", source.cells, m.info.Items, len(e.Columns)))
+		tensors = append(tensors, tensorfile.Of("table.cells", source.cells, len(m.rows().ids), len(e.Columns)))
 	}
 	if m.table != nil {
 		tensors = append(tensors, tensorfile.Of("table.vertex", m.table.vertex))
@@ -185,15 +186,18 @@ func (r *modelReader) model() *Model {
 func (r *modelReader) readEmbedding(m *Model) {
 	info := m.info
 	grouped := slices.Contains([]Kind{KindGroups, KindBaskets, KindText}, info.Kind)
+	if info.Noise != nil {
+		grouped = info.Noise.fits(info)
+	}
 	single := info.Kind == KindPairs || info.Kind == KindTable && info.Neighbors > 0 && info.Neighbors <= maxNeighbors
-	if !r.require((grouped && info.Groups > 0 || single && info.Groups == 0) && info.K <= info.Items && info.Pairs > 0 && info.TotalWeight > 0, "info") {
+	if !r.require((grouped && info.Groups > 0 || single && info.Groups == 0 && info.Noise == nil) && info.K <= info.Items && info.Pairs > 0 && info.TotalWeight > 0, "info") {
 		return
 	}
 	m.items = r.collection(SideItems, "", info.Items, info.K)
 	if info.Groups > 0 {
 		m.groups = r.collection(SideGroups, "groups.", info.Groups, info.K)
 	}
-	if info.Kind == KindTable {
+	if info.Kind == KindTable || info.Noise != nil {
 		r.readTable(m)
 	}
 	if r.Has("alignment") {
@@ -213,7 +217,8 @@ func (r *modelReader) readInfo(info *Info) bool {
 		r.fail("written in format %d by a newer eigenpair; this one reads up to format %d", version, formatVersion)
 	}
 	r.decode("info", info)
-	return r.require(info.K >= 1 && info.K == len(info.Eigenvalues) && info.Teleport >= 0 && info.Teleport < 1 && info.Tolerance > 0, "info")
+	return r.require(info.K >= 1 && info.K == len(info.Eigenvalues) && info.Teleport >= 0 && info.Teleport < 1 && info.Tolerance > 0 &&
+		(info.Noise == nil || info.Training == nil), "info")
 }
 
 func (r *modelReader) collection(side Side, prefix string, n, k int) *collection {
@@ -239,7 +244,7 @@ func (r *modelReader) encoding() (e encoding) {
 
 func (r *modelReader) readTable(m *Model) {
 	e := r.encoding()
-	vertex, distinct := readTensor[int32](r, "table.vertex", m.info.Items), int32(0)
+	vertex, distinct := readTensor[int32](r, "table.vertex", cmp.Or(m.info.Groups, m.info.Items)), int32(0)
 	for _, x := range vertex {
 		r.require(x >= 0 && x <= distinct, "table.vertex")
 		distinct = max(distinct, x+1)
@@ -253,8 +258,8 @@ func (r *modelReader) source(m *Model) *source {
 		from.entries = r.entries(m)
 	}
 	if e := m.cellEncoding(); e != nil {
-		from.cells = readTensor[float32](r, "table.cells", m.info.Items, len(e.Columns))
-		r.require((&Table{m.items.ids, e.Columns, from.cells}).validate() == nil, "table.cells")
+		from.cells = readTensor[float32](r, "table.cells", len(m.rows().ids), len(e.Columns))
+		r.require((&Table{m.rows().ids, e.Columns, from.cells}).validate() == nil, "table.cells")
 	}
 	return from
 }
@@ -264,10 +269,7 @@ func (r *modelReader) entries(m *Model) (entries graph.Entries) {
 	if r.Has("graph.weights") {
 		entries.Weights = readTensor[float32](r, "graph.weights", m.info.Pairs)
 	}
-	rows := m.vertices()
-	if m.groups != nil {
-		rows = m.info.Groups
-	}
-	r.require(validateEntries(entries, rows, m.vertices()) == nil, "the graph")
+	rows, cols := m.entriesShape()
+	r.require(validateEntries(entries, rows, cols) == nil, "the graph")
 	return entries
 }

@@ -46,7 +46,7 @@ type location struct {
 // model of groups, the known groups that hold it. Links to unknown ids are ignored.
 // A known item's own links give its stored vector, within the solver's tolerance.
 func (m *Model) ApplyItem(links []Link) (Placement, error) {
-	if m.encoder != nil {
+	if m.encoder != nil || m.info.Noise != nil {
 		return Placement{}, m.otherKind()
 	}
 	through := m.items
@@ -62,6 +62,9 @@ func (m *Model) ApplyItem(links []Link) (Placement, error) {
 
 // ApplyGroup places a new group or basket, given its items. Unknown ones are ignored.
 func (m *Model) ApplyGroup(items []Link) (Placement, error) {
+	if m.info.Noise != nil {
+		return Placement{}, m.otherKind()
+	}
 	if m.groups == nil {
 		return Placement{}, badInput("a model made from %s has no groups", m.info.Kind.phrase())
 	}
@@ -83,10 +86,11 @@ func (m *Model) ApplyText(message string) (Placement, error) {
 
 // ApplyRow places a new row of a table, given its cells by column name. A column that
 // is in neither map is a missing cell. Unless the model was trained, a row equal to
-// a stored one gets its vector, and any other an approximation from its nearest rows.
+// a stored one gets its vector, and any other an approximation from its nearest rows or, under
+// noise, from its views.
 func (m *Model) ApplyRow(numbers map[string]float64, categories map[string]string) (Placement, error) {
 	e := m.cellEncoding()
-	if e == nil {
+	if e == nil || m.info.Kind != KindTable {
 		return Placement{}, badInput("a model made from %s cannot place rows", m.info.Kind.phrase())
 	}
 	row, numbers, categories := &Table{IDs: []string{"new"}}, maps.Clone(numbers), maps.Clone(categories)
@@ -110,7 +114,7 @@ func (m *Model) ApplyRow(numbers map[string]float64, categories map[string]strin
 	if err := row.validate(); err != nil {
 		return Placement{}, err
 	}
-	if m.encoder != nil {
+	if m.encoder != nil || m.info.Noise != nil {
 		return m.encodeRow(row)
 	}
 	cells, _, err := e.conform(row)
@@ -129,7 +133,7 @@ func (m *Model) ApplyRow(numbers map[string]float64, categories map[string]strin
 }
 
 func (m *Model) encodeRow(row *Table) (Placement, error) {
-	b, err := m.newSamples(context.Background(), row, nil)
+	b, err := m.newBatch(context.Background(), row, ApplyOptions{})
 	if err != nil {
 		return Placement{}, err
 	}
@@ -137,7 +141,7 @@ func (m *Model) encodeRow(row *Table) (Placement, error) {
 	if !known {
 		return Placement{}, ErrNothingKnown
 	}
-	return m.placement(m.items, at), nil
+	return m.placement(b.on, at), nil
 }
 
 func allMissing(cells []float32) bool {

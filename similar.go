@@ -13,7 +13,7 @@ import (
 
 // ExportOptions are the settings of [Model.Export].
 type ExportOptions struct {
-	// On is by default the messages of a model of text, and otherwise the items.
+	// On is by default the messages of a model of text, the rows under noise, and otherwise the items.
 	On Side
 	// Unit asks for the vectors that [Model.Similar] compares, in place of the minimiser.
 	Unit bool
@@ -21,7 +21,7 @@ type ExportOptions struct {
 
 // Export returns a copy of the model's vectors, in order of first appearance.
 func (m *Model) Export(options ExportOptions) (*Vectors, error) {
-	c, err := m.on(options.On)
+	c, err := m.onOrViews(options.On)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (m *Model) units(c *collection) dense.Matrix {
 	}
 	units := c.vectors.Clone()
 	m.makeUnit(units)
-	if m.groups == nil {
+	if m.groups == nil || m.info.Noise != nil {
 		return units
 	}
 	for i, share := range c.weights {
@@ -157,7 +157,7 @@ func (m *Model) Similar(ctx context.Context, ids []string, options SimilarOption
 }
 
 func (m *Model) unknownID(c *collection, id string) error {
-	if other := m.opposite(c); other != nil {
+	if other := m.opposite(c); other != nil && m.info.Noise == nil {
 		if _, known := other.find(id); known {
 			return badInput("%q is among the model's %s, not its %s: add --on %[2]s", id, other.side, c.side)
 		}

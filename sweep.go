@@ -22,19 +22,24 @@ var (
 type SweepOptions struct {
 	On          Side // what the labels name; by default the side that their ids fit
 	Standardize bool // as in [EmbedOptions]
-	Seed        uint64
-	Progress    Progress
+	// Noise, if not nil, has levels of [EmbedOptions.Noise] to compare, in place of neighbours and
+	// teleports. If it is empty, or nil with Views or with images, they are chosen from the data.
+	Noise    []float64
+	Views    int
+	Seed     uint64
+	Progress Progress
 }
 
 // SweepResult compares settings of [Embed].
 type SweepResult struct {
 	Measure Measure `json:"measure"`
 	// Baseline is the measure's value without an embedding: the majority class's share, or ½.
-	Baseline    float64   `json:"baseline"`
-	TestSize    int       `json:"test_size"` // the labels, or held-out pairs, behind each score
-	Settings    []Setting `json:"settings"`  // by neighbours, then teleport, then k
-	Recommended Setting   `json:"recommended"`
-	Notes       []string  `json:"notes"`
+	Baseline    float64      `json:"baseline"`
+	TestSize    int          `json:"test_size"` // the labels, or held-out pairs, behind each score
+	Settings    []Setting    `json:"settings"`  // by neighbours, then teleport, then k
+	Recommended Setting      `json:"recommended"`
+	NoiseLevels []NoiseLevel `json:"noise_levels,omitempty"` // from the least
+	Notes       []string     `json:"notes"`
 }
 
 // Measure names what a sweep scores.
@@ -53,6 +58,7 @@ type Setting struct {
 	K         int     `json:"k"`
 	Teleport  float64 `json:"teleport"`
 	Neighbors int     `json:"neighbors"` // 0 unless the input is a table
+	Noise     float64 `json:"noise,omitempty"`
 	Score     float64 `json:"score"`
 }
 
@@ -67,6 +73,9 @@ type judge struct {
 // labels it scores a linear probe, and with nil labels how well held-out pairs are told
 // from random ones. The loss would not do: it is best with no augmentation at all.
 func Sweep(ctx context.Context, input Input, labels []Label, options SweepOptions) (*SweepResult, error) {
+	if _, isImages := input.(*Images); isImages || options.Noise != nil || options.Views != 0 {
+		return sweepNoise(ctx, input, labels, options)
+	}
 	widest, neighborCounts := EmbedOptions{K: slices.Max(sweptK), Standardize: options.Standardize, Seed: options.Seed, Progress: options.Progress}, []int{0}
 	if _, isTable := input.(*Table); isTable {
 		widest.Neighbors, neighborCounts = slices.Max(sweptNeighbors), sweptNeighbors
@@ -124,7 +133,11 @@ func selectEntries(all graph.Entries, keep func(entry int) bool) (kept graph.Ent
 func (r *SweepResult) try(ctx context.Context, m *Model, j judge) error {
 	err := m.solve(ctx, nil)
 	if _, stalled := errors.AsType[*eigen.ConvergenceError](err); stalled {
-		r.Notes = append(r.Notes, fmt.Sprintf("teleport %g is left out: %v", m.info.Teleport, err))
+		option, value := "teleport", m.info.Teleport
+		if m.info.Noise != nil {
+			option, value = "noise", m.info.Noise.Sigma
+		}
+		r.Notes = append(r.Notes, fmt.Sprintf("%s %g is left out: %v", option, value, err))
 		return nil
 	}
 	for i := 0; err == nil && (i == 0 || i < len(sweptK) && sweptK[i-1] < m.rank()); i++ {

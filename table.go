@@ -10,6 +10,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/nearest"
+	"github.com/eigenpair/eigenpair/internal/posterior"
 )
 
 // tableModel is what a model knows of its table, beyond the cells.
@@ -23,13 +24,14 @@ type tableModel struct {
 // rowSearch finds the vertices nearest to an encoded row.
 type rowSearch struct {
 	*nearest.Index
-	rows dense.Matrix
+	rows    dense.Matrix
+	mixture *posterior.Mixture // nil without noise
 }
 
 // Columns returns the columns of the model's table, or nil if it was not made from
 // one. They are what package dataset needs to read new rows.
 func (m *Model) Columns() []Column {
-	if e := m.cellEncoding(); e != nil {
+	if e := m.cellEncoding(); e != nil && m.info.Kind == KindTable {
 		return slices.Clone(e.Columns)
 	}
 	return nil
@@ -48,7 +50,11 @@ func (m *Model) setTable(e encoding, vertex []int32) {
 			return nil, err
 		}
 		rows := selectRows(e.encode(source.cells), m.table.firstRow)
-		return &rowSearch{nearest.NewIndex(rows), rows}, nil
+		search := &rowSearch{Index: nearest.NewIndex(rows), rows: rows}
+		if m.info.Noise != nil {
+			search.mixture, err = m.mixture(rows, m.info.Noise.Sigma)
+		}
+		return search, err
 	})
 }
 

@@ -38,6 +38,7 @@ func (k *certifyCommand) Run(c *console) error {
 	}
 	return c.show(certificate, func(p *page) {
 		describeCertificate(p, certificate)
+		describeDraws(p, certificate)
 		describeLeakageByClass(p, certificate)
 		p.line("")
 		p.paragraph(certificate.Advice)

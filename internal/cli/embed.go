@@ -15,12 +15,15 @@ type embedCommand struct {
 	Tolerance   *float64 `placeholder:"T" help:"Largest residual of an eigenvector (default: 1e-4)."`
 	Align       string   `placeholder:"MODEL" predictor:"file" help:"Turn exported vectors to match an earlier model's."`
 	Neighbors   *int     `placeholder:"N" help:"Nearest rows that a table's row is paired with (default: 10)."`
+	Noise       *float64 `placeholder:"SIGMA" help:"Pair two noisy views of a row or an image, in place of nearest rows: the deviation of Gaussian noise on each number. Pixels run from 0 to 1."`
+	Views       *int     `placeholder:"M" help:"Noisy views to draw of each row (default: 8)."`
 	Standardize bool     `help:"Scale a table's columns to variance 1."`
 	dataFlags
 }
 
 func (embedCommand) Help() string {
-	return "Examples:\n\n\teigenpair embed citations.tsv -o papers.model\n\teigenpair embed baskets.csv --as baskets -k 32 -o shop.model"
+	return "Examples:\n\n\teigenpair embed citations.tsv -o papers.model\n\teigenpair embed baskets.csv --as baskets -k 32 -o shop.model\n" +
+		"\teigenpair embed images.npy --as table --noise 2 -o images.model"
 }
 
 type embedResult struct {
@@ -50,7 +53,7 @@ func (e *embedCommand) embed(c *console) (*embedResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	input, err := e.read(c, e.File, e.As, nil)
+	input, err := e.readOrSamples(c, e.File, e.As, e.Noise != nil || e.Views != nil)
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +76,7 @@ func (e *embedCommand) embedOptions(c *console) (options eigenpair.EmbedOptions,
 	for _, err := range []error{
 		positive("-k", e.K, &options.K), positive("--tolerance", e.Tolerance, &options.Tolerance),
 		positive("--neighbors", e.Neighbors, &options.Neighbors), checkOutput(e.Output, e.File),
+		positive("--noise", e.Noise, &options.Noise), positive("--views", e.Views, &options.Views),
 	} {
 		if err != nil {
 			return options, err

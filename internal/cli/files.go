@@ -97,6 +97,8 @@ func (f dataFlags) readFor(c *console, path string, model *eigenpair.Model) (eig
 	switch info := model.Info(); {
 	case path == "":
 		return nil, nil
+	case info.Kind == eigenpair.KindImages && info.Noise != nil:
+		return f.samples(c, path, dataset.SampleOptions{Shape: info.Noise.Shape})
 	case info.Kind == eigenpair.KindImages:
 		return f.samples(c, path, dataset.SampleOptions{Shape: info.Training.Shape})
 	default:

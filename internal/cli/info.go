@@ -49,6 +49,9 @@ func (i *infoCommand) Run(c *console) error {
 // describeOrigin ends with the options that made the model.
 func describeOrigin(p *page, info eigenpair.Info) {
 	options := fmt.Sprintf("--as %s -k %d --teleport %g --tolerance %g", info.Kind, info.K, info.Teleport, info.Tolerance)
+	if n := info.Noise; n != nil {
+		options = fmt.Sprintf("--as table --noise %g --views %d -k %d --teleport %g --tolerance %g", n.Sigma, n.Views, info.K, info.Teleport, info.Tolerance)
+	}
 	if t := info.Training; t == nil {
 		describeModel(p, info)
 	} else {
@@ -68,6 +71,12 @@ func describeOrigin(p *page, info eigenpair.Info) {
 
 func describeModel(p *page, info eigenpair.Info) {
 	switch items := counted(info.Items, "items"); {
+	case info.Noise != nil:
+		rows := counted(info.Groups, "rows")
+		if info.Noise.Shape != nil {
+			rows = counted(info.Groups, "images") + " of " + info.Noise.Shape.String()
+		}
+		p.line("%s, each with %s, as vectors of %s.", rows, counted(info.Noise.Views, "noisy views"), counted(info.K, "columns"))
 	case info.Kind == eigenpair.KindTable:
 		p.line("%s, each paired with its %d nearest, as vectors of %s.", counted(info.Items, "rows"), info.Neighbors, counted(info.K, "columns"))
 	case info.Groups > 0:
@@ -81,6 +90,7 @@ func describeModel(p *page, info eigenpair.Info) {
 		p.row("residual", fmt.Sprintf("%.1e", info.MaxResidual), "how far the worst column is from an exact eigenvector")
 	}
 	p.row("loss", number(info.Loss), "the spectral contrastive loss, which these vectors minimise")
+	describeNoise(p, info.Noise)
 	if info.Recall.Known() {
 		p.row("recall", percent(info.Recall), "true nearest rows that the approximate search found, on a sample")
 	}

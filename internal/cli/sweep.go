@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -14,8 +15,10 @@ type sweepCommand struct {
 	File   string `arg:"" predictor:"file" help:"The input, as for embed."`
 	Labels string `arg:"" optional:"" predictor:"file" help:"Labels to score by (default: held-out pairs)."`
 	kindFlag
-	Standardize bool   `help:"Scale a table's columns to variance 1."`
-	Report      string `placeholder:"FILE.html" predictor:"file" help:"Write the table with a plot."`
+	Noise       []string `placeholder:"SIGMA" help:"Levels of noise to compare for a table or images, such as 0.3,0.6; auto chooses six."`
+	Views       *int     `placeholder:"M" help:"Noisy views to draw of each row (default: 8)."`
+	Standardize bool     `help:"Scale a table's columns to variance 1."`
+	Report      string   `placeholder:"FILE.html" predictor:"file" help:"Write the table with a plot."`
 	sideFlag
 	dataFlags
 }
@@ -28,15 +31,20 @@ func (s *sweepCommand) Run(c *console) error {
 	if err := checkOutput(s.Report, s.File, s.Labels); err != nil {
 		return err
 	}
+	levels, err := parseLevels(s.Noise)
+	options := eigenpair.SweepOptions{On: s.On, Standardize: s.Standardize, Noise: levels, Seed: c.Seed, Progress: c.progress}
+	if err := cmp.Or(err, positive("--views", s.Views, &options.Views)); err != nil {
+		return err
+	}
 	labels, err := s.labels(c, s.Labels)
 	if err != nil {
 		return err
 	}
-	input, err := s.read(c, s.File, s.As, nil)
+	input, err := s.readOrSamples(c, s.File, s.As, levels != nil || s.Views != nil)
 	if err != nil {
 		return err
 	}
-	result, err := eigenpair.Sweep(c.ctx, input, labels, eigenpair.SweepOptions{On: s.On, Standardize: s.Standardize, Seed: c.Seed, Progress: c.progress})
+	result, err := eigenpair.Sweep(c.ctx, input, labels, options)
 	if err != nil {
 		return err
 	}
@@ -88,10 +96,14 @@ func describeSweep(p *page, r *eigenpair.SweepResult) {
 			return unknown
 		})
 	}
+	describeNoiseLevels(p, r)
 	p.line("Recommended: -k %d %s (%s).", r.Recommended.K, graphFlags(r.Recommended), percent(r.Recommended.Score))
 }
 
 func graphFlags(s eigenpair.Setting) string {
+	if s.Noise != 0 {
+		return fmt.Sprintf("--noise %g --teleport %g", s.Noise, s.Teleport)
+	}
 	if s.Neighbors == 0 {
 		return fmt.Sprintf("--teleport %g", s.Teleport)
 	}

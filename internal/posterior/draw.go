@@ -1,0 +1,141 @@
+package posterior
+
+import (
+	"context"
+	"math"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/random"
+)
+
+const (
+	// grain is the least share that a posterior stores as it is.
+	grain = 1.0 / 256
+	// MaxEntries is the most points that a stored posterior has: one for each grain, one
+	// for the remainder and the view's own.
+	MaxEntries = int(1/grain) + 2
+)
+
+// A Sample is some views of each row, with their posteriors.
+type Sample struct {
+	// Entries has p(i|x) in row i and column x. The views of a row are consecutive columns.
+	graph.Entries
+	// Dropped and Thinned are the mean shares of a posterior that were left out as
+	// negligible, and that are stood in for by a random few of their points.
+	Dropped, Thinned float64
+}
+
+// Draw samples views of each row. With n rows of d columns it costs views·n²·d multiplications.
+func (m *Mixture) Draw(ctx context.Context, views int, key random.Key, progress func(done, total int64)) (*Sample, error) {
+	count := views * len(m.rows)
+	blocks := make([]Sample, parallel.Chunks(count, blockViews))
+	err := m.eachPosterior(ctx, count, progress, func(view int, scaled []float64) int32 {
+		own := m.rows[view/views]
+		m.writeView(scaled, m.points.Row(int(own)), key.At(uint64(view)).At(0))
+		return own
+	}, func(view int, p *posterior) {
+		blocks[view/blockViews].add(int32(view), m.rows[view/views], p, key.At(uint64(view)).At(1))
+	})
+	if err != nil {
+		return nil, err
+	}
+	size := 0
+	for _, block := range blocks {
+		size += len(block.Row)
+	}
+	s := &Sample{Entries: graph.Entries{Row: make([]int32, 0, size), Col: make([]int32, 0, size), Weights: make([]float32, 0, size)}}
+	for _, block := range blocks {
+		s.Row, s.Col, s.Weights = append(s.Row, block.Row...), append(s.Col, block.Col...), append(s.Weights, block.Weights...)
+		s.Dropped += block.Dropped / float64(count)
+		s.Thinned += block.Thinned / float64(count)
+	}
+	return s, nil
+}
+
+func (m *Mixture) writeView(scaled []float64, point []float32, key random.Key) {
+	m.scale(scaled, point)
+	for j, rng := 0, key.Stream(); j < len(scaled); j++ {
+		scaled[j] += rng.NormFloat64()
+	}
+}
+
+// add stores a view's posterior, thinned. Much noise spreads a posterior over thousands of
+// points, and cutting off its tail would hide the very overlap that is being measured. So
+// the shares below grain are laid end to end and cut into equal strata of at most a grain,
+// and in each one random point takes the whole. Every share keeps its expectation, and the
+// variance of any function under the posterior loses at most a grain of itself on average.
+// The view's own point stays as it is, so that no point is left without weight.
+func (s *Sample) add(view, own int32, p *posterior, key random.Key) {
+	isSmall := func(i int) bool { return p.shares[i] < grain && p.points[i] != own }
+	tail := 0.0
+	for i, share := range p.shares {
+		if isSmall(i) {
+			tail += share
+		}
+	}
+	s.Dropped += p.dropped
+	s.Thinned += tail
+
+	rng, strata := key.Stream(), math.Ceil(tail/grain)
+	stratum, passed, taken := tail/strata, 0.0, 0.0
+	next := rng.Float64() * stratum
+	for i, share := range p.shares {
+		if isSmall(i) {
+			for passed, share = passed+share, 0; next < passed && taken < strata; next = (taken + rng.Float64()) * stratum {
+				share += stratum
+				taken++
+			}
+		}
+		if share > 0 {
+			s.Row, s.Col, s.Weights = append(s.Row, p.points[i]), append(s.Col, view), append(s.Weights, float32(share))
+		}
+	}
+}
+
+// Expect returns Σ_i p(i|x)·values[i] for each row x of queries, with no thinning.
+func (m *Mixture) Expect(ctx context.Context, queries, values dense.Matrix, progress func(done, total int64)) (dense.Matrix, error) {
+	return m.expect(ctx, queries.Rows, values, progress, func(i int, scaled []float64) { m.scale(scaled, queries.Row(i)) })
+}
+
+// ExpectOverViews returns the mean of Expect over some views of each query. A query's
+// noise is keyed by its own numbers, so its result does not depend on the other queries.
+func (m *Mixture) ExpectOverViews(ctx context.Context, queries, values dense.Matrix, views int, key random.Key, progress func(done, total int64)) (dense.Matrix, error) {
+	means, step := dense.New(queries.Rows, values.Cols), parallel.Chunks(1<<16, views)
+	for lo := 0; lo < queries.Rows; lo += step {
+		batch := queries.RowRange(lo, min(queries.Rows, lo+step))
+		report := func(done, _ int64) { progress(int64(lo*views)+done, int64(queries.Rows*views)) }
+		each, err := m.expect(ctx, batch.Rows*views, values, report, func(view int, scaled []float64) {
+			query, own := batch.Row(view/views), key
+			for _, value := range query {
+				own = own.At(uint64(math.Float32bits(value)))
+			}
+			m.writeView(scaled, query, own.At(uint64(view%views)))
+		})
+		if err != nil {
+			return means, err
+		}
+		for view := range each.Rows {
+			mean := means.Row(lo + view/views)
+			for j, value := range each.Row(view) {
+				mean[j] += value / float32(views)
+			}
+		}
+	}
+	return means, nil
+}
+
+func (m *Mixture) expect(ctx context.Context, count int, values dense.Matrix, progress func(done, total int64), write func(view int, scaled []float64)) (dense.Matrix, error) {
+	means, exact := dense.New64(count, values.Cols), dense.Convert[float64](values)
+	err := m.eachPosterior(ctx, count, progress, func(view int, scaled []float64) int32 {
+		write(view, scaled)
+		return -1
+	}, func(view int, p *posterior) {
+		for i, point := range p.points {
+			kernel.AddScaled(means.Row(view), p.shares[i], exact.Row(int(point)))
+		}
+	})
+	return dense.Convert[float32](means), err
+}
