@@ -10,7 +10,6 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/certify"
 	"github.com/eigenpair/eigenpair/internal/dense"
-	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/nearest"
 	"github.com/eigenpair/eigenpair/internal/random"
 )
@@ -55,6 +54,9 @@ func sweepNoise(ctx context.Context, input Input, labels []Label, options SweepO
 		j = result.judgeByNearRows(near, options.Seed)
 	} else if known, err = base.match(labels, options.On, false); err != nil {
 		return nil, err
+	}
+	if known != nil && len(known.members) < len(base.groups.ids) {
+		result.Notes = append(result.Notes, "alpha and the leakage need a label for every row")
 	}
 	for i, sigma := range levels {
 		options.Progress.of("sweeping")(int64(i), int64(len(levels)))
@@ -119,8 +121,7 @@ func (o SweepOptions) undrawn(input Input) (*Model, error) {
 func (m *Model) noiseLevel(known *labelling) NoiseLevel {
 	level := NoiseLevel{Noise: *m.info.Noise, Gap: noFigure, Alpha: noFigure, Leakage: noFigure, eigenvalues: m.info.Eigenvalues}
 	if g, err := m.graphOn(m.groups); err == nil && known != nil && len(known.members) == len(m.groups.ids) {
-		var y graph.Labels
-		y, _ = (&certifier{Model: m, side: m.groups, span: &certify.Span{Graph: g}}).vertexLabels(known)
+		y, _ := (&certifier{Model: m, side: m.groups, span: &certify.Span{Graph: g}}).vertexLabels(known)
 		_, alpha := g.BestGuess(y)
 		level.Alpha, level.Leakage = Figure(alpha), Figure(certify.Leakage(g.Mixing(y)))
 	}

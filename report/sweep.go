@@ -42,11 +42,12 @@ func (p sweepPage) KeyFigures() []figure {
 }
 
 // panel holds the scores for one number of neighbours, as a plot and as a table with a
-// row for each k and a column for each teleport.
+// row for each k and a column for each teleport, or for each level of noise.
 type panel struct {
 	Neighbors int
 	Plot      chart.Plot
-	Teleports []float64
+	Option    string
+	Values    []float64
 	Rows      []scoreRow
 }
 
@@ -84,19 +85,23 @@ func (p sweepPage) Panels() []panel {
 }
 
 func (p sweepPage) panel(neighbors int, plot chart.Plot) panel {
-	teleports := distinct(p.Settings, func(s eigenpair.Setting) float64 { return s.Teleport })
-	for i, teleport := range teleports {
-		plot.Series = append(plot.Series, chart.Series{Name: "Teleport " + plain(teleport), Pen: chart.NthPen(i)})
+	option, valueOf := "Teleport", func(s eigenpair.Setting) float64 { return s.Teleport }
+	if p.NoiseLevels != nil {
+		option, valueOf = "Noise", func(s eigenpair.Setting) float64 { return s.Noise }
+	}
+	values := distinct(p.Settings, valueOf)
+	for i, value := range values {
+		plot.Series = append(plot.Series, chart.Series{Name: option + " " + plain(value), Pen: chart.NthPen(i)})
 	}
 	ring := chart.Series{Name: "Recommended", Pen: chart.Ring}
 	var rows []scoreRow
 	for _, k := range distinct(p.Settings, func(s eigenpair.Setting) int { return s.K }) {
-		row := scoreRow{K: k, Cells: slices.Repeat([]scoreCell{{Text: unknown}}, len(teleports))}
+		row := scoreRow{K: k, Cells: slices.Repeat([]scoreCell{{Text: unknown}}, len(values))}
 		for _, s := range p.Settings {
 			if s.Neighbors != neighbors || s.K != k {
 				continue
 			}
-			column := slices.Index(teleports, s.Teleport)
+			column := slices.Index(values, valueOf(s))
 			point := chart.Point{X: float64(k), Y: s.Score, Title: fmt.Sprintf("k = %d: %s", k, score(s.Score))}
 			plot.Series[column].Points = append(plot.Series[column].Points, point)
 			row.Cells[column] = scoreCell{score(s.Score), s == p.Recommended}
@@ -107,7 +112,7 @@ func (p sweepPage) panel(neighbors int, plot chart.Plot) panel {
 		rows = append(rows, row)
 	}
 	plot.Series = append(plot.Series, ring)
-	return panel{neighbors, plot, teleports, rows}
+	return panel{neighbors, plot, option, values, rows}
 }
 
 // distinct returns the values that an option takes, in increasing order.
