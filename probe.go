@@ -117,7 +117,7 @@ func (m *Model) newProbeJob(ctx context.Context, labels []Label, options ProbeOp
 	}
 	job.problem = probe.Problem{
 		Examples: job.examplesOf(train, m.vertexOf), Classes: len(train.classes), MultiLabel: options.MultiLabel,
-		Seed: options.Seed, Progress: options.Progress,
+		Logistic: m.encoder != nil, Seed: options.Seed, Progress: options.Progress,
 	}
 	if options.Test != nil && options.TestData == nil {
 		if err := job.addTest(labels, options.Test); err != nil {

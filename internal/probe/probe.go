@@ -4,7 +4,7 @@
 //
 //   - The scores are linear in the item's vector. They are the mean of the few ridge
 //     regressions, out of a grid of column weightings and penalties, that do best in
-//     cross-validation (ridge.go, tune.go).
+//     cross-validation (ridge.go, tune.go), or else logistic regression (logistic.go).
 //   - The votes smooth along the pairs. Every labelled item sends out a short random
 //     walk, and a class's vote is its share of the visits that the item gets (votes.go).
 //   - a, b and c maximise the likelihood of held-out labels, so the logits give
@@ -40,6 +40,7 @@ type Problem struct {
 	Examples    []Example
 	Classes     int
 	MultiLabel  bool
+	Logistic    bool // logistic regression may replace the ridge regressions, if labels are many
 	Seed        uint64
 	Progress    func(task string, done, total int64) // may be nil
 }
@@ -54,6 +55,9 @@ func (p *Problem) report(task string, done, total int) {
 func (p *Problem) Bytes() float64 {
 	k, folds := float64(p.Vectors.Cols), float64(foldCount+1)
 	moments := 8 * float64(len(halvings)) * folds * k * (k + float64(p.Classes))
+	if p.triesLogistic() {
+		moments += 4 * k * float64(len(p.Examples))
+	}
 	if p.Graph == nil {
 		return moments
 	}

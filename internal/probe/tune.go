@@ -52,7 +52,13 @@ func (t *Trainer) fit(ctx context.Context, training foldSet) (*Classifier, error
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	classifier := &Classifier{Rule: t.evidence(settings, training, sample).calibrate()}
+	evidence := t.evidence(settings, training, sample)
+	if t.triesLogistic() {
+		if classifier := t.logistic(ctx, training, sample, evidence); classifier != nil {
+			return classifier, ctx.Err()
+		}
+	}
+	classifier := &Classifier{Rule: evidence.calibrate()}
 	classifier.Columns, classifier.Weights = t.average(settings, training)
 	return classifier, nil
 }

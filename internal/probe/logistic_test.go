@@ -1,0 +1,58 @@
+package probe
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+)
+
+// inARow has five classes side by side along one axis. Least squares masks the inner ones.
+func inARow(n int) Problem {
+	p, stream := Problem{Vectors: dense.New(n, 3), Classes: 5}, rand.New(rand.NewPCG(1, 2))
+	for i := range n {
+		copy(p.Vectors.Row(i), []float32{1, 0.05 * (float32(i%5-2) + 0.15*float32(stream.NormFloat64())), 0.05 * stream.Float32()})
+		p.Examples = append(p.Examples, Example{Item: i, Classes: []int{i % 5}})
+	}
+	return p
+}
+
+func TestSoftmaxGradientMatchesFiniteDifferences(t *testing.T) {
+	p := inARow(600)
+	s := softmax{rows: p.Vectors, classes: p.Classes, penalty: 0.3}
+	for _, example := range p.Examples {
+		s.labels = append(s.labels, example.Classes[0])
+	}
+	weights := make([]float64, 15)
+	if loss := s.evaluate(weights)[15]; !(math.Abs(loss-600*math.Log(5)) < 1e-9) {
+		t.Errorf("the loss of a uniform guess is %g", loss)
+	}
+	floats.Span(weights, -2, 3)
+	want := fd.Gradient(nil, func(w []float64) float64 { return s.evaluate(w)[15] }, weights, &fd.Settings{Formula: fd.Central, Step: 1.0 / 64})
+	if got := s.evaluate(weights)[:15]; !floats.EqualApprox(got, want, 5e-3) {
+		t.Errorf("got the gradient %.3f, want %.3f", got, want)
+	}
+}
+
+func TestLogisticRegressionFindsWhatLeastSquaresMasks(t *testing.T) {
+	accuracy := func(logistic bool) float64 {
+		p := inARow(500)
+		p.Logistic = logistic
+		trainer, err := NewTrainer(t.Context(), p)
+		if err != nil {
+			t.Fatal(err)
+		}
+		figures, err := trainer.CrossValidate(t.Context(), NoClass)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return float64(figures.Right) / float64(figures.Scored)
+	}
+	if without, with := accuracy(false), accuracy(true); without > 0.8 || with < 0.98 {
+		t.Errorf("got the accuracy %g, and %g without logistic regression", with, without)
+	}
+}
