@@ -14,11 +14,12 @@ import (
 const inputName, outputName = "input", "features"
 
 // A Column says how one input of the network comes from a table's cell x:
-// 1 or 0 as x equals Category, if OneHot, or else (x − Center)·Scale, and Fill·Scale for NaN.
+// 1 or 0 as x equals Category, if OneHot, or else (x − Center)·Scale, with Fill for an x that is NaN.
 type Column struct {
-	Source                        int // the cell's place in its row
-	OneHot                        bool
-	Category, Center, Scale, Fill float32
+	Source              int // the cell's place in its row
+	OneHot              bool
+	Category            int
+	Center, Scale, Fill float64
 }
 
 // Options say what the model takes and gives.
@@ -29,9 +30,10 @@ type Options struct {
 	// Columns, unless nil, make the network's input from rows of Cells cells.
 	Columns []Column
 	Cells   int
-	// Map, unless empty, multiplies the network's result, and Offset, unless nil, is then added.
-	Map    dense.Matrix
-	Offset []float32
+	// Map, unless empty, takes the network's result f to (f − Mean)·Map + Offset.
+	Map          dense.Matrix
+	Mean, Offset []float32
+	Metadata     map[string]string
 }
 
 // Write writes the model of a network.
@@ -70,13 +72,11 @@ func Write(w io.Writer, net *nn.Network, o Options) error {
 
 	width := net.Width(o.Part)
 	if o.Map.Rows > 0 {
-		x, width = g.apply("MatMul", x, constant(g, o.Map.Clone().Data, o.Map.Rows, o.Map.Cols)), o.Map.Cols
-	}
-	if o.Offset != nil {
-		x = g.apply("Add", x, constant(g, o.Offset))
+		x = g.apply("MatMul", g.apply("Sub", x, constant(g, o.Mean)), constant(g, o.Map.Clone().Data, o.Map.Rows, o.Map.Cols))
+		x, width = g.apply("Add", x, constant(g, o.Offset)), o.Map.Cols
 	}
 	g.node(outputName, "Identity", []string{x})
-	_, err := w.Write(g.model(batchOf(inputName, sample...), batchOf(outputName, width)))
+	_, err := w.Write(g.model(batchOf(inputName, sample...), batchOf(outputName, width), o.Metadata))
 	return err
 }
 
@@ -93,17 +93,20 @@ func field[T float32 | int64 | bool](g *graph, columns []Column, of func(Column)
 	return constant(g, values)
 }
 
+// encodeCells subtracts a centre in two parts, since its rounding to float32 can be a good
+// share of the spread of a column such as times.
 func (g *graph) encodeCells(rows string, columns []Column) string {
 	var (
 		source   = field(g, columns, func(c Column) int64 { return int64(c.Source) })
 		oneHot   = field(g, columns, func(c Column) bool { return c.OneHot })
-		category = field(g, columns, func(c Column) float32 { return c.Category })
-		center   = field(g, columns, func(c Column) float32 { return c.Center })
-		scale    = field(g, columns, func(c Column) float32 { return c.Scale })
-		fill     = field(g, columns, func(c Column) float32 { return c.Fill })
+		category = field(g, columns, func(c Column) float32 { return float32(c.Category) })
+		center   = field(g, columns, func(c Column) float32 { return float32(c.Center) })
+		rest     = field(g, columns, func(c Column) float32 { return float32(c.Center - float64(float32(c.Center))) })
+		scale    = field(g, columns, func(c Column) float32 { return float32(c.Scale) })
+		fill     = field(g, columns, func(c Column) float32 { return float32(c.Fill - c.Center) })
 	)
 	x := g.applyWith("Gather", []string{rows, source}, intAttribute("axis", 1))
-	numbers := g.apply("Mul", g.apply("Where", g.apply("IsNaN", x), fill, g.apply("Sub", x, center)), scale)
+	numbers := g.apply("Mul", g.apply("Where", g.apply("IsNaN", x), fill, g.apply("Sub", g.apply("Sub", x, center), rest)), scale)
 	matches := g.applyWith("Cast", []string{g.apply("Equal", x, category)}, intAttribute("to", typeFloat))
 	return g.apply("Where", oneHot, matches, numbers)
 }

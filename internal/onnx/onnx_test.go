@@ -71,8 +71,8 @@ func imageExample(net *nn.Network, part nn.Part) example {
 func tableExample(t *testing.T) example {
 	net := network(t, nn.Spec{Kind: nn.MLP, Height: 1, Width: 1, Channels: 3, Hidden: []int{9}, Outputs: 4})
 	o := Options{
-		Part: nn.Head, Cells: 3, Map: dense.Wrap(4, 2, uniform(8, -1, 1)), Offset: []float32{5, -7},
-		Columns: []Column{{Source: 2, Center: 10, Scale: 0.5, Fill: 3}, {OneHot: true, Category: 0}, {OneHot: true, Category: 1}},
+		Part: nn.Head, Cells: 3, Map: dense.Wrap(4, 2, uniform(8, -1, 1)), Mean: make([]float32, 4), Offset: []float32{5, -7},
+		Columns: []Column{{Source: 2, Center: 10, Scale: 0.5, Fill: 13}, {OneHot: true, Category: 0}, {OneHot: true, Category: 1}},
 	}
 	nan := float32(math.NaN())
 	outputs := encode(net, nn.Head, []float32{2, 0, 1, 1.5, 1, 0, -1, 0, 0})
@@ -84,9 +84,9 @@ func tableExample(t *testing.T) example {
 }
 
 func TestRuntimeAgrees(t *testing.T) {
-	python := os.Getenv("EIGENPAIR_TORCH_PYTHON")
+	python := os.Getenv("EIGENPAIR_PYTHON")
 	if python == "" {
-		t.Skip("EIGENPAIR_TORCH_PYTHON does not name a Python with onnx and onnxruntime")
+		t.Skip("EIGENPAIR_PYTHON does not name a Python with onnx and onnxruntime")
 	}
 	convnet := network(t, nn.Spec{Kind: nn.ConvNet, Height: 28, Width: 21, Channels: 3, Outputs: 10})
 	resnet := network(t, nn.Spec{Kind: nn.ResNet18, Height: 12, Width: 17, Channels: 1, Outputs: 20})

@@ -3,7 +3,9 @@ package onnx
 import (
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -113,8 +115,13 @@ func batchOf(name string, sample ...int) message {
 	return message{}.text(1, name).bytes(2, message{}.bytes(1, tensor))
 }
 
-// model returns the ModelProto: ir_version 1, producer_name 2, graph 7, opset_import 8.
-func (g *graph) model(input, output message) message {
+// model returns the ModelProto: ir_version 1, producer_name 2, graph 7, opset_import 8, and
+// metadata_props 14, of key 1 and value 2.
+func (g *graph) model(input, output message, metadata map[string]string) message {
 	fields := g.fields.text(2, "encoder").bytes(11, input).bytes(12, output)
-	return message{}.number(1, irVersion).text(2, "eigenpair").bytes(7, fields).bytes(8, message{}.number(2, opset))
+	m := message{}.number(1, irVersion).text(2, "eigenpair").bytes(7, fields).bytes(8, message{}.number(2, opset))
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		m = m.bytes(14, message{}.text(1, key).text(2, metadata[key]))
+	}
+	return m
 }
