@@ -12,7 +12,9 @@ import (
 	"github.com/eigenpair/eigenpair/eigen"
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/hook"
 	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/subspace"
 )
 
@@ -110,13 +112,15 @@ func newModel(ctx context.Context, input Input, options EmbedOptions) (*Model, e
 	if input == nil {
 		return nil, badInput("there is no input")
 	}
-	if err := input.validate(); err != nil {
-		return nil, err
+	m, from := &Model{info: info, share: share{world: ranks.Of(ctx)}}, &source{}
+	if m.world == nil { // a rank's share comes from a reader, and may be empty
+		if err := input.validate(); err != nil {
+			return nil, err
+		}
 	}
 	if options.Noise != 0 || options.Views != 0 {
 		return newNoiseModel(ctx, input, info, options)
 	}
-	m, from := &Model{info: info}, &source{}
 	switch input := input.(type) {
 	case *Pairs:
 		m.info.Kind, m.items, from.entries = KindPairs, &collection{ids: input.IDs}, input.entries()
@@ -130,7 +134,12 @@ func newModel(ctx context.Context, input Input, options EmbedOptions) (*Model, e
 		return nil, badInput("images need --noise, or an encoder from train")
 	}
 	m.info.Items = len(m.items.ids)
-	if err := m.checkSize(len(from.entries.Row)+m.info.Items*m.info.Neighbors, from.entries.Weights != nil); err != nil {
+	if m.world != nil {
+		if from.entries, err = m.numberAcrossRanks(from.entries); err != nil {
+			return nil, err
+		}
+	}
+	if err := m.checkSize(ranks.Total(m.world, len(from.entries.Row))+m.info.Items*m.info.Neighbors, from.entries.Weights != nil); err != nil {
 		return nil, err
 	}
 	if table, ok := input.(*Table); ok {
@@ -154,11 +163,12 @@ func (m *Model) note(format string, args ...any) {
 
 // setEntries records the input, without its weights if they are all 1.
 func (m *Model) setEntries(from *source) {
-	m.info.Pairs, m.info.TotalWeight = len(from.entries.Row), 0
+	total := 0.0
 	for _, weight := range from.entries.Weights {
-		m.info.TotalWeight += float64(weight)
+		total += float64(weight)
 	}
-	if !slices.ContainsFunc(from.entries.Weights, func(weight float32) bool { return weight != 1 }) {
+	m.info.Pairs, m.info.TotalWeight = ranks.Total(m.world, len(from.entries.Row)), ranks.Total(m.world, total)
+	if !ranks.Any(m.world, slices.ContainsFunc(from.entries.Weights, func(weight float32) bool { return weight != 1 })) {
 		from.entries.Weights, m.info.TotalWeight = nil, float64(m.info.Pairs)
 	}
 	m.setSource(func() (*source, error) { return from, nil })
@@ -177,7 +187,7 @@ func (m *Model) checkSize(pairs int, weighted bool) error {
 		perPair = 44
 	}
 	width := subspace.Width(m.info.Items, k)
-	return checkMemory("embedding this", perPair*float64(pairs)+n*float64(4*(width+k)+280)+groups*float64(4*k+216))
+	return m.checkShareOfMemory("embedding this", perPair*float64(pairs)+n*float64(4*(width+k)+280)+groups*float64(4*k+216))
 }
 
 func checkMemory(job string, bytes float64) error {
@@ -199,28 +209,34 @@ func (m *Model) solve(ctx context.Context, progress Progress) error {
 		return err
 	}
 	arranging(0, 0) // a caller that waits before it shows a task learns here that this one is long
-	if lightest := slices.Min(g.Weights()); lightest < leastShare {
-		id := m.items.ids[m.memberAt(slices.Index(g.Weights(), lightest))]
-		return badInput("%q holds %.1g of the weight, less than the limit of %g: use a --teleport above 0", id, lightest, leastShare)
+	if err := m.world.Agree(m.checkLightest(g.Weights())); err != nil {
+		return err
 	}
+	var regrouped *graph.Graph
 	var operator *graph.Operator
 	var componentSizes []int32
-	parallel.Each(2, func(_, task int) {
+	m.world.Each(2, func(_, task int) {
 		if task == 0 {
-			operator = g.Operator()
-		} else {
 			m.info.Components, componentSizes = g.Components()
+			return
 		}
+		m.tidy()
+		regrouped = g.Regrouped()
+		m.tidy()
+		operator = regrouped.Operator()
 	})
+	m.tidy()
 
-	found := &subspace.Result{Vectors: dense.New(g.Size(), 1), Converged: true, Next: math.NaN()}
+	found := &subspace.Result{Vectors: dense.New(operator.Size(), 1), Converged: true, Next: math.NaN()}
 	if m.info.K > 1 {
 		found, err = subspace.Solve(ctx, operator, subspace.Options{
 			Wanted: m.info.K - 1, Tolerance: m.info.Tolerance, Seed: m.info.Seed, Progress: progress.of("solving"),
+			World: m.world, Checkpoint: m.checkpoint(ctx, operator),
 		})
 		if err != nil {
 			return err
 		}
+		hook.EmbeddingOf(ctx).SentPerProduct = operator.Sent()
 	}
 	if !found.Converged {
 		return &eigen.ConvergenceError{Tolerance: m.info.Tolerance, Best: &eigen.Result{Values: found.Values, Residuals: found.Residuals}}
@@ -234,15 +250,26 @@ func (m *Model) solve(ctx context.Context, progress Progress) error {
 		m.info.Loss -= value * value
 	}
 
-	m.items = newCollection(SideItems, m.items.ids, m.minimiser(operator, found.Vectors), m.itemWeights(g))
+	m.tidy()
+	f := m.minimiser(operator, found.Vectors)
+	m.items = newCollection(SideItems, m.items.ids, regrouped.Home(f), m.itemWeights(g))
 	if m.groups != nil {
-		means := g.Across(m.items.vectors)
+		m.tidy()
+		means := regrouped.Dual().Home(regrouped.Across(f))
 		for i := range means.Rows {
 			means.Set(i, 0, 1) // a mean of ones, but for rounding
 		}
 		m.groups = newCollection(SideGroups, m.groups.ids, means, g.Dual().Weights())
 	}
 	m.warn(componentSizes, found.Next)
+	return nil
+}
+
+func (m *Model) checkLightest(weights []float64) error {
+	if lightest := slices.Min(weights); lightest < leastShare {
+		id := m.items.ids[m.memberAt(slices.Index(weights, lightest))]
+		return badInput("%q holds %.1g of the weight, less than the limit of %g: use a --teleport above 0", id, lightest, leastShare)
+	}
 	return nil
 }
 
@@ -258,6 +285,7 @@ func (m *Model) minimiser(operator *graph.Operator, eigenvectors dense.Matrix) d
 			}
 		}
 	})
+	ranks.Sum(m.world, cubes)
 	factors := make([]float32, columns)
 	for j := range factors {
 		factors[j] = float32(math.Copysign(math.Sqrt(m.info.Eigenvalues[j+1]), cubes[j]))

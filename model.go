@@ -20,6 +20,7 @@ type Model struct {
 	encoder       *encoder       // nil unless the model was trained
 	alignment     dense.Matrix   // turns exported vectors; empty if there is none
 	probe         *attachedProbe // nil if there is none
+	share
 
 	// The large parts that few calls need are loaded, or built, on first use.
 	source func() (*source, error)
@@ -215,7 +216,12 @@ func (m *Model) vertices() int {
 
 // newGraph returns the model's graph, with another teleport if need be.
 func (m *Model) newGraph(entries graph.Entries, teleport float64) *graph.Graph {
-	if rows, cols := m.entriesShape(); m.info.Groups > 0 {
+	switch rows, cols := m.entriesShape(); {
+	case m.world != nil && m.info.Groups > 0:
+		return graph.SharedGroups(m.world, m.groupOwners, m.itemOwners, entries, teleport)
+	case m.world != nil:
+		return graph.SharedPairs(m.world, m.itemOwners, entries, teleport)
+	case m.info.Groups > 0:
 		return graph.Groups(rows, cols, entries, teleport)
 	}
 	return graph.Pairs(m.vertices(), entries, teleport)

@@ -5,16 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"math"
 	"os"
 	"slices"
 	"strconv"
 
-	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
@@ -29,9 +28,9 @@ func (m *Model) Save(path string) error {
 		return err
 	}
 	metadata := map[string]string{"format": "eigenpair", "format_version": strconv.Itoa(formatVersion), "info": jsonText(m.info)}
-	tensors := m.items.tensors("")
+	tensors := m.items.tensors(m.world, "")
 	if e := m.encoder; e != nil { // whose layer is not saved
-		tensors = e.store(metadata, newCollection(SideItems, m.items.ids, e.features, m.items.weights).tensors(""))
+		tensors = e.store(metadata, newCollection(SideItems, m.items.ids, e.features, m.items.weights).tensors(m.world, ""))
 	}
 	if m.info.Pairs > 0 {
 		tensors = append(tensors, tensorfile.Of("graph.first", source.entries.Row), tensorfile.Of("graph.second", source.entries.Col))
@@ -40,7 +39,7 @@ func (m *Model) Save(path string) error {
 		tensors = append(tensors, tensorfile.Of("graph.weights", source.entries.Weights))
 	}
 	if m.groups != nil {
-		tensors = append(tensors, m.groups.tensors("groups.")...)
+		tensors = append(tensors, m.groups.tensors(m.world, "groups.")...)
 	}
 	if e := m.cellEncoding(); e != nil {
 		metadata["table"] = jsonText(e)
@@ -50,12 +49,13 @@ func (m *Model) Save(path string) error {
 		tensors = append(tensors, tensorfile.Of("table.vertex", m.table.vertex))
 	}
 	if m.alignment.Rows > 0 {
-		tensors = append(tensors, matrixTensor("alignment", m.alignment))
+		lo, hi := ranks.Even(m.world, m.alignment.Rows).Own(m.world)
+		tensors = append(tensors, matrixTensor("alignment", m.alignment.RowRange(lo, hi)))
 	}
 	if m.probe != nil {
 		tensors = m.probe.store(metadata, tensors)
 	}
-	return atomicfile.Write(path, func(w io.Writer) error { return tensorfile.Write(w, metadata, tensors) })
+	return tensorfile.Save(m.world, path, metadata, tensors)
 }
 
 // jsonText is for values that hold only text and finite numbers.
@@ -69,15 +69,21 @@ func jsonText(value any) string {
 
 // matrixTensor takes a contiguous matrix.
 func matrixTensor(name string, m dense.Matrix) tensorfile.Tensor {
-	return tensorfile.Of(name, m.Data, m.Rows, m.Cols)
+	return tensorfile.Of(name, m.Data[:m.Rows*m.Cols], m.Rows, m.Cols)
 }
 
-func (c *collection) tensors(prefix string) []tensorfile.Tensor {
+func (c *collection) tensors(w *ranks.World, prefix string) []tensorfile.Tensor {
 	var text []byte
 	offsets := make([]int64, 1, len(c.ids)+1)
 	for _, id := range c.ids {
 		text = append(text, id...)
 		offsets = append(offsets, int64(len(text)))
+	}
+	if before := ranks.Held(w, len(text))[w.Rank()]; !w.Leads() {
+		offsets = offsets[1:] // the rank before has written this one
+		for i := range offsets {
+			offsets[i] += int64(before)
+		}
 	}
 	return []tensorfile.Tensor{
 		matrixTensor(prefix+"vectors", c.vectors), tensorfile.Of(prefix+"weights", c.weights),

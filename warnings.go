@@ -3,6 +3,8 @@ package eigenpair
 import (
 	"slices"
 	"strings"
+
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // warn notes what may make a finished embedding less useful than it looks. The next
@@ -24,17 +26,19 @@ func (m *Model) warn(componentSizes []int32, next float64) {
 }
 
 func (m *Model) warnOfHeavy(c *collection) {
+	own := slices.Max(c.weights)
+	weights, ids := ranks.All(m.world, own), ranks.Collect(m.world, c.ids[slices.Index(c.weights, own)])
 	// Among a handful, a tenth is no more than a fair share.
-	if heaviest := slices.Max(c.weights); heaviest > max(0.1, 2/float64(len(c.ids))) {
+	if heaviest := slices.Max(weights); heaviest > max(0.1, 2/float64(m.ownersOf(c).Total())) {
 		m.note("the %s %.60q holds %.0f%% of the weight, so the embedding is largely about it",
-			strings.TrimSuffix(string(c.side), "s"), c.ids[slices.Index(c.weights, heaviest)], 100*heaviest)
+			strings.TrimSuffix(string(c.side), "s"), ids[slices.Index(weights, heaviest)], 100*heaviest)
 	}
 }
 
 // columnsOfSmallComponents sums, over the eigenvectors, their squared length on the
 // components that hold under a twentieth of the vertices and are not the largest.
 func (m *Model) columnsOfSmallComponents(sizes []int32) (taken float64) {
-	small, rank := min(slices.Max(sizes), int32(len(sizes)/20)), m.rank()
+	small, rank := min(slices.Max(ranks.All(m.world, slices.Max(sizes))), int32(m.vertices()/20)), m.rank()
 	for i, weight := range m.items.weights {
 		if sizes[m.vertexOf(i)] < small {
 			for j, f := range m.items.vectors.Row(i)[:rank] {
@@ -42,5 +46,5 @@ func (m *Model) columnsOfSmallComponents(sizes []int32) (taken float64) {
 			}
 		}
 	}
-	return taken
+	return ranks.Total(m.world, taken)
 }

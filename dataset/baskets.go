@@ -57,7 +57,7 @@ func readBaskets(g *grid) (*eigenpair.Groups, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.entries == 0 {
+	if m.entries == 0 && g.whole() {
 		return nil, errors.New("no basket has an item")
 	}
 	m.empty.report(g.source, "left out baskets that have no items")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,15 +17,16 @@ import (
 type delimited struct {
 	*lines
 	*splitter
-	start  int      // the line of the current row
-	header []string // to skip where joined files repeat it
-	width  int      // of a row, to tell a comment from one; 0 if any will do
+	start   int      // the line of the current row
+	header  []string // to skip where joined files repeat it
+	width   int      // of a row, to tell a comment from one; 0 if any will do
+	endLine int      // where the next rank's portion starts
 
 	repeatedHeaders, comments, hashRows, longRows tally
 }
 
 func newDelimited(l *lines, sep separator, quotes bool) *delimited {
-	return &delimited{lines: l, splitter: newSplitter(sep, quotes)}
+	return &delimited{lines: l, splitter: newSplitter(sep, quotes), endLine: math.MaxInt}
 }
 
 func (d *delimited) next() error {
@@ -57,12 +59,17 @@ func (d *delimited) next() error {
 
 // nextRow splits the next row, whatever it holds.
 func (d *delimited) nextRow() (commentLike bool, err error) {
+	if d.lines.number >= d.endLine {
+		return false, io.EOF
+	}
 	for {
 		if window := d.lines.text; window != "" {
 			rest, err := d.split(window, d.ended || len(window) > maxLineBytes)
 			if err == nil {
 				d.lines.text, d.start = rest, d.lines.number
-				d.lines.number += d.span
+				if d.lines.number += d.span; d.lines.number > d.endLine {
+					return false, errDividedRow
+				}
 				return sheet.IsComment(window), nil
 			}
 			if !errors.Is(err, errNeedText) {

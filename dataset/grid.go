@@ -84,21 +84,29 @@ func (g *grid) each(visit func() error) error {
 	// In a file of one column an empty cell is a blank line, and must hold its place.
 	var blanks tally
 	blanksCount := g.width == 1 && (g.purpose == forLabels || g.purpose == forTable)
-	for {
+	for visited := 0; ; {
 		previous := g.line()
 		if err := g.next(); err != nil {
 			blanks.report(g.source, "left out rows that are blank lines, keeping the numbers of the others")
-			if g.rows == 0 && errors.Is(err, io.EOF) {
+			if g.rows == 0 && g.whole() && errors.Is(err, io.EOF) {
 				return errNoRows
 			}
 			return unlessEOF(err)
 		}
-		if g.rows++; g.rows > maxRows {
-			return g.faultf("there are more rows than the limit of %d", maxRows)
-		}
+		g.rows++
 		for line := previous + 1; blanksCount && previous > 0 && line < g.line(); line++ {
 			blanks.add(g.rowID())
 			g.firstID++
+		}
+		if g.portion.place != nil {
+			if place := g.portion.place(); place > 0 {
+				return nil
+			} else if place < 0 {
+				continue
+			}
+		}
+		if visited++; visited > maxRows {
+			return g.faultf("there are more rows than the limit of %d", maxRows)
 		}
 		if g.width > 0 && g.length() != g.width {
 			if err := g.checkWidth(); err != nil {

@@ -32,7 +32,7 @@ func readLabels(g *grid) ([]eigenpair.Label, error) {
 	g.assume("labels in %s, %s%s", g.describe(classColumn), g.describeIDs(idColumn), rest.ignored())
 
 	var (
-		labels     []eigenpair.Label
+		labels     = []eigenpair.Label{}
 		classes    ident.Table
 		unlabelled tally
 	)
@@ -54,7 +54,7 @@ func readLabels(g *grid) ([]eigenpair.Label, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(labels) == 0 {
+	if len(labels) == 0 && g.whole() {
 		return nil, errors.New("every label is empty")
 	}
 	unlabelled.report(g.source, "ids with an empty label are unlabelled")

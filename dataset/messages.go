@@ -72,7 +72,7 @@ func readMessages(g *grid) (*eigenpair.Groups, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.entries == 0 {
+	if m.entries == 0 && g.whole() {
 		return nil, errors.New("no message has a word")
 	}
 	m.empty.report(g.source, "left out messages that have no words")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/internal/ident"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // ReadPairs reads rows of two ids and perhaps a weight. Ids are numbered in order of
@@ -89,7 +90,7 @@ func readLinks(g *grid, first, second *numbering, layout string) (*links, error)
 		l.count++
 		return nil
 	})
-	if err == nil && l.count == 0 {
+	if err == nil && l.count == 0 && g.whole() {
 		err = errors.New("every weight is 0, so there are no pairs")
 	}
 	return l, err
@@ -99,7 +100,7 @@ func readLinks(g *grid, first, second *numbering, layout string) (*links, error)
 // of words that no other row has, in a file whose ids otherwise recur. That row's ids have
 // the numbers below own.
 func noteLoneFirstRow(g *grid, ids int, own int32, first, second []int32) {
-	if g.names != nil || g.Header != HeaderAuto || len(g.sample) == 0 || slices.ContainsFunc(g.sample[0], isNumeral) || ids-2 > len(first) || len(first) < 3 {
+	if !g.whole() || g.names != nil || g.Header != HeaderAuto || len(g.sample) == 0 || slices.ContainsFunc(g.sample[0], isNumeral) || ids-2 > len(first) || len(first) < 3 {
 		return
 	}
 	recurs := func(number int32) bool { return number < own }
@@ -118,9 +119,26 @@ func noteUnpaired(g *grid, what string, kept *ident.Table, seen ...*ident.Table)
 			}
 		}
 	}
-	if unpaired.Len() > 0 {
-		g.notef("left out %s that have no pair but of weight 0: %s", what, quoteSome(unpaired.IDs()))
+	note := func(ids []string) {
+		if len(ids) > 0 {
+			g.notef("left out %s that have no pair but of weight 0: %s", what, quoteSome(ids))
+		}
 	}
+	if g.whole() {
+		note(unpaired.IDs())
+		return
+	}
+	g.portion.later = append(g.portion.later, func() { // another rank may have kept them
+		if w, ids := g.portion.world, unpaired.IDs(); ranks.Any(w, len(ids) > 0) {
+			var nowhere []string
+			for i, place := range ident.Find(w, kept.IDs(), ids) {
+				if place < 0 {
+					nowhere = append(nowhere, ids[i])
+				}
+			}
+			note(nowhere)
+		}
+	})
 }
 
 type linkColumns struct {

@@ -79,7 +79,7 @@ func openParquetFolder(s *source) (*grid, error) {
 }
 
 func openParquetParts(s *source, parts []parquetPart) (*grid, error) {
-	p := &parquetRows{source: s, parts: parts}
+	p := &parquetRows{source: s, all: parts, parts: parts}
 	s.onClose(p.closePart)
 	s.size = 0
 	for _, part := range parts {
@@ -109,10 +109,11 @@ func openParquetParts(s *source, parts []parquetPart) (*grid, error) {
 // parquetRows is a cursor over the rows of Parquet files. The elements of a list are
 // cells of their own.
 type parquetRows struct {
-	source  *source
-	columns []parquetColumn
-	parts   []parquetPart // from the open one on
-	before  int64         // bytes in the parts before
+	source     *source
+	columns    []parquetColumn
+	all, parts []parquetPart       // parts is from the open one on
+	skips      func(rows int) bool // if not nil, says whether to pass over the next row group
+	before     int64               // bytes in the parts before
 
 	file       *os.File // the open part, if it was opened here
 	rows       parquet.Rows
@@ -138,7 +139,7 @@ func (p *parquetRows) next() error {
 func (p *parquetRows) refill() (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = p.damaged(fault)
+			err = p.parts[0].damaged(fault)
 		}
 	}()
 	for len(p.batch) == 0 {
@@ -146,7 +147,7 @@ func (p *parquetRows) refill() (err error) {
 			return io.EOF
 		}
 		if err := p.step(); err != nil {
-			return p.damaged(err)
+			return p.parts[0].damaged(err)
 		}
 		if err := p.source.ctx.Err(); err != nil {
 			return err
@@ -155,9 +156,9 @@ func (p *parquetRows) refill() (err error) {
 	return p.source.advance(p.before + int64(float64(p.parts[0].size)*float64(p.done)/float64(p.want)))
 }
 
-func (p *parquetRows) damaged(cause any) error {
+func (part parquetPart) damaged(cause any) error {
 	printable := strconv.Quote(fmt.Sprint(cause)) // it may hold text from the file
-	return &eigenpair.InputError{File: p.parts[0].path, Reason: "cannot be read as Parquet: " + printable[1:len(printable)-1]}
+	return &eigenpair.InputError{File: part.path, Reason: "cannot be read as Parquet: " + printable[1:len(printable)-1]}
 }
 
 // step reads rows, or moves on to the next row group or part.
@@ -174,7 +175,9 @@ func (p *parquetRows) step() error {
 		}
 		return unlessEOF(err)
 	case len(p.groups) > 0:
-		if p.groups[0].NumRows() > 0 {
+		if rows := p.groups[0].NumRows(); p.skips != nil && p.skips(int(rows)) {
+			p.done += rows
+		} else if rows > 0 {
 			p.rows = p.groups[0].Rows()
 		}
 		p.groups = p.groups[1:]

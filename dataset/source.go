@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 const (
@@ -34,17 +35,19 @@ type source struct {
 	gzipped    bool
 	done, size int64 // bytes as stored; size is 0 when unknown
 	cleanups   []func()
+	portion    portion
 }
 
-// read opens path as a grid and returns what build makes of it.
+// read opens path as a grid and returns what build makes of it. Under MPI, that is a
+// rank's portion of pairs, groups or labels.
 func read[T any](ctx context.Context, path string, opts Options, p purpose, build func(*grid) (T, error)) (T, error) {
+	if w := ranks.Of(ctx); w != nil && p.divides() {
+		return readPortion(ctx, w, path, opts, p, build)
+	}
 	var none T
 	s := &source{Options: opts, ctx: ctx, name: path, purpose: p}
 	defer s.close()
-	if err := s.open(path); err != nil {
-		return none, s.blame(err)
-	}
-	g, err := openGrid(s)
+	g, err := s.openGrid()
 	if err != nil {
 		return none, s.blame(err)
 	}
@@ -53,6 +56,13 @@ func read[T any](ctx context.Context, path string, opts Options, p purpose, buil
 		return none, s.blame(err)
 	}
 	return result, nil
+}
+
+func (s *source) openGrid() (*grid, error) {
+	if err := s.open(s.name); err != nil {
+		return nil, err
+	}
+	return openGrid(s)
 }
 
 func (s *source) open(path string) error {
@@ -186,7 +196,7 @@ func (s *source) blame(err error) error {
 	if s.ctx.Err() != nil {
 		return s.ctx.Err()
 	}
-	if _, ok := errors.AsType[*eigenpair.InputError](err); ok {
+	if _, ok := errors.AsType[*eigenpair.InputError](err); ok || errors.Is(err, ranks.ErrElsewhere) {
 		return err
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {

@@ -66,7 +66,7 @@ func (f File) begin() (*draft, error) {
 	if isSpecial(existing) {
 		return nil, writeThrough(f.Path, f.Fill)
 	}
-	draft, err := newDraft(f.Path, existing)
+	draft, err := newDraft(f.Path, "", existing)
 	return draft, naming(f.Path, err)
 }
 
@@ -76,7 +76,7 @@ func Check(path string) error {
 	if err != nil || isSpecial(existing) || standardStream(existing) != nil {
 		return naming(path, err)
 	}
-	draft, err := newDraft(path, existing)
+	draft, err := newDraft(path, "", existing)
 	if err != nil {
 		return naming(path, err)
 	}

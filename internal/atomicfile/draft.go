@@ -11,6 +11,8 @@ import (
 	"syscall"
 )
 
+const draftPrefix = ".eigenpair-"
+
 // A draft is a temporary file that is to replace target.
 type draft struct {
 	file   *os.File
@@ -35,8 +37,8 @@ func Abandon() {
 }
 
 // newDraft creates a draft beside the file that path leads to, with the permissions of
-// the existing file or, if that is nil, those that the umask allows.
-func newDraft(path string, existing fs.FileInfo) (*draft, error) {
+// the existing file or, if that is nil, those that the umask allows. The mark goes into its name.
+func newDraft(path, mark string, existing fs.FileInfo) (*draft, error) {
 	target, err := followLinks(path)
 	if err != nil {
 		return nil, err
@@ -49,7 +51,7 @@ func newDraft(path string, existing fs.FileInfo) (*draft, error) {
 
 	drafts.Lock()
 	defer drafts.Unlock()
-	file, err := os.OpenFile(folder+".eigenpair-"+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	file, err := os.OpenFile(folder+draftPrefix+mark+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
 	if err != nil {
 		return nil, err
 	}

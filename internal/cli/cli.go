@@ -23,6 +23,7 @@ import (
 	"github.com/eigenpair/eigenpair/eigen"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/terminal"
 )
 
@@ -63,18 +64,32 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	c := &console{ctx: context.Background(), stdout: stdout, stderr: stderr}
 	stop := c.exitOnSignal()
 	defer stop()
-	err := c.run(args)
+	code, explain := c.outcome(c.run(args))
+	if c.job != nil {
+		return c.job.Leave(code, explain)
+	}
+	if explain != nil {
+		explain()
+	}
+	return code
+}
+
+// outcome returns the exit code and, unless another rank has failed, how to report an error.
+func (c *console) outcome(err error) (code int, explain func()) {
 	if err == nil {
-		return 0
+		return 0, nil
+	}
+	if errors.Is(err, ranks.ErrElsewhere) {
+		return exitFailure, nil
 	}
 	if _, stalled := errors.AsType[*eigen.ConvergenceError](err); stalled {
 		err = fmt.Errorf("%w; a --tolerance above that can be met", err)
 	}
-	fmt.Fprintf(stderr, "eigenpair: %s\n", terminal.Printable(err.Error()))
+	explain = func() { fmt.Fprintf(c.stderr, "eigenpair: %s\n", terminal.Printable(err.Error())) }
 	if _, bad := errors.AsType[*eigenpair.InputError](err); bad {
-		return exitBadInput
+		return exitBadInput, explain
 	}
-	return exitFailure
+	return exitFailure, explain
 }
 
 func (c *console) run(args []string) error {
@@ -147,8 +162,9 @@ func (c *console) exitOnSignal() (stop func()) {
 				(*cancel)()
 				continue
 			}
-			atomicfile.Abandon()
-			fmt.Fprintln(c.stderr, "\neigenpair: interrupted; no file is left half written")
+			if atomicfile.Abandon(); !c.follows.Load() {
+				fmt.Fprintln(c.stderr, "\neigenpair: interrupted; no file is left half written")
+			}
 			os.Exit(exitFailure)
 		}
 	}()

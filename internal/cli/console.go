@@ -16,6 +16,8 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/mpi"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/terminal"
 )
 
@@ -27,6 +29,11 @@ type console struct {
 	table          io.Writer // standard output, once a table has taken it
 	task           *task     // the one whose progress is being followed
 	onInterrupt    atomic.Pointer[context.CancelFunc]
+
+	// Under --mpi:
+	job     *mpi.Job
+	world   *ranks.World
+	follows atomic.Bool // this is not the leader
 }
 
 // notes prints remarks on standard error.

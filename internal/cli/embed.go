@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/hook"
+	"github.com/eigenpair/eigenpair/internal/ranks"
+	"github.com/eigenpair/eigenpair/internal/subspace"
 )
 
 type embedCommand struct {
@@ -18,6 +22,8 @@ type embedCommand struct {
 	Noise       *float64 `placeholder:"SIGMA" help:"Pair two noisy views of a row or an image, in place of nearest rows: the deviation of Gaussian noise on each number. Pixels run from 0 to 1."`
 	Views       *int     `placeholder:"M" help:"Noisy views to draw of each row (default: 8)."`
 	Standardize bool     `help:"Scale a table's columns to variance 1."`
+	mpiFlag
+	CheckpointEvery *time.Duration `placeholder:"TIME" help:"With --mpi, how often to update MODEL.checkpoint, from which a rerun goes on (default: 5m)."`
 	dataFlags
 }
 
@@ -33,6 +39,14 @@ type embedResult struct {
 		Solve float64 `json:"solve"`
 		Write float64 `json:"write"`
 	} `json:"seconds"`
+	MPI *traffic `json:"mpi,omitempty"`
+}
+
+// traffic is what the ranks have sent each other, in all.
+type traffic struct {
+	Ranks           int   `json:"ranks"`
+	Bytes           int64 `json:"bytes"`
+	BytesPerProduct int64 `json:"bytes_per_product"` // with 16 columns
 }
 
 func (e *embedCommand) Run(c *console) error {
@@ -42,11 +56,18 @@ func (e *embedCommand) Run(c *console) error {
 	}
 	return c.show(result, func(p *page) {
 		describeModel(p, result.Info)
+		if t := result.MPI; t != nil {
+			p.line("%s sent %.1f MB, and %.2f MB in each product with 16 columns.", counted(t.Ranks, "ranks"), float64(t.Bytes)/1e6, float64(t.BytesPerProduct)/1e6)
+		}
 		p.line("Wrote %s (read %.2f s, solve %.2f s, write %.2f s).", e.Output, result.Seconds.Read, result.Seconds.Solve, result.Seconds.Write)
 	})
 }
 
 func (e *embedCommand) embed(c *console) (*embedResult, error) {
+	shared, err := e.share(c)
+	if err != nil {
+		return nil, err
+	}
 	result, last := &embedResult{}, time.Now()
 	lap := func(seconds *float64) { *seconds, last = time.Since(last).Seconds(), time.Now() }
 	options, err := e.embedOptions(c)
@@ -58,7 +79,7 @@ func (e *embedCommand) embed(c *console) (*embedResult, error) {
 		return nil, err
 	}
 	lap(&result.Seconds.Read)
-	model, err := eigenpair.Embed(c.ctx, input, options)
+	model, err := eigenpair.Embed(hook.WithEmbedding(c.ctx, shared), input, options)
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +87,26 @@ func (e *embedCommand) embed(c *console) (*embedResult, error) {
 	result.Info = model.Info()
 	c.notes(result.Notes...)
 	err = model.Save(e.Output)
-	lap(&result.Seconds.Write)
-	return result, err
+	if lap(&result.Seconds.Write); err != nil || !e.MPI {
+		return result, err
+	}
+	result.MPI = &traffic{c.world.Size(), ranks.Total(c.world, c.world.Sent()), ranks.Total(c.world, shared.SentPerProduct)}
+	return result, c.removeCheckpoint(shared.Checkpoint.Path)
+}
+
+// share joins the other ranks, under --mpi.
+func (e *embedCommand) share(c *console) (*hook.Embedding, error) {
+	if !e.MPI && e.CheckpointEvery != nil {
+		return nil, usage("--checkpoint-every applies only to --mpi")
+	}
+	if err := e.join(c); err != nil || !e.MPI {
+		return &hook.Embedding{}, err
+	}
+	if e.As == eigenpair.KindTable || e.Noise != nil || e.Views != nil || e.Align != "" {
+		return nil, usage("--mpi does not go with --as table, --noise or --align")
+	}
+	checkpoint := &subspace.Checkpoint{Path: e.Output + ".checkpoint", Every: *cmp.Or(e.CheckpointEvery, new(5*time.Minute)), Note: c.note}
+	return &hook.Embedding{Checkpoint: checkpoint}, c.checkSharedOutput(checkpoint.Path, e.File)
 }
 
 // embedOptions checks what it can before the input, which may be long, is read.
@@ -75,7 +114,7 @@ func (e *embedCommand) embedOptions(c *console) (options eigenpair.EmbedOptions,
 	options = eigenpair.EmbedOptions{Teleport: e.Teleport, Standardize: e.Standardize, Seed: c.Seed, Progress: c.progress}
 	for _, err := range []error{
 		positive("-k", e.K, &options.K), positive("--tolerance", e.Tolerance, &options.Tolerance),
-		positive("--neighbors", e.Neighbors, &options.Neighbors), checkOutput(e.Output, e.File),
+		positive("--neighbors", e.Neighbors, &options.Neighbors), c.checkSharedOutput(e.Output, e.File),
 		positive("--noise", e.Noise, &options.Noise), positive("--views", e.Views, &options.Views),
 	} {
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // Entries lists a sparse matrix. Repeated entries add up.
@@ -42,12 +43,17 @@ func (e Entries) segment(lo, hi int) Entries {
 type side struct {
 	weight  []float64 // sums to 1
 	uniform bool      // whether teleport lands on all vertices alike, or by weight
+
+	world  *ranks.World // nil unless the graph is shared; then weight is for the own vertices
+	owners ranks.Split
+	halo   *ranks.Halo // for the hop that starts here
+	moved  []int32     // after Regrouped, the new number of each vertex that this rank had before
 }
 
 // landing returns the probability that teleport lands on x.
 func (s *side) landing(x int) float64 {
 	if s.uniform {
-		return 1 / float64(len(s.weight))
+		return 1 / float64(s.owners.Total())
 	}
 	return s.weight[x]
 }
@@ -60,7 +66,7 @@ func (s *side) landing(x int) float64 {
 type hop struct {
 	to, from       *side
 	unit, teleport float64
-	lists          []Entries   // their sum is the sparse part
+	lists          []Entries   // their sum is the sparse part; nil if the graph is shared
 	rows           func() *csr // the same, sorted by row on first use
 }
 
@@ -100,6 +106,10 @@ func Groups(groups, items int, members Entries, teleport float64) *Graph {
 	groupSide, itemSide := newSide(groupDegree, total, 0, false), newSide(itemDegree, total, teleport, true)
 	up := newHop(groupSide, itemSide, (1-teleport)/total, teleport, members)
 	down := newHop(itemSide, groupSide, (1-teleport)/total, teleport, members.Transposed())
+	return newDuals(up, down)
+}
+
+func newDuals(up, down *hop) *Graph {
 	g, dual := newGraph(up, down), newGraph(down, up)
 	g.dual, dual.dual = dual, g
 	return g
@@ -125,15 +135,20 @@ func (e Entries) margins(rows, cols int) (byRow, byCol []float64, total float64)
 
 // newSide turns degrees into weights, in place.
 func newSide(degree []float64, total, teleport float64, uniform bool) *side {
-	for x := range degree {
-		degree[x] = (1-teleport)*degree[x]/total + teleport/float64(len(degree))
+	s := &side{weight: degree, uniform: uniform, owners: ranks.Even(nil, len(degree))}
+	s.normalize(total, teleport)
+	return s
+}
+
+func (s *side) normalize(total, teleport float64) {
+	for x, degree := range s.weight {
+		s.weight[x] = (1-teleport)*degree/total + teleport/float64(s.owners.Total())
 	}
-	return &side{weight: degree, uniform: uniform}
 }
 
 func (g *Graph) vertices() *side { return g.hops[0].from }
 
-// Size returns the number of vertices.
+// Size returns the number of vertices: of a shared graph, the own ones.
 func (g *Graph) Size() int { return len(g.vertices().weight) }
 
 // Weights returns w, the row sums of W. The caller must not change them.
@@ -149,50 +164,4 @@ func (g *Graph) LowestEigenvalue() float64 {
 		return 0 // Ā = BᵀB
 	}
 	return g.hops[0].teleport - 1 // the teleport term is positive semidefinite
-}
-
-// Components returns the number of connected components before teleport, and for each
-// vertex the size of its own.
-func (g *Graph) Components() (count int, sizes []int32) {
-	// Union–find, in which a root holds minus its size. The vertices of a dual side
-	// follow the graph's own, and stay out of the sizes.
-	first, offset := g.hops[0], 0
-	if g.dual != nil {
-		offset = g.Size()
-	}
-	parent := make([]int32, offset+len(first.to.weight))
-	for x := range parent {
-		parent[x] = -1
-	}
-	find := func(x int32) int32 {
-		for parent[x] >= 0 {
-			if above := parent[parent[x]]; above >= 0 {
-				parent[x] = above
-			}
-			x = parent[x]
-		}
-		return x
-	}
-	for i, row := range first.lists[0].Row {
-		a, b := find(row+int32(offset)), find(first.lists[0].Col[i])
-		if a == b {
-			continue
-		}
-		if parent[a] > parent[b] {
-			a, b = b, a
-		}
-		parent[a] += parent[b]
-		parent[b] = a
-	}
-	members, sizes := make([]int32, len(parent)), make([]int32, g.Size())
-	for x := range sizes {
-		root := find(int32(x))
-		if members[root]++; members[root] == 1 {
-			count++
-		}
-	}
-	for x := range sizes {
-		sizes[x] = members[find(int32(x))]
-	}
-	return count, sizes
 }

@@ -25,7 +25,10 @@ type Operator struct {
 func (g *Graph) Operator() *Operator { return &Operator{g, g.packed()} }
 
 // Rows returns the row that holds each vertex.
-func (o *Operator) Rows() []int32 { return o.packing.hops[0].from.place }
+func (o *Operator) Rows() []int32 { return o.packing.hops[0].from.place[:o.Size()] }
+
+// Sent returns the bytes that this rank sent in the last product with a panel.
+func (o *Operator) Sent() int64 { return o.packing.sent }
 
 // InverseRoots returns 1/√w by row, which turns an eigenvector into a function.
 func (o *Operator) InverseRoots() []float32 { return o.packing.hops[0].from.inverseRoot }
@@ -38,7 +41,7 @@ func (o *Operator) Bounds() (lo, hi float64) { return o.graph.LowestEigenvalue()
 
 // SideBySide implements subspace.Operator.
 func (o *Operator) SideBySide() bool {
-	return o.Size() < sharedCacheRows && len(o.packing.hops[0].to.order) < sharedCacheRows
+	return o.graph.World() == nil && o.Size() < sharedCacheRows && len(o.packing.hops[0].to.order) < sharedCacheRows
 }
 
 // NewWorker implements subspace.Operator.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // window is the number of consecutive rows within which rows are sorted by length.
@@ -12,24 +13,44 @@ const window = 1024
 // orders returns, for each hop, the order in which to store its rows: community by
 // community, so that most of a row's neighbours are still in cache from the rows before.
 func (g *Graph) orders() [][]int32 {
-	c := g.findCommunities()
-	ranks, orders := c.ranks(g.hops[0]), make([][]int32, len(g.hops))
+	c := g.oneCommunity() // Regrouped has numbered them so already
+	if g.vertices().moved == nil {
+		c = g.findCommunities()
+	}
+	chain, orders := c.chain(g.hops[0]), make([][]int32, len(g.hops))
 	for i, h := range g.hops {
-		next := make([]int, c.count+1)
-		for _, community := range c.of[h.to] {
-			next[ranks[community]+1]++
-		}
-		for rank := range c.count {
-			next[rank+1] += next[rank]
-		}
 		orders[i] = make([]int32, len(h.to.weight))
-		for x, community := range c.of[h.to] {
-			orders[i][next[ranks[community]]] = int32(x)
-			next[ranks[community]]++
+		for x, place := range c.places(nil, h.to, chain) {
+			orders[i][place] = int32(x)
 		}
 		sortWindowsByLength(orders[i], h.rows())
 	}
 	return orders
+}
+
+// places sorts a side's vertices along a chain of the communities: those of all ranks of w,
+// or if that is nil, the own ones alone. It returns the place of each own one.
+func (c communities) places(w *ranks.World, s *side, chain []int) []int32 {
+	own, next := c.of[s][:len(s.weight)], make([]int, c.count)
+	for _, community := range own {
+		next[chain[community]]++
+	}
+	sizes, place := ranks.Join(w, next), 0
+	for link := range next {
+		for r := range w.Size() {
+			size := sizes[r*c.count+link]
+			if r == w.Rank() {
+				next[link] = place
+			}
+			place += size
+		}
+	}
+	places := make([]int32, len(own))
+	for x, community := range own {
+		places[x] = int32(next[chain[community]])
+		next[chain[community]]++
+	}
+	return places
 }
 
 // sortWindowsByLength puts rows of like length together, so that slices need little

@@ -7,6 +7,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 const (
@@ -21,25 +22,28 @@ const (
 // A packing is a graph laid out for the float32 kernels.
 type packing struct {
 	hops []*packedHop
+	sent int64 // bytes to other ranks, in the last step of a walker
 }
 
 // A layout is the order of a side's vertices in a panel. After them come up to three
-// rows that fill the last slice, then a slice of zeros, then the pieces of long rows.
+// rows that fill the last slice, then a slice of zeros, the ghosts, and the pieces of long rows.
 type layout struct {
 	*side
-	order, place      []int32   // the vertex in each row; the row of each vertex
-	share             []float32 // w, by row
-	root, inverseRoot []float32 // √w and 1/√w, by row
+	order, place      []int32     // the vertex in each row; the row of each vertex or ghost
+	share             []float32   // w, by row
+	root, inverseRoot []float32   // √w and 1/√w, by row
+	ghosts            *ranks.Halo // by row
 }
 
 func roundUp(n, multiple int) int { return parallel.Chunks(n, multiple) * multiple }
 
 func (l *layout) zeroRow() int    { return roundUp(len(l.order), kernel.SliceRows) }
-func (l *layout) firstPiece() int { return l.zeroRow() + kernel.SliceRows }
+func (l *layout) firstGhost() int { return l.zeroRow() + kernel.SliceRows }
+func (l *layout) firstPiece() int { return l.firstGhost() + l.halo.Ghosts() }
 
 func newLayout(s *side, order []int32) *layout {
 	n := len(order)
-	l := &layout{side: s, order: order, place: make([]int32, n), root: make([]float32, n), inverseRoot: make([]float32, n)}
+	l := &layout{side: s, order: order, place: make([]int32, n, n+s.halo.Ghosts()), root: make([]float32, n), inverseRoot: make([]float32, n)}
 	l.share = make([]float32, l.zeroRow())
 	parallel.For(n, chunkEntries, func(lo, hi int) {
 		for row := lo; row < hi; row++ {
@@ -48,6 +52,10 @@ func newLayout(s *side, order []int32) *layout {
 			l.share[row], l.root[row], l.inverseRoot[row] = float32(w), float32(math.Sqrt(w)), float32(1/math.Sqrt(w))
 		}
 	})
+	for row := l.firstGhost(); row < l.firstPiece(); row++ {
+		l.place = append(l.place, int32(row))
+	}
+	l.ghosts = s.halo.Permuted(l.place)
 	return l
 }
 

@@ -1,9 +1,12 @@
 package graph
 
 import (
+	"slices"
+
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // A panel holds 16 functions on a side, in its layout, and their means, which the
@@ -35,17 +38,20 @@ func (p *panel) write(count int, fill func(share int, totals *kernel.Totals)) {
 			p.mean[lane] += float64(p.partials[i].Weighted[lane])
 		}
 	}
-	n := len(p.layout.order)
-	for filler := n; filler < p.layout.zeroRow(); filler++ {
+	for filler := len(p.layout.order); filler < p.layout.zeroRow(); filler++ {
 		for lane, value := range p.Row(filler) {
 			plain[lane] -= float64(value)
 		}
 		clear(p.Row(filler)[:])
 	}
+	if w := p.layout.world; w != nil {
+		sums := ranks.Sum(w, slices.Concat(plain[:], p.mean[:]))
+		copy(p.mean[:], sums[copy(plain[:], sums):])
+	}
 	p.landed = p.mean
 	if p.layout.uniform {
 		for lane, sum := range plain {
-			p.landed[lane] = sum / float64(n)
+			p.landed[lane] = sum / float64(p.layout.owners.Total())
 		}
 	}
 }
@@ -67,7 +73,7 @@ func (p *panel) store(dst kernel.Panel, scale []float32) {
 
 // eachVertex visits every vertex's row, on all cores.
 func (p *panel) eachVertex(visit func(x int, row *kernel.Row)) {
-	parallel.For(len(p.layout.place), chunkEntries, func(lo, hi int) {
+	parallel.For(len(p.layout.order), chunkEntries, func(lo, hi int) {
 		for x := lo; x < hi; x++ {
 			visit(x, p.Row(int(p.layout.place[x])))
 		}
@@ -82,6 +88,7 @@ type blend struct {
 
 // run sets out to a blend of the hop's image of in with own and out itself.
 func (h *packedHop) run(out, own, in *panel, b blend) {
+	ranks.Fill(h.from.ghosts, in.From(h.from.firstGhost()).Data, in.Data, kernel.Lanes)
 	plainSum := &kernel.Mix{Gain: kernel.Fill(1)}
 	parallel.Each(len(h.pieces), func(_, i int) {
 		spare := in.From(h.from.firstPiece() + h.pieces[i].first)
@@ -107,12 +114,12 @@ func (h *packedHop) run(out, own, in *panel, b blend) {
 
 // A walker owns the panels on which one goroutine steps through the hops.
 type walker struct {
-	hops                   []*packedHop
+	*packing
 	current, other, middle *panel // middle is on the dual side, if there is one
 }
 
 func (p *packing) newWalker() *walker {
-	w := &walker{hops: p.hops, current: p.hops[0].newPanel(), other: p.hops[0].newPanel()}
+	w := &walker{packing: p, current: p.hops[0].newPanel(), other: p.hops[0].newPanel()}
 	if len(p.hops) == 2 {
 		w.middle = p.hops[1].newPanel()
 	}
@@ -122,6 +129,9 @@ func (p *packing) newWalker() *walker {
 // step blends D⁻¹W·current, current and the panel before it into a new current.
 func (w *walker) step(b blend) {
 	in := w.current
+	if world := in.layout.world; world != nil {
+		defer func(before int64) { w.sent = world.Sent() - before }(world.Sent())
+	}
 	if w.middle != nil {
 		w.hops[0].run(w.middle, w.middle, in, blend{gain: 1})
 		in = w.middle

@@ -4,7 +4,7 @@ import "github.com/eigenpair/eigenpair/internal/kernel"
 
 // Operator is a symmetric matrix whose norm is about 1.
 type Operator interface {
-	// Size returns the number of rows.
+	// Size returns the number of rows: among ranks, of this one's.
 	Size() int
 	// Bounds returns an interval that holds the spectrum. If it is somewhat too
 	// narrow, the solver loses time but not accuracy.

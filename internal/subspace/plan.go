@@ -36,13 +36,20 @@ func (p plan) settledPanels() int {
 	return max(0, slices.IndexFunc(p.recurrences, func(r recurrence) bool { return r.degree() > 0 }))
 }
 
+func (s *solver) plan() plan {
+	if len(s.history) == 0 {
+		return s.firstPlan()
+	}
+	return s.nextPlan()
+}
+
 // firstPlan damps the bulk of the spectrum, which for a large graph ends about two
 // standard deviations above its mean. It errs low: a cut above the wanted eigenvalues
 // would waste the round.
 func (s *solver) firstPlan() plan {
 	const deviations, maxDegree, maxGrowth = 1.9, 16, 1e7
 	mean, deviation := s.space.bulk()
-	tail := 0.7 * math.Sqrt(2*math.Log(float64(s.space.block.Rows)/float64(s.space.width)))
+	tail := 0.7 * math.Sqrt(2*math.Log(float64(s.space.rows.Total())/float64(s.space.width)))
 	room := (s.hi - s.lo) / 100
 	damped := interval{s.lo, min(max(mean+min(deviations, tail)*deviation, s.lo+room), s.hi-room)}
 	degree := int(max(1, min(maxDegree, math.Log(maxGrowth)/damped.rate(s.hi))))

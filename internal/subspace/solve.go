@@ -12,11 +12,13 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // Options say what to solve for.
@@ -26,6 +28,9 @@ type Options struct {
 	Seed      uint64
 	// Progress, if not nil, is told the work done and an estimate of the whole.
 	Progress func(done, total int64)
+	// World, if not nil, holds the ranks that each have some rows of the operator and the vectors.
+	World      *ranks.World
+	Checkpoint *Checkpoint // nil for none
 }
 
 // Result holds the wanted Ritz pairs, largest first.
@@ -56,6 +61,7 @@ type solver struct {
 	degree            int       // the sum of the rounds' highest degrees
 	work              int64     // products with a panel, or their like
 	key               random.Key
+	kept              time.Time // when the last checkpoint was written
 }
 
 // Solve returns the top eigenpairs, or the best that it reached when progress stalls.
@@ -63,13 +69,20 @@ func Solve(ctx context.Context, operator Operator, options Options) (*Result, er
 	s := &solver{Options: options, key: random.NewKey(options.Seed, "subspace")}
 	s.lo, s.hi = operator.Bounds()
 	s.edge = s.lo
-	s.space = newSpace(ctx, operator, Width(operator.Size(), options.Wanted))
-	if s.space.width == operator.Size() {
+	s.space = newSpace(ctx, options.World, operator, options.Wanted)
+	if s.space.width == s.space.rows.Total() {
 		s.space.setIdentity()
 		return s.result(s.rayleighRitz(plan{target: s.Tolerance}))
 	}
-	s.space.randomize(s.key, 0)
-	for next := s.firstPlan(); ; next = s.nextPlan() {
+	resumed, err := s.resume()
+	if err != nil {
+		return nil, err
+	}
+	if !resumed {
+		s.space.randomize(s.key, 0)
+	}
+	for {
+		next := s.plan()
 		s.filter(next)
 		err := s.rayleighRitz(next)
 		if err == nil && s.converged() && s.growth > tolerableGrowth(s.Tolerance) {
@@ -78,6 +91,9 @@ func Solve(ctx context.Context, operator Operator, options Options) (*Result, er
 		}
 		if err != nil || s.converged() || s.stalled() {
 			return s.result(err)
+		}
+		if err := s.keep(); err != nil {
+			return nil, err
 		}
 	}
 }

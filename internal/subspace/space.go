@@ -9,31 +9,50 @@ import (
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // rowChunk is one task's share of a pass over the block.
 const rowChunk = 2048
 
 // A space owns the tall block X and does all the work that grows with the operator's
-// size. The driver sees only matrices as small as the block is wide.
+// size. The driver sees only matrices as small as the block is wide. Among ranks, each has
+// some rows of X, and those matrices are sums over all.
 type space struct {
 	ctx      context.Context
+	world    *ranks.World
+	rows     ranks.Split
 	operator Operator
 	block    dense.Matrix // with zero columns past width, up to whole panels
 	width    int
 	workers  []Worker
 }
 
-func newSpace(ctx context.Context, operator Operator, width int) *space {
+func newSpace(ctx context.Context, world *ranks.World, operator Operator, wanted int) *space {
+	rows := ranks.Held(world, operator.Size())
+	width := Width(rows.Total(), wanted)
 	panels := parallel.Chunks(width, kernel.Lanes)
 	return &space{
-		ctx: ctx, operator: operator, width: width,
+		ctx: ctx, world: world, rows: rows, operator: operator, width: width,
 		block:   dense.New(operator.Size(), panels*kernel.Lanes),
 		workers: make([]Worker, panels),
 	}
 }
 
 func (s *space) vectors() dense.Matrix { return s.block.ColRange(0, s.width) }
+
+func (s *space) firstRow() int { return s.rows[s.world.Rank()] }
+
+// sum adds up a contiguous matrix over the ranks.
+func (s *space) sum(m dense.Matrix64) dense.Matrix64 {
+	ranks.Sum(s.world, m.Data)
+	return m
+}
+
+// combine is Combine for the block's rows, with the squared lengths of whole columns.
+func (s *space) combine(out, x kernel.Panel, factors *[3]kernel.Row) []float64 {
+	return ranks.Sum(s.world, Combine(out, x, x, s.block.Rows, factors))
+}
 
 func (s *space) panels() int { return len(s.workers) }
 
@@ -71,8 +90,8 @@ func (s *space) eachPanel(first int, do func(w Worker, panel int, x kernel.Panel
 
 // setIdentity sets X = I, in a space as wide as the operator.
 func (s *space) setIdentity() {
-	for i := range s.width {
-		s.block.Set(i, i, 1)
+	for i := range s.block.Rows {
+		s.block.Set(i, s.firstRow()+i, 1)
 	}
 }
 
@@ -81,11 +100,11 @@ func (s *space) setIdentity() {
 func (s *space) randomize(key random.Key, first int) {
 	var levels [256]float32
 	for i := range levels {
-		levels[i] = float32((float64(i) - 127.5) * math.Sqrt(12/(65535*float64(s.block.Rows))))
+		levels[i] = float32((float64(i) - 127.5) * math.Sqrt(12/(65535*float64(s.rows.Total()))))
 	}
 	parallel.For(s.block.Rows, rowChunk, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			rowKey := key.At(uint64(i))
+			rowKey := key.At(uint64(s.firstRow() + i))
 			for row := s.block.Row(i)[first:s.width]; len(row) > 0; row = row[min(8, len(row)):] {
 				bits := rowKey.At(uint64(len(row)))
 				for j := range row[:min(8, len(row))] {
@@ -101,12 +120,12 @@ func (s *space) randomize(key random.Key, first int) {
 func (s *space) bulk() (mean, deviation float64) {
 	x := dense.Panel(s.block, 0)
 	image := s.worker(0).Apply(x)
-	products := dense.Gram(dense.OfPanel(x, s.block.Rows), dense.OfPanel(image, s.block.Rows))
+	products := s.sum(dense.Gram(dense.OfPanel(x, s.block.Rows), dense.OfPanel(image, s.block.Rows)))
 	for lane := range kernel.Lanes {
 		mean += products.At(lane, lane) / kernel.Lanes
 	}
 	variance := 0.0
-	for _, square := range Combine(image, x, x, s.block.Rows, &[3]kernel.Row{0: kernel.Fill(-mean), 2: kernel.Fill(1)}) {
+	for _, square := range s.combine(image, x, &[3]kernel.Row{0: kernel.Fill(-mean), 2: kernel.Fill(1)}) {
 		variance += square / kernel.Lanes
 	}
 	return mean, math.Sqrt(variance)
@@ -142,7 +161,7 @@ func (s *space) filterNested(w Worker, panel int, r recurrence) {
 	for _, step := range r.outer {
 		copy(image.Data, current.Data)
 		w.Filter(dense.Panel(image, 0), r.inner)
-		overlaps := dense.Convert[float32](dense.Gram(locked, image))
+		overlaps := dense.Convert[float32](s.sum(dense.Gram(locked, image)))
 		factors := [3]kernel.Row{kernel.Fill(step.Gain), kernel.Fill(-step.Gain), kernel.Fill(step.Old)}
 		parallel.For(n, rowChunk, func(lo, hi int) {
 			along := dense.New(hi-lo, kernel.Lanes)
@@ -155,7 +174,7 @@ func (s *space) filterNested(w Worker, panel int, r recurrence) {
 }
 
 // gram returns XᵀX.
-func (s *space) gram() dense.Matrix64 { return dense.SymmetricGram(s.vectors(), s.vectors()) }
+func (s *space) gram() dense.Matrix64 { return s.sum(dense.SymmetricGram(s.vectors(), s.vectors())) }
 
 // project fills the lower triangle of h with XᵀAX, in the rows of the panels from
 // first on. It holds one panel of AX at a time.
@@ -163,7 +182,7 @@ func (s *space) project(h dense.Matrix64, first int) {
 	s.eachPanel(first, func(w Worker, panel int, x kernel.Panel) {
 		lo, hi := s.columns(panel)
 		image := dense.OfPanel(w.Apply(x), s.block.Rows).ColRange(0, hi-lo)
-		h.RowRange(lo, hi).ColRange(0, hi).CopyFrom(dense.Gram(image, s.block.ColRange(0, hi)))
+		h.RowRange(lo, hi).ColRange(0, hi).CopyFrom(s.sum(dense.Gram(image, s.block.ColRange(0, hi))))
 	})
 }
 
@@ -180,7 +199,7 @@ func (s *space) residuals(values []float64) []float64 {
 			factors[0][lane] = float32(-value)
 		}
 		image := w.Apply(x)
-		for lane, square := range Combine(image, x, x, s.block.Rows, &factors)[:hi-lo] {
+		for lane, square := range s.combine(image, x, &factors)[:hi-lo] {
 			norms[lo+lane] = math.Sqrt(square)
 		}
 	})

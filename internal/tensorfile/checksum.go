@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 const (
@@ -50,16 +51,17 @@ func (s *summingWriter) finish() error {
 	return binary.Write(s.w, binary.LittleEndian, s.sums)
 }
 
-// verify checks the first size bytes against the checksums that follow them, and reports
-// the first chunk that fails. It takes one piece of memory for each thread.
-func verify(r io.ReaderAt, size int64) error {
-	chunks := int(chunkCount(size))
+// verify checks a rank's share of the first size bytes against the checksums that follow
+// them, and reports the first chunk that fails. It takes one piece of memory for each thread.
+func verify(w *ranks.World, r io.ReaderAt, size int64) error {
+	first, end := ranks.Even(w, int(chunkCount(size))).Own(w)
+	chunks := end - first
 	buffers, faults := make([][]byte, parallel.Workers(chunks)), make([]error, chunks)
 	for worker := range buffers {
 		buffers[worker] = make([]byte, min(size, pieceSize))
 	}
 	parallel.Each(chunks, func(worker, chunk int) {
-		faults[chunk] = verifyChunk(r, size, int64(chunk), buffers[worker])
+		faults[chunk] = verifyChunk(r, size, int64(first+chunk), buffers[worker])
 	})
 	return cmp.Or(faults...)
 }

@@ -7,6 +7,8 @@ import (
 	"math"
 	"os"
 	"slices"
+
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // Write streams one file to w, without copying the tensors. Names and metadata are
@@ -15,9 +17,7 @@ func Write(w io.Writer, metadata map[string]string, tensors []Tensor) error {
 	if err := checkByteOrder(); err != nil {
 		return err
 	}
-	tensors = slices.SortedStableFunc(slices.Values(tensors), func(a, b Tensor) int {
-		return cmp.Compare(widths[b.dtype], widths[a.dtype])
-	})
+	tensors = widestFirst(tensors)
 	head, err := encodeHeader(metadata, tensors)
 	if err != nil {
 		return err
@@ -34,6 +34,12 @@ func Write(w io.Writer, metadata map[string]string, tensors []Tensor) error {
 	return out.finish()
 }
 
+func widestFirst(tensors []Tensor) []Tensor {
+	return slices.SortedStableFunc(slices.Values(tensors), func(a, b Tensor) int {
+		return cmp.Compare(widths[b.dtype], widths[a.dtype])
+	})
+}
+
 // A File gives the tensors of a verified file, to any number of goroutines.
 type File struct {
 	Metadata map[string]string
@@ -44,7 +50,11 @@ type File struct {
 
 // Open checks the header and every checksum of a file of size bytes. It keeps r, which
 // must stay open while tensors are read. A fault in the content is a *FormatError.
-func Open(r io.ReaderAt, size int64) (*File, error) {
+func Open(r io.ReaderAt, size int64) (*File, error) { return OpenShare(nil, r, size) }
+
+// OpenShare is Open, but checks only this rank's share of the checksums. The file is sound
+// if all ranks find it so.
+func OpenShare(w *ranks.World, r io.ReaderAt, size int64) (*File, error) {
 	if err := checkByteOrder(); err != nil {
 		return nil, err
 	}
@@ -59,7 +69,7 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 	if size > end {
 		return nil, damaged(end, size, "they follow what should be its end")
 	}
-	if err := verify(r, covered); err != nil {
+	if err := verify(w, r, covered); err != nil {
 		return nil, err
 	}
 	return &File{h.metadata, r, h}, nil
@@ -71,23 +81,45 @@ func (f *File) Has(name string) bool {
 	return ok
 }
 
-// Read loads one tensor into new memory. A missing one, or one of another type, is a *FormatError.
-func Read[T Element](f *File, name string) (data []T, shape []int, err error) {
+// Shape returns that of a tensor. A missing one, or one of another type, is a *FormatError.
+func Shape[T Element](f *File, name string) ([]int, error) {
 	e, ok := f.header.entries[name]
 	begin, end := f.header.span(name)
 	switch {
 	case !ok:
-		return nil, nil, formatError("the model file has no tensor %q", name)
+		return nil, formatError("the model file has no tensor %q", name)
 	case e.Dtype != dtypeOf[T]():
-		return nil, nil, formatError("the model file's tensor %q is of type %s, not %s", name, e.Dtype, dtypeOf[T]())
+		return nil, formatError("the model file's tensor %q is of type %s, not %s", name, e.Dtype, dtypeOf[T]())
 	case end-begin > math.MaxInt:
-		return nil, nil, formatError("the model file's tensor %q is too large for a 32-bit program", name)
+		return nil, formatError("the model file's tensor %q is too large for a 32-bit program", name)
 	}
-	data = make([]T, (end-begin)/widths[e.Dtype])
+	return slices.Clone(e.Shape), nil
+}
+
+// Read loads one tensor into new memory, with the errors of Shape.
+func Read[T Element](f *File, name string) (data []T, shape []int, err error) {
+	if shape, err = Shape[T](f, name); err != nil {
+		return nil, nil, err
+	}
+	begin, end := f.header.span(name)
+	data = make([]T, (end-begin)/widths[dtypeOf[T]()])
 	if err := readAt(f.r, bytesOf(data), begin); err != nil {
 		return nil, nil, err
 	}
-	return data, slices.Clone(e.Shape), nil
+	return data, shape, nil
+}
+
+// ReadPart fills part with a tensor's elements from the first on.
+func ReadPart[T Element](f *File, name string, part []T, first int) error {
+	if _, err := Shape[T](f, name); err != nil {
+		return err
+	}
+	begin, end := f.header.span(name)
+	width := widths[dtypeOf[T]()]
+	if first < 0 || int64(first) > (end-begin)/width-int64(len(part)) {
+		return formatError("the model file's tensor %q is too short", name)
+	}
+	return readAt(f.r, bytesOf(part), begin+int64(first)*width)
 }
 
 // readAt fills p with bytes that the file's size promised.

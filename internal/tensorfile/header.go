@@ -57,7 +57,7 @@ func encodeHeader(metadata map[string]string, tensors []Tensor) ([]byte, error) 
 	}
 	var dataSize int64
 	for _, tensor := range tensors {
-		size := int64(len(tensor.data))
+		size := tensor.size
 		if _, taken := fields[tensor.name]; taken || tensor.name == checksumsName {
 			return nil, fmt.Errorf("the tensor name %q is taken", tensor.name)
 		}

@@ -49,6 +49,7 @@ type Tensor struct {
 	dtype dtype
 	shape []int
 	data  []byte
+	size  int64 // in the file, which is more than data if other ranks have rows too
 }
 
 // Of returns a tensor that shares data's memory. Without a shape it is a vector.
@@ -56,7 +57,7 @@ func Of[T Element](name string, data []T, shape ...int) Tensor {
 	if len(shape) == 0 {
 		shape = []int{len(data)}
 	}
-	return Tensor{name, dtypeOf[T](), shape, bytesOf(data)}
+	return Tensor{name, dtypeOf[T](), shape, bytesOf(data), int64(len(bytesOf(data)))}
 }
 
 func bytesOf[T Element](data []T) []byte {

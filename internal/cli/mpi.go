@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"runtime/debug"
+	"slices"
+
+	"github.com/eigenpair/eigenpair/internal/atomicfile"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/mpi"
+	"github.com/eigenpair/eigenpair/internal/ranks"
+)
+
+// mpiFlag is for the commands that can run as the ranks of an MPI job.
+type mpiFlag struct {
+	MPI bool `name:"mpi" help:"Share the work among the ranks that mpirun or srun starts."`
+}
+
+// join makes this process a rank, if the flag asks for that. Only the leader prints.
+func (f mpiFlag) join(c *console) (err error) {
+	if !f.MPI {
+		return nil
+	}
+	if c.job, err = mpi.Join(); err != nil {
+		return usage("%v", err)
+	}
+	c.world = ranks.New(c.job)
+	if c.ctx = ranks.With(c.ctx, c.world); !c.world.Leads() {
+		c.stdout, c.Quiet = io.Discard, true
+		c.follows.Store(true)
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25) // the heap has few pointers, so collecting is cheap
+	}
+	// Each rank repeats the small computations, and must get the same bits.
+	all := ranks.Collect(c.world, version()+", with "+cmp.Or(os.Getenv("EIGENPAIR_KERNELS"), kernel.Paths()[0])+" kernels")
+	if r := slices.IndexFunc(all, func(other string) bool { return other != all[0] }); r >= 0 {
+		return usage("rank 0 runs %s, but rank %d %s; use one build, and set EIGENPAIR_KERNELS to kernels that all have", all[0], r, all[r])
+	}
+	return nil
+}
+
+// checkSharedOutput is checkOutput for a file that all ranks write, if there are ranks.
+func (c *console) checkSharedOutput(path string, inputs ...string) error {
+	if err := c.world.Lead(func() error { return checkOutput(path, inputs...) }); err != nil || c.world == nil {
+		return err
+	}
+	err := atomicfile.CheckShared(c.world, path)
+	if err != nil && !errors.Is(err, ranks.ErrElsewhere) {
+		return usage("%v", err)
+	}
+	return err
+}
+
+// removeCheckpoint follows the saving of a finished model.
+func (c *console) removeCheckpoint(path string) error {
+	return c.world.Lead(func() error {
+		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	})
+}

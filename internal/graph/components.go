@@ -1,0 +1,120 @@
+package graph
+
+import (
+	"math"
+	"slices"
+
+	"github.com/eigenpair/eigenpair/internal/ranks"
+)
+
+// A forest is union–find, in which a root holds minus its size.
+type forest []int32
+
+func newForest(n int) forest { return slices.Repeat(forest{-1}, n) }
+
+func (parent forest) find(x int32) int32 {
+	for parent[x] >= 0 {
+		if above := parent[parent[x]]; above >= 0 {
+			parent[x] = above
+		}
+		x = parent[x]
+	}
+	return x
+}
+
+func (parent forest) join(a, b int32) {
+	if a, b = parent.find(a), parent.find(b); a == b {
+		return
+	}
+	if parent[a] > parent[b] {
+		a, b = b, a
+	}
+	parent[a] += parent[b]
+	parent[b] = a
+}
+
+// Components returns the number of connected components before teleport, and for each
+// vertex the size of its own.
+func (g *Graph) Components() (count int, sizes []int32) {
+	if g.World() != nil {
+		return g.sharedComponents()
+	}
+	// The vertices of a dual side follow the graph's own, and stay out of the sizes.
+	first, offset := g.hops[0], 0
+	if g.dual != nil {
+		offset = g.Size()
+	}
+	f := newForest(offset + len(first.to.weight))
+	for i, row := range first.lists[0].Row {
+		f.join(row+int32(offset), first.lists[0].Col[i])
+	}
+	members, sizes := make([]int32, len(f)), make([]int32, g.Size())
+	for x := range sizes {
+		root := f.find(int32(x))
+		if members[root]++; members[root] == 1 {
+			count++
+		}
+	}
+	for x := range sizes {
+		sizes[x] = members[f.find(int32(x))]
+	}
+	return count, sizes
+}
+
+func (g *Graph) sharedComponents() (count int, sizes []int32) {
+	s, leaders := g.vertices(), g.leaders()
+	halo := ranks.NewHalo(s.world, s.owners, leaders)
+	members := make([]int32, len(leaders)+halo.Ghosts())
+	for x, leader := range leaders {
+		if members[leader]++; int(leader) == x {
+			count++
+		}
+	}
+	ranks.Fold(halo, members, func(a, b int32) int32 { return a + b })
+	ranks.Fill(halo, members[len(leaders):], members, 1)
+	for x, leader := range leaders {
+		leaders[x] = members[leader]
+	}
+	return ranks.Total(s.world, count), leaders
+}
+
+// leaders returns, for each own vertex, the lowest number in its component. Each rank first
+// joins what its own rows connect. Then, as in Shiloach and Vishkin's algorithm, each tree
+// hooks its root to the lowest that it touches and is flattened, in O(log n) rounds.
+func (g *Graph) leaders() []int32 {
+	s, m := g.vertices(), g.hops[0].rows()
+	w, local := s.world, newForest(g.Size()+s.halo.Ghosts())
+	for r := range m.size() {
+		joined := int32(r)
+		if g.dual != nil {
+			joined = m.columns(r)[0]
+		}
+		for _, x := range m.columns(r) {
+			local.join(joined, x)
+		}
+	}
+	leaders := make([]int32, g.Size())
+	for x := range leaders {
+		leaders[x] = int32(s.owners[w.Rank()] + x)
+	}
+	for {
+		roots := ranks.Extend(s.halo, leaders)
+		lowest := slices.Repeat([]int32{math.MaxInt32}, len(roots))
+		for x, root := range roots {
+			part := local.find(int32(x))
+			lowest[part] = min(lowest[part], root)
+		}
+		halo := ranks.NewHalo(w, s.owners, roots)
+		hooked := slices.Concat(leaders, slices.Repeat([]int32{math.MaxInt32}, halo.Ghosts()))
+		for x, root := range roots {
+			hooked[root] = min(hooked[root], lowest[local.find(int32(x))])
+		}
+		ranks.Fold(halo, hooked, func(a, b int32) int32 { return min(a, b) })
+		if hooked = hooked[:len(leaders)]; !ranks.Any(w, !slices.Equal(hooked, leaders)) {
+			return leaders
+		}
+		for flat := false; !flat; flat = !ranks.Any(w, !slices.Equal(hooked, leaders)) {
+			leaders, hooked = hooked, ranks.Fetch(w, s.owners, hooked, hooked)
+		}
+	}
+}

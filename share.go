@@ -1,0 +1,118 @@
+package eigenpair
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/hook"
+	"github.com/eigenpair/eigenpair/internal/ident"
+	"github.com/eigenpair/eigenpair/internal/ranks"
+	"github.com/eigenpair/eigenpair/internal/subspace"
+)
+
+// A share says which part of a model this process holds, as one rank of the command line's
+// --mpi. Its collections then have the rows that it owns and its source some consecutive
+// entries, while its Info is that of the whole. The zero value holds all.
+type share struct {
+	world                   *ranks.World
+	itemOwners, groupOwners ranks.Split
+}
+
+// ownersOf says which of a collection's members each rank has.
+func (m *Model) ownersOf(c *collection) ranks.Split {
+	switch {
+	case m.world == nil:
+		return ranks.Even(nil, len(c.ids))
+	case c.side == SideGroups:
+		return m.groupOwners
+	}
+	return m.itemOwners
+}
+
+// numberAcrossRanks turns a model of this rank's rows of the input into its share of the
+// whole. It returns the entries with the numbers that one process would have given them.
+func (m *Model) numberAcrossRanks(entries graph.Entries) (graph.Entries, error) {
+	w := m.world
+	if m.info.Kind == KindTable {
+		return entries, badInput("--mpi takes pairs, groups, baskets or text, not a table")
+	}
+	if !ranks.Any(w, len(entries.Row) > 0) {
+		return entries, badInput("there are no pairs")
+	}
+	if ranks.Any(w, entries.Weights != nil) && entries.Weights == nil {
+		entries.Weights = slices.Repeat([]float32{1}, len(entries.Row))
+	}
+	items := ident.Number(w, m.items.ids)
+	rows := items
+	if m.groups != nil {
+		rows = ident.Number(w, m.groups.ids)
+		if m.info.Groups = rows.Total; m.info.Kind == KindText && rows.Total < ranks.Total(w, len(m.groups.ids)) {
+			return entries, badInput("two messages have the same id; --id and --ignore say which column holds ids")
+		}
+	}
+	m.info.Items = items.Total
+	entries.Row, entries.Col = renumbered(entries.Row, rows.Numbers), renumbered(entries.Col, items.Numbers)
+	if err := m.divide(entries); err != nil {
+		return entries, err
+	}
+	if m.items.ids = items.Owned(m.itemOwners); m.groups != nil {
+		m.groups.ids = rows.Owned(m.groupOwners)
+	}
+	return entries, nil
+}
+
+func renumbered(list, numbers []int32) []int32 {
+	result := make([]int32, len(list))
+	for i, x := range list {
+		result[i] = numbers[x]
+	}
+	return result
+}
+
+// divide chooses the owners, given each rank's entries.
+func (m *Model) divide(entries graph.Entries) error {
+	w, items, groups := m.world, m.info.Items, m.info.Groups
+	switch {
+	case max(items, groups) > maxItems:
+		return badInput("%d ids are more than the limit of %d", max(items, groups), maxItems)
+	case items < w.Size():
+		return badInput("there are more ranks (%d) than items (%d)", w.Size(), items)
+	case groups == 0:
+		m.itemOwners = graph.Balance(w, items, entries.Row, entries.Col)
+	case groups < w.Size():
+		return badInput("there are more ranks (%d) than groups (%d)", w.Size(), groups)
+	default:
+		m.itemOwners, m.groupOwners = graph.Balance(w, items, entries.Col), graph.Balance(w, groups, entries.Row)
+	}
+	return nil
+}
+
+// checkShareOfMemory is checkMemory for a job that the ranks divide.
+func (s share) checkShareOfMemory(job string, bytes float64) error {
+	if s.world.Size() > 1 {
+		job = fmt.Sprintf("each of %d ranks %s", s.world.Size(), job)
+	}
+	return s.world.Agree(checkMemory(job, bytes/float64(s.world.Size())))
+}
+
+// tidy gives back what a rank's last stage has left, since memory is what ranks are short of.
+func (s share) tidy() {
+	if s.world != nil {
+		debug.FreeOSMemory()
+	}
+}
+
+// checkpoint returns the one that the command line asks for, if any, for this very graph.
+func (m *Model) checkpoint(ctx context.Context, operator *graph.Operator) *subspace.Checkpoint {
+	asked := hook.EmbeddingOf(ctx).Checkpoint
+	if asked == nil {
+		return nil
+	}
+	source, _ := m.source() // it is in memory
+	c, e := *asked, source.entries
+	c.Problem = fmt.Sprint(m.info.Groups, m.info.Teleport, ranks.All(m.world, [...]uint32{checksum(e.Row, e.Col, operator.Rows()), checksum(e.Weights)}))
+	return &c
+}
