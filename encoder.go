@@ -11,6 +11,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/nn"
 	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/random"
 )
 
 // Layer chooses the vectors of a trained model.
@@ -84,6 +85,11 @@ func (e *encoder) run(ctx context.Context, count int, fill func(dst []float32, s
 		return features, badInput("the encoder's output is not finite: the data holds values far beyond those that it was trained on")
 	}
 	return features, nil
+}
+
+// runViews returns the backbone's features of two views of each item, in rows 2i and 2i+1.
+func (e *encoder) runViews(ctx context.Context, samples sampler, items []int32, key random.Key, progress Progress) (dense.Matrix, error) {
+	return e.run(ctx, 2*len(items), func(dst []float32, i int) { samples.View(dst, int(items[i/2]), key.At(uint64(i))) }, progress.of("encoding views"))
 }
 
 // part takes the backbone's features to those of a part.

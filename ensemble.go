@@ -44,16 +44,11 @@ func (m *Model) probed(ctx context.Context, on *collection, r reading, options P
 	}
 	var samples sampler
 	source, err := m.source()
-	switch {
-	case err != nil:
+	if err == nil && r.Ensemble > 1 && m.info.Pairs == 0 {
+		samples, err = m.ownSamples(options.Data)
+	}
+	if err != nil {
 		return dense.Matrix{}, nil, err
-	case r.Ensemble == 1 || m.info.Pairs > 0:
-	case m.encoder.table != nil:
-		samples = m.encoder.rowsOf(source.cells)
-	default:
-		if samples, err = m.ownImages(options.Data); err != nil {
-			return dense.Matrix{}, nil, err
-		}
 	}
 	vectors, err := m.sumOfViews(ctx, samples, m.encoder.features, r, options.Progress)
 	if m.info.Pairs > 0 {
@@ -67,8 +62,15 @@ func (m *Model) probed(ctx context.Context, on *collection, r reading, options P
 	return vectors, m.encoder.ritz[r.Layer.part()].Values, cmp.Or(err, ctx.Err())
 }
 
-// ownImages checks that data is what the model was trained on.
-func (m *Model) ownImages(data Input) (sampler, error) {
+// ownSamples returns those that the model was trained on: its stored rows, or else the data, checked.
+func (m *Model) ownSamples(data Input) (sampler, error) {
+	if m.encoder.table != nil {
+		source, err := m.source()
+		if err != nil {
+			return nil, err
+		}
+		return m.encoder.rowsOf(source.cells), nil
+	}
 	images, _ := data.(*Images)
 	if images == nil {
 		return nil, badInput("--ensemble draws views of the images, which the model does not hold: give them with --data")

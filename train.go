@@ -79,6 +79,7 @@ type Training struct {
 	Features     int       `json:"features"` // the backbone's outputs
 	Parameters   int       `json:"parameters"`
 	Augment      string    `json:"augment"`
+	Paired       bool      `json:"paired"` // whether a list of pairs said what goes together
 	Epochs       int       `json:"epochs"` // of the whole schedule
 	Batch        int       `json:"batch"`
 	LearningRate float64   `json:"learning_rate"`
@@ -179,6 +180,7 @@ func newTrainer(data Input, options TrainOptions) (*trainer, error) {
 		return nil, err
 	}
 	t.setEntries(from)
+	t.info.Training.Paired = t.info.Pairs > 0
 	if table, ok := data.(*Table); ok {
 		t.encoder.table, t.info.Standardize = new(fitInputs(table, t.note)), true
 		if err := checkMemory("training on this table", 4*float64(len(table.Values)+len(t.ids)*t.encoder.table.width())); err != nil {
@@ -285,6 +287,8 @@ const (
 	keptPairs = 4096
 )
 
+func ritzSample(items int) int { return min(ritzPairs, viewsEach*items) }
+
 // measure gives the model its items' features, and the Ritz step of each part.
 func (t *trainer) measure(ctx context.Context) error {
 	e, n := t.encoder, t.info.Items
@@ -347,10 +351,8 @@ func (t *trainer) orderOnGraph(features dense.Matrix) ([]float64, error) {
 // orderOnViews takes expectations over views that training has not seen.
 func (t *trainer) orderOnViews(ctx context.Context) error {
 	e, key := t.encoder, random.NewKey(t.info.Seed, "measured views")
-	items := t.someItems(min(ritzPairs, viewsEach*t.info.Items))
-	views, err := e.run(ctx, 2*len(items), func(dst []float32, i int) {
-		t.samples.View(dst, int(items[i/2]), key.At(uint64(i)))
-	}, t.options.Progress.of("encoding views"))
+	items := t.someItems(ritzSample(t.info.Items))
+	views, err := e.runViews(ctx, t.samples, items, key, t.options.Progress)
 	if err != nil {
 		return err
 	}
