@@ -29,6 +29,9 @@ type AskOptions struct {
 // mark as of the same class or not. [Model.Certify] turns the answers into a bound, for
 // this model or any other of the same graph. A pair of an id with itself comes answered.
 func (m *Model) Ask(count int, options AskOptions) ([]Question, error) {
+	if m.encoder != nil {
+		return nil, errNoQuestions
+	}
 	if count < 1 || count > maxQuestions {
 		return nil, badInput("--ask is %d; it must be from 1 to %d", count, maxQuestions)
 	}

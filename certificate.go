@@ -65,6 +65,11 @@ type Certificate struct {
 	Noise      *Noise      `json:"noise,omitempty"`
 	SecondDraw *SecondDraw `json:"second_draw,omitempty"`
 
+	// Training and Layer are empty unless the model was trained. Then nothing is certified, and
+	// no gap or bound is known; docs/training.md says how the other figures are measured.
+	Training *Training `json:"training,omitempty"`
+	Layer    Layer     `json:"layer,omitempty"`
+
 	Notes []string `json:"notes"`
 }
 

@@ -18,7 +18,9 @@ type CertifyOptions struct {
 	// On says what the labels name. By default it is the side that their ids fit.
 	On Side
 	// Answers are the questions of [Model.Ask], answered. They stand in for labels.
-	Answers  []Question
+	Answers []Question
+	// Data is the images that a trained model was trained on, for more views of the labelled ones.
+	Data     Input
 	Seed     uint64
 	Progress Progress
 }
@@ -27,12 +29,19 @@ type CertifyOptions struct {
 // for every item, or every group, the bound is proved; with some labels it is estimated;
 // with answers it holds at 95% confidence. With neither, the certificate still says what
 // any labelling of a given leakage would get.
+//
+// A trained model gets no bound: its error, α and leakage are measured on held-out labels.
 func (m *Model) Certify(ctx context.Context, labels []Label, options CertifyOptions) (*Certificate, error) {
+	if m.encoder != nil {
+		return m.certifyEncoder(ctx, labels, options)
+	}
 	c := &certifier{Model: m, Certificate: blankCertificate()}
 	var known *labelling
 	var answers *tallyOfAnswers
 	var err error
 	switch {
+	case options.Data != nil:
+		return nil, badInput("--data is for a model from train")
 	case labels != nil && options.Answers != nil:
 		return nil, badInput("give labels or --answers, not both")
 	case labels != nil:

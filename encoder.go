@@ -147,7 +147,7 @@ func (m *Model) spectral() *Model {
 // [AuditViews] takes them. Only a model that was trained without pairs has them.
 func (m *Model) Views() (first, second *Vectors, err error) {
 	if m.encoder == nil || m.encoder.viewed == nil {
-		return nil, nil, badInput("only a model that was trained without --pairs holds views; audit this one on its pairs")
+		return nil, nil, badInput("only a model that was trained without --pairs holds views; name the pairs to audit this one on")
 	}
 	vectors := m.encoder.vectors(m.encoder.views)
 	first, second = &Vectors{K: vectors.Cols}, &Vectors{K: vectors.Cols}

@@ -21,6 +21,9 @@ import (
 // Certificate writes the page for a certificate: the verdict, then the evidence for it.
 // It draws a map of c.Sample, which takes a fraction of a second.
 func Certificate(w io.Writer, c *eigenpair.Certificate) error {
+	if c.Training != nil {
+		return write(w, "encoder.html", encoderPage{certificatePage{c}})
+	}
 	return write(w, "certificate.html", certificatePage{c})
 }
 

@@ -11,15 +11,17 @@ import (
 
 type auditCommand struct {
 	Vectors  string   `arg:"" predictor:"file" help:"CSV, npy, Parquet or word2vec text, or one of our models."`
-	Pairs    string   `arg:"" predictor:"file" help:"The pairs or, with --views, the second view's vectors."`
+	Pairs    string   `arg:"" optional:"" predictor:"file" help:"The pairs or, with --views, the second view's vectors."`
 	Labels   string   `arg:"" optional:"" predictor:"file" help:"Labels add a probe and a certificate."`
-	Views    bool     `xor:"graph" help:"The first two files are an encoder's outputs on two views of each datum, row by row."`
+	Views    bool     `xor:"graph" help:"The first two files are an encoder's outputs on two views of each datum, row by row. A trained model stands for both."`
 	Teleport *float64 `xor:"graph" placeholder:"P" help:"Teleport of the graph to judge on (default: 0.1)."`
+	layerFlag
 	layoutFlags
 }
 
 func (auditCommand) Help() string {
-	return "Examples:\n\n\teigenpair audit node2vec.vec citations.tsv topics.csv\n\teigenpair audit --views first.npy second.npy labels.npy"
+	return "Examples:\n\n\teigenpair audit node2vec.vec citations.tsv topics.csv\n\teigenpair audit --views first.npy second.npy labels.npy" +
+		"\n\teigenpair audit --views photos.model photos"
 }
 
 func (a *auditCommand) Run(c *console) error {
@@ -37,6 +39,13 @@ func (a *auditCommand) Run(c *console) error {
 }
 
 func (a *auditCommand) audit(c *console) (*eigenpair.AuditResult, error) {
+	options := eigenpair.AuditOptions{Teleport: a.Teleport, Seed: c.Seed, Progress: c.progress}
+	if tensorfile.Begins(a.Vectors) && (a.Pairs == "" || a.Views && a.Labels == "" && !tensorfile.Begins(a.Pairs)) {
+		return a.auditOwnViews(c, options)
+	}
+	if a.Pairs == "" {
+		return nil, usage("name the pairs after the vectors or, with --views, the second view's vectors")
+	}
 	labels, err := a.labels(c, a.Labels)
 	if err != nil {
 		return nil, err
@@ -45,7 +54,6 @@ func (a *auditCommand) audit(c *console) (*eigenpair.AuditResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := eigenpair.AuditOptions{Teleport: a.Teleport, Seed: c.Seed, Progress: c.progress}
 	if a.Views {
 		second, err := a.readVectors(c, a.Pairs)
 		if err != nil {
@@ -60,11 +68,31 @@ func (a *auditCommand) audit(c *console) (*eigenpair.AuditResult, error) {
 	return eigenpair.Audit(c.ctx, vectors, pairs, labels, options)
 }
 
+// auditOwnViews takes both views from a trained model, so that the second file holds the labels.
+func (a *auditCommand) auditOwnViews(c *console, options eigenpair.AuditOptions) (*eigenpair.AuditResult, error) {
+	model, err := a.load(a.Vectors)
+	if err != nil {
+		return nil, err
+	}
+	first, second, err := model.Views()
+	if err != nil {
+		return nil, err
+	}
+	labels, err := a.labels(c, a.Pairs)
+	if err != nil {
+		return nil, err
+	}
+	return eigenpair.AuditViews(c.ctx, first, second, labels, options)
+}
+
 func (a *auditCommand) readVectors(c *console, path string) (*eigenpair.Vectors, error) {
 	if !tensorfile.Begins(path) {
+		if a.Layer != "" {
+			return nil, usage("only a model from train has layers: leave out --layer")
+		}
 		return dataset.ReadVectors(c.ctx, path, a.encodingFlag.options(c))
 	}
-	model, err := eigenpair.Load(path)
+	model, err := a.load(path)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,9 @@ type certifyCommand struct {
 	Ask     *int   `placeholder:"N" and:"ask" help:"Draw N pairs for you to mark same or different, in place of labels."`
 	Output  string `short:"o" placeholder:"FILE" and:"ask" predictor:"file" help:"The CSV file for those questions."`
 	Answers string `placeholder:"FILE" predictor:"file" help:"That file, filled in."`
+	Data    string `placeholder:"DATA" predictor:"file" help:"The images that the model was trained on, for more views of the labelled ones."`
 	sideFlag
+	layerFlag
 	encodingFlag
 }
 
@@ -73,10 +75,10 @@ func (k *certifyCommand) ask(c *console) error {
 }
 
 func (k *certifyCommand) certify(c *console) (*eigenpair.Certificate, error) {
-	if err := checkOutput(k.Report, k.Model, k.Labels, k.Answers); err != nil {
+	if err := checkOutput(k.Report, k.Model, k.Labels, k.Answers, k.Data); err != nil {
 		return nil, err
 	}
-	model, err := eigenpair.Load(k.Model)
+	model, err := k.load(k.Model)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +92,9 @@ func (k *certifyCommand) certify(c *console) (*eigenpair.Certificate, error) {
 			return nil, err
 		}
 	}
+	if options.Data, err = (dataFlags{}).readFor(c, k.Data, model); err != nil {
+		return nil, err
+	}
 	certificate, err := model.Certify(c.ctx, labels, options)
 	if err != nil {
 		return nil, err
@@ -102,6 +107,10 @@ func (k *certifyCommand) certify(c *console) (*eigenpair.Certificate, error) {
 }
 
 func describeCertificate(p *page, c *eigenpair.Certificate) {
+	if c.Training != nil {
+		describeEncoderCertificate(p, c)
+		return
+	}
 	p.paragraph(verdict(c))
 	figure := func(name string, value eigenpair.Figure, spell func(eigenpair.Figure) string, meaning string) {
 		if value.Known() {
