@@ -118,8 +118,9 @@ type ClusterCount struct {
 type Truncation struct {
 	K   int    `json:"k"`
 	Gap Figure `json:"gap"`
-	// Bound is sharpened by the class weights, so it may be below PlainBound. It and Error
-	// are for the labels as given, without relabelling.
+	// Bound and Error are for the labels as given, without relabelling. With labels, Bound
+	// has the other tightenings, so it may be below PlainBound. Like every figure that rests
+	// on labels, it is an estimate unless the certificate is Certified.
 	Bound Figure `json:"bound"`
 	Error Figure `json:"error"`
 	// BoundAtOnePercent holds for any labelling that 1% of the input's pairs cross, even if

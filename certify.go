@@ -136,7 +136,8 @@ func (c *certifier) measureSpan(ctx context.Context, options CertifyOptions) err
 	c.Gap, c.Coupling, c.Spectrum = Figure(c.span.Gap), Figure(c.span.Coupling), c.span.Ritz
 	c.ks = certify.Ladder(c.K)
 	teleported := g.TeleportShare()
-	onePercent := certify.AnyTask(teleported + 0.01*(1-teleported))
+	// A pair that involves no teleport has at most 1 − ε times its weight in the input.
+	onePercent := certify.AnyTask(teleported + 0.01*(1-c.info.Teleport))
 	for _, k := range c.ks {
 		spectrum := c.span.Leading(k)
 		c.leading = append(c.leading, spectrum)
@@ -166,12 +167,12 @@ func (c *certifier) prove(known *labelling) {
 		c.note("equal rows with different labels hold %.2g of the weight, which is added to each bound", dissent)
 	}
 	mixing := g.Mixing(y)
-	task := certify.NewTask(certify.Leakage(mixing), g.ClassWeights(y))
+	task, tally := certify.NewTask(certify.Leakage(mixing), g.ClassWeights(y)), g.NewTally(y)
+	if tally != nil {
+		task = certify.Measure(g, tally)
+	}
 	c.Evidence, c.Certified, c.Confidence = AllLabels, true, Figure(1-c.span.Doubt)
 	heaviest := c.describeClasses(known, task, mixing)
-	if r := len(known.classes); c.K < 2*r {
-		c.note("the paper's theorem wants k of at least twice the %d classes, and k is %d; our bounds hold for any k", r, c.K)
-	}
 	c.TextbookBound = Figure(c.span.TextbookBound(task.Leakage, 0) + dissent)
 	if c.side == c.groups {
 		guess, alpha := g.BestGuess(y)
@@ -193,7 +194,7 @@ func (c *certifier) prove(known *labelling) {
 	c.Error, c.UnweightedError = c.errorOf(certify.Witnesses(c.span.Basis, z, []int{c.K})[0].Predictions, known)
 
 	symptoms := certify.Symptoms{Task: task, Embedding: slices.Min(certify.HeldOutErrors(witnesses)), Pairs: task.Leakage}
-	if tally := g.NewTally(y); tally != nil {
+	if tally != nil {
 		symptoms.Pairs = certify.NeighborError(g, tally)
 		for _, s := range certify.Suspects(g, tally, 20) {
 			id, own := c.side.ids[c.memberAt(s.Vertex)], known.classes[y.Class[s.Vertex]]

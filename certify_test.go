@@ -195,8 +195,9 @@ func TestSomeLabelsGiveAnEstimate(t *testing.T) {
 	if some.Certified || some.Confidence.Known() || some.Evidence != eigenpair.SomeLabels || diagnosisOf(some) != eigenpair.Fine {
 		t.Errorf("got %+v", some)
 	}
-	wantNote(t, all.Notes, "bounds hold", true)
-	wantNote(t, some.Notes, "bounds hold", false)
+	wantNote(t, all.Notes, "less than twice the 4 classes", true)
+	wantNote(t, some.Notes, "less than twice the 4 classes", true)
+	wantNote(t, some.Notes, "bound", false)
 	if two := certifyOrFail(t, model, labels[:2]); two.Leakage.Known() || two.Diagnosis != nil {
 		t.Errorf("two labels that no pair joins give %+v", two)
 	}
@@ -205,6 +206,26 @@ func TestSomeLabelsGiveAnEstimate(t *testing.T) {
 	}
 	if !(some.Bound >= all.Bound/2 && some.Bound < all.Bound+0.1) {
 		t.Errorf("half the labels estimate a bound of %g, and all prove %g", some.Bound, all.Bound)
+	}
+}
+
+// Two thirds of the pairs cross, yet 20 of them name an item's class.
+func TestFewLabelsDoNotBlamePairsThatBeatChance(t *testing.T) {
+	const n, classes = 400, 20
+	rng := rand.New(rand.NewPCG(1, 1))
+	pairs := joined(n, func(join func(a, b int)) {
+		for i := range 10 * n {
+			if other := rng.IntN(n); i/n < 7 {
+				join(i%n, other)
+			} else {
+				join(i%n, other-other%classes+i%classes)
+			}
+		}
+	})
+	model, labels := modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 48}), labelsBy(pairs.IDs, func(i int) int { return i % classes })
+	all, few := certifyOrFail(t, model, labels), certifyOrFail(t, model, labels[:40])
+	if diagnosisOf(all) == eigenpair.Leaky || few.Diagnosis != nil {
+		t.Errorf("all labels say %q\nand few say %q", all.Advice, few.Advice)
 	}
 }
 

@@ -212,8 +212,8 @@ func (c *encoderCertifier) pairMixing() (dense.Matrix64, error) {
 	for a := range shares {
 		shares[a] /= total
 	}
-	mixing, seen, err := c.estimateMixing(c.classOf, shares)
-	c.note("the leakage is from the pairs with a label at both ends, which hold %.2g%% of the weight", 100*seen)
+	mixing, sample, err := c.estimateMixing(c.classOf, shares)
+	c.note("the leakage is from the pairs with a label at both ends, which hold %.2g%% of the weight", 100*sample.seen)
 	return mixing, err
 }
 

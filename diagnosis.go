@@ -41,6 +41,9 @@ func (c *certifier) describeClasses(known *labelling, task certify.Task, mixing 
 	}
 	c.Labelled, c.Leakage, c.ChanceLeakage = len(known.members), Figure(task.Leakage), Figure(task.Spread)
 	c.BaselineError = Figure(c.Classes[0].ChanceLeakage)
+	if c.K < 2*len(classes) {
+		c.note("k is %d, less than twice the %d classes, so the paper's theorem and its rate do not apply; nothing else here needs them", c.K, len(classes))
+	}
 	return int32(order[0])
 }
 

@@ -32,7 +32,7 @@ func (c *certifier) estimate(known *labelling) error {
 	}
 	total := kernel.Dot(root, root)
 	weights := labelled.Sum(func(i int) float64 { return root[i] * root[i] / total })
-	mixing, seen, err := c.estimateMixing(y, weights)
+	mixing, sample, err := c.estimateMixing(y, weights)
 	if err != nil {
 		return err
 	}
@@ -40,18 +40,18 @@ func (c *certifier) estimate(known *labelling) error {
 	c.Evidence = SomeLabels
 	c.describeClasses(known, task, mixing)
 	c.note("only %d of %d %s have a label, so these figures are estimates, from pairs that hold %.2g%% of the weight; --ask gives a proof from a sample of pairs",
-		c.Labelled, c.Size, c.On, 100*seen)
+		c.Labelled, c.Size, c.On, 100*sample.seen)
 
 	basis := certify.Orthonormalize(selectRows(c.vertexVectors(c.side), vertices).ColRange(1, c.info.K), root)
 	errors := certify.HeldOutErrors(certify.Witnesses(basis, labelled, certify.Ladder(basis.Cols)))
 	least := slices.Min(errors)
 	c.PlainError, c.Error = Figure(least), Figure(least)
 	// The pairs with two labelled ends are no independent sample, so this count is rough.
-	pairs := min(c.Labelled, int(math.Ceil(seen*float64(c.info.Pairs))))
+	pairs := min(c.Labelled, int(math.Ceil(sample.seen*float64(c.info.Pairs))))
 	if pairs == 0 {
 		c.Advice = "No pair has a label at both ends, so leakage cannot be estimated. " + adviceForFewLabels
 	} else {
-		low, high := stats.Interval(int(math.Round(task.Leakage*float64(pairs))), pairs, 0.8)
+		low, high := sample.interval(task.Leakage, pairs)
 		c.estimateBound(task, low, high)
 		fewLabels := errors[len(errors)-1] > least || basis.Cols < c.K
 		c.adviseIfClear(c.complete(certify.Symptoms{Task: task, Embedding: least, Pairs: task.Leakage, FewLabels: fewLabels}), low, high)
@@ -66,15 +66,15 @@ func (c *certifier) estimate(known *labelling) error {
 }
 
 // estimateBound says what all labels would prove, unless leakages from low to high would
-// move that by over half the baseline. The bound is steep in the leakage, and a little
-// luck would otherwise promise 0.
+// move that by half the baseline, or far more than double it. The bound is steep in the
+// leakage, and a little luck would otherwise promise 0.
 func (c *certifier) estimateBound(task certify.Task, low, high float64) {
 	at := func(leakage float64) float64 {
 		moved := task
 		moved.Leakage = leakage
 		return min(c.span.Bound(moved), float64(c.BaselineError))
 	}
-	if at(high)-at(low) > float64(c.BaselineError)/2 {
+	if at(high)-at(low) > float64(c.BaselineError)/2 || at(high) > 2*at(task.Leakage)+0.05 {
 		return
 	}
 	c.PlainBound = max(Figure(c.span.PlainBound(task)), c.Error)
@@ -89,14 +89,15 @@ func (c *certifier) estimateBound(task certify.Task, low, high float64) {
 
 // adviseIfClear gives a verdict only if leakages of low and of high agree on whether it is
 // Leaky. A few pairs that happen to stay within the largest class would otherwise pass for
-// a sign that pairs follow the classes.
+// a sign that pairs follow the classes. Nor can few labels show that pairs which
+// beat chance are too leaky: a vertex's many neighbours may tell what one does not.
 func (c *certifier) adviseIfClear(s certify.Symptoms, low, high float64) {
 	isLeaky := func(leakage float64) bool {
 		moved := s
 		moved.Leakage, moved.Pairs = leakage, leakage
 		return moved.Verdict() == certify.Leaky
 	}
-	if len(c.Classes) > 1 && isLeaky(low) != isLeaky(high) {
+	if len(c.Classes) > 1 && (isLeaky(low) != isLeaky(high) || isLeaky(high) && s.FewLabels && s.Leakage < certify.NearChance*s.Spread) {
 		c.Advice = fmt.Sprintf("These labels do not settle a diagnosis: the leakage could be anywhere from %s to %s, against %s by chance. %s",
 			percent(low), percent(high), percent(s.Spread), adviceForFewLabels)
 		return
@@ -104,14 +105,27 @@ func (c *certifier) adviseIfClear(s certify.Symptoms, low, high float64) {
 	c.advise(s)
 }
 
-// estimateMixing scales the input's pairs that have two labelled ends up to all of them,
-// and returns their share of the weight too. Self-pairs and teleport are added by their
-// known weights: counted with the rest, they would swamp a few labelled pairs. Without any
-// such pair, the matrix is NaN.
-func (c *certifier) estimateMixing(y graph.Labels, weights []float64) (mixing dense.Matrix64, seen float64, err error) {
+// pairSample describes the input's pairs that have two distinct, labelled ends.
+type pairSample struct {
+	seen     float64 // their share of the input's weight
+	crossing float64 // the share of them that cross classes
+	standFor float64 // the share of the graph that is neither teleport nor a self-pair
+}
+
+// interval returns a likely range of the leakage, if the sample is worth so many
+// independent pairs. Teleport's part of the leakage does not depend on them.
+func (s pairSample) interval(leakage float64, pairs int) (low, high float64) {
+	low, high = stats.Interval(int(math.Round(s.crossing*float64(pairs))), pairs, 0.8)
+	return leakage + s.standFor*(low-s.crossing), leakage + s.standFor*(high-s.crossing)
+}
+
+// estimateMixing scales the sample up to all of the input's pairs. Self-pairs and teleport
+// are added by their known weights: counted with the rest, they would swamp a few labelled
+// pairs. If the sample is empty, the matrix is NaN.
+func (c *certifier) estimateMixing(y graph.Labels, weights []float64) (mixing dense.Matrix64, sample pairSample, err error) {
 	source, err := c.source()
 	if err != nil {
-		return mixing, 0, err
+		return mixing, sample, err
 	}
 	g, stays := c.newGraph(source.entries, 0), 1-c.info.Teleport
 	if c.groups != nil {
@@ -131,15 +145,16 @@ func (c *certifier) estimateMixing(y graph.Labels, weights []float64) (mixing de
 				between = 0
 			}
 			mixing.Set(a, a, between)
-			seen += between + certify.Leaving(mixing, a)
+			sample.seen += between + certify.Leaving(mixing, a)
 		}
 	}
+	sample.crossing, sample.standFor = certify.Leakage(mixing)/sample.seen, stays*(1-allSelf)
 	for a, p := range weights {
 		row := mixing.Row(a)
 		for b, q := range weights {
-			row[b] = stays*(1-allSelf)*row[b]/seen + (1-stays)*p*q
+			row[b] = sample.standFor*row[b]/sample.seen + (1-stays)*p*q
 		}
 		row[a] += stays * allSelf * p
 	}
-	return mixing, seen, nil
+	return mixing, sample, nil
 }

@@ -2,9 +2,12 @@ package certify
 
 import (
 	"math"
+	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
 const (
@@ -22,6 +25,9 @@ type Task struct {
 	// Variances are σ, the eigenvalues of diag(p) − ppᵀ from the largest down: how s
 	// divides among orthogonal directions. They are nil if only φ is known.
 	Variances []float64
+	// Roughness is ‖LG‖², which is large where the crossing pairs crowd on a few vertices.
+	// It is 0 if it is not known, since any lower bound will do.
+	Roughness float64
 }
 
 // AnyTask stands for every labelling whose leakage is at most this.
@@ -61,9 +67,26 @@ func Leaving(mixing dense.Matrix64, class int) (weight float64) {
 	return weight
 }
 
-// Measure returns a labelling's task on a graph.
-func Measure(g *graph.Graph, labels graph.Labels) Task {
-	return NewTask(Leakage(g.Mixing(labels)), g.ClassWeights(labels))
+// Measure returns the task of a tally's labels. Row x of LG, times √w_x, has the weight of
+// x's pairs that leave its class, and minus the weight of those to each other class.
+func Measure(g *graph.Graph, tally *graph.Tally) Task {
+	sums := parallel.Sum(g.Size(), 8*rowChunk, 2, func(lo, hi int, sums []float64) {
+		toClass, leakage, roughness := make([]float64, tally.Count), 0.0, 0.0
+		for x := lo; x < hi; x++ {
+			tally.Affinity(x, toClass)
+			toClass[tally.Class[x]] = 0
+			leaving := 0.0
+			for _, weight := range toClass {
+				leaving += weight
+			}
+			leakage += leaving
+			roughness += (leaving*leaving + kernel.Dot(toClass, toClass)) / g.Weights()[x]
+		}
+		sums[0], sums[1] = leakage, roughness
+	})
+	task := NewTask(sums[0], g.ClassWeights(tally.Labels))
+	task.Roughness = sums[1]
+	return task
 }
 
 // PlainBound returns 2R̄, which bounds the witness's weighted error: R̄ bounds the
@@ -73,15 +96,35 @@ func (s Spectrum) PlainBound(task Task) float64 {
 	return bound
 }
 
-// Bound is PlainBound, sharpened by the class weights. G's part within the span cannot
-// all lie on the floor θ₂: by von Neumann's trace inequality, at most σ_i of it lies
-// along θ_{i+1}. So any t serves as the floor, at the price of Σ σ_i·(t − θ_{i+1})⁺ more leakage.
+// Bound is PlainBound, sharpened by the class weights and the roughness.
 func (s Spectrum) Bound(task Task) float64 {
 	bound, _ := s.bestBound(task, len(task.Variances))
+	if task.Roughness > 0 && s.Gap > clearance && s.Gap <= s.Top {
+		bend := 1 / (s.Gap + s.Top)
+		task.Leakage -= bend * task.Roughness
+		bent, _ := s.bent(bend).bestBound(task, len(task.Variances))
+		bound = min(bound, bent)
+	}
 	return bound
 }
 
-// bestBound tries the floor 0 and the first few Ritz values after it.
+// bent returns lower bounds for L − c·L², to which the whole argument applies as it does
+// to L. Dividing φ by ν overcharges what lies far above the gap; with c = 1/(ν + Top), the
+// parabola is the lowest that stays as high from ν to Top as it is at ν. On either side of
+// the span, L² is at most η² more than the square of L there, and the coupling does not grow.
+func (s Spectrum) bent(c float64) Spectrum {
+	parabola := func(mu float64) float64 { return mu - c*(mu*mu+s.Coupling*s.Coupling) }
+	ritz := make([]float64, len(s.Ritz))
+	for i, theta := range s.Ritz[1:] {
+		ritz[i+1] = parabola(theta)
+	}
+	slices.Sort(ritz[1:])
+	return Spectrum{Ritz: ritz, Gap: parabola(s.Gap), Coupling: s.Coupling}
+}
+
+// bestBound tries the floor 0 and the first few Ritz values after it. G's part within the
+// span cannot all lie on θ₂: by von Neumann's trace inequality, at most σ_i of it lies along
+// θ_{i+1}. So any t serves as the floor, at the price of Σ σ_i·(t − θ_{i+1})⁺ more leakage.
 func (s Spectrum) bestBound(task Task, floors int) (bound, floor float64) {
 	if math.IsInf(s.Gap, 1) {
 		return 0, 0

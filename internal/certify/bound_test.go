@@ -16,7 +16,12 @@ import (
 // since the error is far below that and would hide a wrong constant.
 func checkBounds(t *testing.T, name string, s specimen, span *Span) (plain, sharpened, relabelled float64) {
 	t.Helper()
-	task := Measure(s.Graph, s.labels)
+	task := Measure(s.Graph, s.NewTally(s.labels))
+	var image, energy mat.Dense
+	image.Mul(s.laplacian(), s.indicators(s.labels))
+	energy.Mul(image.T(), s.indicators(s.labels))
+	wantNear(t, name+": φ", task.Leakage, mat.Trace(&energy), 1e-12)
+	wantNear(t, name+": the roughness", task.Roughness, math.Pow(mat.Norm(&image, 2), 2), 1e-12)
 	for _, k := range Ladder(span.Basis.Cols) {
 		spectrum, basis := span.Leading(k), span.Basis.ColRange(0, k)
 		outside, wrong := s.fit(basis, s.labels)
@@ -24,7 +29,7 @@ func checkBounds(t *testing.T, name string, s specimen, span *Span) (plain, shar
 		wantAscending(t, fmt.Sprintf("%s, k = %d: error, 2R and bounds", name, k), wrong, 2*outside, sharpened, plain)
 		wantAscending(t, name+": 2R and the bound for any task", 2*outside, spectrum.PlainBound(AnyTask(task.Leakage)))
 		if k < s.Size() {
-			wantAscending(t, name+": ν and the true gap", spectrum.Gap, s.gap(t, basis))
+			wantAscending(t, name+": ν and the true gap", spectrum.Gap, denseGap(t, s.laplacian(), basis))
 		}
 	}
 	z, relabelled := span.Relabel(s.labels, task)
@@ -40,7 +45,7 @@ func checkBounds(t *testing.T, name string, s specimen, span *Span) (plain, shar
 }
 
 func TestBoundsHoldForPoorBases(t *testing.T) {
-	var biting, sharper, relabelledLower [kinds]int
+	var biting, sharper, bent, relabelledLower [kinds]int
 	for seed := range 450 {
 		rng, kind, flaw := rand.New(rand.NewPCG(uint64(seed), 1)), seed%kinds, seed%flaws
 		s := randomSpecimen(rng, kind, 3+rng.IntN(24))
@@ -53,13 +58,41 @@ func TestBoundsHoldForPoorBases(t *testing.T) {
 		if sharpened < plain-0.01 {
 			sharper[kind]++
 		}
+		task := Measure(s.Graph, s.NewTally(s.labels))
+		if task.Roughness = 0; sharpened < span.Bound(task)-0.01 {
+			bent[kind]++
+		}
 		if relabelled < sharpened-0.01 {
 			relabelledLower[kind]++
 		}
 	}
 	for kind := range kinds {
-		if min(biting[kind], sharper[kind], relabelledLower[kind]) < 5 {
-			t.Errorf("too few cases tell: %v bite, %v gain from sharpening and %v from relabelling", biting, sharper, relabelledLower)
+		if min(biting[kind], sharper[kind], bent[kind], relabelledLower[kind]) < 5 {
+			t.Errorf("too few cases tell: %v bite, %v gain from sharpening, %v from roughness and %v from relabelling", biting, sharper, bent, relabelledLower)
+		}
+	}
+}
+
+// The bounds have room to spare on most bases, so this checks the parabola's own three claims.
+func TestBentSpectrumBoundsTheBentLaplacian(t *testing.T) {
+	for seed := range 150 {
+		rng := rand.New(rand.NewPCG(uint64(seed), 9))
+		s := randomSpecimen(rng, seed%kinds, 12)
+		l := s.laplacian()
+		mu, eigenvectors := eigenOf(t, l)
+		span := measuredSpan(t, s.Graph, s.vectors(rng, eigenvectors, 2+rng.IntN(6), seed%flaws))
+		wantAscending(t, "the largest μ and Top", mu[len(mu)-1], span.Top)
+
+		var parabola mat.Dense
+		c := 1 / (span.Gap + span.Top)
+		parabola.Mul(l, l)
+		parabola.Scale(-c, &parabola)
+		parabola.Add(l, &parabola)
+		got, want := span.bent(c), denseSpectrum(t, &parabola, span.Basis)
+		wantAscending(t, "ν and the true gap", got.Gap, want.Gap)
+		wantAscending(t, "the true coupling and η", want.Coupling, got.Coupling)
+		for i, theta := range got.Ritz[1:] {
+			wantAscending(t, "the bound on a Ritz value, and that value", theta, want.Ritz[i+1])
 		}
 	}
 }
@@ -95,21 +128,13 @@ func TestSpectrumIsThatOfDenseAlgebra(t *testing.T) {
 		s := randomSpecimen(rng, seed%kinds, 30)
 		mu, eigenvectors := eigenOf(t, s.laplacian())
 		span := measuredSpan(t, s.Graph, s.vectors(rng, eigenvectors, 20, seed%flaws))
-		var image, inside, coupling mat.Dense
-		var singular mat.SVD
-		v := asGonum(span.Basis)
-		image.Mul(s.laplacian(), v)
-		inside.Mul(v.T(), &image)
-		coupling.Mul(v, &inside)
-		coupling.Sub(&image, &coupling)
-		singular.Factorize(&coupling, mat.SVDNone)
-		wantNear(t, "η", span.Coupling, singular.Values(nil)[0], 1e-10)
-		wantNear(t, "ν", span.Gap, s.gap(t, span.Basis), 1e-10)
-		ritz, _ := eigenOf(t, &inside)
-		for i, want := range ritz {
-			wantNear(t, "a Ritz value", span.Ritz[i], want, 1e-10)
+		want := denseSpectrum(t, s.laplacian(), span.Basis)
+		wantNear(t, "η", span.Coupling, want.Coupling, 1e-10)
+		wantNear(t, "ν", span.Gap, want.Gap, 1e-10)
+		for i, theta := range want.Ritz {
+			wantNear(t, "a Ritz value", span.Ritz[i], theta, 1e-10)
 		}
-		for i := range len(ritz) + 1 {
+		for i := range len(want.Ritz) + 1 {
 			wantAscending(t, "the bound on μ and μ", span.Eigenvalue(i+1), mu[i])
 		}
 	}
@@ -125,7 +150,7 @@ func TestLanczosGapIsJustBelowTheDenseOne(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		want := s.gap(t, span.Basis)
+		want := denseGap(t, s.laplacian(), span.Basis)
 		wantAscending(t, "the true gap less 0.004, ν and the true gap", want-0.004, got, want)
 	}
 }

@@ -20,6 +20,9 @@ const (
 	Fine
 )
 
+// NearChance is the share of the chance leakage from which pairs tell next to nothing.
+const NearChance = 0.9
+
 // Symptoms are the figures behind a verdict. None of them is a bound.
 type Symptoms struct {
 	Task
@@ -34,10 +37,10 @@ type Symptoms struct {
 // Verdict compares what the embedding holds with what the pairs could tell. Either is
 // good if it halves the baseline error.
 func (s Symptoms) Verdict() Verdict {
-	const nearChance, good, worthwhile = 0.9, 0.5, 0.1
+	const good, worthwhile = 0.5, 0.1
 	pairsTell, embeddingHolds := s.Pairs <= good*s.Baseline, s.Embedding <= good*s.Baseline
 	switch {
-	case s.Leakage >= nearChance*s.Spread && !embeddingHolds:
+	case s.Leakage >= NearChance*s.Spread && !embeddingHolds:
 		return Leaky
 	case pairsTell && !s.Exhausted && !s.FewLabels && (!embeddingHolds || s.Embedding > s.Pairs+worthwhile*s.Baseline):
 		return RaiseK

@@ -179,15 +179,30 @@ func (s specimen) fit(basis dense.Matrix64, z graph.Labels) (outside, wrong floa
 	return math.Pow(mat.Norm(g, 2), 2), wrong
 }
 
-// gap returns the least eigenvalue of L outside the span of a basis.
-func (s specimen) gap(t *testing.T, basis dense.Matrix64) float64 {
+// denseSpectrum measures any symmetric matrix against a basis.
+func denseSpectrum(t *testing.T, l *mat.Dense, basis dense.Matrix64) Spectrum {
+	t.Helper()
+	var image, inside, coupling mat.Dense
+	var singular mat.SVD
+	v := asGonum(basis)
+	image.Mul(l, v)
+	inside.Mul(v.T(), &image)
+	coupling.Mul(v, &inside)
+	coupling.Sub(&image, &coupling)
+	singular.Factorize(&coupling, mat.SVDNone)
+	ritz, _ := eigenOf(t, &inside)
+	return Spectrum{Ritz: ritz, Gap: denseGap(t, l, basis), Coupling: singular.Values(nil)[0]}
+}
+
+// denseGap returns the least eigenvalue of l outside the span of a basis.
+func denseGap(t *testing.T, l *mat.Dense, basis dense.Matrix64) float64 {
 	t.Helper()
 	var qr mat.QR
 	var all, restricted mat.Dense
 	qr.Factorize(asGonum(basis))
 	qr.QTo(&all)
 	rest := all.Slice(0, basis.Rows, basis.Cols, basis.Rows)
-	restricted.Product(rest.T(), s.laplacian(), rest)
+	restricted.Product(rest.T(), l, rest)
 	values, _ := eigenOf(t, &restricted)
 	return values[0]
 }

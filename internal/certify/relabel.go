@@ -14,8 +14,8 @@ func sweeps(g *graph.Graph) int {
 // bound: the witness for z errs on y by at most Δ(y,z) + 2R̄(z), Δ being the weight where
 // they differ. Every z gives a true bound, so the search needs no proof of its own.
 func (s *Span) Relabel(y graph.Labels, task Task) (z graph.Labels, bound float64) {
-	bound, floor := s.bestBound(task, len(task.Variances))
-	tally := s.Graph.NewTally(y)
+	_, floor := s.bestBound(task, len(task.Variances))
+	bound, tally := s.Bound(task), s.Graph.NewTally(y)
 	if tally == nil || bound == 0 || s.Gap <= clearance {
 		return y, bound
 	}
@@ -23,8 +23,10 @@ func (s *Span) Relabel(y graph.Labels, task Task) (z graph.Labels, bound float64
 	// 2R̄ is about price·(φ − floor·s). The search starts below that price and ends above
 	// it, which leaves the local minima that moving one vertex at a time falls into.
 	for _, factor := range []float64{0.5, 1, 2, 1} {
-		descend(s.Graph, tally, y, factor*2/(s.Gap-floor), floor)
-		candidate := s.Bound(Measure(s.Graph, tally.Labels))
+		if !descend(s.Graph, tally, y, factor*2/(s.Gap-floor), floor) {
+			continue
+		}
+		candidate := s.Bound(Measure(s.Graph, tally))
 		for x, class := range tally.Class {
 			if class != y.Class[x] {
 				candidate += s.Graph.Weights()[x]
@@ -37,8 +39,9 @@ func (s *Span) Relabel(y graph.Labels, task Task) (z graph.Labels, bound float64
 	return z, bound
 }
 
-// descend moves one vertex at a time while that lowers Δ + price·(φ − floor·s).
-func descend(g *graph.Graph, tally *graph.Tally, y graph.Labels, price, floor float64) {
+// descend moves one vertex at a time while that lowers Δ + price·(φ − floor·s), and
+// reports whether any moved.
+func descend(g *graph.Graph, tally *graph.Tally, y graph.Labels, price, floor float64) (changed bool) {
 	gain := make([]float64, tally.Count)
 	for sweep, moved := 0, true; moved && sweep < sweeps(g); sweep++ {
 		moved = false
@@ -58,8 +61,9 @@ func descend(g *graph.Graph, tally *graph.Tally, y graph.Labels, price, floor fl
 			}
 			if best != int(now) {
 				tally.Move(x, best)
-				moved = true
+				moved, changed = true, true
 			}
 		}
 	}
+	return changed
 }

@@ -13,12 +13,8 @@ import (
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
-const (
-	// rowChunk is one task's share of a pass over the basis.
-	rowChunk = 512
-	// stripWidth is the number of columns that a sparse product takes at once: a cache line.
-	stripWidth = 8
-)
+// rowChunk is one task's share of a pass over the basis.
+const rowChunk = 512
 
 // Spectrum is what a bound needs to know of the Laplacian L = I − Ā and an orthonormal
 // basis V that starts with √w. Q is I − VVᵀ.
@@ -26,6 +22,7 @@ type Spectrum struct {
 	Ritz     []float64 // θ, the eigenvalues of VᵀLV, from 0 upwards
 	Gap      float64   // ν, at most the least eigenvalue of L on the range of Q; +Inf if Q = 0
 	Coupling float64   // η = ‖QLV‖₂
+	Top      float64   // at least the largest eigenvalue of L; 0 if it is not known
 }
 
 // Span is the span of some vectors and the constant, measured on a graph.
@@ -47,8 +44,8 @@ func NewSpan(g *graph.Graph, vectors dense.Matrix) *Span {
 	s := &Span{Graph: g, Basis: Orthonormalize(vectors, g.Roots()), exact: g.Exact()}
 	v := s.Basis
 	image := dense.New64(v.Rows, v.Cols)
-	for lo := 0; lo < v.Cols; lo += stripWidth {
-		hi := min(v.Cols, lo+stripWidth)
+	for lo := 0; lo < v.Cols; lo += graph.Strip {
+		hi := min(v.Cols, lo+graph.Strip)
 		s.exact.Apply(image.ColRange(lo, hi), v.ColRange(lo, hi))
 	}
 	adjacency := dense.SymmetricGram(v, image)
@@ -60,7 +57,10 @@ func NewSpan(g *graph.Graph, vectors dense.Matrix) *Span {
 	s.outside = dense.SymmetricGram(image, image) // QĀV is −QLV
 	s.inside = dense.Identity(v.Cols)
 	kernel.AddScaled(s.inside.Data, -1, adjacency.Data)
-	s.Spectrum = Spectrum{Ritz: s.ritzValues(v.Cols), Gap: math.NaN(), Coupling: spectralNorm(s.outside)}
+	s.Spectrum = Spectrum{Ritz: s.ritzValues(v.Cols), Gap: math.NaN(), Coupling: spectralNorm(s.outside), Top: 2}
+	if g.Dual() != nil {
+		s.Top = 1 // Ā = BᵀB
+	}
 	return s
 }
 
@@ -117,7 +117,7 @@ func (s *Span) Leading(k int) Spectrum {
 	if !math.IsInf(s.Gap, 1) {
 		gap = (gap+s.Gap)/2 - math.Hypot((gap-s.Gap)/2, s.Coupling)
 	}
-	return Spectrum{Ritz: s.ritzValues(k), Gap: gap, Coupling: spectralNorm(coupling)}
+	return Spectrum{Ritz: s.ritzValues(k), Gap: gap, Coupling: spectralNorm(coupling), Top: s.Top}
 }
 
 // Eigenvalue returns a lower bound on μ_i, the i-th smallest eigenvalue of L, for i up

@@ -163,9 +163,9 @@ func verdict(c *eigenpair.Certificate) string {
 	case c.Evidence == eigenpair.SomeLabels && !c.Bound.Known():
 		return "An estimate, not a proof. The labels are too few to tell what bound all of them would give."
 	case c.Evidence == eigenpair.SomeLabels && vacuous:
-		return "An estimate, not a proof: with all labels, the bound would likely be vacuous."
+		return "An estimate, not a proof: with all labels, the bound may well be vacuous."
 	case c.Evidence == eigenpair.SomeLabels:
-		return "An estimate, not a proof: with all labels, the bound would be about " + percent(c.Bound) + "."
+		return "An estimate, not a proof: with all labels, the bound would be about " + percent(c.Bound) + " before tightening."
 	case vacuous:
 		return "The bound is vacuous: it proves no more than always answering the heaviest class. That alone does not mean that a probe does badly."
 	case c.Evidence == eigenpair.Answers:

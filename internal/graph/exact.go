@@ -7,8 +7,12 @@ import (
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
-// exactChunk is one task's share of the rows of a float64 product.
-const exactChunk = 512
+const (
+	// exactChunk is one task's share of the rows of a float64 product.
+	exactChunk = 512
+	// Strip is the number of columns that such a product takes at once: a cache line.
+	Strip = 8
+)
 
 // Exact is Ā = D^-½ W D^-½ in float64, as a product of hops D_to^-½·J·D_from^-½. It shares
 // no arithmetic with the float32 operator, so it can judge what that one computed. It is
@@ -86,16 +90,25 @@ func (h *exactHop) apply(dst, src dense.Matrix64) {
 	})
 	parallel.For(dst.Rows, exactChunk, func(lo, hi int) {
 		for r := lo; r < hi; r++ {
-			for j := range width {
+			j := 0
+			for ; j+Strip <= width; j += Strip {
+				h.sorted.dotStrip(r, (*[Strip]float64)(h.product[r*width+j:]), h.scaled[j:], width)
+			}
+			for ; j < width; j++ {
 				h.product[r*width+j] = h.sorted.dot(r, h.scaled[j:], width)
 			}
 		}
 	})
 	parallel.For(dst.Rows, exactChunk, func(lo, hi int) {
 		for j, mean := range landed {
-			out, product, jump := dst.Data[j:], h.product[j:], h.teleport*mean
+			// A loop that only fetches has more cache misses under way at once.
+			var fetched [exactChunk]float64
+			for i, r := range h.row[lo:hi] {
+				fetched[i] = h.product[int(r)*width+j]
+			}
+			out, jump := dst.Data[j:], h.teleport*mean
 			for x := lo; x < hi; x++ {
-				out[x*dst.Stride] = h.after[x] * (h.unit*product[int(h.row[x])*width] + jump*h.to.landing(x))
+				out[x*dst.Stride] = h.after[x] * (h.unit*fetched[x-lo] + jump*h.to.landing(x))
 			}
 		}
 	})
@@ -137,4 +150,18 @@ func (m *csr) dot(r int, vector []float64, stride int) (sum float64) {
 		sum += float64(value) * vector[int(columns[i])*stride]
 	}
 	return sum
+}
+
+// dotStrip is dot for Strip vectors that lie side by side.
+func (m *csr) dotStrip(r int, sums *[Strip]float64, vectors []float64, stride int) {
+	var s0, s1, s2, s3, s4, s5, s6, s7 float64 // the compiler keeps no array in registers
+	for i, c := range m.columns(r) {
+		v, value := (*[Strip]float64)(vectors[int(c)*stride:]), 1.0
+		if m.value != nil {
+			value = float64(m.value[m.start[r]+i])
+		}
+		s0, s1, s2, s3 = s0+value*v[0], s1+value*v[1], s2+value*v[2], s3+value*v[3]
+		s4, s5, s6, s7 = s4+value*v[4], s5+value*v[5], s6+value*v[6], s7+value*v[7]
+	}
+	*sums = [Strip]float64{s0, s1, s2, s3, s4, s5, s6, s7}
 }

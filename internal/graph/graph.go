@@ -158,10 +158,12 @@ func (g *Graph) Weights() []float64 { return g.vertices().weight }
 // non-zero eigenvalues. It returns nil for pairs.
 func (g *Graph) Dual() *Graph { return g.dual }
 
-// LowestEigenvalue returns a lower bound on the spectrum of Ā = D^-½ W D^-½.
+// LowestEigenvalue returns where the spectrum of Ā = D^-½ W D^-½ usually ends. For pairs
+// it is no bound: teleport hardly touches a heavy bipartite part, which can come near −1.
+// The solver then meets that eigenvalue, and widens its interval.
 func (g *Graph) LowestEigenvalue() float64 {
 	if g.dual != nil {
 		return 0 // Ā = BᵀB
 	}
-	return g.hops[0].teleport - 1 // the teleport term is positive semidefinite
+	return g.hops[0].teleport - 1
 }
