@@ -99,8 +99,8 @@ func (s share) checkShareOfMemory(job string, bytes float64) error {
 }
 
 // tidy gives back what a rank's last stage has left, since memory is what ranks are short of.
-func (s share) tidy() {
-	if s.world != nil {
+func (m *Model) tidy() {
+	if m.world != nil && m.info.Pairs/m.world.Size() > 1<<18 {
 		debug.FreeOSMemory()
 	}
 }

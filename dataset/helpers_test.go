@@ -107,6 +107,9 @@ func (c fileCase) verify(t *testing.T, read reader, path string) {
 	var notes []string
 	c.opts.Note = func(note string) { notes = append(notes, note) }
 	got, err := read(t.Context(), path, c.opts)
+	if _, _, piped := portions(t, 1, read, os.DevNull, Options{}); strings.Contains(fmt.Sprint(piped), "--mpi") && path != standardStream && len(c.content) < blockBytes {
+		wantPortions(t, 3, read, path, c.opts) // for the readers that ranks share
+	}
 	if c.fails || c.line > 0 {
 		bad, ok := errors.AsType[*eigenpair.InputError](err)
 		if !ok || bad.File == "" || bad.Line != c.line || !strings.Contains(bad.Reason, c.want) {

@@ -93,7 +93,7 @@ func (s *source) openPortion(seek bool) (g *grid, err error) {
 	case *delimited:
 		// Labels, and messages in a table, may be named by their row, which only counting tells.
 		if seek && s.purpose != forLabels && (s.purpose != forText || !cursor.quotes) && cursor.canSeek() {
-			err = cursor.keepPortion()
+			err = cursor.keepPortion(g)
 			break
 		}
 		s.sift()
@@ -124,7 +124,7 @@ func (l *lines) canSeek() bool {
 }
 
 // keepPortion limits the cursor to the lines that start in this rank's share of the bytes.
-func (d *delimited) keepPortion() error {
+func (d *delimited) keepPortion(g *grid) error {
 	s, w := d.source, d.source.portion.world
 	start, end, count, err := s.linesWithin(s.size*int64(w.Rank())/int64(w.Size()), s.size*int64(w.Rank()+1)/int64(w.Size()))
 	if err := w.Agree(err); err != nil {
@@ -138,6 +138,7 @@ func (d *delimited) keepPortion() error {
 		s.in.Reset(meter{io.NewSectionReader(s.file, start, s.size-start), s})
 		*d.lines = lines{source: s, number: before + 1, decoded: transform.NewReader(s.in, encoding.UTF8Validator)}
 		s.done, end = 0, end-start
+		g.rows = before // or fewer: all that counts is that the next row is not the first
 	}
 	s.size = end
 	return nil

@@ -39,11 +39,11 @@ func roundUp(n, multiple int) int { return parallel.Chunks(n, multiple) * multip
 
 func (l *layout) zeroRow() int    { return roundUp(len(l.order), kernel.SliceRows) }
 func (l *layout) firstGhost() int { return l.zeroRow() + kernel.SliceRows }
-func (l *layout) firstPiece() int { return l.firstGhost() + l.halo.Ghosts() }
+func (l *layout) firstPiece() int { return l.firstGhost() + l.ghosts.Ghosts() }
 
 func newLayout(s *side, order []int32) *layout {
 	n := len(order)
-	l := &layout{side: s, order: order, place: make([]int32, n, n+s.halo.Ghosts()), root: make([]float32, n), inverseRoot: make([]float32, n)}
+	l := &layout{side: s, order: order, place: make([]int32, n), root: make([]float32, n), inverseRoot: make([]float32, n)}
 	l.share = make([]float32, l.zeroRow())
 	parallel.For(n, chunkEntries, func(lo, hi int) {
 		for row := lo; row < hi; row++ {
@@ -52,10 +52,11 @@ func newLayout(s *side, order []int32) *layout {
 			l.share[row], l.root[row], l.inverseRoot[row] = float32(w), float32(math.Sqrt(w)), float32(1/math.Sqrt(w))
 		}
 	})
-	for row := l.firstGhost(); row < l.firstPiece(); row++ {
-		l.place = append(l.place, int32(row))
+	var places []int32
+	l.ghosts, places = s.halo.Permuted(l.place)
+	for _, place := range places {
+		l.place = append(l.place, int32(l.firstGhost())+place)
 	}
-	l.ghosts = s.halo.Permuted(l.place)
 	return l
 }
 

@@ -19,7 +19,7 @@ func exchange[T any](w *World, send, receive [][]T) {
 	out, in := make([][]byte, w.size), make([][]byte, w.size)
 	for r := range w.size {
 		if r != w.rank {
-			out[r], in[r] = bytesOf(send[r]), bytesOf(receive[r])
+			out[r], in[r] = as[byte](send[r]), as[byte](receive[r])
 			w.sent += int64(len(out[r]))
 		}
 	}
@@ -27,8 +27,9 @@ func exchange[T any](w *World, send, receive [][]T) {
 	w.link.Exchange(out, in)
 }
 
-func bytesOf[T any](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
+// as returns the same memory as values of another type.
+func as[To, From any](values []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0]))/int(unsafe.Sizeof(*new(To))))
 }
 
 // toAll addresses the same values to every rank.
@@ -56,7 +57,7 @@ func Sum[T Number](w *World, values []T) []T {
 	if w.Size() == 1 {
 		return values
 	}
-	send, long := toAll(w, values), len(bytesOf(values)) > shortSum
+	send, long := toAll(w, values), len(as[byte](values)) > shortSum
 	if long {
 		send = cut(values, Even(w, len(values)))
 	}
@@ -77,13 +78,12 @@ func Sum[T Number](w *World, values []T) []T {
 
 // scratch returns memory for n values without pointers, which is valid until the next call.
 func scratch[T any](w *World, n int) []T {
-	const kept = 1 << 20 // words
 	words := n*int(unsafe.Sizeof(*new(T)))/8 + 1
-	if words > kept {
+	if 8*words > 2*roundBytes {
 		return make([]T, n)
 	}
 	w.scratch = slices.Grow(w.scratch[:0], words)
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(w.scratch))), n)
+	return as[T](w.scratch[:words])[:n]
 }
 
 // Deal sends send[r] to each rank r. It returns what this rank was sent, in the order of

@@ -2,15 +2,15 @@ package ranks
 
 import (
 	"math/bits"
+	"os"
 	"slices"
 	"unsafe"
 
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
-// roundBytes is the most that a halo sends to one rank at a time. A round's rows are still
-// in the cache when they are sent, and need little memory meanwhile.
-const roundBytes = 256 << 10
+// roundBytes bounds the copies of listed rows that a rank has under way.
+const roundBytes = 8 << 20
 
 // A Halo lets a rank read rows that others own. Its copies of them, the ghosts, are numbered
 // after its own rows, in the order of their numbers among all. A nil *Halo has no ghosts.
@@ -19,6 +19,8 @@ type Halo struct {
 	ghosts  Split     // by their owners
 	lent    [][]int32 // the own rows that each rank has as ghosts
 	longest int       // of those lists, on any rank
+	// After Permuted, the number of rows that go to and come from each rank without a list.
+	lentWhole, takenWhole []int
 }
 
 // NewHalo returns the halo for the rows that some lists name by their numbers among all,
@@ -74,20 +76,41 @@ func (h *Halo) Ghosts() int {
 	return h.ghosts.Total()
 }
 
-// Permuted returns the halo for an owner that keeps its row x at place[x].
-func (h *Halo) Permuted(place []int32) *Halo {
+// Permuted returns the halo for owners that keep their row x at place[x], and the place of
+// each ghost among the new ones. It serves Fill alone.
+//
+// Picking rows out costs three times as much as copying them from a rank on the same machine.
+// So a rank that needs most of such a neighbour's rows takes them all, as they lie.
+func (h *Halo) Permuted(place []int32) (permuted *Halo, ghostPlaces []int32) {
 	if h == nil {
-		return nil
+		return nil, nil
 	}
-	p := &Halo{world: h.world, ghosts: h.ghosts, longest: h.longest}
-	for _, rows := range h.lent {
-		places := make([]int32, len(rows))
-		for i, x := range rows {
-			places[i] = place[x]
+	host, _ := os.Hostname() // if it is wrong, only time is lost
+	w, hosts, sizes := h.world, Collect(h.world, host), All(h.world, len(place))
+	takesAll := func(other, needed, of int) bool { return hosts[other] == host && 5*needed > 3*of }
+	p := &Halo{world: w, lent: make([][]int32, w.size), lentWhole: make([]int, w.size), takenWhole: make([]int, w.size)}
+	for r, rows := range h.lent {
+		if takesAll(r, len(rows), len(place)) {
+			p.lentWhole[r] = len(place)
+			continue
 		}
-		p.lent = append(p.lent, places)
+		p.lent[r], p.longest = make([]int32, len(rows)), max(p.longest, len(rows))
+		pick(p.lent[r], place, rows, 1)
 	}
-	return p
+	p.longest, p.ghosts, ghostPlaces = slices.Max(All(w, p.longest)), Split{0}, Extend(h, place)[len(place):]
+	for r, places := range cut(ghostPlaces, h.ghosts) {
+		if takesAll(r, len(places), sizes[r]) {
+			p.takenWhole[r] = sizes[r]
+		}
+		for i := range places {
+			if p.takenWhole[r] == 0 {
+				places[i] = int32(i)
+			}
+			places[i] += int32(p.ghosts[r])
+		}
+		p.ghosts = append(p.ghosts, p.ghosts[r]+max(len(places), p.takenWhole[r]))
+	}
+	return p, ghostPlaces
 }
 
 // Fill sets the ghosts from their owners' rows, of width values without pointers.
@@ -95,26 +118,41 @@ func Fill[T any](h *Halo, ghosts, own []T, width int) {
 	if h == nil {
 		return
 	}
-	w, round := h.world, max(1, roundBytes/(width*int(unsafe.Sizeof(own[0]))))
-	send, receive := make([][]T, w.size), make([][]T, w.size)
+	w, round := h.world, max(1, roundBytes/(h.world.size*width*int(unsafe.Sizeof(own[0]))))
+	send, receive, listed := make([][]T, w.size), make([][]T, w.size), make([][]T, w.size)
+	for r := range listed {
+		listed[r] = ghosts[h.ghosts[r]*width : h.ghosts[r+1]*width]
+	}
+	if h.lentWhole != nil {
+		for r := range listed {
+			send[r], receive[r], listed[r] = own[:h.lentWhole[r]*width], listed[r][:h.takenWhole[r]*width], listed[r][h.takenWhole[r]*width:]
+		}
+		exchange(w, send, receive)
+	}
 	for done := 0; done < h.longest; done += round {
-		buffers := scratch[T](w, w.size*min(round, h.longest)*width)
+		copies := scratch[T](w, w.size*min(round, h.longest)*width)
 		for r, lent := range h.lent {
-			rows := lent[min(done, len(lent)):min(done+round, len(lent))]
-			send[r], buffers = buffers[:len(rows)*width], buffers[len(rows)*width:]
+			rows := within(lent, done, done+round)
+			send[r], copies = copies[:len(rows)*width], copies[len(rows)*width:]
 			pick(send[r], own, rows, width)
-			lo, hi := h.ghosts[r], h.ghosts[r+1]
-			receive[r] = ghosts[min(lo+done, hi)*width : min(lo+done+round, hi)*width]
+			receive[r] = within(listed[r], done*width, (done+round)*width)
 		}
 		exchange(w, send, receive)
 	}
 }
+
+func within[T any](list []T, lo, hi int) []T { return list[min(lo, len(list)):min(hi, len(list))] }
 
 func pick[T any](picked, from []T, rows []int32, width int) {
 	if width == 1 {
 		for i, x := range rows {
 			picked[i] = from[x]
 		}
+		return
+	}
+	type line = [64]byte // which the compiler copies without a call
+	if width*int(unsafe.Sizeof(from[0])) == len(line{}) {
+		pick(as[line](picked), as[line](from), rows, 1)
 		return
 	}
 	for i, x := range rows {
