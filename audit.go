@@ -74,7 +74,21 @@ func Audit(ctx context.Context, vectors *Vectors, pairs *Pairs, labels []Label, 
 	if result.Certificate, err = asGiven.Certify(ctx, labels, CertifyOptions{Seed: options.Seed, Progress: options.Progress}); err != nil {
 		return nil, err
 	}
+	result.dropWhatAssumesTheOptimum()
 	return result, result.probe(ctx, optimum.withVectors(ordered.Features, ordered.Values), labels, options)
+}
+
+// dropWhatAssumesTheOptimum takes from the certificate the paper's figures, which are about
+// the exact minimiser, and the advice to add columns where better ones are wanted.
+func (r *AuditResult) dropWhatAssumesTheOptimum() {
+	const nearlyOptimal = 0.05 // the excess, as a share of the optimal loss
+	c := r.Certificate
+	c.TextbookBound, c.Rho, c.Clusters = noFigure, nil, []ClusterCount{}
+	if excess := float64(-r.ExcessLoss / r.OptimalLoss); c.Diagnosis != nil && *c.Diagnosis == RaiseK && excess > nearlyOptimal {
+		c.Diagnosis = nil
+		c.Advice = fmt.Sprintf("The pairs tell more of the classes than these vectors hold, and their loss is %s short of the optimum: "+
+			"try better vectors before more columns.", percent(excess))
+	}
 }
 
 // AuditViews judges an encoder by its outputs on two views of each datum, row by row.

@@ -44,6 +44,9 @@ func TestAuditRanksOurVectorsAboveNoisyAndRandomOnes(t *testing.T) {
 	if !(0.1 < noisy.ExcessLoss && noisy.ExcessLoss < random.ExcessLoss && random.Loss > -1.05 && random.Angles[1] > 60 && *random.Certificate.Vacuous) {
 		t.Errorf("noisy vectors give %+v\nand random ones %+v", noisy, random)
 	}
+	if c := random.Certificate; c.Diagnosis != nil || c.TextbookBound.Known() || diagnosisOf(exact.Certificate) != eigenpair.Fine {
+		t.Errorf("random vectors have the textbook bound %g and the advice %q, and exact ones %q", c.TextbookBound, c.Advice, exact.Certificate.Advice)
+	}
 }
 
 func TestAuditOfCollapsedOrMisfitVectors(t *testing.T) {

@@ -128,5 +128,7 @@ func describeAudit(p *page, r *eigenpair.AuditResult) {
 	if r.Certificate != nil {
 		p.line("")
 		describeCertificate(p, r.Certificate)
+		p.line("")
+		p.paragraph(r.Certificate.Advice)
 	}
 }

@@ -139,7 +139,11 @@ func describeCertificate(p *page, c *eigenpair.Certificate) {
 	if rho := c.Rho; rho != nil {
 		p.row("rho", atLeast(rho.Lower)+" to "+number(math.Ceil(1e4*rho.Upper)/1e4), fmt.Sprintf("worst conductance of the best split into %d parts", rho.Parts))
 		if rho.RateLower.Known() {
-			p.row("paper's rate", fmt.Sprintf("%.2g to %.2g", rho.RateLower, rho.RateUpper), "not a bound, since its constant is unknown")
+			rate := fmt.Sprintf("%.2g or more", rho.RateLower)
+			if rho.RateUpper.Known() {
+				rate = fmt.Sprintf("%.2g to %.2g", rho.RateLower, rho.RateUpper)
+			}
+			p.row("paper's rate", rate, "not a bound, since its constant is unknown")
 		}
 	}
 	if len(c.Clusters) > 0 {
