@@ -12,6 +12,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/nn"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // Layer chooses the vectors of a trained model.
@@ -65,12 +66,26 @@ func (e *encoder) prepare() {
 
 // run returns the backbone's features of the samples that fill writes.
 func (e *encoder) run(ctx context.Context, count int, fill func(dst []float32, sample int), progress func(done, total int64)) (dense.Matrix, error) {
+	w, features := ranks.Of(ctx), dense.New(count, e.network.Width(nn.Backbone))
+	owners := ranks.Even(w, count)
+	lo, hi := owners.Own(w)
+	err := w.Agree(e.runInto(ctx, features.RowRange(lo, hi), func(dst []float32, i int) { fill(dst, lo+i) }, progress))
+	if err != nil {
+		return features, err
+	}
+	if ranks.Complete(w, features.Data, owners, features.Cols); slices.ContainsFunc(features.Data, notFinite) {
+		return features, badInput("the encoder's output is not finite: the data holds values far beyond those that it was trained on")
+	}
+	return features, nil
+}
+
+func (e *encoder) runInto(ctx context.Context, features dense.Matrix, fill func(dst []float32, sample int), progress func(done, total int64)) error {
 	const batchValues, leastBatch = 1 << 21, 64
-	size := e.network.Spec.Inputs()
-	features, inputs := dense.New(count, e.network.Width(nn.Backbone)), dense.New(min(count, max(leastBatch, batchValues/size)), size)
+	count, size := features.Rows, e.network.Spec.Inputs()
+	inputs := dense.New(min(count, max(leastBatch, batchValues/size)), size)
 	for done := 0; done < count; done += inputs.Rows {
 		if err := ctx.Err(); err != nil {
-			return features, err
+			return err
 		}
 		inputs = inputs.RowRange(0, min(inputs.Rows, count-done))
 		parallel.For(inputs.Rows, 16, func(lo, hi int) {
@@ -81,10 +96,7 @@ func (e *encoder) run(ctx context.Context, count int, fill func(dst []float32, s
 		e.backbone().Apply(features.Data[done*features.Cols:], inputs.Data[:inputs.Rows*size])
 		progress(int64(done+inputs.Rows), int64(count))
 	}
-	if slices.ContainsFunc(features.Data, notFinite) {
-		return features, badInput("the encoder's output is not finite: the data holds values far beyond those that it was trained on")
-	}
-	return features, nil
+	return nil
 }
 
 // runViews returns the backbone's features of two views of each item, in rows 2i and 2i+1.

@@ -11,6 +11,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/nn"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
 	"github.com/eigenpair/eigenpair/internal/train"
 )
@@ -120,11 +121,12 @@ const collapsedRank = 1.5
 // that it has never seen. The same data, options and seed give the same model at any
 // thread count.
 func Train(ctx context.Context, data Input, options TrainOptions) (*Trained, error) {
+	w := ranks.Of(ctx)
 	t, err := newTrainer(data, options)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = t.buildNetwork(w.Size())
 	}
-	if err := t.buildNetwork(); err != nil {
+	if err := w.Agree(err); err != nil {
 		return nil, err
 	}
 	speed := noFigure
@@ -196,13 +198,16 @@ func newTrainer(data Input, options TrainOptions) (*trainer, error) {
 	return t, nil
 }
 
-func (t *trainer) buildNetwork() error {
+func (t *trainer) buildNetwork(sharing int) error {
+	if t.recipe.Batch < sharing {
+		return badInput("there are more ranks (%d) than pairs in a batch (%d)", sharing, t.recipe.Batch)
+	}
 	net, err := nn.New(t.spec, t.options.Seed)
 	if err != nil {
 		return badInput("%v", err)
 	}
 	stored := 4 * float64(t.info.Items+2*ritzPairs) * float64(net.Width(nn.Backbone)+net.Width(nn.Head))
-	if err := checkMemory(fmt.Sprintf("training with --batch %d", t.recipe.Batch), float64(net.TrainingBytes(2*t.recipe.Batch))+stored); err != nil {
+	if err := checkMemory(fmt.Sprintf("training with --batch %d", t.recipe.Batch), float64(net.TrainingBytes(2*(t.recipe.Batch/sharing)))+stored); err != nil {
 		return err
 	}
 	if shape := t.info.Training.Shape; shape != nil {
@@ -239,10 +244,14 @@ func (t *trainer) fit(ctx context.Context) (Figure, error) {
 	if o.MaxSteps != nil {
 		run.MaxSteps = *o.MaxSteps
 	}
-	if _, err := os.Stat(o.Checkpoint); err == nil && o.Resume {
-		run.Resume = true
-	} else if err == nil { // it may hold hours of work
-		if err := os.Rename(o.Checkpoint, o.Checkpoint+".old"); err != nil {
+	w := ranks.Of(ctx)
+	if all := ranks.Collect(w, fmt.Sprint(run.Data, run.Recipe)); len(slices.Compact(all)) > 1 {
+		return 0, badInput("the ranks have different data or options")
+	}
+	if _, err := os.Stat(o.Checkpoint); o.Resume {
+		run.Resume = ranks.Any(w, err == nil)
+	} else if ranks.All(w, err == nil)[0] { // it may hold hours of work
+		if err := w.Lead(func() error { return os.Rename(o.Checkpoint, o.Checkpoint+".old") }); err != nil {
 			return 0, err
 		}
 		if o.Note != nil {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"image/png"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/train"
 )
 
@@ -38,6 +38,7 @@ type trainCommand struct {
 	Precision string   `enum:"auto,float32,bfloat16" default:"auto" placeholder:"TYPE" help:"Of the products: auto (default), float32 or bfloat16."`
 	Resume    bool     `help:"Go on from MODEL.checkpoint, to the same model as without the break."`
 	Preview   string   `placeholder:"FILE.png" predictor:"file" help:"Draw some images beside their views; without -o, do no more."`
+	mpiFlag
 	dataFlags
 }
 
@@ -47,21 +48,25 @@ func (trainCommand) Help() string {
 }
 
 func (t *trainCommand) Run(c *console) error {
-	options, size, err := t.trainOptions(c)
-	if err != nil {
+	if err := t.join(c); err != nil {
 		return err
 	}
-	if t.Pairs != "" {
-		if options.Pairs, err = dataset.ReadPairs(c.ctx, t.Pairs, t.encodingFlag.options(c)); err != nil {
+	options, size, err := t.trainOptions(c)
+	if err := c.world.Agree(err); err != nil {
+		return err
+	}
+	if t.Pairs != "" { // every rank reads all of them, as it does the data
+		options.Pairs, err = dataset.ReadPairs(ranks.With(c.ctx, nil), t.Pairs, t.encodingFlag.options(c))
+		if err := c.world.Agree(err); err != nil {
 			return err
 		}
 	}
 	data, err := t.samples(c, t.Data, dataset.SampleOptions{Size: size})
-	if err != nil {
+	if err := c.world.Agree(err); err != nil {
 		return err
 	}
 	if t.Preview != "" {
-		if err := t.preview(c, data, options); err != nil {
+		if err := c.world.Lead(func() error { return t.preview(c, data, options) }); err != nil {
 			return err
 		}
 	}
@@ -92,6 +97,8 @@ func (t *trainCommand) trainOptions(c *console) (options eigenpair.TrainOptions,
 	switch {
 	case t.Output == "" && t.Preview == "":
 		return options, 0, usage("name the model file with -o, or a picture with --preview")
+	case t.MPI && (t.Data == "-" || t.Pairs == "-"):
+		return options, 0, usage("--mpi reads a file that all ranks can open, not a pipe")
 	case t.Preview != "" && (!strings.EqualFold(filepath.Ext(t.Preview), ".png") || filepath.Clean(t.Preview) == filepath.Clean(t.Output)):
 		return options, 0, usage("--preview takes the name of a .png file of its own")
 	}
@@ -142,13 +149,10 @@ func (t *trainCommand) train(c *console, data eigenpair.Input, options eigenpair
 	case err != nil:
 		return nil, err
 	}
-	if err := trained.Model.Save(t.Output); err != nil || !trained.Model.Info().Training.Finished {
+	if err := c.world.Lead(func() error { return trained.Model.Save(t.Output) }); err != nil || !trained.Model.Info().Training.Finished {
 		return trained, err
 	}
-	if err := os.Remove(checkpoint); !errors.Is(err, fs.ErrNotExist) {
-		return trained, err
-	}
-	return trained, nil
+	return trained, c.removeCheckpoint(checkpoint)
 }
 
 // epochReporter prints a line after each epoch, but at most 100 or so.

@@ -114,7 +114,7 @@ func (n *node) drop(b kernel.Block, lo int) {
 	threshold := uint32(n.Dropout * (1 << 16))
 	factors := [2]float32{(1 << 16) / float32(1<<16-threshold), 0}
 	for i := range b.Rows {
-		key, bits := n.key.At(uint64(lo*n.rowsPerSample()+i)), random.Key(0)
+		key, bits := n.key.At(uint64(n.batch.row(lo*n.rowsPerSample()+i, n.rowsPerSample()))), random.Key(0)
 		row := b.Row(i)
 		for j := range row {
 			if bits >>= 16; j%4 == 0 {

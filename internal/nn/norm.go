@@ -5,6 +5,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // runningPace is the share of one batch in the running statistics.
@@ -12,6 +13,7 @@ const runningPace = 0.1
 
 // learning is what a node needs only in training.
 type learning struct {
+	batch  *batch
 	slopes parameters // the gradients of the layer's parameters
 	key    random.Key // of this step's dropout
 
@@ -48,6 +50,9 @@ func (n *node) sumOverBatch(samples, chunk int, moments bool) {
 			n.sums[2*c+1] += weighted
 		}
 	}
+	if n.Norm {
+		ranks.Sum(n.batch.world, n.sums)
+	}
 }
 
 // normalize sets the affine map once all of data is known.
@@ -55,7 +60,7 @@ func (n *node) normalize(samples int) {
 	if n.Norm {
 		n.sumOverBatch(samples, n.chunk, true)
 	}
-	count := float64(samples * n.pixels())
+	count := float64(n.batch.size * n.pixels())
 	for c := range n.Bias {
 		mean := n.sums[2*c] / count
 		n.variance[c] = max(0, n.sums[2*c+1]/count-mean*mean)
@@ -76,7 +81,7 @@ func (n *node) gate(chunk, lo, hi int) {
 //	gain/σ · (g − mean(g) − x̂·mean(g·x̂))
 func (n *node) unnormalize(samples, chunk int) {
 	n.sumOverBatch(samples, chunk, false)
-	count := float64(samples * n.pixels())
+	count := float64(n.batch.size * n.pixels())
 	for c := range n.Channels {
 		f, lane := &n.unnormalizing[c/kernel.Lanes], c%kernel.Lanes
 		f.Gain[lane], n.slopes.bias[c] = 1, float32(n.sums[2*c])
@@ -88,6 +93,10 @@ func (n *node) unnormalize(samples, chunk int) {
 			f.Center[lane], f.Scale[lane] = n.factors[c/kernel.Lanes].Center[lane], float32(-scale*alongData/count/sigma)
 		}
 	}
+	if n.Norm && !n.batch.world.Leads() { // these are already sums over the ranks
+		clear(n.slopes.gain)
+		clear(n.slopes.bias)
+	}
 }
 
 // stageGradient writes the gradient of a chunk's data as the convolution's tables expect it.
@@ -96,8 +105,8 @@ func (n *node) stageGradient(staged []float32, lo, hi int) {
 }
 
 // remember moves the running statistics towards the batch's, its variance made unbiased.
-func (n *node) remember(samples int) {
-	count := float64(samples * n.pixels())
+func (n *node) remember() {
+	count := float64(n.batch.size * n.pixels())
 	for c := range n.Mean {
 		n.Mean[c] += runningPace * (n.factors[c/kernel.Lanes].Center[c%kernel.Lanes] - n.Mean[c])
 		n.Variance[c] += runningPace * (float32(n.variance[c]*count/(count-1)) - n.Variance[c])

@@ -7,6 +7,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // mostShards is the most parts of a batch that sum a weight gradient apart.
@@ -21,6 +22,7 @@ type Pass struct {
 	Gradients      []float32    // set by Backward, and laid out as the network's Parameters
 
 	samples int
+	batch   *batch
 	nodes   []*node
 	team    *parallel.Team
 	scratch dense.Matrix // a row for each worker
@@ -48,7 +50,7 @@ func (n *Network) TrainingBytes(samples int) int64 {
 }
 
 func (n *Network) newPass(samples int, precision Precision, allocate func(int) []float32) *Pass {
-	p := &Pass{samples: samples, nodes: newNodes(n.layers, n.Center, n.Scale, precision), team: parallel.NewTeam(samples)}
+	p := &Pass{samples: samples, batch: &batch{size: samples}, nodes: newNodes(n.layers, n.Center, n.Scale, precision), team: parallel.NewTeam(samples)}
 	p.tasks.pack, p.tasks.forward, p.tasks.backward = p.packTask, p.forwardTask, p.backwardTask
 	p.tasks.weights, p.tasks.sparse = p.weightsTask, p.sparseTask
 	matrix := func(rows, cols, stride int) dense.Matrix {
@@ -58,7 +60,7 @@ func (n *Network) newPass(samples int, precision Precision, allocate func(int) [
 	scratch, shared := 0, 0
 	for i, slopes := range n.layers.cut(p.Gradients) {
 		x := p.nodes[i]
-		x.data, x.learning = allocate(samples*x.size()), &learning{slopes: slopes}
+		x.data, x.learning = allocate(samples*x.size()), &learning{slopes: slopes, batch: p.batch}
 		scratch = max(scratch, x.scratchSize())
 		if x.Op == Convolution {
 			x.conv.planGradients(x)
@@ -168,6 +170,7 @@ func (p *Pass) Backward() {
 			p.team.Each(n.conv.forward.count()*len(n.conv.pieces), p.tasks.weights)
 		}
 	}
+	ranks.Sum(p.batch.world, p.Gradients)
 }
 
 // shards says how a convolution's weight gradient is shared out. Where the batch outweighs
@@ -292,6 +295,6 @@ func (p *Pass) Finite() bool {
 // Remember folds the statistics of the last Forward into those that inference uses.
 func (p *Pass) Remember() {
 	for _, n := range p.nodes {
-		n.remember(p.samples)
+		n.remember()
 	}
 }

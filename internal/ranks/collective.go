@@ -46,10 +46,20 @@ func All[T any](w *World, value T) []T {
 }
 
 // Any reports whether something is true on some rank.
-func Any(w *World, is bool) bool { return slices.Contains(All(w, is), true) }
+func Any(w *World, is bool) bool {
+	if w == nil {
+		return is
+	}
+	return slices.Contains(All(w, is), true)
+}
 
 // Total returns the sum of the ranks' values.
-func Total[T Number](w *World, value T) T { return Sum(w, []T{value})[0] }
+func Total[T Number](w *World, value T) T {
+	if w == nil {
+		return value
+	}
+	return Sum(w, []T{value})[0]
+}
 
 // Sum replaces values by their sums over the ranks, and returns them. Of a long list, each
 // rank adds up one part and hands it round, so that it sends twice the list at most.

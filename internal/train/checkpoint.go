@@ -2,12 +2,10 @@ package train
 
 import (
 	"encoding/json"
-	"io"
 	"os"
 	"slices"
 	"time"
 
-	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/nn"
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
@@ -54,8 +52,8 @@ func (r *run) save() error {
 	if err != nil {
 		return err
 	}
-	err = atomicfile.Write(r.Checkpoint, func(w io.Writer) error {
-		return tensorfile.Write(w, map[string]string{stateKey: string(text)}, r.learner.tensors())
+	err = r.world.Lead(func() error {
+		return tensorfile.Save(nil, r.Checkpoint, map[string]string{stateKey: string(text)}, r.learner.tensors())
 	})
 	r.saved, r.savedAt, r.saveTook = r.state.Step, time.Now(), time.Since(start)
 	return err

@@ -4,10 +4,12 @@ import (
 	"math"
 
 	"github.com/eigenpair/eigenpair/internal/certify"
+	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/loss"
 	"github.com/eigenpair/eigenpair/internal/nn"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
@@ -21,7 +23,10 @@ const (
 )
 
 // A learner owns every tensor of a run. The loop deals with it in sample numbers and losses.
+// Ranks each have all of them, and take a part of each batch through the network.
 type learner struct {
+	world     *ranks.World
+	owners    ranks.Split // of a batch
 	net       *nn.Network
 	source    Source
 	pass      *nn.Pass
@@ -36,15 +41,24 @@ type learner struct {
 	task    func(worker, task int)
 }
 
-func newLearner(net *nn.Network, source Source, r Recipe) *learner {
+func newLearner(w *ranks.World, net *nn.Network, source Source, r Recipe) *learner {
 	precision := nn.Float32
 	if r.BFloat16 {
 		precision = nn.BFloat16
 	}
-	pass := net.NewPass(2*r.Batch, precision)
+	owners := ranks.Even(w, r.Batch)
+	lo, hi := owners.Own(w)
+	pass := net.NewPass(2*(hi-lo), precision)
+	if w != nil {
+		places := make([]int, 2*(hi-lo))
+		for i := range hi - lo {
+			places[i], places[hi-lo+i] = lo+i, r.Batch+lo+i
+		}
+		pass.Share(w, places)
+	}
 	l := &learner{
-		net: net, source: source, pass: pass,
-		loss:      loss.New(pass.Output, pass.OutputGradient, r.Clip),
+		world: w, owners: owners, net: net, source: source, pass: pass,
+		loss:      loss.Shared(w, pass.Output, pass.OutputGradient, r.Clip),
 		optimizer: newOptimizer(r, net.Parameters, pass.Gradients),
 		dropout:   random.NewKey(r.Seed, "dropout"),
 		team:      parallel.NewTeam(r.Batch),
@@ -59,8 +73,9 @@ func (l *learner) evaluate(step int, samples []int) float64 {
 	if l.exploded {
 		return math.NaN()
 	}
-	l.step, l.samples = step, samples
-	l.team.Each(parallel.Chunks(len(samples), taskSamples), l.task)
+	lo, hi := l.owners.Own(l.world)
+	l.step, l.samples = step, samples[lo:hi]
+	l.team.Each(parallel.Chunks(hi-lo, taskSamples), l.task)
 	if l.pass.Forward(l.dropout.At(uint64(step))); !l.pass.Finite() {
 		return math.NaN()
 	}
@@ -85,6 +100,10 @@ func (l *learner) descend(steps int) {
 // diagnose returns the figures of Epoch for the batch last evaluated.
 func (l *learner) diagnose() (effectiveRank, agreement float64) {
 	outputs, pairs := l.pass.Output, len(l.samples)
+	if l.world != nil {
+		views := func(lo int) []float32 { return ranks.Join(l.world, outputs.RowRange(lo, lo+pairs).Clone().Data) }
+		outputs, pairs = dense.Wrap(2*l.owners.Total(), outputs.Cols, append(views(0), views(pairs)...)), l.owners.Total()
+	}
 	var shared, total float64
 	for j := range outputs.Cols {
 		mean := 0.0

@@ -6,6 +6,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/nn"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // A Source gives positive pairs.
@@ -80,18 +82,20 @@ func (e *DivergedError) Error() string {
 // Fit trains a network in place. A batch larger than the source is lowered to it. An epoch
 // has only whole batches; the samples left over differ from one to the next.
 //
-// When the context ends, Fit writes a checkpoint and returns the context's error.
+// When the context ends, Fit writes a checkpoint and returns the context's error. If the
+// context has ranks, they share each batch, which must have a sample for each.
 func Fit(ctx context.Context, net *nn.Network, source Source, o Options) (Result, error) {
 	if o.Batch = min(o.Batch, source.Samples()); o.Batch < 2 {
 		return Result{}, fmt.Errorf("a batch needs at least 2 samples, to have negatives, and has %d", o.Batch)
 	}
+	w := ranks.Of(ctx)
 	r := &run{
-		Options: o, learner: newLearner(net, source, o.Recipe),
+		Options: o, world: w, learner: newLearner(w, net, source, o.Recipe),
 		order: make([]int, source.Samples()), shuffled: -1, perEpoch: source.Samples() / o.Batch,
 		state: state{Format: checkpointFormat, Spec: net.Spec, Recipe: o.Recipe, Data: o.Data}, saved: -1,
 	}
 	if o.Resume {
-		if err := r.resume(); err != nil {
+		if err := w.Agree(r.resume()); err != nil {
 			return Result{}, err
 		}
 	}
@@ -101,6 +105,7 @@ func Fit(ctx context.Context, net *nn.Network, source Source, o Options) (Result
 // A run is one call of Fit.
 type run struct {
 	Options
+	world   *ranks.World
 	learner *learner
 	state   state
 
@@ -128,8 +133,11 @@ func (r *run) loop(ctx context.Context) (Result, error) {
 		if math.IsNaN(loss) || math.IsInf(loss, 0) {
 			return Result{}, &DivergedError{Step: s.Step, Saved: r.saved}
 		}
-		interrupted := ctx.Err()
-		if s.Step < steps && (interrupted != nil || s.Step >= stop || r.checkpointDue()) {
+		var interrupted error
+		if ranks.Any(r.world, ctx.Err() != nil) {
+			interrupted = cmp.Or(ctx.Err(), context.Canceled)
+		}
+		if s.Step < steps && (interrupted != nil || s.Step >= stop || ranks.Any(r.world, r.checkpointDue())) {
 			if err := r.save(); err != nil {
 				return Result{}, err
 			}
