@@ -262,6 +262,12 @@ func TestCertifyAnswersForEveryKAndOneClass(t *testing.T) {
 	}
 }
 
+func TestAWitnessBreaksTiesWithoutTheLabels(t *testing.T) {
+	pairs := pairsWhere(4, func(a, b int) bool { return (b-a)%2 == 1 })
+	c := certifyOrFail(t, modelToProbe(t, pairs, plain(1)), labelsBy(pairs.IDs, func(i int) int { return i / 2 }))
+	wantClose(t, "the error of a constant probe", floatsOf(c.PlainError), []float64{0.5}, 1e-12)
+}
+
 func TestCertificateIsTheSameAtAnyThreadCount(t *testing.T) {
 	pairs, labels := communities(4200)
 	model := modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 6})

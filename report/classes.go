@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/internal/chart"
@@ -32,6 +33,9 @@ type classRow struct {
 
 // ClassRows describes the heaviest classes.
 func (p certificatePage) ClassRows() []classRow {
+	if !slices.ContainsFunc(p.Classes, func(c eigenpair.ClassLeakage) bool { return c.Leakage.Known() }) {
+		return nil
+	}
 	var rows []classRow
 	for rank, class := range p.listedClasses() {
 		rows = append(rows, classRow{

@@ -103,6 +103,9 @@ func (t *table) add(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
+	if pairs, ok := input.(*eigenpair.Pairs); ok {
+		labels = completed(labels, pairs.IDs)
+	}
 	bitesFrom := 0
 	for _, k := range []int{16, 64, 256} {
 		log.Printf("%s, k = %d", name, k)
@@ -146,6 +149,20 @@ func isSingle(labels []eigenpair.Label) bool {
 		classes[label.ID] = label.Class
 	}
 	return true
+}
+
+// completed puts the ids that have no label in a class of their own.
+func completed(labels []eigenpair.Label, ids []string) []eigenpair.Label {
+	labelled := map[string]bool{}
+	for _, label := range labels {
+		labelled[label.ID] = true
+	}
+	for _, id := range ids {
+		if !labelled[id] {
+			labels = append(labels, eigenpair.Label{ID: id, Class: "(no label)"})
+		}
+	}
+	return labels
 }
 
 func readInput(ctx context.Context, folder string) (eigenpair.Input, error) {

@@ -15,7 +15,7 @@ func TestRewriteReplacesOnlyTheTable(t *testing.T) {
 		"apart/pairs.tsv":    triangles,
 		"apart/labels.tsv":   "a\tx\nb\tx\nc\tx\nd\ty\ne\ty\nf\ty\n",
 		"mixed/pairs.tsv":    triangles,
-		"mixed/labels.tsv":   "a\tx\nb\ty\nc\tz\nd\tx\ne\ty\nf\tz\n",
+		"mixed/labels.tsv":   "a\tx\nb\ty\nc\tz\nd\tx\ne\ty\n",
 		"several/labels.tsv": "a\tx\na\ty\n",
 	} {
 		path = filepath.Join(folder, path)

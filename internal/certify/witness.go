@@ -58,7 +58,7 @@ func Witnesses(basis dense.Matrix64, labels graph.Labels, ks []int) []Witness {
 	return witnesses
 }
 
-// argmaxBeside returns the best class, and the best score of a class other than own.
+// argmaxBeside returns the first of the best classes, and the best score of a class other than own.
 func argmaxBeside(scores []float64, own int32) (best int32, rival float64) {
 	best, rival = own, -2
 	for class, score := range scores {
@@ -66,7 +66,7 @@ func argmaxBeside(scores []float64, own int32) (best int32, rival float64) {
 			best, rival = int32(class), score
 		}
 	}
-	if scores[own] > rival {
+	if scores[own] > rival || scores[own] == rival && own < best {
 		best = own
 	}
 	return best, rival
