@@ -1,0 +1,74 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/dense"
+)
+
+// gaussian checks the continuous case where it has a closed form. For data N(0, 1) and noise
+// N(0, 1) the eigenvalues are 2⁻ʲ, and the eigenfunctions are Hermite polynomials of x/√2.
+func gaussian(l *lab) {
+	const k = 5
+	draws := size(l, 6, 3)
+	l.Setup = fmt.Sprintf("n quantiles of N(0, 1), each with m views under noise N(0, 1). The eigenvalues are those of the first of %d draws, "+
+		"and the error is the root mean square of λ₂ to λ₅ less ½, ¼, ⅛ and ¹⁄₁₆, over all draws.", draws)
+	l.Columns = []string{"n", "m", "lambda 2", "lambda 3", "lambda 4", "lambda 5", "error", "density ratio"}
+	var model *eigenpair.Model
+	var misses []float64
+	measure := func(n, m int) float64 {
+		misses = nil
+		squares := 0.0
+		for draw := draws - 1; draw >= 0; draw-- {
+			model = l.embed(normalTable(n, 1), eigenpair.EmbedOptions{K: k, Noise: 1, Views: m, Seed: uint64(draw)})
+			for j, value := range model.Info().Eigenvalues {
+				miss := math.Abs(value - math.Pow(0.5, float64(j)))
+				misses, squares = append(misses, miss), squares+miss*miss
+			}
+		}
+		info, typical := model.Info(), math.Sqrt(squares/float64(draws*(k-1)))
+		l.row(n, m, info.Eigenvalues[1], info.Eigenvalues[2], info.Eigenvalues[3], info.Eigenvalues[4], typical, info.Noise.DensityRatio)
+		return typical
+	}
+	fixedN, fixedM := size(l, 500, 100), 8
+	byM, byN := &curve{name: fmt.Sprintf("n = %d, and m grows", fixedN)}, &curve{name: fmt.Sprintf("m = %d, and n grows", fixedM)}
+	for _, m := range size(l, []int{1, 2, 4, 8, 16, 32}, []int{1, 3, 9}) {
+		byM.add(float64(fixedN*m), measure(fixedN, m))
+	}
+	for _, n := range size(l, []int{31, 62, 125, 250, 500, 1000, 2000}, []int{12, 50, 200}) {
+		byN.add(float64(n*fixedM), measure(n, fixedM))
+	}
+	l.plot("Views in all, n·m", "Error of the eigenvalues", logarithmic, byN, byM)
+
+	if !l.quick {
+		l.claim("each eigenvalue's error at n = 2000, m = 8, in every draw", atMost(0.02), misses...)
+	}
+	l.claimSlope("slope of the error in n", atMost(-0.3), byN)
+	l.claimSlope("slope of the error in m", atMost(-0.3), byM)
+	l.claim("correlation of f₂ and f₃ with Hermite polynomials, on new views", atLeast(0.98), l.likenessToHermite(model)...)
+}
+
+func normalTable(n int, deviation float64) *eigenpair.Table {
+	points := dense.New(n, 1)
+	for i := range n {
+		points.Data[i] = float32(deviation * normalQuantile(i, n))
+	}
+	return tableOf(points)
+}
+
+func (l *lab) likenessToHermite(model *eigenpair.Model) (correlations []float64) {
+	views := normalTable(200, math.Sqrt2)
+	f := must(model.Apply(l.ctx, views, eigenpair.ApplyOptions{On: eigenpair.SideItems})).Vectors
+	for degree := 1; degree <= 2; degree++ {
+		var got, want []float64
+		for i, x := range views.Values { // up to degree 2, a polynomial is a power and a constant
+			got, want = append(got, float64(f.Row(i)[degree])), append(want, math.Pow(float64(x), float64(degree)))
+		}
+		correlations = append(correlations, math.Abs(stat.Correlation(got, want, nil)))
+	}
+	return correlations
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/certify"
+	"github.com/eigenpair/eigenpair/internal/dense"
+)
+
+// manifolds checks the trends of Theorem 3.11: ρ ≳ σ/(κ√d), and α and the error fall
+// faster than a power of d.
+func manifolds(l *lab) {
+	each, views := size(l, 500, 40), size(l, 16, 8)
+	l.Setup = fmt.Sprintf("Two helices, 2 apart in d dimensions, each the image of %d quantiles of N(0, 1) under a map that stretches by 0.8κ to κ. "+
+		"%d views with noise N(0, σ²I/d), k = 6. One setting at a time moves from d = 16, κ = 2, σ = 1.6.", each, views)
+	l.Columns = []string{"d", "kappa", "sigma", "alpha", "gap", "rho from", "rho to", "rho*kappa*sqrt(d)/sigma", "error", "bound"}
+	var constants, spare []float64
+	vary := func(name string, which int, values []float64) (rho, alpha *curve) {
+		rho, alpha = &curve{name: "ρ₃, upper end"}, &curve{name: "α"}
+		gap, ceiling := &curve{name: "Gap"}, &curve{name: "Bound on the error"}
+		for _, value := range values[:size(l, 4, 3)] {
+			setting := []float64{16, 2, 1.6}
+			setting[which] = value
+			d, kappa, sigma := setting[0], setting[1], setting[2]
+			model := l.embed(tableOf(helices(each, int(d), kappa)), eigenpair.EmbedOptions{K: 6, Noise: sigma / math.Sqrt(d), Views: views})
+			c := l.certify(model, labelled(2*each, func(i int) int { return i / each }))
+			constants, spare = append(constants, c.Rho.Upper*kappa*math.Sqrt(d)/sigma), append(spare, float64(4*c.Alpha/c.Gap-c.PlainError))
+			l.row(d, kappa, sigma, c.Alpha, c.Gap, c.Rho.Lower, c.Rho.Upper, constants[len(constants)-1], c.PlainError, c.PlainBound)
+			rho.add(value, c.Rho.Upper)
+			alpha.add(value, float64(c.Alpha))
+			gap.add(value, float64(c.Gap))
+			ceiling.add(value, float64(c.PlainBound))
+		}
+		l.plot(name, "Share", logarithmic, rho, gap, alpha, ceiling)
+		return rho, alpha
+	}
+	byD, alpha := vary("d", 0, []float64{8, 16, 32, 64})
+	byKappa, _ := vary("κ", 1, []float64{1.4, 2, 2.8, 4})
+	bySigma, _ := vary("σ", 2, []float64{2.3, 1.6, 1.1, 0.8})
+
+	l.claim("largest ρ·κ√d/σ over the least", atMost(2), slices.Max(constants)/slices.Min(constants))
+	l.claimSlope("slope of ρ in d", limits{-0.65, -0.35}, byD)
+	l.claimSlope("slope of ρ in κ", limits{-1.3, -0.7}, byKappa)
+	l.claimSlope("slope of ρ in σ", limits{0.7, 1.3}, bySigma)
+	l.claim("α at d = 32 over α at d = 8", atMost(1.0/16), alpha.ys[2]/alpha.ys[0])
+	l.claim("4α/gap less the error", atLeast(0), spare...)
+}
+
+// helices returns the points of two classes, in a random subspace of 4 of the d dimensions.
+func helices(each, d int, kappa float64) dense.Matrix {
+	const apart, pitch, radius = 2, 0.8, 0.6 // pitch² + radius² = 1, so the speed is κ
+	points, directions, rng := dense.New64(2*each, 4), dense.New(d, 3), stream("subspace")
+	for i := range points.Rows {
+		z := normalQuantile(i%each, each)
+		copy(points.Row(i), []float64{apart * float64(i/each), kappa * pitch * z, kappa * radius * math.Cos(z), kappa * radius * math.Sin(z)})
+	}
+	for i := range directions.Data {
+		directions.Data[i] = float32(rng.NormFloat64())
+	}
+	basis := certify.Orthonormalize(directions, slices.Repeat([]float64{1}, d))
+	return dense.Convert[float32](dense.Product(points, basis.Transposed()))
+}
