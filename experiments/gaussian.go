@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/eigenpair/eigenpair"
@@ -16,31 +17,35 @@ func gaussian(l *lab) {
 	const k = 5
 	draws := size(l, 6, 3)
 	l.Setup = fmt.Sprintf("n quantiles of N(0, 1), each with m views under noise N(0, 1). The eigenvalues are those of the first of %d draws, "+
-		"and the error is the root mean square of λ₂ to λ₅ less ½, ¼, ⅛ and ¹⁄₁₆, over all draws.", draws)
-	l.Columns = []string{"n", "m", "lambda 2", "lambda 3", "lambda 4", "lambda 5", "error", "density ratio"}
+		"and an error is a root mean square over λ₂ to λ₅ and all draws: from the closed form 2⁻ʲ, and from the limit of these n rows, by quadrature.", draws)
+	l.Columns = []string{"n", "m", "lambda 2", "lambda 3", "lambda 4", "lambda 5", "error", "error from the limit", "density ratio"}
 	var model *eigenpair.Model
 	var misses []float64
-	measure := func(n, m int) float64 {
+	measure := func(n, m int) (fromClosedForm, fromLimit float64) {
+		var sampling []float64
 		misses = nil
-		squares := 0.0
+		table := normalTable(n, 1)
+		limit := limitOfViews(table.Values)
 		for draw := draws - 1; draw >= 0; draw-- {
-			model = l.embed(normalTable(n, 1), eigenpair.EmbedOptions{K: k, Noise: 1, Views: m, Seed: uint64(draw)})
+			model = l.embed(table, eigenpair.EmbedOptions{K: k, Noise: 1, Views: m, Seed: uint64(draw)})
 			for j, value := range model.Info().Eigenvalues {
-				miss := math.Abs(value - math.Pow(0.5, float64(j)))
-				misses, squares = append(misses, miss), squares+miss*miss
+				misses, sampling = append(misses, math.Abs(value-math.Pow(0.5, float64(j)))), append(sampling, value-limit[j])
 			}
 		}
-		info, typical := model.Info(), math.Sqrt(squares/float64(draws*(k-1)))
-		l.row(n, m, info.Eigenvalues[1], info.Eigenvalues[2], info.Eigenvalues[3], info.Eigenvalues[4], typical, info.Noise.DensityRatio)
-		return typical
+		info, root := model.Info(), math.Sqrt(float64(draws*(k-1)))
+		fromClosedForm, fromLimit = floats.Norm(misses, 2)/root, floats.Norm(sampling, 2)/root
+		l.row(n, m, info.Eigenvalues[1], info.Eigenvalues[2], info.Eigenvalues[3], info.Eigenvalues[4], fromClosedForm, fromLimit, info.Noise.DensityRatio)
+		return fromClosedForm, fromLimit
 	}
 	fixedN, fixedM := size(l, 500, 100), 8
-	byM, byN := &curve{name: fmt.Sprintf("n = %d, and m grows", fixedN)}, &curve{name: fmt.Sprintf("m = %d, and n grows", fixedM)}
+	byM, byN := &curve{name: fmt.Sprintf("m grows at n = %d, from their limit", fixedN)}, &curve{name: fmt.Sprintf("n grows at m = %d, from the closed form", fixedM)}
 	for _, m := range size(l, []int{1, 2, 4, 8, 16, 32}, []int{1, 3, 9}) {
-		byM.add(float64(fixedN*m), measure(fixedN, m))
+		_, fromLimit := measure(fixedN, m)
+		byM.add(float64(fixedN*m), fromLimit)
 	}
 	for _, n := range size(l, []int{31, 62, 125, 250, 500, 1000, 2000}, []int{12, 50, 200}) {
-		byN.add(float64(n*fixedM), measure(n, fixedM))
+		fromClosedForm, _ := measure(n, fixedM)
+		byN.add(float64(n*fixedM), fromClosedForm)
 	}
 	l.plot("Views in all, n·m", "Error of the eigenvalues", logarithmic, byN, byM)
 
@@ -48,8 +53,24 @@ func gaussian(l *lab) {
 		l.claim("each eigenvalue's error at n = 2000, m = 8, in every draw", atMost(0.02), misses...)
 	}
 	l.claimSlope("slope of the error in n", atMost(-0.3), byN)
-	l.claimSlope("slope of the error in m", atMost(-0.3), byM)
+	l.claimSlope("slope of the error from the limit, in m", atMost(-0.3), byM)
 	l.claim("correlation of f₂ and f₃ with Hermite polynomials, on new views", atLeast(0.98), l.likenessToHermite(model)...)
+}
+
+// limitOfViews returns the eigenvalues for these rows with infinitely many views, which no
+// number of views brings nearer to the closed form. It puts a view at every half deviation,
+// and on Gaussians the trapezoid rule errs by far less than any draw.
+func limitOfViews(rows []float32) []float64 {
+	const nodes, step = 41, 0.5
+	b := dense.New64(nodes, len(rows)) // J, up to a factor, and then D^-½·J·P^-½
+	for x := range nodes {
+		for i, row := range rows {
+			offset := step*float64(x-nodes/2) - float64(row)
+			b.Set(x, i, step*math.Exp(-offset*offset/2)/math.Sqrt(2*math.Pi))
+		}
+		floats.Scale(1/math.Sqrt(floats.Sum(b.Row(x))), b.Row(x))
+	}
+	return dense.SymmetricValues(dense.Product(b, b.Transposed()))
 }
 
 func normalTable(n int, deviation float64) *eigenpair.Table {

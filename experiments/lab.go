@@ -111,7 +111,7 @@ func (l *lab) claim(text string, wanted limits, values ...float64) {
 	if len(values) > 0 {
 		low, high = slices.Min(values), slices.Max(values)
 	}
-	found := strings.Join(slices.Compact([]string{digits(low), digits(high)}), " to ")
+	found := strings.Join(slices.Compact([]string{fmt.Sprintf("%.4g", low), fmt.Sprintf("%.4g", high)}), " to ")
 	l.Claims = append(l.Claims, claim{text, found, wanted.String(), low >= wanted.low && high <= wanted.high})
 }
 

@@ -14,7 +14,7 @@ import (
 // faster than a power of d.
 func manifolds(l *lab) {
 	each, views := size(l, 500, 40), size(l, 16, 8)
-	l.Setup = fmt.Sprintf("Two helices, 2 apart in d dimensions, each the image of %d quantiles of N(0, 1) under a map that stretches by 0.8κ to κ. "+
+	l.Setup = fmt.Sprintf("Two helices, 3 apart in d dimensions, each the image of %d quantiles of N(0, 1) under a map that stretches by 0.8κ to κ. "+
 		"%d views with noise N(0, σ²I/d), k = 6. One setting at a time moves from d = 16, κ = 2, σ = 1.6.", each, views)
 	l.Columns = []string{"d", "kappa", "sigma", "alpha", "gap", "rho from", "rho to", "rho*kappa*sqrt(d)/sigma", "error", "bound"}
 	var constants, spare []float64
@@ -51,7 +51,7 @@ func manifolds(l *lab) {
 
 // helices returns the points of two classes, in a random subspace of 4 of the d dimensions.
 func helices(each, d int, kappa float64) dense.Matrix {
-	const apart, pitch, radius = 2, 0.8, 0.6 // pitch² + radius² = 1, so the speed is κ
+	const apart, pitch, radius = 3, 0.8, 0.6 // pitch² + radius² = 1, so the speed is κ
 	points, directions, rng := dense.New64(2*each, 4), dense.New(d, 3), stream("subspace")
 	for i := range points.Rows {
 		z := normalQuantile(i%each, each)
