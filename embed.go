@@ -182,12 +182,12 @@ func (m *Model) checkSize(pairs int, weighted bool) error {
 	if k > maxK {
 		return badInput("k is %d; the limit is %d", m.info.K, maxK)
 	}
-	perPair := 24.0
+	perPair := 28.0
 	if weighted {
-		perPair = 44
+		perPair = 52
 	}
 	width := subspace.Width(m.info.Items, k)
-	return m.checkShareOfMemory("embedding this", perPair*float64(pairs)+n*float64(4*(width+k)+280)+groups*float64(4*k+216))
+	return m.checkShareOfMemory("embedding this", perPair*float64(pairs)+n*float64(4*width+270)+groups*float64(4*k+270))
 }
 
 func checkMemory(job string, bytes float64) error {

@@ -85,6 +85,7 @@ func (e *embedCommand) embed(c *console) (*embedResult, error) {
 	}
 	lap(&result.Seconds.Solve)
 	result.Info = model.Info()
+	c.endProgress()
 	c.notes(result.Notes...)
 	err = model.Save(e.Output)
 	if lap(&result.Seconds.Write); err != nil || !e.MPI {
