@@ -11,7 +11,7 @@ const plantedClasses = 4
 
 // bound checks Theorem 3.8, whose rate α/ρ² has no constant, and the two bounds that have one.
 func bound(l *lab) {
-	n := size(l, 8000, 800)
+	n := size(l, 8000, 600)
 	l.Setup = fmt.Sprintf("%d data in %d classes, k = 10. A datum shows its own view, or with probability q that of one of 8 others. "+
 		"Those are of its class, but for a few strays, whose number sets α.", n, plantedClasses)
 	l.Columns = []string{"q", "alpha", "beta", "gap", "rho from", "rho to", "error", "our bound", "textbook bound"}
@@ -33,9 +33,10 @@ func bound(l *lab) {
 		l.plot(axis, "Error", logarithmic, wrong, ours, textbook)
 		return wrong
 	}
-	byAlpha := series("α, at q = 0.4", size(l, []float64{0.001, 0.002, 0.004, 0.008, 0.016, 0.032}, []float64{0.002, 0.008, 0.032}), []float64{0.4},
+	byAlpha := series("α, at q = 0.4", size(l, []float64{0.001, 0.002, 0.004, 0.008, 0.016, 0.032}, []float64{0.016, 0.032, 0.064}), []float64{0.4},
 		func(c *eigenpair.Certificate) float64 { return float64(c.Alpha) })
-	byRho := series("ρ₅ (upper end), at α = 0.002", []float64{0.002}, size(l, []float64{0.025, 0.05, 0.1, 0.2, 0.4}, []float64{0.1, 0.2, 0.4}),
+	alpha := size(l, 0.002, 0.016)
+	byRho := series("ρ₅ (upper end), at α = "+digits(alpha), []float64{alpha}, size(l, []float64{0.025, 0.05, 0.1, 0.2, 0.4}, []float64{0.1, 0.2, 0.4}),
 		func(c *eigenpair.Certificate) float64 { return c.Rho.Upper })
 
 	l.claim("our bound over the error", atLeast(1), slack...)

@@ -15,7 +15,7 @@ import (
 // N(0, 1) the eigenvalues are 2⁻ʲ, and the eigenfunctions are Hermite polynomials of x/√2.
 func gaussian(l *lab) {
 	const k = 5
-	draws := size(l, 6, 3)
+	draws := size(l, 6, 4)
 	l.Setup = fmt.Sprintf("n quantiles of N(0, 1), each with m views under noise N(0, 1). The eigenvalues are those of the first of %d draws, "+
 		"and an error is a root mean square over λ₂ to λ₅ and all draws: from the closed form 2⁻ʲ, and from the limit of these n rows, by quadrature.", draws)
 	l.Columns = []string{"n", "m", "lambda 2", "lambda 3", "lambda 4", "lambda 5", "error", "error from the limit", "density ratio"}
@@ -37,13 +37,13 @@ func gaussian(l *lab) {
 		l.row(n, m, info.Eigenvalues[1], info.Eigenvalues[2], info.Eigenvalues[3], info.Eigenvalues[4], fromClosedForm, fromLimit, info.Noise.DensityRatio)
 		return fromClosedForm, fromLimit
 	}
-	fixedN, fixedM := size(l, 500, 100), 8
+	fixedN, fixedM := size(l, 500, 16), 8
 	byM, byN := &curve{name: fmt.Sprintf("m grows at n = %d, from their limit", fixedN)}, &curve{name: fmt.Sprintf("n grows at m = %d, from the closed form", fixedM)}
-	for _, m := range size(l, []int{1, 2, 4, 8, 16, 32}, []int{1, 3, 9}) {
+	for _, m := range size(l, []int{1, 2, 4, 8, 16, 32}, []int{1, 4, 16, 64}) {
 		_, fromLimit := measure(fixedN, m)
 		byM.add(float64(fixedN*m), fromLimit)
 	}
-	for _, n := range size(l, []int{31, 62, 125, 250, 500, 1000, 2000}, []int{12, 50, 200}) {
+	for _, n := range size(l, []int{31, 62, 125, 250, 500, 1000, 2000}, []int{8, 32, 160}) {
 		fromClosedForm, _ := measure(n, fixedM)
 		byN.add(float64(n*fixedM), fromClosedForm)
 	}

@@ -20,7 +20,7 @@ func manifolds(l *lab) {
 	var constants, spare []float64
 	vary := func(name string, which int, values []float64) (rho, alpha *curve) {
 		rho, alpha = &curve{name: "ρ₃, upper end"}, &curve{name: "α"}
-		gap, ceiling := &curve{name: "Gap"}, &curve{name: "Bound on the error"}
+		gap, wrong := &curve{name: "Gap"}, &curve{name: "Error"}
 		for _, value := range values[:size(l, 4, 3)] {
 			setting := []float64{16, 2, 1.6}
 			setting[which] = value
@@ -32,9 +32,10 @@ func manifolds(l *lab) {
 			rho.add(value, c.Rho.Upper)
 			alpha.add(value, float64(c.Alpha))
 			gap.add(value, float64(c.Gap))
-			ceiling.add(value, float64(c.PlainBound))
+			wrong.add(value, float64(c.PlainError))
 		}
-		l.plot(name, "Share", logarithmic, rho, gap, alpha, ceiling)
+		l.plot(name, "Connection within a class", logarithmic, rho, gap)
+		l.plot(name, "Confusion of the classes", linear, alpha, wrong)
 		return rho, alpha
 	}
 	byD, alpha := vary("d", 0, []float64{8, 16, 32, 64})

@@ -15,7 +15,7 @@ const (
 // subclusters checks that cuts inside a class matter only while k is below the number of
 // clusters, provided that each cluster is well connected.
 func subclusters(l *lab) {
-	n, k := cutClusters*size(l, 400, 100), size(l, 256, 24)
+	n, k := cutClusters*size(l, 400, 50), size(l, 256, 24)
 	l.Setup = fmt.Sprintf("%d items in %d classes, and %g of the pairs cross classes. A class is one random graph, or %d with no pair between them, or %[4]d cycles.",
 		n, cutClasses, cutLeakage, cutClusters/cutClasses)
 	l.Columns = []string{"a class is", "k", "gap", "error", "bound"}

@@ -21,9 +21,11 @@ const (
 	// A task takes blockViews views past every panel of panelPoints points.
 	blockViews, panelPoints = 96, 192
 
-	// A log-posterior is a difference of terms as large as r², for points r deviations from
-	// their mean. Up to these radii it errs by about 1e-3 in float32, and 1e-4 in float64.
-	float32Radius, MaxRadius = 64, 1e6
+	// MaxRadius is the most deviations r that a point may lie from the mean. A log-posterior
+	// is a difference of terms as large as r², and in float64 it then errs by about 1e-4.
+	MaxRadius = 1e6
+	// Up to float32Radius, float32 errs by about 1e-3.
+	float32Radius = 64
 	// farthest clamps a new view's coordinates, which keeps its products finite.
 	farthest = 1e20
 

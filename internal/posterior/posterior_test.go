@@ -42,7 +42,7 @@ func byBayes(points dense.Matrix, rows []int32, sigma float64, x []float32) []fl
 	for _, point := range rows {
 		square := 0.0
 		for j, value := range points.Row(int(point)) {
-			square += math.Pow(float64(x[j])-float64(value), 2)
+			square += (float64(x[j]) - float64(value)) * (float64(x[j]) - float64(value))
 		}
 		shares[point] += math.Exp(-square / (2 * sigma * sigma))
 		total += math.Exp(-square / (2 * sigma * sigma))
@@ -110,7 +110,7 @@ func TestThinningKeepsMeansAndNearlyAllVariance(t *testing.T) {
 	}
 	lost := 0.0
 	for trial, sum := range sums {
-		if lost += math.Pow(odd[trial]-exactOdd, 2) / trials; math.Abs(sum-1) > 1e-6 {
+		if lost += (odd[trial] - exactOdd) * (odd[trial] - exactOdd) / trials; math.Abs(sum-1) > 1e-6 {
 			t.Fatalf("a posterior sums to %g", sum)
 		}
 	}
@@ -171,5 +171,17 @@ func TestExtremes(t *testing.T) {
 	got, err := mixtureOf(t, near, []int32{0, 1}, 0.1).Expect(t.Context(), dense.Wrap(2, 1, []float32{math.MaxFloat32, -math.MaxFloat32}), near, quiet)
 	if err != nil || !slices.Equal(got.Data, []float32{1, 0}) {
 		t.Errorf("far queries gave %v, %v", got.Data, err)
+	}
+}
+
+// The noise is such that a posterior spreads over most of the points.
+func BenchmarkDraw(b *testing.B) {
+	points, rows := cloud(4000, 784, 0, 1)
+	m, err := New(points, rows, 16)
+	for err == nil && b.Loop() {
+		_, err = m.Draw(b.Context(), 2, 1, quiet)
+	}
+	if err != nil {
+		b.Fatal(err)
 	}
 }
