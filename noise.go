@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
@@ -244,13 +243,18 @@ func (m *Model) scaleColumns(vectors dense.Matrix, factor func(eigenvalue float6
 // noise it does nothing else, since all views weigh the same.
 func (m *Model) damping() float64 { return (1 - m.info.Teleport) * (1 - m.info.Teleport) }
 
+// faint is the share of a function's variance that is next to none.
+const faint = 0.01
+
+// hardlyOverlaps reports whether even the last column nearly always agrees across a pair.
+func (m *Model) hardlyOverlaps() bool { return m.info.Eigenvalues[m.info.K-1] > (1-faint)*m.damping() }
+
 func (m *Model) warnOfNoise() {
-	const least = 0.01
-	switch values := m.info.Eigenvalues; {
-	case len(values) < 2:
-	case slices.Min(values) > (1-least)*m.damping():
+	switch {
+	case m.info.K < 2:
+	case m.hardlyOverlaps():
 		m.note("the views of different rows hardly overlap, so the columns may describe single rows: raise --noise, or -k if the data has more than %d clusters", m.info.K)
-	case values[1] < least*m.damping():
+	case m.info.Eigenvalues[1] < faint*m.damping():
 		m.note("a view says almost nothing about its row: lower --noise")
 	}
 }

@@ -171,6 +171,14 @@ func TestNoiseRefusalsAndNotes(t *testing.T) {
 		_, err := model.Certify(t.Context(), nil, eigenpair.CertifyOptions{On: eigenpair.SideItems})
 		wantRefusal(t, err, "the items are views")
 	}
+	table, labels := threeClouds(31, 1)
+	for i := range labels {
+		labels[i].Class = fmt.Sprint(i / 16) // across the clouds
+	}
+	for sigma, words := range map[float64]string{0.01: "first raise --noise", 5: "Less --noise"} {
+		c := must(modelToProbe(t, table, eigenpair.EmbedOptions{K: 2, Noise: sigma}).Certify(t.Context(), labels, eigenpair.CertifyOptions{}))(t)
+		wantNote(t, []string{c.Advice}, words, true)
+	}
 }
 
 func TestNoiseModelOfFormat1StillOpens(t *testing.T) {

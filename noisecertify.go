@@ -31,6 +31,7 @@ type SecondDraw struct {
 // drawAgain completes the certificate of a model of noise. Known may be nil.
 func (c *certifier) drawAgain(ctx context.Context, known *labelling, options CertifyOptions) error {
 	c.Noise, c.span = c.info.Noise.clone(), nil
+	c.adviseOnNoise()
 	if c.info.Pairs > 1<<22 {
 		runtime.GC() // the second graph can have the memory of the first one's span
 	}
@@ -62,4 +63,15 @@ func (c *certifier) drawAgain(ctx context.Context, known *labelling, options Cer
 		c.SecondDraw.EigenvalueShift = max(c.SecondDraw.EigenvalueShift, math.Abs(value-c.info.Eigenvalues[j]))
 	}
 	return ctx.Err()
+}
+
+// adviseOnNoise adds the remedy that other models lack.
+func (c *certifier) adviseOnNoise() {
+	switch {
+	case c.Diagnosis == nil || *c.Diagnosis == Fine:
+	case c.info.K > 1 && c.hardlyOverlaps():
+		c.Advice += " But first raise --noise: the views of different rows hardly overlap, which leaves no gap."
+	case *c.Diagnosis == Leaky:
+		c.Advice += " Less --noise makes fewer pairs cross."
+	}
 }
