@@ -8,6 +8,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/certify"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/stats"
 )
 
@@ -47,10 +48,13 @@ func (m *Model) Ask(count int, options AskOptions) ([]Question, error) {
 	if err != nil {
 		return nil, err
 	}
-	pick := func(x int32) string { return on.ids[m.memberAt(int(x))] }
-	questions := make([]Question, count)
-	for i, pair := range g.Draw(random.NewKey(options.Seed, "ask").Stream(), count) {
-		q := Question{Tag: fmt.Sprintf(tagFormat, i+1, count, fingerprint, options.Seed), First: pick(pair[0]), Second: pick(pair[1])}
+	var positions []int
+	for _, pair := range g.Draw(random.NewKey(options.Seed, "ask").Stream(), count) {
+		positions = append(positions, m.memberAt(int(pair[0])), m.memberAt(int(pair[1])))
+	}
+	questions, ids := make([]Question, count), m.idsAt(on, positions)
+	for i := range questions {
+		q := Question{Tag: fmt.Sprintf(tagFormat, i+1, count, fingerprint, options.Seed), First: ids[2*i], Second: ids[2*i+1]}
 		if q.First == q.Second {
 			q.Answer = Same
 		}
@@ -65,16 +69,18 @@ func (m *Model) fingerprint(on *collection) (uint32, error) {
 	if err != nil {
 		return 0, err
 	}
-	sum, record := crc32.NewIEEE(), fmt.Appendln(nil, on.side, m.info.Teleport)
-	for i, row := range source.entries.Row {
-		record = binary.LittleEndian.AppendUint64(record, uint64(row)<<32|uint64(source.entries.Col[i]))
-		record = binary.LittleEndian.AppendUint64(record, math.Float64bits(source.entries.Weight(i)))
-		if len(record) >= 1<<16 || i == len(source.entries.Row)-1 {
-			_, _ = sum.Write(record) // a hash never fails to write
-			record = record[:0]
+	sum := []uint32{crc32.ChecksumIEEE(fmt.Appendln(nil, on.side, m.info.Teleport))}
+	ranks.InTurn(m.world, func() {
+		var record []byte
+		for i, row := range source.entries.Row {
+			record = binary.LittleEndian.AppendUint64(record, uint64(row)<<32|uint64(source.entries.Col[i]))
+			record = binary.LittleEndian.AppendUint64(record, math.Float64bits(source.entries.Weight(i)))
+			if len(record) >= 1<<16 || i == len(source.entries.Row)-1 {
+				sum[0], record = crc32.Update(sum[0], crc32.IEEETable, record), record[:0]
+			}
 		}
-	}
-	return sum.Sum32(), nil
+	}, nil, sum)
+	return sum[0], nil
 }
 
 // tallyOfAnswers counts one draw. Whatever is not the same counts as different.

@@ -65,7 +65,7 @@ func Audit(ctx context.Context, vectors *Vectors, pairs *Pairs, labels []Label, 
 	result.describe(ordered, certify.EffectiveRank(theirs, g.Roots()))
 	result.Eigenvalues, result.OptimalLoss = optimum.info.Eigenvalues, Figure(optimum.info.Loss)
 	result.ExcessLoss = max(0, Figure(result.Loss)-result.OptimalLoss) // the optimum is itself found to a tolerance
-	result.Angles = certify.Angles(certify.Orthonormalize(optimum.items.vectors, g.Roots()), span.Basis)
+	result.Angles = certify.Angles(certify.Orthonormalize(nil, optimum.items.vectors, g.Roots()), span.Basis)
 	if labels == nil {
 		return result, nil
 	}

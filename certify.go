@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/certify"
 	"github.com/eigenpair/eigenpair/internal/graph"
-	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // CertifyOptions are the settings of [Model.Certify].
@@ -63,7 +64,7 @@ func (m *Model) Certify(ctx context.Context, labels []Label, options CertifyOpti
 	}
 	// Each of the two is mostly a local search on one thread.
 	var errs [2]error
-	parallel.Each(2, func(_, task int) {
+	m.world.Each(2, func(_, task int) {
 		switch {
 		case task == 1:
 			errs[1] = c.bracketRho(options.Seed)
@@ -71,7 +72,7 @@ func (m *Model) Certify(ctx context.Context, labels []Label, options CertifyOpti
 			c.proveFromAnswers(answers)
 		case known == nil:
 			c.Evidence, c.Advice = NoLabels, adviceWithoutLabels
-		case len(known.members) == len(c.side.ids):
+		case ranks.Total(m.world, len(known.members)) == c.Size:
 			c.prove(known)
 		default:
 			errs[0] = c.estimate(known)
@@ -115,10 +116,14 @@ func (c *certifier) note(format string, args ...any) {
 	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
 }
 
+func (m *Model) checkMemoryToCertify(members int) error {
+	return m.checkShareOfMemory("certifying this", 24*float64(m.info.Pairs)+float64(members)*float64(20*m.info.K+400))
+}
+
 // measureSpan fills in what needs no labels.
 func (c *certifier) measureSpan(ctx context.Context, options CertifyOptions) error {
-	n := float64(len(c.side.ids))
-	if err := checkMemory("certifying this", 24*float64(c.info.Pairs)+n*float64(20*c.info.K+400)); err != nil {
+	n := c.ownersOf(c.side).Total()
+	if err := c.checkMemoryToCertify(n); err != nil {
 		return err
 	}
 	g, err := c.graphOn(c.side)
@@ -126,13 +131,13 @@ func (c *certifier) measureSpan(ctx context.Context, options CertifyOptions) err
 		return err
 	}
 	c.span = certify.NewSpan(g, c.vertexVectors(c.side).ColRange(1, c.info.K))
-	if n*float64(c.info.K) > 1<<24 {
+	if float64(n)*float64(c.info.K) > 1<<24 {
 		runtime.GC() // NewSpan's scratch is as large as the basis; what follows can use it again
 	}
 	if err := c.span.BoundGap(ctx, options.Seed, options.Progress.of("bounding the gap")); err != nil {
 		return err
 	}
-	c.On, c.Size, c.K, c.Teleport = c.side.side, len(c.side.ids), c.span.Basis.Cols, c.info.Teleport
+	c.On, c.Size, c.K, c.Teleport = c.side.side, n, c.span.Basis.Cols, c.info.Teleport
 	c.Gap, c.Coupling, c.Spectrum = Figure(c.span.Gap), Figure(c.span.Coupling), c.span.Ritz
 	c.ks = certify.Ladder(c.K)
 	teleported := g.TeleportShare()
@@ -197,7 +202,7 @@ func (c *certifier) prove(known *labelling) {
 	if tally != nil {
 		symptoms.Pairs = certify.NeighborError(g, tally)
 		for _, s := range certify.Suspects(g, tally, 20) {
-			id, own := c.side.ids[c.memberAt(s.Vertex)], known.classes[y.Class[s.Vertex]]
+			id, own := c.idsAt(c.side, []int{c.memberAt(s.Vertex)})[0], known.classes[s.Own]
 			c.Suspects = append(c.Suspects, Suspect{id, own, known.classes[s.Suggested], s.OwnShare, s.SuggestedShare})
 		}
 	}
@@ -216,7 +221,7 @@ func (c *certifier) setBound(bound float64) {
 // class Count, and returns the weight of the members that have another.
 func (c *certifier) vertexLabels(known *labelling) (y graph.Labels, dissent float64) {
 	n := c.span.Graph.Size()
-	y, lead := graph.Labels{Class: slices.Repeat([]int32{int32(len(known.classes))}, n), Count: len(known.classes)}, make([]int32, n)
+	y, lead := c.span.Graph.Labels(slices.Repeat([]int32{int32(len(known.classes))}, n), len(known.classes)), make([]int32, n)
 	for _, entry := range known.members { // Boyer–Moore majority vote
 		x := c.vertexOf(int(entry.position))
 		if lead[x] == 0 {
@@ -238,7 +243,8 @@ func (c *certifier) errorOf(predictions []int32, known *labelling) (weighted, un
 			unweighted++
 		}
 	}
-	return weighted, unweighted / Figure(len(known.members))
+	sums := ranks.Sum(c.world, []Figure{weighted, unweighted, Figure(len(known.members))})
+	return sums[0], sums[1] / sums[2]
 }
 
 // bracketRho puts ρ between the spectrum's bound and the worst conductance of a partition.
@@ -269,25 +275,28 @@ func (c *certifier) ratePaper() {
 
 func (c *certifier) drawSample(known *labelling, seed uint64) {
 	const size = 2000
-	order := random.NewKey(seed, "sample").Stream().Perm(len(c.side.ids))
-	rows := make([]int32, min(size, len(order)))
-	for i := range rows {
-		rows[i] = int32(order[i])
+	owners, stream, drawn := c.ownersOf(c.side), random.NewKey(seed, "sample").Stream(), map[int]bool{}
+	for len(drawn) < min(size, owners.Total()) {
+		drawn[stream.IntN(owners.Total())] = true
 	}
-	slices.Sort(rows)
+	positions := slices.Sorted(maps.Keys(drawn))
+	var rows []int32 // this rank's
+	for _, position := range positions {
+		if lo, hi := owners.Own(c.world); lo <= position && position < hi {
+			rows = append(rows, int32(position-lo))
+		}
+	}
 	vectors := selectRows(c.side.vectors, rows).Clone()
 	c.makeUnit(vectors)
-	c.Sample = &Vectors{K: vectors.Cols, Values: vectors.Data}
-	for _, row := range rows {
-		c.Sample.IDs = append(c.Sample.IDs, c.side.ids[row])
-	}
+	c.Sample = &Vectors{IDs: c.idsAt(c.side, positions), K: vectors.Cols, Values: ranks.Join(c.world, vectors.Data)}
 	if known == nil {
 		return
 	}
-	c.Sample.Labels = make([]string, len(rows))
+	labels := make([]string, len(rows))
 	for _, entry := range known.members {
 		if i, sampled := slices.BinarySearch(rows, entry.position); sampled {
-			c.Sample.Labels[i] = known.classes[entry.class]
+			labels[i] = known.classes[entry.class]
 		}
 	}
+	c.Sample.Labels = slices.Concat(ranks.Collect(c.world, labels)...)
 }

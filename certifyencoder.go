@@ -228,7 +228,7 @@ func (c *encoderCertifier) errorByK() {
 		}
 	}
 	// Least squares needs a few labels for each column.
-	basis := certify.Orthonormalize(selectRows(c.side.vectors, items).ColRange(1, min(c.K, 1+len(items)/2)), root)
+	basis := certify.Orthonormalize(nil, selectRows(c.side.vectors, items).ColRange(1, min(c.K, 1+len(items)/2)), root)
 	ks := certify.Ladder(basis.Cols)
 	for i, heldOut := range certify.HeldOutErrors(certify.Witnesses(basis, labelled, ks)) {
 		c.ByK = append(c.ByK, Truncation{K: ks[i], Gap: noFigure, Bound: noFigure, Error: Figure(heldOut), BoundAtOnePercent: 1})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/certify"
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 const adviceWithoutLabels = "Without labels, the bound depends on how often pairs would cross your classes. " +
@@ -14,16 +15,18 @@ const adviceWithoutLabels = "Without labels, the bound depends on how often pair
 
 // describeClasses fills in the leakage, in all and by class, and returns the heaviest class.
 func (c *certifier) describeClasses(known *labelling, task certify.Task, mixing dense.Matrix64) (heaviest int32) {
-	classes, total := make([]ClassLeakage, len(known.classes)), 0.0
+	r, total := len(known.classes), 0.0
+	classes, counts, weights := make([]ClassLeakage, r), make([]int, r), make([]float64, r)
 	for _, entry := range known.members {
-		classes[entry.class].Count++
-		classes[entry.class].Weight += c.side.weights[entry.position]
+		counts[entry.class]++
+		weights[entry.class] += c.side.weights[entry.position]
 		total += c.side.weights[entry.position]
 	}
+	counts, weights, total = ranks.Sum(c.world, counts), ranks.Sum(c.world, weights), ranks.Total(c.world, total)
 	order := make([]int, len(classes))
 	for a := range classes {
 		class, leaving, most := &classes[a], certify.Leaving(mixing, a), 0.0
-		class.Class, class.Weight, order[a] = known.classes[a], class.Weight/total, a
+		class.Class, class.Count, class.Weight, order[a] = known.classes[a], counts[a], weights[a]/total, a
 		class.Leakage, class.ChanceLeakage = Figure(leaving/(leaving+mixing.At(a, a))), 1-class.Weight
 		for b, pairs := range mixing.Row(a) {
 			if b != a && pairs > most {
@@ -39,7 +42,7 @@ func (c *certifier) describeClasses(known *labelling, task certify.Task, mixing 
 		}
 		c.Classes, c.Mixing = append(c.Classes, classes[a]), append(c.Mixing, row)
 	}
-	c.Labelled, c.Leakage, c.ChanceLeakage = len(known.members), Figure(task.Leakage), Figure(task.Spread)
+	c.Labelled, c.Leakage, c.ChanceLeakage = ranks.Total(c.world, len(known.members)), Figure(task.Leakage), Figure(task.Spread)
 	c.BaselineError = Figure(c.Classes[0].ChanceLeakage)
 	if c.K < 2*len(classes) {
 		c.note("k is %d, less than twice the %d classes, so the paper's theorem and its rate do not apply; nothing else here needs them", c.K, len(classes))
@@ -49,7 +52,7 @@ func (c *certifier) describeClasses(known *labelling, task certify.Task, mixing 
 
 // complete adds the symptoms that do not depend on how many labels there are.
 func (c *certifier) complete(s certify.Symptoms) certify.Symptoms {
-	s.Baseline, s.Exhausted = float64(c.BaselineError), c.rank() < c.info.K || c.K >= min(c.span.Graph.Size(), maxK)
+	s.Baseline, s.Exhausted = float64(c.BaselineError), c.rank() < c.info.K || c.K >= min(c.span.Graph.Owners().Total(), maxK)
 	return s
 }
 
@@ -68,7 +71,7 @@ func (c *certifier) advise(s certify.Symptoms) {
 	case certify.RaiseK:
 		c.Diagnosis = new(RaiseK)
 		c.Advice = fmt.Sprintf("k is too small: the neighbours' labels tell a class with about %s error, but these %d columns only with about %s. Try -k %d.",
-			percent(s.Pairs), c.K, percent(s.Embedding), min(max(4*c.K, 2*len(c.Classes)), c.span.Graph.Size(), maxK))
+			percent(s.Pairs), c.K, percent(s.Embedding), min(max(4*c.K, 2*len(c.Classes)), c.span.Graph.Owners().Total(), maxK))
 	case certify.Fine:
 		c.Diagnosis = new(Fine)
 		c.Advice = fmt.Sprintf("The embedding is fine: a probe on these labels errs on about %s of held-out %s by weight, against %s for the baseline. "+

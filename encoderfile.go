@@ -6,6 +6,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/augment"
 	"github.com/eigenpair/eigenpair/internal/certify"
 	"github.com/eigenpair/eigenpair/internal/nn"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
@@ -56,7 +57,7 @@ func (r *modelReader) readEncoder(m *Model) {
 		r.require(!slices.ContainsFunc(ritz.Values, outside) && !slices.ContainsFunc(ritz.Mean, notFinite), prefix+"values")
 	}
 	width := e.network.Width(nn.Backbone)
-	if m.items = r.collection(SideItems, "", m.info.Items, width); r.err != nil {
+	if m.items = r.collection(SideItems, "", ranks.Even(nil, m.info.Items), width); r.err != nil {
 		return
 	}
 	if e.features, e.fingerprint = m.items.vectors, stored.Fingerprint; m.info.Pairs > 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/stats"
 )
 
@@ -23,14 +24,14 @@ func (c *certifier) estimate(known *labelling) error {
 	y, _ := c.vertexLabels(known)
 	var vertices []int32
 	var root []float64
-	labelled := graph.Labels{Count: y.Count}
+	labelled := c.span.Graph.Labels(nil, y.Count)
 	for x, class := range y.Class {
 		if int(class) < y.Count {
 			vertices, labelled.Class = append(vertices, int32(x)), append(labelled.Class, class)
 			root = append(root, math.Sqrt(c.span.Graph.Weights()[x]))
 		}
 	}
-	total := kernel.Dot(root, root)
+	total := ranks.Total(c.world, kernel.Dot(root, root))
 	weights := labelled.Sum(func(i int) float64 { return root[i] * root[i] / total })
 	mixing, sample, err := c.estimateMixing(y, weights)
 	if err != nil {
@@ -42,7 +43,7 @@ func (c *certifier) estimate(known *labelling) error {
 	c.note("only %d of %d %s have a label, so these figures are estimates, from pairs that hold %.2g%% of the weight; --ask gives a proof from a sample of pairs",
 		c.Labelled, c.Size, c.On, 100*sample.seen)
 
-	basis := certify.Orthonormalize(selectRows(c.vertexVectors(c.side), vertices).ColRange(1, c.info.K), root)
+	basis := certify.Orthonormalize(c.world, selectRows(c.vertexVectors(c.side), vertices).ColRange(1, c.info.K), root)
 	errors := certify.HeldOutErrors(certify.Witnesses(basis, labelled, certify.Ladder(basis.Cols)))
 	least := slices.Min(errors)
 	c.PlainError, c.Error = Figure(least), Figure(least)

@@ -29,14 +29,15 @@ func (f *Figure) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*float64)(f))
 }
 
+const shownExamples = 5
+
 // examples quotes the first few ids, for a message.
 func examples(ids []string) string {
-	const shown = 5
 	var quoted []string
-	for _, id := range ids[:min(shown, len(ids))] {
+	for _, id := range ids[:min(shownExamples, len(ids))] {
 		quoted = append(quoted, fmt.Sprintf("%.60q", id))
 	}
-	if len(ids) > shown {
+	if len(ids) > shownExamples {
 		quoted = append(quoted, "…")
 	}
 	return strings.Join(quoted, ", ")

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // maxClasses bounds the number of classes, since some tables have a cell for each two.
@@ -12,10 +14,11 @@ const maxClasses = 2000
 
 // A labelling is labels matched with one side of a model.
 type labelling struct {
-	on      *collection
-	classes []string // of the known ids, in order of first appearance
-	members []member // each distinct pair of a known id and a class
-	unknown []Label  // the labels whose id the model lacks
+	on       *collection
+	classes  []string // of the known ids, in order of first appearance
+	members  []member // each distinct pair of a known id and a class
+	unknown  []Label  // the labels whose id the model lacks
+	unlisted int      // the number of more such labels, which only other ranks have seen
 }
 
 // A member is a position in a collection with the index of a class.
@@ -29,6 +32,9 @@ func (m *Model) match(labels []Label, side Side, multiple bool) (*labelling, err
 	on, err := m.sideOf(labels, side)
 	if err != nil {
 		return nil, err
+	}
+	if m.world != nil {
+		return m.matchAcrossRanks(on, labels)
 	}
 	l, err := on.match(labels, multiple)
 	if err != nil {
@@ -49,7 +55,7 @@ func (c *collection) match(labels []Label, multiple bool) (*labelling, error) {
 		class, seen := classIndex[label.Class]
 		if !seen {
 			if class = int32(len(l.classes)); class == maxClasses {
-				return nil, badInput("the labels have more than the limit of %d classes, among them %s: are the id and label columns swapped?", maxClasses, examples(l.classes))
+				return nil, errTooManyClasses(l.classes)
 			}
 			classIndex[label.Class], l.classes = class, append(l.classes, label.Class)
 		}
@@ -67,9 +73,17 @@ func (c *collection) match(labels []Label, multiple bool) (*labelling, error) {
 		l.members = append(l.members, entry)
 	}
 	if len(l.members) == 0 {
-		return nil, badInput("no labelled id is in the model: the labels have %s, and the model's %s are %s", examples(labelIDs(labels)), c.side, examples(c.ids))
+		return nil, errNoKnownID(labelIDs(labels), c.side, c.ids)
 	}
 	return l, nil
+}
+
+func errTooManyClasses(classes []string) error {
+	return badInput("the labels have more than the limit of %d classes, among them %s: are the id and label columns swapped?", maxClasses, examples(classes))
+}
+
+func errNoKnownID(labelled []string, side Side, ids []string) error {
+	return badInput("no labelled id is in the model: the labels have %s, and the model's %s are %s", examples(labelled), side, examples(ids))
 }
 
 func labelIDs(labels []Label) []string {
@@ -85,29 +99,21 @@ func (l *labelling) unknownNote() []string {
 	if len(l.unknown) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("the model lacks %d of the labelled ids: %s", len(l.unknown), examples(labelIDs(l.unknown)))}
+	return []string{fmt.Sprintf("the model lacks %d of the labelled ids: %s", len(l.unknown)+l.unlisted, examples(labelIDs(l.unknown)))}
 }
 
 // sideOf returns the side that was asked for, or else the one that the ids clearly fit.
 func (m *Model) sideOf(labels []Label, side Side) (*collection, error) {
-	if len(labels) == 0 {
+	if !ranks.Any(m.world, len(labels) > 0) {
 		return nil, badInput("there are no labels")
 	}
 	if side != "" || m.groups == nil || m.info.Noise != nil {
 		return m.on(side)
 	}
-	fit := func(c *collection) (count int) {
-		for _, label := range labels {
-			if _, known := c.find(label.ID); known {
-				count++
-			}
-		}
-		return count
-	}
-	switch items, groups := fit(m.items), fit(m.groups); {
+	switch items, groups := m.countKnown(m.items, labels), m.countKnown(m.groups, labels); {
 	case items == 0 && groups == 0:
 		return nil, badInput("no labelled id is in the model: the labels have %s; the model's items are %s and its groups %s",
-			examples(labelIDs(labels)), examples(m.items.ids), examples(m.groups.ids))
+			examples(m.someOf(labelIDs(labels))), examples(m.items.ids), examples(m.groups.ids))
 	case items > 2*groups:
 		return m.items, nil
 	case groups > 2*items:

@@ -94,11 +94,25 @@ func (c *collection) tensors(w *ranks.World, prefix string) []tensorfile.Tensor 
 // Load reads a model and verifies its checksums. The graph is read when a call first
 // needs it; until then, or until the model is collected, the file stays open.
 func Load(path string) (*Model, error) {
+	r, closeFile := openModel(nil, path)
+	m := r.model()
+	if r.err != nil {
+		return nil, errors.Join(r.error(), closeFile())
+	}
+	m.setSource(func() (*source, error) {
+		from := r.source(m)
+		return from, errors.Join(r.error(), closeFile())
+	})
+	return m, nil
+}
+
+func openModel(w *ranks.World, path string) (r *modelReader, closeFile func() error) {
+	r = &modelReader{world: w, path: path}
 	file, err := os.Open(path)
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, &InputError{File: path, Reason: pathError.Err.Error()}
+		r.fail("%v", pathError.Err)
+		return r, func() error { return nil }
 	}
-	r := &modelReader{path: path}
 	status, err := file.Stat()
 	switch {
 	case err != nil:
@@ -106,25 +120,18 @@ func Load(path string) (*Model, error) {
 	case !status.Mode().IsRegular():
 		r.fail("not a model file")
 	default:
-		r.File, r.err = tensorfile.Open(file, status.Size())
+		r.File, r.err = tensorfile.OpenShare(w, file, status.Size())
 	}
-	m := r.model()
-	if r.err != nil {
-		return nil, errors.Join(r.error(), file.Close())
-	}
-	m.setSource(func() (*source, error) {
-		from := r.source(m)
-		return from, errors.Join(r.error(), file.Close())
-	})
-	return m, nil
+	return r, file.Close
 }
 
 // A modelReader takes parts from a file until the first fault, which it keeps. The
 // checksums rule out accidents, but a file may have been made by another program.
 type modelReader struct {
 	*tensorfile.File
-	path string
-	err  error
+	world *ranks.World
+	path  string
+	err   error
 }
 
 func (r *modelReader) fail(format string, args ...any) {
@@ -164,6 +171,24 @@ func readTensor[T tensorfile.Element](r *modelReader, name string, shape ...int)
 	return data
 }
 
+// readRows reads rows lo up to hi of a tensor of the given shape.
+func readRows[T tensorfile.Element](r *modelReader, name string, lo, hi int, shape ...int) (data []T) {
+	if r.err != nil {
+		return nil
+	}
+	var found []int
+	if found, r.err = tensorfile.Shape[T](r.File, name); !r.require(slices.Equal(found, shape), name) {
+		return nil
+	}
+	width := 1
+	for _, extent := range shape[1:] {
+		width *= extent
+	}
+	data = make([]T, (hi-lo)*width)
+	r.err = tensorfile.ReadPart(r.File, name, data, lo*width)
+	return data
+}
+
 // matrix reads finite numbers in a positive number of rows; cols may be −1.
 func (r *modelReader) matrix(name string, rows, cols int) dense.Matrix {
 	data := readTensor[float32](r, name, rows, cols)
@@ -189,19 +214,23 @@ func (r *modelReader) model() *Model {
 	return m
 }
 
-func (r *modelReader) readEmbedding(m *Model) {
-	info := m.info
+func (r *modelReader) fitsEmbedding(info Info) bool {
 	grouped := slices.Contains([]Kind{KindGroups, KindBaskets, KindText}, info.Kind)
 	if info.Noise != nil {
 		grouped = info.Noise.fits(info)
 	}
 	single := info.Kind == KindPairs || info.Kind == KindTable && info.Neighbors > 0 && info.Neighbors <= maxNeighbors
-	if !r.require((grouped && info.Groups > 0 || single && info.Groups == 0 && info.Noise == nil) && info.K <= info.Items && info.Pairs > 0 && info.TotalWeight > 0, "info") {
+	return r.require((grouped && info.Groups > 0 || single && info.Groups == 0 && info.Noise == nil) && info.K <= info.Items && info.Pairs > 0 && info.TotalWeight > 0, "info")
+}
+
+func (r *modelReader) readEmbedding(m *Model) {
+	info := m.info
+	if !r.fitsEmbedding(info) {
 		return
 	}
-	m.items = r.collection(SideItems, "", info.Items, info.K)
+	m.items = r.collection(SideItems, "", ranks.Even(nil, info.Items), info.K)
 	if info.Groups > 0 {
-		m.groups = r.collection(SideGroups, "groups.", info.Groups, info.K)
+		m.groups = r.collection(SideGroups, "groups.", ranks.Even(nil, info.Groups), info.K)
 	}
 	if info.Kind == KindTable || info.Noise != nil {
 		r.readTable(m)
@@ -227,18 +256,26 @@ func (r *modelReader) readInfo(info *Info) bool {
 		(info.Noise == nil || info.Training == nil), "info")
 }
 
-func (r *modelReader) collection(side Side, prefix string, n, k int) *collection {
-	vectors, weights := r.matrix(prefix+"vectors", n, k), readTensor[float64](r, prefix+"weights", n)
-	text, offsets := string(readTensor[uint8](r, prefix+"ids.bytes", -1)), readTensor[int64](r, prefix+"ids.offsets", n+1)
-	if r.err != nil || !r.require(slices.IsSorted(offsets) && offsets[0] == 0 && offsets[n] == int64(len(text)), prefix+"ids.offsets") {
+// collection reads the members that this process owns.
+func (r *modelReader) collection(side Side, prefix string, owners ranks.Split, k int) *collection {
+	n := owners.Total()
+	lo, hi := owners.Own(r.world)
+	vectors, weights := readRows[float32](r, prefix+"vectors", lo, hi, n, k), readRows[float64](r, prefix+"weights", lo, hi, n)
+	offsets, end := readRows[int64](r, prefix+"ids.offsets", lo, hi+1, n+1), readRows[int64](r, prefix+"ids.offsets", n, n+1, n+1)
+	if !r.require(hi > lo && !slices.ContainsFunc(vectors, notFinite), prefix+"vectors") ||
+		!r.require(slices.IsSorted(offsets) && (offsets[0] == 0 || offsets[0] > 0 && lo > 0) && offsets[hi-lo] <= end[0], prefix+"ids.offsets") {
+		return nil
+	}
+	text := string(readRows[uint8](r, prefix+"ids.bytes", int(offsets[0]), int(offsets[hi-lo]), int(end[0])))
+	if r.err != nil {
 		return nil
 	}
 	r.require(slices.Min(weights) > 0 && !math.IsInf(slices.Max(weights), 0), prefix+"weights")
-	ids := make([]string, n)
+	ids := make([]string, hi-lo)
 	for i := range ids {
-		ids[i] = text[offsets[i]:offsets[i+1]]
+		ids[i] = text[offsets[i]-offsets[0] : offsets[i+1]-offsets[0]]
 	}
-	return newCollection(side, ids, vectors, weights)
+	return newCollection(side, ids, dense.Wrap(hi-lo, k, vectors), weights)
 }
 
 func (r *modelReader) encoding() (e encoding) {
@@ -271,11 +308,12 @@ func (r *modelReader) source(m *Model) *source {
 }
 
 func (r *modelReader) entries(m *Model) (entries graph.Entries) {
-	entries.Row, entries.Col = readTensor[int32](r, "graph.first", m.info.Pairs), readTensor[int32](r, "graph.second", m.info.Pairs)
+	lo, hi := ranks.Even(r.world, m.info.Pairs).Own(r.world)
+	entries.Row, entries.Col = readRows[int32](r, "graph.first", lo, hi, m.info.Pairs), readRows[int32](r, "graph.second", lo, hi, m.info.Pairs)
 	if r.Has("graph.weights") {
-		entries.Weights = readTensor[float32](r, "graph.weights", m.info.Pairs)
+		entries.Weights = readRows[float32](r, "graph.weights", lo, hi, m.info.Pairs)
 	}
 	rows, cols := m.entriesShape()
-	r.require(validateEntries(entries, rows, cols) == nil, "the graph")
+	r.require(lo == hi || validateEntries(entries, rows, cols) == nil, "the graph")
 	return entries
 }

@@ -26,7 +26,7 @@ func (s *Span) Ordered() Ordered {
 // with row i of the second. The features are those of the first half.
 func OrderViews(views dense.Matrix) Ordered {
 	n := views.Rows / 2
-	basis := Orthonormalize(views, slices.Repeat([]float64{1}, 2*n))
+	basis := Orthonormalize(nil, views, slices.Repeat([]float64{1}, 2*n))
 	agreement := dense.Gram(basis.RowRange(0, n), basis.RowRange(n, 2*n))
 	kernel.AddScaled(agreement.Data, 1, agreement.Transposed().Data)
 	return order(basis.RowRange(0, n), agreement)

@@ -8,6 +8,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 const (
@@ -84,6 +85,7 @@ func Measure(g *graph.Graph, tally *graph.Tally) Task {
 		}
 		sums[0], sums[1] = leakage, roughness
 	})
+	ranks.Sum(g.World(), sums)
 	task := NewTask(sums[0], g.ClassWeights(tally.Labels))
 	task.Roughness = sums[1]
 	return task

@@ -159,7 +159,7 @@ func TestHeldOutErrorIsThatOfFittingWithoutEachVertex(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 5))
 	s := randomSpecimen(rng, onPairs, 70)
 	_, eigenvectors := eigenOf(t, s.laplacian())
-	basis, ks := Orthonormalize(s.vectors(rng, eigenvectors, 12, arbitrary), s.Roots()), []int{3, 13}
+	basis, ks := Orthonormalize(nil, s.vectors(rng, eigenvectors, 12, arbitrary), s.Roots()), []int{3, 13}
 	for i, witness := range Witnesses(basis, s.labels, ks) {
 		leading, want, wrong := basis.ColRange(0, ks[i]), 0.0, 0.0
 		for x, w := range s.Weights() {

@@ -8,6 +8,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // Verdict names what most limits a classifier.
@@ -54,11 +55,10 @@ func (s Symptoms) Verdict() Verdict {
 // the shares of a vertex's pairs that reach each class, on up to 20,000 vertices. Unlike
 // a plain vote, it learns to discount the large classes.
 func NeighborError(g *graph.Graph, tally *graph.Tally) float64 {
-	stride := parallel.Chunks(g.Size(), 20_000)
-	shares, toClass := dense.New(parallel.Chunks(g.Size(), stride), tally.Count), make([]float64, tally.Count)
-	labels, root := graph.Labels{Count: tally.Count}, make([]float64, shares.Rows)
-	for i := range shares.Rows {
-		x := i * stride
+	sample := spaced(g, 20_000)
+	shares, toClass := dense.New(len(sample), tally.Count), make([]float64, tally.Count)
+	labels, root := g.Labels(nil, tally.Count), make([]float64, shares.Rows)
+	for i, x := range sample {
 		tally.Affinity(x, toClass)
 		others := max(g.Weights()[x]-tally.Self[x], slack*g.Weights()[x])
 		for class, weight := range toClass {
@@ -66,13 +66,24 @@ func NeighborError(g *graph.Graph, tally *graph.Tally) float64 {
 		}
 		labels.Class, root[i] = append(labels.Class, tally.Class[x]), math.Sqrt(g.Weights()[x])
 	}
-	basis := Orthonormalize(shares, root)
+	basis := Orthonormalize(g.World(), shares, root)
 	return Witnesses(basis, labels, []int{basis.Cols})[0].HeldOutError
+}
+
+// spaced returns the own ones of up to count evenly spaced vertices.
+func spaced(g *graph.Graph, count int) (vertices []int) {
+	stride := parallel.Chunks(g.Owners().Total(), count)
+	lo, hi := g.Owners().Own(g.World())
+	for x := parallel.Chunks(lo, stride) * stride; x < hi; x += stride {
+		vertices = append(vertices, x-lo)
+	}
+	return vertices
 }
 
 // Suspect is a vertex whose pairs with others lead mostly to one other class.
 type Suspect struct {
-	Vertex, Suggested        int
+	Vertex                   int // among all ranks'
+	Own, Suggested           int
 	OwnShare, SuggestedShare float64
 }
 
@@ -80,18 +91,21 @@ type Suspect struct {
 // larger part of a light vertex's pairs, so a vertex with much evidence ranks higher.
 func Suspects(g *graph.Graph, tally *graph.Tally, count int) []Suspect {
 	var suspects []Suspect
-	toClass := make([]float64, tally.Count)
+	toClass, first := make([]float64, tally.Count), g.Owners()[g.World().Rank()]
 	for x, w := range g.Weights() {
 		tally.Affinity(x, toClass)
 		own, others := tally.Class[x], w-tally.Self[x]
 		if best, weight := argmaxBeside(toClass, own); best != own && weight > others/2 && others > clearance*w {
-			suspects = append(suspects, Suspect{x, int(best), toClass[own] / others, weight / others})
+			suspects = append(suspects, Suspect{first + x, int(own), int(best), toClass[own] / others, weight / others})
 		}
 	}
-	slices.SortStableFunc(suspects, func(a, b Suspect) int {
-		return cmp.Compare(b.SuggestedShare-b.OwnShare, a.SuggestedShare-a.OwnShare)
-	})
-	return suspects[:min(count, len(suspects))]
+	worst := func(suspects []Suspect) []Suspect {
+		slices.SortStableFunc(suspects, func(a, b Suspect) int {
+			return cmp.Compare(b.SuggestedShare-b.OwnShare, a.SuggestedShare-a.OwnShare)
+		})
+		return suspects[:min(count, len(suspects))]
+	}
+	return worst(ranks.Join(g.World(), worst(suspects)))
 }
 
 // ClusterCounts returns up to count numbers m ≥ 2 after which the Ritz values take their

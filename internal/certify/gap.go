@@ -9,6 +9,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/lanczos"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 const (
@@ -18,10 +19,10 @@ const (
 
 // BoundGap sets Gap, and tells progress of each step.
 func (s *Span) BoundGap(ctx context.Context, seed uint64, progress func(done, total int64)) (err error) {
-	switch v := s.Basis; {
-	case v.Cols == v.Rows:
+	switch n := s.Graph.Owners().Total(); {
+	case s.Basis.Cols == n:
 		s.Gap = math.Inf(1)
-	case v.Rows <= denseLimit:
+	case n <= denseLimit:
 		s.Gap = s.denseGap()
 	default:
 		s.Gap, err = s.lanczosGap(ctx, seed, progress)
@@ -33,24 +34,26 @@ func (s *Span) BoundGap(ctx context.Context, seed uint64, progress func(done, to
 // denseGap returns 2 minus the largest eigenvalue of Q(Ā + I)Q. The shift keeps the zeros
 // that Q adds from being the largest.
 func (s *Span) denseGap() float64 {
-	n := s.Basis.Rows
-	q, shifted := dense.Identity(n), dense.New64(n, n)
-	kernel.AddScaled(q.Data, -1, dense.Product(s.Basis, s.Basis.Transposed()).Data)
+	w, n := s.Graph.World(), s.Graph.Owners().Total()
+	whole := dense.Wrap(n, s.Basis.Cols, ranks.Join(w, s.Basis.Clone().Data))
+	q, shifted := dense.Identity(n).RowRange(s.Graph.Owners().Own(w)).Clone(), dense.New64(s.Basis.Rows, n)
+	kernel.AddScaled(q.Data, -1, dense.Product(s.Basis, whole.Transposed()).Data)
 	s.exact.Apply(shifted, q)
 	kernel.AddScaled(shifted.Data, 1, q.Data)
-	return 2 - dense.SymmetricValues(dense.SymmetricGram(q, shifted))[0]
+	return 2 - dense.SymmetricValues(gram(w, q, shifted))[0]
 }
 
 // lanczosGap returns 1 minus a ceiling on Ā in the range of Q. A step costs
 // O(entries + n·k).
 func (s *Span) lanczosGap(ctx context.Context, seed uint64, progress func(done, total int64)) (float64, error) {
 	n, share := s.Basis.Rows, 0.01 // of the gap that may be lost
-	if n*s.Basis.Cols+s.Graph.Entries() < 1<<23 {
+	if s.Graph.Owners().Total()*s.Basis.Cols+s.Graph.Entries() < 1<<23 {
 		share = 0.002 // about twice the steps, where they are cheap
 	}
 	tolerance := share * max(0.1, s.Ritz[len(s.Ritz)-1])
 	ceiling, err := lanczos.Ceiling(ctx, lanczos.Operator{
 		Size:    n,
+		World:   s.Graph.World(),
 		Apply:   func(dst, src []float64) { s.exact.Apply(dense.Wrap(n, 1, dst), dense.Wrap(n, 1, src)) },
 		Confine: s.removeSpan,
 	}, lanczosDoubt, tolerance, random.NewKey(seed, "gap"), progress)
@@ -62,6 +65,7 @@ func (s *Span) removeSpan(v []float64) {
 	within := parallel.Sum(len(v), 4*rowChunk, s.Basis.Cols, func(lo, hi int, sums []float64) {
 		dense.Mul(dense.Wrap(1, len(sums), sums), dense.Wrap(1, hi-lo, v[lo:hi]), s.Basis.RowRange(lo, hi))
 	})
+	ranks.Sum(s.Graph.World(), within)
 	parallel.For(len(v), 4*rowChunk, func(lo, hi int) {
 		for x := lo; x < hi; x++ {
 			v[x] -= kernel.Dot(within, s.Basis.Row(x))

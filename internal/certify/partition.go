@@ -9,6 +9,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // Partition divides the vertices into non-empty parts.
@@ -38,9 +39,9 @@ func Split(g *graph.Graph, vectors dense.Matrix, parts int, seed uint64) Partiti
 		normalize(points.Row(x))
 	}
 	var best Partition
-	for start := range max(1, min(4, 20_000_000/(g.Entries()+g.Size()*parts)/4)) {
+	for start := range max(1, min(4, 20_000_000/(g.Entries()+g.Owners().Total()*parts)/4)) {
 		rng := random.NewKey(seed, "partition").At(uint64(start)).Stream()
-		candidate := refine(g, measurePartition(g, round(points, g.Weights(), parts, rng)))
+		candidate := refine(g, measurePartition(g, round(g, points, parts, rng)))
 		if start == 0 || candidate.Worst() < best.Worst() {
 			best = candidate
 		}
@@ -64,15 +65,19 @@ func dot(a, b []float32) (sum float32) {
 }
 
 // round clusters unit points by direction. It finds the centres on a sample.
-func round(points dense.Matrix, weights []float64, parts int, rng *rand.Rand) graph.Labels {
+func round(g *graph.Graph, points dense.Matrix, parts int, rng *rand.Rand) graph.Labels {
 	const rounds, perPart, leastSample = 12, 200, 20_000
-	stride := parallel.Chunks(points.Rows, max(leastSample, perPart*parts))
-	sample := dense.Matrix{Rows: parallel.Chunks(points.Rows, stride), Cols: points.Cols, Stride: stride * points.Stride, Data: points.Data}
+	var rows, weights []float32
+	for _, x := range spaced(g, max(leastSample, perPart*parts)) {
+		rows, weights = append(rows, points.Row(x)...), append(weights, float32(g.Weights()[x]))
+	}
+	weights = ranks.Join(g.World(), weights)
+	sample := dense.Wrap(len(weights), points.Cols, ranks.Join(g.World(), rows))
 	centers := spreadCenters(sample, parts, rng)
 	for range rounds {
 		sums := dense.New(parts, points.Cols)
 		for i, part := range assign(sample, centers) {
-			sum, weight := sums.Row(int(part)), float32(weights[i*stride])
+			sum, weight := sums.Row(int(part)), weights[i]
 			for j, value := range sample.Row(i) {
 				sum[j] += weight * value
 			}
@@ -82,7 +87,7 @@ func round(points dense.Matrix, weights []float64, parts int, rng *rand.Rand) gr
 		}
 		centers = sums
 	}
-	labels := graph.Labels{Class: assign(points, centers), Count: parts}
+	labels := g.Labels(assign(points, centers), parts)
 	fillEmptyParts(labels)
 	return labels
 }
@@ -127,14 +132,16 @@ func sizes(labels graph.Labels) []float64 { return labels.Sum(func(int) float64 
 
 func fillEmptyParts(labels graph.Labels) {
 	size, x := sizes(labels), 0
-	for part := range size {
-		for ; size[part] == 0; x++ {
-			if size[labels.Class[x]] > 1 {
-				size[labels.Class[x]]--
-				labels.Class[x], size[part] = int32(part), 1
+	ranks.InTurn(labels.World, func() {
+		for part := range size {
+			for ; size[part] == 0 && x < len(labels.Class); x++ {
+				if size[labels.Class[x]] > 1 {
+					size[labels.Class[x]]--
+					labels.Class[x], size[part] = int32(part), 1
+				}
 			}
 		}
-	}
+	}, nil, size)
 }
 
 // refine moves one vertex at a time while that lowers Σ conductance^p. A low power
@@ -161,8 +168,7 @@ func refine(g *graph.Graph, p Partition) Partition {
 		for part := range costs {
 			costs[part] = cost(cut[part], tally.Weights[part])
 		}
-		for sweep, moved := 0, true; moved && sweep < sweeps(g)/2+1; sweep++ {
-			moved = false
+		sweep := func() {
 			for x, w := range g.Weights() {
 				from := int(tally.Class[x])
 				if size[from] == 1 {
@@ -179,10 +185,15 @@ func refine(g *graph.Graph, p Partition) Partition {
 				}
 				if best != from {
 					cut[from], cut[best] = left, cut[best]+shared-2*affinity[best]
-					size[from], size[best], moved = size[from]-1, size[best]+1, true
+					size[from], size[best] = size[from]-1, size[best]+1
 					tally.Move(x, best)
 					costs[from], costs[best] = cost(cut[from], tally.Weights[from]), cost(cut[best], tally.Weights[best])
 				}
+			}
+		}
+		for range sweeps(g)/2 + 1 {
+			if !tally.InTurn(sweep, size, cut, costs) {
+				break
 			}
 		}
 		if candidate := measurePartition(g, tally.Clone()); candidate.Worst() <= p.Worst() {

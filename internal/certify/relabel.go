@@ -2,6 +2,7 @@ package certify
 
 import (
 	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // sweeps returns how many passes a local search may make over a graph.
@@ -27,12 +28,13 @@ func (s *Span) Relabel(y graph.Labels, task Task) (z graph.Labels, bound float64
 			continue
 		}
 		candidate := s.Bound(Measure(s.Graph, tally))
+		changed := 0.0
 		for x, class := range tally.Class {
 			if class != y.Class[x] {
-				candidate += s.Graph.Weights()[x]
+				changed += s.Graph.Weights()[x]
 			}
 		}
-		if candidate < bound {
+		if candidate += ranks.Total(s.Graph.World(), changed); candidate < bound {
 			z, bound = tally.Clone(), candidate
 		}
 	}
@@ -43,8 +45,7 @@ func (s *Span) Relabel(y graph.Labels, task Task) (z graph.Labels, bound float64
 // reports whether any moved.
 func descend(g *graph.Graph, tally *graph.Tally, y graph.Labels, price, floor float64) (changed bool) {
 	gain := make([]float64, tally.Count)
-	for sweep, moved := 0, true; moved && sweep < sweeps(g); sweep++ {
-		moved = false
+	sweep := func() {
 		for x, w := range g.Weights() {
 			tally.Affinity(x, gain)
 			now := tally.Class[x]
@@ -61,9 +62,11 @@ func descend(g *graph.Graph, tally *graph.Tally, y graph.Labels, price, floor fl
 			}
 			if best != int(now) {
 				tally.Move(x, best)
-				moved, changed = true, true
 			}
 		}
+	}
+	for left := sweeps(g); left > 0 && tally.InTurn(sweep); left-- {
+		changed = true
 	}
 	return changed
 }

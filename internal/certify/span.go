@@ -11,6 +11,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // rowChunk is one task's share of a pass over the basis.
@@ -41,20 +42,21 @@ type Span struct {
 // NewSpan measures the span of vectors, which have a row for each vertex. Its Gap is
 // not known until BoundGap is called. For k columns it costs O(n·k² + k·entries).
 func NewSpan(g *graph.Graph, vectors dense.Matrix) *Span {
-	s := &Span{Graph: g, Basis: Orthonormalize(vectors, g.Roots()), exact: g.Exact()}
+	w := g.World()
+	s := &Span{Graph: g, Basis: Orthonormalize(w, vectors, g.Roots()), exact: g.Exact()}
 	v := s.Basis
 	image := dense.New64(v.Rows, v.Cols)
 	for lo := 0; lo < v.Cols; lo += graph.Strip {
 		hi := min(v.Cols, lo+graph.Strip)
 		s.exact.Apply(image.ColRange(lo, hi), v.ColRange(lo, hi))
 	}
-	adjacency := dense.SymmetricGram(v, image)
+	adjacency := gram(w, v, image)
 	parallel.For(v.Rows, rowChunk, func(lo, hi int) {
 		within := dense.New64(hi-lo, v.Cols)
 		dense.Mul(within, v.RowRange(lo, hi), adjacency)
 		kernel.AddScaled(image.RowRange(lo, hi).Data, -1, within.Data)
 	})
-	s.outside = dense.SymmetricGram(image, image) // QĀV is −QLV
+	s.outside = gram(w, image, image) // QĀV is −QLV
 	s.inside = dense.Identity(v.Cols)
 	kernel.AddScaled(s.inside.Data, -1, adjacency.Data)
 	s.Spectrum = Spectrum{Ritz: s.ritzValues(v.Cols), Gap: math.NaN(), Coupling: spectralNorm(s.outside), Top: 2}
@@ -64,11 +66,18 @@ func NewSpan(g *graph.Graph, vectors dense.Matrix) *Span {
 	return s
 }
 
+// gram is dense.SymmetricGram for rows that ranks may share.
+func gram(w *ranks.World, a, b dense.Matrix64) dense.Matrix64 {
+	product := dense.SymmetricGram(a, b)
+	ranks.Sum(w, product.Data)
+	return product
+}
+
 // Orthonormalize returns an orthonormal basis for root and then each column of vectors
 // times root, row by row. A column that adds less than a millionth of its length is
 // left out. This is Cholesky QR: the first pass leaves an error of at most 1e-4, and the
 // second removes it.
-func Orthonormalize(vectors dense.Matrix, root []float64) dense.Matrix64 {
+func Orthonormalize(w *ranks.World, vectors dense.Matrix, root []float64) dense.Matrix64 {
 	basis := dense.New64(vectors.Rows, vectors.Cols+1)
 	parallel.For(basis.Rows, rowChunk, func(lo, hi int) {
 		for x := lo; x < hi; x++ {
@@ -80,7 +89,7 @@ func Orthonormalize(vectors dense.Matrix, root []float64) dense.Matrix64 {
 		}
 	})
 	for _, maxGrowth := range []float64{1e6, 4} {
-		whitening := dense.Whiten(dense.SymmetricGram(basis, basis), 0, maxGrowth)
+		whitening := dense.Whiten(gram(w, basis, basis), 0, maxGrowth)
 		factor := whitening.Independent()
 		dense.Transform(basis, factor)
 		basis = basis.ColRange(0, factor.Cols)

@@ -7,6 +7,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // Witness is the least-squares probe, whose scores are VVᵀG.
@@ -24,6 +25,7 @@ func Witnesses(basis dense.Matrix64, labels graph.Labels, ks []int) []Witness {
 	for x, class := range labels.Class {
 		kernel.AddScaled(byClass.Row(int(class)), basis.At(x, 0), basis.Row(x))
 	}
+	ranks.Sum(labels.World, byClass.Data)
 	coefficients, witnesses := byClass.Transposed(), make([]Witness, len(ks))
 	for i := range witnesses {
 		witnesses[i].Predictions = make([]int32, basis.Rows)
@@ -52,6 +54,7 @@ func Witnesses(basis dense.Matrix64, labels graph.Labels, ks []int) []Witness {
 			}
 		}
 	})
+	ranks.Sum(labels.World, errors)
 	for i := range witnesses {
 		witnesses[i].HeldOutError = errors[i]
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
+	"github.com/eigenpair/eigenpair/internal/hook"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/report"
 )
 
@@ -20,6 +22,7 @@ type certifyCommand struct {
 	Output  string `short:"o" placeholder:"FILE" and:"ask" predictor:"file" help:"The CSV file for those questions."`
 	Answers string `placeholder:"FILE" predictor:"file" help:"That file, filled in."`
 	Data    string `placeholder:"DATA" predictor:"file" help:"The images that the model was trained on, for more views of the labelled ones."`
+	mpiFlag
 	sideFlag
 	layerFlag
 	encodingFlag
@@ -31,6 +34,9 @@ func (certifyCommand) Help() string {
 }
 
 func (k *certifyCommand) Run(c *console) error {
+	if err := k.join(c); err != nil {
+		return err
+	}
 	if k.Ask != nil {
 		return k.ask(c)
 	}
@@ -50,14 +56,25 @@ func (k *certifyCommand) Run(c *console) error {
 	})
 }
 
+// loadShare loads the model or, under --mpi, this rank's share of it.
+func (k *certifyCommand) loadShare(c *console) (*eigenpair.Model, error) {
+	switch {
+	case c.world == nil:
+		return k.load(k.Model)
+	case k.Layer != "" || k.Data != "" || k.Answers == "-":
+		return nil, usage("--mpi does not go with --layer, --data or answers from a pipe")
+	}
+	return hook.LoadShare.(func(*ranks.World, string) (*eigenpair.Model, error))(c.world, k.Model)
+}
+
 func (k *certifyCommand) ask(c *console) error {
 	if k.Labels != "" || k.Answers != "" || k.Report != "" {
 		return usage("--ask only writes questions: leave out the labels, --answers and --report")
 	}
-	if err := c.checkTable(k.Output, k.Model); err != nil {
+	if err := c.world.Lead(func() error { return c.checkTable(k.Output, k.Model) }); err != nil {
 		return err
 	}
-	model, err := eigenpair.Load(k.Model)
+	model, err := k.loadShare(c)
 	if err != nil {
 		return err
 	}
@@ -65,7 +82,7 @@ func (k *certifyCommand) ask(c *console) error {
 	if err != nil {
 		return err
 	}
-	if err := dataset.WriteQuestions(k.Output, questions); err != nil {
+	if err := c.world.Lead(func() error { return dataset.WriteQuestions(k.Output, questions) }); err != nil {
 		return err
 	}
 	return c.show(map[string]any{"questions": len(questions), "output": k.Output}, func(p *page) {
@@ -75,10 +92,10 @@ func (k *certifyCommand) ask(c *console) error {
 }
 
 func (k *certifyCommand) certify(c *console) (*eigenpair.Certificate, error) {
-	if err := checkOutput(k.Report, k.Model, k.Labels, k.Answers, k.Data); err != nil {
+	if err := c.world.Lead(func() error { return checkOutput(k.Report, k.Model, k.Labels, k.Answers, k.Data) }); err != nil {
 		return nil, err
 	}
-	model, err := k.load(k.Model)
+	model, err := k.loadShare(c)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +105,8 @@ func (k *certifyCommand) certify(c *console) (*eigenpair.Certificate, error) {
 	}
 	options := eigenpair.CertifyOptions{On: k.On, Seed: c.Seed, Progress: c.progress}
 	if k.Answers != "" {
-		if options.Answers, err = dataset.ReadQuestions(c.ctx, k.Answers, k.options(c)); err != nil {
+		options.Answers, err = dataset.ReadQuestions(c.ctx, k.Answers, k.options(c))
+		if err := c.world.Agree(err); err != nil {
 			return nil, err
 		}
 	}
@@ -100,7 +118,7 @@ func (k *certifyCommand) certify(c *console) (*eigenpair.Certificate, error) {
 		return nil, err
 	}
 	c.notes(certificate.Notes...)
-	if k.Report != "" {
+	if k.Report != "" && c.world.Leads() {
 		err = atomicfile.Write(k.Report, func(w io.Writer) error { return report.Certificate(w, certificate) })
 	}
 	return certificate, err

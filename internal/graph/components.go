@@ -93,11 +93,7 @@ func (g *Graph) leaders() []int32 {
 			local.join(joined, x)
 		}
 	}
-	leaders := make([]int32, g.Size())
-	for x := range leaders {
-		leaders[x] = int32(s.owners[w.Rank()] + x)
-	}
-	for {
+	for leaders := s.numbers()[:g.Size()]; ; {
 		roots := ranks.Extend(s.halo, leaders)
 		lowest := slices.Repeat([]int32{math.MaxInt32}, len(roots))
 		for x, root := range roots {

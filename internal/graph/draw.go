@@ -3,13 +3,16 @@ package graph
 import (
 	"math/rand/v2"
 	"sort"
+
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
-// Draw returns count independent pairs from W, teleport included.
+// Draw returns count independent pairs from W, teleport included. Ranks all take the same
+// draws from rng, and get the same pairs, numbered among all vertices.
 func (g *Graph) Draw(rng *rand.Rand, count int) [][2]int32 {
-	byWeight := map[*side]func() int{}
+	w, byWeight, numbers := g.World(), map[*side]func() int{}, map[*side][]int32{}
 	for _, h := range g.hops {
-		byWeight[h.from] = sampler(rng, h.from.weight)
+		byWeight[h.from], numbers[h.from] = h.from.sampler(rng), h.from.numbers()
 	}
 	pairs := make([][2]int32, count)
 	for i := range pairs {
@@ -18,17 +21,20 @@ func (g *Graph) Draw(rng *rand.Rand, count int) [][2]int32 {
 		for back := len(g.hops) - 1; back >= 0; back-- {
 			h := g.hops[back]
 			// What the row's entries leave of x's weight is its teleport.
-			left, next := rng.Float64()*h.to.weight[x]/h.unit, -1
-			h.rows().each(x, func(c int, value float64) {
-				if left -= value; left < 0 && next < 0 {
-					next = c
-				}
-			})
-			switch {
+			draw, next, owner := rng.Float64(), -1, h.to.owners.Owner(x)
+			if row := x - h.to.owners[owner]; owner == w.Rank() {
+				left := draw * h.to.weight[row] / h.unit
+				h.rows().each(row, func(c int, value float64) {
+					if left -= value; left < 0 && next < 0 {
+						next = int(numbers[h.from][c])
+					}
+				})
+			}
+			switch next = ranks.All(w, next)[owner]; {
 			case next >= 0:
 				x = next
 			case h.from.uniform:
-				x = rng.IntN(len(h.from.weight))
+				x = rng.IntN(h.from.owners.Total())
 			default:
 				x = byWeight[h.from]()
 			}
@@ -38,12 +44,14 @@ func (g *Graph) Draw(rng *rand.Rand, count int) [][2]int32 {
 	return pairs
 }
 
-// sampler returns a function that draws an index with probability weight[index].
-func sampler(rng *rand.Rand, weight []float64) func() int {
-	below, total := make([]float64, len(weight)), 0.0
-	for x, w := range weight {
-		total += w
-		below[x] = total
-	}
-	return func() int { return sort.SearchFloat64s(below, rng.Float64()*total) }
+// sampler returns a function that draws a vertex by its weight.
+func (s *side) sampler(rng *rand.Rand) func() int {
+	w, below, total := s.world, make([]float64, len(s.weight)), []float64{0}
+	ranks.InTurn(w, func() {
+		for x, weight := range s.weight {
+			total[0] += weight
+			below[x] = total[0]
+		}
+	}, nil, total)
+	return func() int { return ranks.Total(w, sort.SearchFloat64s(below, rng.Float64()*total[0])) }
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 const (
@@ -24,9 +25,10 @@ type Exact struct{ hops []*exactHop }
 type exactHop struct {
 	*hop
 	sorted          *csr
-	row, column     []int32   // of each vertex
-	before, after   []float64 // 1/√w, of the from and the to side
-	scaled, product []float64 // scratch, by column and by row
+	ghosts          *ranks.Halo // by column, after the own vertices
+	row, column     []int32     // of each vertex
+	before, after   []float64   // 1/√w, of the from and the to side
+	scaled, product []float64   // scratch, by column and by row
 }
 
 // Exact returns the float64 operator.
@@ -41,8 +43,9 @@ func (g *Graph) Exact() *Exact {
 	}
 	for i, h := range g.hops {
 		column := places[len(places)-1-i]
+		ghosts, ghostColumns := h.from.halo.Permuted(column)
 		e.hops = append(e.hops, &exactHop{
-			hop: h, sorted: h.rows().permuted(orders[i], column), row: places[i], column: column,
+			hop: h, sorted: h.rows().permuted(orders[i], withGhostPlaces(column, ghostColumns, len(column))), ghosts: ghosts, row: places[i], column: column,
 			before: h.from.roots(-1), after: h.to.roots(-1),
 		})
 	}
@@ -75,8 +78,8 @@ func (e *Exact) Apply(dst, src dense.Matrix64) {
 // apply makes three passes: into the sorted order, the product, and back.
 func (h *exactHop) apply(dst, src dense.Matrix64) {
 	width := src.Cols
-	if len(h.scaled) < src.Rows*width {
-		h.scaled, h.product = dense.New64(src.Rows, width).Data, dense.New64(dst.Rows, width).Data
+	if columns := src.Rows + h.ghosts.Ghosts(); len(h.scaled) < columns*width {
+		h.scaled, h.product = dense.New64(columns, width).Data, dense.New64(dst.Rows, width).Data
 	}
 	landed := parallel.Sum(src.Rows, exactChunk, width, func(lo, hi int, sums []float64) {
 		for j := range width {
@@ -88,6 +91,8 @@ func (h *exactHop) apply(dst, src dense.Matrix64) {
 			sums[j] = total
 		}
 	})
+	ranks.Sum(h.from.world, landed)
+	ranks.Fill(h.ghosts, h.scaled[src.Rows*width:], h.scaled, width)
 	parallel.For(dst.Rows, exactChunk, func(lo, hi int) {
 		for r := lo; r < hi; r++ {
 			j := 0

@@ -54,9 +54,7 @@ func newLayout(s *side, order []int32) *layout {
 	})
 	var places []int32
 	l.ghosts, places = s.halo.Permuted(l.place)
-	for _, place := range places {
-		l.place = append(l.place, int32(l.firstGhost())+place)
-	}
+	l.place = withGhostPlaces(l.place, places, l.firstGhost())
 	return l
 }
 

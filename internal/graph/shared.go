@@ -101,6 +101,34 @@ func sharedHop(to, from *side, unit, teleport float64, rows *csr) *hop {
 	return &hop{to: to, from: from, unit: unit, teleport: teleport, rows: func() *csr { return rows }}
 }
 
+// withGhosts returns the side with the ghosts' weights after its own.
+func (s *side) withGhosts() *side {
+	extended := *s
+	extended.weight = ranks.Extend(s.halo, s.weight)
+	return &extended
+}
+
+// numbers returns those of the own vertices and the ghosts among all vertices.
+func (s *side) numbers() []int32 {
+	own := make([]int32, len(s.weight))
+	for x := range own {
+		own[x] = int32(s.owners[s.world.Rank()] + x)
+	}
+	return ranks.Extend(s.halo, own)
+}
+
+// withGhostPlaces extends the places of the own vertices by the ghosts', which count from first.
+func withGhostPlaces(own, ghosts []int32, first int) []int32 {
+	all := slices.Grow(slices.Clip(own), len(ghosts))
+	for _, place := range ghosts {
+		all = append(all, int32(first)+place)
+	}
+	return all
+}
+
+// Labels gives the own vertices these classes, of count.
+func (g *Graph) Labels(classes []int32, count int) Labels { return Labels{classes, count, g.World()} }
+
 // World returns the ranks that share the graph, or nil.
 func (g *Graph) World() *ranks.World { return g.vertices().world }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // maxTallyCells bounds the table that a Tally of groups keeps, at 2 GiB.
@@ -14,10 +15,11 @@ const maxTallyCells = 1 << 28
 type Labels struct {
 	Class []int32
 	Count int
+	World *ranks.World // if ranks share the vertices
 }
 
 // Clone returns a copy.
-func (l Labels) Clone() Labels { return Labels{slices.Clone(l.Class), l.Count} }
+func (l Labels) Clone() Labels { return Labels{slices.Clone(l.Class), l.Count, l.World} }
 
 // Sum adds up a number of each vertex, by class.
 func (l Labels) Sum(value func(x int) float64) []float64 {
@@ -25,7 +27,7 @@ func (l Labels) Sum(value func(x int) float64) []float64 {
 	for x, class := range l.Class {
 		sums[class] += value(x)
 	}
-	return sums
+	return ranks.Sum(l.World, sums)
 }
 
 // ClassWeights returns the weight of each class.
@@ -38,18 +40,19 @@ func (g *Graph) ClassWeights(labels Labels) []float64 {
 // has beyond S·P⁻¹·Sᵀ, with S the sparse part of a hop and b the other side's landing.
 func (g *Graph) reach() []float64 {
 	h, reach := g.hops[len(g.hops)-1], make([]float64, g.Size())
-	own := h.teleport / 2
+	own, from := h.teleport/2, h.from
 	if g.dual != nil {
 		own = 0
 		for middle, weight := range h.from.weight {
 			own += h.teleport * h.teleport / 2 * h.from.landing(middle) * h.from.landing(middle) / weight
 		}
+		own, from = ranks.Total(g.World(), own), from.withGhosts()
 	}
 	for x := range reach {
 		reach[x] = own * h.to.landing(x)
 		if g.dual != nil {
 			h.rows().each(x, func(middle int, value float64) {
-				reach[x] += h.teleport * h.unit * value * h.from.landing(middle) / h.from.weight[middle]
+				reach[x] += h.teleport * h.unit * value * from.landing(middle) / from.weight[middle]
 			})
 		}
 	}
@@ -61,17 +64,17 @@ func (g *Graph) TeleportShare() (share float64) {
 	for _, reach := range g.reach() {
 		share += 2 * reach
 	}
-	return share
+	return ranks.Total(g.World(), share)
 }
 
 // Mixing returns the weight of the pairs from each class to each class.
 func (g *Graph) Mixing(labels Labels) dense.Matrix64 {
 	mixing, h := dense.New64(labels.Count, labels.Count), g.hops[0]
-	mass := make([]float64, labels.Count)
+	mass, classes := make([]float64, labels.Count), ranks.Extend(h.from.halo, labels.Class)
 	var present []int32
 	for r, weight := range h.to.weight {
 		h.rows().each(r, func(x int, value float64) {
-			class := labels.Class[x]
+			class := classes[x]
 			if mass[class] == 0 {
 				present = append(present, class)
 			}
@@ -91,6 +94,7 @@ func (g *Graph) Mixing(labels Labels) dense.Matrix64 {
 		}
 		present = present[:0]
 	}
+	ranks.Sum(g.World(), mixing.Data)
 	reach := g.reach()
 	landed, reached := labels.Sum(g.vertices().landing), labels.Sum(func(x int) float64 { return reach[x] })
 	for a := range labels.Count {
@@ -103,7 +107,8 @@ func (g *Graph) Mixing(labels Labels) dense.Matrix64 {
 // SelfWeights returns the diagonal of W.
 func (g *Graph) SelfWeights() []float64 {
 	h, self := g.hops[len(g.hops)-1], g.reach()
-	merged := make([]float64, len(h.from.weight)) // one row, its repeats added up
+	from := h.from.withGhosts()
+	merged := make([]float64, len(from.weight)) // one row, its repeats added up
 	for x := range self {
 		self[x] *= 2 * h.to.landing(x)
 		if g.dual == nil {
@@ -116,7 +121,7 @@ func (g *Graph) SelfWeights() []float64 {
 		}
 		h.rows().each(x, func(middle int, value float64) { merged[middle] += h.unit * value })
 		for _, middle := range h.rows().columns(x) {
-			self[x] += merged[middle] * merged[middle] / h.from.weight[middle]
+			self[x] += merged[middle] * merged[middle] / from.weight[middle]
 			merged[middle] = 0
 		}
 	}
@@ -127,16 +132,19 @@ func (g *Graph) SelfWeights() []float64 {
 // often occurs, and the share of all occurrences in which that guess is wrong.
 func (g *Graph) BestGuess(labels Labels) (guess Labels, wrong float64) {
 	h := g.hops[0]
-	guess, wrong = Labels{make([]int32, len(h.to.weight)), labels.Count}, 1
+	guess, classes := Labels{make([]int32, len(h.to.weight)), labels.Count, g.World()}, ranks.Extend(h.from.halo, labels.Class)
+	if g.World().Leads() {
+		wrong = 1
+	}
 	landed, joint := labels.Sum(h.from.landing), make([]float64, labels.Count)
 	for r := range guess.Class {
 		clear(joint)
 		kernel.AddScaled(joint, h.teleport*h.to.landing(r), landed)
-		h.rows().each(r, func(x int, value float64) { joint[labels.Class[x]] += h.unit * value })
+		h.rows().each(r, func(x int, value float64) { joint[classes[x]] += h.unit * value })
 		most := slices.Max(joint)
 		guess.Class[r], wrong = int32(slices.Index(joint, most)), wrong-most
 	}
-	return guess, max(0, wrong)
+	return guess, max(0, ranks.Total(g.World(), wrong))
 }
 
 // A Tally follows a labelling while vertices change class, for local search.
@@ -146,7 +154,10 @@ type Tally struct {
 	Self    []float64 // the diagonal of W
 
 	graph           *Graph
-	hop             *hop // into the vertices
+	hop             *hop    // into the vertices
+	from            *side   // that hop's, with its ghosts
+	classes         []int32 // Class, and then the ghosts'
+	moved           bool    // since the ranks last agreed
 	reach           []float64
 	landed, reached []float64      // teleport's two vectors, summed by class
 	share           dense.Matrix64 // for groups: the part of each dual vertex's weight that each class has
@@ -156,18 +167,53 @@ type Tally struct {
 // classes and dual vertices for a table of them.
 func (g *Graph) NewTally(labels Labels) *Tally {
 	t := &Tally{Labels: labels.Clone(), graph: g, hop: g.hops[len(g.hops)-1]}
-	if g.dual != nil {
-		if g.dual.Size()*labels.Count > maxTallyCells {
+	t.from, t.classes = t.hop.from.withGhosts(), ranks.Extend(g.vertices().halo, t.Class)
+	if t.Class = t.classes[:g.Size()]; g.dual != nil {
+		if ranks.Any(g.World(), len(t.from.weight)*labels.Count > maxTallyCells) {
 			return nil
 		}
-		t.share = dense.New64(g.dual.Size(), labels.Count)
+		t.share = dense.New64(len(t.from.weight), labels.Count)
 	}
 	t.Self, t.reach = g.SelfWeights(), g.reach()
 	t.Weights, t.landed, t.reached = make([]float64, t.Count), make([]float64, t.Count), make([]float64, t.Count)
 	for x := range t.Class {
 		t.count(x, 1)
 	}
+	if w := g.World(); w != nil {
+		for _, sums := range [][]float64{t.Weights, t.landed, t.reached} {
+			ranks.Sum(w, sums)
+		}
+		t.catchUp()
+	}
 	return t
+}
+
+// InTurn runs a sweep that moves vertices, and reports whether it has moved any. Ranks take
+// turns, so that they make the very moves of one process, and hand on the caller's figures.
+func (t *Tally) InTurn(sweep func(), figures ...[]float64) (moved bool) {
+	w := t.graph.World()
+	t.moved = false
+	ranks.InTurn(w, sweep, func() {
+		if ranks.Any(w, t.moved) {
+			t.catchUp()
+			moved, t.moved = true, false
+		}
+	}, append(figures, t.Weights, t.landed, t.reached)...)
+	return moved || t.moved
+}
+
+// catchUp learns of the other ranks' classes.
+func (t *Tally) catchUp() {
+	up := t.graph.hops[0]
+	if ranks.Fill(up.from.halo, t.classes[len(t.Class):], t.Class, 1); t.graph.dual == nil {
+		return
+	}
+	for middle, weight := range up.to.weight {
+		shares := t.share.Row(middle)
+		clear(shares)
+		up.rows().each(middle, func(x int, value float64) { shares[t.classes[x]] += up.unit * value / weight })
+	}
+	ranks.Fill(up.to.halo, t.share.Data[len(up.to.weight)*t.Count:], t.share.Data, t.Count)
 }
 
 // count adds x to the sums of its class, or with sign −1 takes it out.
@@ -178,7 +224,7 @@ func (t *Tally) count(x int, sign float64) {
 	t.reached[class] += sign * t.reach[x]
 	if t.graph.dual != nil {
 		h.rows().each(x, func(middle int, value float64) {
-			t.share.Row(middle)[class] += sign * h.unit * value / h.from.weight[middle]
+			t.share.Row(middle)[class] += sign * h.unit * value / t.from.weight[middle]
 		})
 	}
 }
@@ -186,7 +232,7 @@ func (t *Tally) count(x int, sign float64) {
 // Move puts x in another class.
 func (t *Tally) Move(x, class int) {
 	t.count(x, -1)
-	t.Class[x] = int32(class)
+	t.Class[x], t.moved = int32(class), true
 	t.count(x, 1)
 }
 
@@ -197,7 +243,7 @@ func (t *Tally) Affinity(x int, toClass []float64) {
 	kernel.AddScaled(toClass, h.to.landing(x), t.reached)
 	kernel.AddScaled(toClass, t.reach[x], t.landed)
 	if t.graph.dual == nil {
-		h.rows().each(x, func(other int, value float64) { toClass[t.Class[other]] += h.unit * value })
+		h.rows().each(x, func(other int, value float64) { toClass[t.classes[other]] += h.unit * value })
 	} else {
 		h.rows().each(x, func(middle int, value float64) { kernel.AddScaled(toClass, h.unit*value, t.share.Row(middle)) })
 	}
@@ -205,4 +251,6 @@ func (t *Tally) Affinity(x int, toClass []float64) {
 }
 
 // Entries returns the number of stored entries that one product reads.
-func (g *Graph) Entries() int { return len(g.hops) * len(g.hops[0].rows().column) }
+func (g *Graph) Entries() int {
+	return len(g.hops) * ranks.Total(g.World(), len(g.hops[0].rows().column))
+}

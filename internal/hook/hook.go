@@ -29,3 +29,7 @@ func EmbeddingOf(ctx context.Context) *Embedding {
 	}
 	return &Embedding{}
 }
+
+// LoadShare is set by package eigenpair, to a func(*ranks.World, string) (*Model, error) that
+// reads a rank's share of a model file, for Certify and Ask.
+var LoadShare any

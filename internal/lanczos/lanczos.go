@@ -9,6 +9,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 const chunk = 1 << 15
@@ -16,6 +17,7 @@ const chunk = 1 << 15
 // Operator is a symmetric matrix A, perhaps restricted to a subspace.
 type Operator struct {
 	Size    int
+	World   *ranks.World             // if not nil, Size and the vectors are this rank's part
 	Apply   func(dst, src []float64) // sets dst = A·src
 	Confine func(v []float64)        // projects v onto the subspace; nil if there is none
 }
@@ -40,11 +42,14 @@ func run(ctx context.Context, a Operator, key random.Key, enough func(recurrence
 	n := a.Size
 	previous, current, next := dense.Allocate[float64](n), dense.Allocate[float64](n), dense.Allocate[float64](n)
 	rng := key.Stream()
+	for range ranks.Held(a.World, n)[a.World.Rank()] {
+		rng.NormFloat64() // those of the ranks before
+	}
 	for i := range next {
 		next[i] = rng.NormFloat64()
 	}
 	sum := func(term func(lo, hi int) float64) float64 {
-		return parallel.Sum(n, chunk, 1, func(lo, hi int, sums []float64) { sums[0] = term(lo, hi) })[0]
+		return ranks.Sum(a.World, parallel.Sum(n, chunk, 1, func(lo, hi int, sums []float64) { sums[0] = term(lo, hi) }))[0]
 	}
 	confinedLength := func() float64 {
 		if a.Confine != nil {

@@ -131,6 +131,30 @@ func Complete[T any](w *World, rows []T, owners Split, width int) {
 	exchange(w, toAll(w, parts[w.rank]), parts)
 }
 
+// InTurn runs a step on one rank after another, and hands on what it does to some figures.
+// After each turn, all ranks call between, if that is not nil.
+func InTurn[T any](w *World, step, between func(), figures ...[]T) {
+	if w == nil {
+		step()
+		return
+	}
+	for r := range w.size {
+		if r == w.rank {
+			step()
+		}
+		for _, list := range figures {
+			send, receive := make([][]T, w.size), make([][]T, w.size)
+			if receive[r] = list; r == w.rank {
+				send = toAll(w, list)
+			}
+			exchange(w, send, receive)
+		}
+		if between != nil {
+			between()
+		}
+	}
+}
+
 // Collect is All for small values that JSON can hold, such as text.
 func Collect[T any](w *World, value T) []T {
 	if w == nil {
