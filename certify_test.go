@@ -204,6 +204,10 @@ func TestSomeLabelsGiveAnEstimate(t *testing.T) {
 	if few := certifyOrFail(t, model, labels[:30]); !few.Leakage.Known() || few.Bound.Known() || few.Classes[0].Leakage.Known() {
 		t.Errorf("30 labels, which about 9 pairs join, give %+v", few)
 	}
+	lopsided := slices.DeleteFunc(slices.Clone(labels[8:]), func(l eigenpair.Label) bool { return l.Class != "0" })
+	if c := certifyOrFail(t, model, append(lopsided, labels[:8]...)); c.Diagnosis != nil || !strings.Contains(c.Advice, "all but 6") {
+		t.Errorf("six labels outside one class give %q", c.Advice)
+	}
 	if !(some.Bound >= all.Bound/2 && some.Bound < all.Bound+0.1) {
 		t.Errorf("half the labels estimate a bound of %g, and all prove %g", some.Bound, all.Bound)
 	}

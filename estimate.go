@@ -17,6 +17,9 @@ const (
 	adviceForFewLabels = "Label more, or answer the questions of --ask."
 	// pairsPerClass is how many labelled pairs it takes to tell leakage class by class.
 	pairsPerClass = 10
+	// leastMinority is how many labels outside the commonest class it takes before a probe
+	// that gets half of their weight right is more than luck.
+	leastMinority = 8
 )
 
 // estimate fills in the certificate from labels for some members. Nothing in it is proved.
@@ -101,6 +104,11 @@ func (c *certifier) adviseIfClear(s certify.Symptoms, low, high float64) {
 	if len(c.Classes) > 1 && (isLeaky(low) != isLeaky(high) || isLeaky(high) && s.FewLabels && s.Leakage < certify.NearChance*s.Spread) {
 		c.Advice = fmt.Sprintf("These labels do not settle a diagnosis: the leakage could be anywhere from %s to %s, against %s by chance. %s",
 			percent(low), percent(high), percent(s.Spread), adviceForFewLabels)
+		return
+	}
+	commonest := slices.MaxFunc(c.Classes, func(a, b ClassLeakage) int { return a.Count - b.Count })
+	if others := c.Labelled - commonest.Count; others > 0 && others < leastMinority && s.Verdict() != certify.Leaky {
+		c.Advice = fmt.Sprintf("These labels do not settle a diagnosis: all but %d are %.60q. Label more of the other classes.", others, commonest.Class)
 		return
 	}
 	c.advise(s)
