@@ -80,9 +80,9 @@ func (c *encoderCertifier) measure(ctx context.Context, labels []Label) error {
 	if err := c.crossValidate(ctx, job.problem, views); err != nil {
 		return err
 	}
-	mixing := views.mixing(c.classOf.Count)
+	mixing, pairs := views.mixing(c.classOf.Count), views.random
 	if c.info.Pairs > 0 {
-		if mixing, err = c.pairMixing(); err != nil {
+		if mixing, pairs, err = c.pairMixing(); err != nil {
 			return err
 		}
 	}
@@ -95,8 +95,11 @@ func (c *encoderCertifier) measure(ctx context.Context, labels []Label) error {
 		spread -= share * share
 	}
 	c.describeClasses(c.known, certify.Task{Leakage: certify.Leakage(mixing), Spread: max(0, spread)}, mixing)
-	if !c.Leakage.Known() {
+	if pairs < pairsPerClass*len(c.Classes) {
 		c.Mixing = nil
+		for i := range c.Classes {
+			c.Classes[i].Leakage, c.Classes[i].MostlyTo = noFigure, ""
+		}
 	}
 	c.errorByK()
 	c.adviseOnEncoder()
@@ -195,14 +198,15 @@ func (c *encoderCertifier) crossValidate(ctx context.Context, problem probe.Prob
 }
 
 // pairMixing returns the shares of the pairs that join each two classes: exactly if all items
-// have a label, and otherwise from the pairs that have one at both ends.
-func (c *encoderCertifier) pairMixing() (dense.Matrix64, error) {
+// have a label, and otherwise from the pairs that have one at both ends. It also says roughly
+// how many pairs that is.
+func (c *encoderCertifier) pairMixing() (mixing dense.Matrix64, pairs int, err error) {
 	g, err := c.graph()
 	if err != nil {
-		return dense.Matrix64{}, err
+		return mixing, 0, err
 	}
 	if c.Evidence == AllLabels {
-		return g.Mixing(c.classOf), nil
+		return g.Mixing(c.classOf), c.info.Pairs, nil
 	}
 	shares, total := make([]float64, c.classOf.Count), 0.0
 	for _, entry := range c.known.members {
@@ -213,8 +217,9 @@ func (c *encoderCertifier) pairMixing() (dense.Matrix64, error) {
 		shares[a] /= total
 	}
 	mixing, sample, err := c.estimateMixing(c.classOf, shares)
-	c.note("the leakage is from the pairs with a label at both ends, which hold %.2g%% of the weight", 100*sample.seen)
-	return mixing, err
+	pairs = int(math.Ceil(sample.seen * float64(c.info.Pairs)))
+	c.note("the leakage is estimated from the pairs with a label at both ends, of which there are about %d", pairs)
+	return mixing, pairs, err
 }
 
 // errorByK finds the leave-one-out error of least squares on the leading eigenfunctions.
@@ -243,7 +248,7 @@ func (c *encoderCertifier) adviseOnEncoder() {
 		c.Advice = "No class has two labels, so none can be held out. Label more."
 	case c.Error <= good*c.BaselineError:
 		c.Diagnosis, c.Advice = new(Fine), "The encoder holds the classes: "+errs+"."
-	case c.info.Pairs > 0 && c.Leakage >= nearChance*c.ChanceLeakage:
+	case c.info.Pairs > 0 && c.Mixing != nil && c.Leakage >= nearChance*c.ChanceLeakage:
 		c.Diagnosis = new(Leaky)
 		c.Advice = fmt.Sprintf("Pairs cross classes too often: %s do, against %s by chance. More training will help little; look for pairs that follow these classes better.",
 			percent(float64(c.Leakage)), percent(float64(c.ChanceLeakage)))
