@@ -2,6 +2,7 @@ package augment
 
 import (
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/random"
 )
 
@@ -25,13 +26,20 @@ func (r *Rows) Plain(dst []float32, sample int) { copy(dst, r.Points.Row(sample)
 func (r *Rows) View(dst []float32, sample int, key random.Key) {
 	r.Plain(dst, sample)
 	d, at := dice{key: key}, 0
+	if r.Swap == 0 && r.Noise == 0 { // only cells that are not blank can change, each through its one entry
+		for j := range kernel.Nonzeros(dst) {
+			if d.chance(r.Mask) {
+				dst[j] = 0
+			}
+		}
+		return
+	}
 	for _, categories := range r.Categories {
 		cell := dst[at:][:max(1, categories)]
 		if d.chance(r.Swap) {
 			copy(cell, r.Donors.Row(d.index(r.Donors.Rows))[at:])
 		}
-		// Skipping the draw where it would change nothing makes sparse rows quick.
-		if (categories > 0 || cell[0] != 0) && d.chance(r.Mask) {
+		if d.chance(r.Mask) {
 			clear(cell)
 		}
 		if categories == 0 && r.Noise > 0 {

@@ -6,16 +6,14 @@ import "github.com/eigenpair/eigenpair/internal/kernel"
 // backwards. It works on whole rows of the weights, which therefore need no packing.
 
 // sparseInputs is one task's share of the rows of a sparse layer's weight gradient.
-const sparseInputs = 64
+const sparseInputs = 256
 
 // forwardSparse multiplies a staged chunk by the weights.
 func (n *node) forwardSparse(out kernel.Block, staged []float32) {
 	for i := range out.Rows {
 		clear(out.Row(i))
-		for j, x := range staged[i*n.conv.in.sample:][:n.from.Channels] {
-			if x != 0 {
-				kernel.Accumulate(repeated(out.Row(i), 1), repeated(n.Weights[j*n.Channels:][:n.Channels], 1), x)
-			}
+		for j, x := range kernel.Nonzeros(staged[i*n.conv.in.sample:][:n.from.Channels]) {
+			kernel.Accumulate(repeated(out.Row(i), 1), repeated(n.Weights[j*n.Channels:][:n.Channels], 1), x)
 		}
 	}
 }
@@ -29,10 +27,8 @@ func (p *Pass) sparseTask(_, task int) {
 	for sample := range p.samples {
 		input, gradient := n.split(p.keptChunk(n, sample/n.chunk))
 		i := sample % n.chunk
-		for j, x := range input[i*n.conv.in.sample+first:][:count] {
-			if x != 0 {
-				kernel.Accumulate(repeated(rows.Row(j), 1), repeated(gradient[i*n.conv.out.sample:][:n.Channels], 1), x)
-			}
+		for j, x := range kernel.Nonzeros(input[i*n.conv.in.sample+first:][:count]) {
+			kernel.Accumulate(repeated(rows.Row(j), 1), repeated(gradient[i*n.conv.out.sample:][:n.Channels], 1), x)
 		}
 	}
 }
