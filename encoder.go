@@ -30,6 +30,10 @@ const (
 // parts are those of a network that have a Ritz step.
 var parts = [...]nn.Part{nn.Backbone, nn.Head}
 
+// leastVariance is that of a column after the Ritz step. The head's columns are those of the
+// theory. In the backbone, what two views disagree on may still tell classes apart.
+var leastVariance = [len(parts)]float64{nn.Backbone: 0.05}
+
 func (l Layer) part() nn.Part {
 	if l == LayerBackbone {
 		return nn.Backbone

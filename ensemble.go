@@ -3,6 +3,7 @@ package eigenpair
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/augment"
 	"github.com/eigenpair/eigenpair/internal/dense"
@@ -59,7 +60,11 @@ func (m *Model) probed(ctx context.Context, on *collection, r reading, options P
 			addTo(vectors, own)
 		}
 	}
-	return vectors, m.encoder.ritz[r.Layer.part()].Values, cmp.Or(err, ctx.Err())
+	variances := slices.Clone(m.encoder.ritz[r.Layer.part()].Values)
+	for j, value := range variances {
+		variances[j] = max(value, leastVariance[r.Layer.part()])
+	}
+	return vectors, variances, cmp.Or(err, ctx.Err())
 }
 
 // ownSamples returns those that the model was trained on: its stored rows, or else the data, checked.

@@ -352,7 +352,7 @@ func (t *trainer) orderOnGraph(features dense.Matrix) ([]float64, error) {
 		own := t.encoder.part(features, part)
 		partners := dense.New(own.Rows, own.Cols)
 		g.Walk(partners, own)
-		t.encoder.ritz[part] = certify.FitRitzMap(own, partners, g.Weights())
+		t.encoder.ritz[part] = certify.FitRitzMap(own, partners, g.Weights(), leastVariance[part])
 	}
 	return g.Weights(), nil
 }
@@ -371,7 +371,7 @@ func (t *trainer) orderOnViews(ctx context.Context) error {
 		for i := range own.Rows {
 			copy(partners.Row(i), own.Row(i^1))
 		}
-		e.ritz[part] = certify.FitRitzMap(own, partners, slices.Repeat([]float64{1 / float64(own.Rows)}, own.Rows))
+		e.ritz[part] = certify.FitRitzMap(own, partners, slices.Repeat([]float64{1 / float64(own.Rows)}, own.Rows), leastVariance[part])
 	}
 	kept := min(keptPairs, t.info.Items)
 	e.viewed, e.views = items[:kept], views.RowRange(0, 2*kept).Clone()

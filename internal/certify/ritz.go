@@ -9,7 +9,8 @@ import (
 
 // RitzMap is the Ritz step as an affine map, which orders the features of samples that it
 // was not fitted on. For k features it gives k columns: the constant, and then the k − 1
-// uncorrelated mixtures that agree most across a positive pair, each of variance γ⁺.
+// uncorrelated mixtures that agree most across a positive pair, each of variance γ or
+// a floor, whichever is greater.
 type RitzMap struct {
 	Values []float64    // γ, from 1 down; 0 beyond the features' rank
 	Mean   []float32    // of the features
@@ -19,7 +20,7 @@ type RitzMap struct {
 // FitRitzMap takes the features of some samples, whose weights sum to 1, and row by row
 // the mean features of their partners. A direction with less than a hundred-millionth of
 // the features' mean square is rounding, and is dropped. It costs 4·n·k² + 25·k³ operations.
-func FitRitzMap(features, partners dense.Matrix, weights []float64) RitzMap {
+func FitRitzMap(features, partners dense.Matrix, weights []float64, floor float64) RitzMap {
 	const null = 1e-8
 	k := features.Cols
 	r := RitzMap{Values: make([]float64, k), Mean: make([]float32, k), Mixing: dense.New(k, k)}
@@ -51,7 +52,7 @@ func FitRitzMap(features, partners dense.Matrix, weights []float64) RitzMap {
 	for j, value := range values[:min(rank, k-1)] {
 		r.Values[j+1] = max(0, min(value, 1))
 		for i := range k {
-			r.Mixing.Set(i, j+1, float32(math.Sqrt(r.Values[j+1])*mixing.At(i, j)))
+			r.Mixing.Set(i, j+1, float32(math.Sqrt(max(r.Values[j+1], floor))*mixing.At(i, j)))
 		}
 	}
 	return r
