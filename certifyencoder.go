@@ -234,7 +234,7 @@ func (c *encoderCertifier) errorByK() {
 	}
 	// Least squares needs a few labels for each column.
 	basis := certify.Orthonormalize(nil, selectRows(c.side.vectors, items).ColRange(1, min(c.K, 1+len(items)/2)), root)
-	ks := certify.Ladder(basis.Cols)
+	ks := certify.Ladder(basis.Cols)[1:] // leaving a label out makes the constant alone look perverse
 	for i, heldOut := range certify.HeldOutErrors(certify.Witnesses(basis, labelled, ks)) {
 		c.ByK = append(c.ByK, Truncation{K: ks[i], Gap: noFigure, Bound: noFigure, Error: Figure(heldOut), BoundAtOnePercent: 1})
 	}
@@ -247,7 +247,7 @@ func (c *encoderCertifier) adviseOnEncoder() {
 	case !c.Error.Known():
 		c.Advice = "No class has two labels, so none can be held out. Label more."
 	case c.Error <= good*c.BaselineError:
-		c.Diagnosis, c.Advice = new(Fine), "The encoder holds the classes: "+errs+"."
+		c.Diagnosis, c.Advice = new(Fine), "The encoder is fine: "+errs+". If your probe does worse, more labels would help."
 	case c.info.Pairs > 0 && c.Mixing != nil && c.Leakage >= nearChance*c.ChanceLeakage:
 		c.Diagnosis = new(Leaky)
 		c.Advice = fmt.Sprintf("Pairs cross classes too often: %s do, against %s by chance. More training will help little; look for pairs that follow these classes better.",

@@ -235,8 +235,8 @@ func (t *trainer) fit(ctx context.Context) (Figure, error) {
 			if o.OnEpoch != nil {
 				o.OnEpoch(epochOf(e), t.recipe.Epochs)
 			}
-			if e.EffectiveRank < collapsedRank && t.info.K > 2 && !warned && o.Note != nil {
-				o.Note(fmt.Sprintf("the outputs have collapsed to an effective rank of %.1f; if that lasts, lower --learning-rate or weaken --augment", e.EffectiveRank))
+			if warning := t.collapseIn(e); warning != "" && !warned && o.Note != nil {
+				o.Note(warning + "; if that lasts, lower --learning-rate or weaken --augment")
 				warned = true
 			}
 		},
@@ -273,6 +273,19 @@ func (t *trainer) fit(ctx context.Context) (Figure, error) {
 	return noFigure, nil
 }
 
+// collapseIn describes an epoch's collapse, if any. Augmentations can keep the rank up
+// while the outputs tell no samples apart, so their agreement counts too, once it is well measured.
+func (t *trainer) collapseIn(e train.Epoch) string {
+	const leastAgreement, leastSteps, leastBatch = 0.02, 100, 32
+	switch {
+	case e.EffectiveRank < collapsedRank && t.info.K > 2:
+		return fmt.Sprintf("the outputs have collapsed to an effective rank of %.1f", e.EffectiveRank)
+	case e.Agreement < leastAgreement && e.Steps >= leastSteps && t.recipe.Batch >= leastBatch:
+		return "the outputs have collapsed: they agree no more across a positive pair than across any other"
+	}
+	return ""
+}
+
 func epochOf(e train.Epoch) Epoch { return Epoch{e.Number, e.Steps, e.Loss, e.EffectiveRank} }
 
 // explain says what to do about a failure of training.
@@ -283,8 +296,10 @@ func (t *trainer) explain(err error) error {
 	if mismatch, ok := errors.AsType[*train.MismatchError](err); ok {
 		return &InputError{File: t.options.Checkpoint, Reason: mismatch.Error() + "; repeat the earlier command, or leave out --resume"}
 	}
-	if _, ok := errors.AsType[*train.DivergedError](err); ok {
-		return fmt.Errorf("%w; try a --learning-rate below %g", err, t.recipe.Rate)
+	if diverged, ok := errors.AsType[*train.DivergedError](err); ok {
+		if err = fmt.Errorf("%w; try a --learning-rate below %g", err, t.recipe.Rate); diverged.Saved >= 0 {
+			err = fmt.Errorf("%w. The last good checkpoint, of step %d, is %s", err, diverged.Saved, t.options.Checkpoint)
+		}
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package augment
 
 import (
 	"math"
+	"sync"
 
 	"github.com/eigenpair/eigenpair/internal/random"
 )
@@ -27,9 +28,16 @@ func (d *dice) factor(change float32) float32 { return d.between(1-change, 1+cha
 
 func (d *dice) chance(p float32) bool { return p > 0 && d.uniform() < p }
 
-func (d *dice) index(n int) int { return int(d.bits() % uint64(n)) }
+func (d *dice) index(n int) int { return int(d.bits() >> 32 * uint64(n) >> 32) }
 
-// normal draws a standard Gaussian by the Box–Muller transform.
-func (d *dice) normal() float32 {
-	return float32(math.Sqrt(-2*math.Log(float64(1-d.uniform()))) * math.Cos(2*math.Pi*float64(d.uniform())))
-}
+const levels = 1 << 12
+
+// quantiles are the middles of equal shares of a standard Gaussian. They end at ±3.67, and
+// their variance is within 0.0004 of 1. Looking one up is ten times faster than Box–Muller.
+var quantiles = sync.OnceValue(func() *[levels]float32 {
+	var values [levels]float32
+	for i := range values {
+		values[i] = float32(math.Sqrt2 * math.Erfinv((2*float64(i)+1)/levels-1))
+	}
+	return &values
+})

@@ -44,8 +44,9 @@ func (m *Images) View(dst []float32, sample int, key random.Key) {
 		m.cutOut(dst, &d)
 	}
 	if m.Noise > 0 {
+		normal := quantiles()
 		for i := range dst {
-			dst[i] = clamp(dst[i] + m.Noise*d.normal())
+			dst[i] = clamp(dst[i] + m.Noise*normal[d.bits()%levels])
 		}
 	}
 }

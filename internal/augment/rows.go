@@ -34,16 +34,22 @@ func (r *Rows) View(dst []float32, sample int, key random.Key) {
 		}
 		return
 	}
+	// One draw has the bits for a cell's swap, its mask and its noise.
+	const chances = 1 << 24
+	swap, mask, normal := uint64(r.Swap*chances), uint64(r.Mask*chances), quantiles()
 	for _, categories := range r.Categories {
-		cell := dst[at:][:max(1, categories)]
-		if d.chance(r.Swap) {
-			copy(cell, r.Donors.Row(d.index(r.Donors.Rows))[at:])
+		cell, bits := dst[at:][:max(1, categories)], d.bits()
+		if bits%chances < swap {
+			donor := r.Donors.Row(d.index(r.Donors.Rows))[at:]
+			if cell[0] = donor[0]; categories > 1 {
+				copy(cell, donor)
+			}
 		}
-		if d.chance(r.Mask) {
+		if bits/chances%chances < mask {
 			clear(cell)
 		}
-		if categories == 0 && r.Noise > 0 {
-			cell[0] += r.Noise * d.normal()
+		if categories == 0 {
+			cell[0] += r.Noise * normal[bits/chances/chances%levels]
 		}
 		at += len(cell)
 	}

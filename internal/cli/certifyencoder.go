@@ -8,7 +8,7 @@ import (
 
 // describeEncoderCertificate is describeCertificate for a trained model.
 func describeEncoderCertificate(p *page, c *eigenpair.Certificate) {
-	p.paragraph("Measurements, not a proof: the theory's bound is for the minimiser of the loss, and a trained encoder is only near it.")
+	p.paragraph("Measurements, not a proof: the theory's bound is for the minimiser of the loss, which training may not reach.")
 	figure := func(name string, value eigenpair.Figure, meaning string) {
 		if value.Known() {
 			p.row(name, percent(value), meaning)

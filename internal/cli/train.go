@@ -16,7 +16,6 @@ import (
 	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/ranks"
-	"github.com/eigenpair/eigenpair/internal/train"
 )
 
 type trainCommand struct {
@@ -138,14 +137,11 @@ func (t *trainCommand) train(c *console, data eigenpair.Input, options eigenpair
 	options.OnEpoch = c.epochReporter()
 	trained, err := eigenpair.Train(ctx, data, options)
 	release()
-	diverged, _ := errors.AsType[*train.DivergedError](err)
 	switch {
 	case errors.Is(err, context.Canceled) && exists():
 		return nil, fmt.Errorf("interrupted; the same command with --resume goes on from %s", checkpoint)
 	case errors.Is(err, context.Canceled):
 		return nil, errors.New("interrupted")
-	case diverged != nil && diverged.Saved >= 0:
-		return nil, fmt.Errorf("%w. The last good checkpoint, of step %d, is %s", err, diverged.Saved, checkpoint)
 	case err != nil:
 		return nil, err
 	}
