@@ -78,16 +78,15 @@ func TestAFolderOfPhotosFromPreviewToONNX(t *testing.T) {
 const (
 	makeImages = `import numpy as np
 np.save("images.npy", np.random.default_rng(0).integers(0, 256, (6, 7, 5, 3), dtype=np.uint8))`
-	compareWithApply = `import json, numpy as np, onnxruntime, pandas as pd
+	compareWithApply = `import csv, json, numpy as np, onnxruntime
 for name in "images", "rows":
     session = onnxruntime.InferenceSession(name + ".onnx")
     if name == "images":
         samples = np.load("images.npy").transpose(0, 3, 1, 2) / 255
     else:
-        table, columns = pd.read_csv("rows.csv"), json.loads(session.get_modelmeta().custom_metadata_map["columns"])
-        samples = np.column_stack([
-            table[c["name"]].map({name: i for i, name in enumerate(c["categories"])}) if "categories" in c else table[c["name"]]
-            for c in columns])
+        columns = json.loads(session.get_modelmeta().custom_metadata_map["columns"])
+        cell = lambda text, c: np.nan if not text else c["categories"].index(text) if "categories" in c else float(text)
+        samples = np.array([[cell(row[c["name"]], c) for c in columns] for row in csv.DictReader(open("rows.csv"))])
     got, want = session.run(None, {"input": samples.astype(np.float32)})[0], np.load(name + "-applied.npy")
     print(np.abs(got - want).max() if got.shape == want.shape and np.ptp(want, axis=0).max() > 0.01 else "nan")`
 )
@@ -95,7 +94,7 @@ for name in "images", "rows":
 func TestONNXRuntimeGivesTheVectorsOfApply(t *testing.T) {
 	python := os.Getenv("EIGENPAIR_PYTHON")
 	if python == "" {
-		t.Skip("EIGENPAIR_PYTHON does not name a Python with pandas and onnxruntime")
+		t.Skip("EIGENPAIR_PYTHON does not name a Python with numpy and onnxruntime")
 	}
 	run := func(script string) string {
 		command := exec.CommandContext(t.Context(), python, "-c", script)
