@@ -112,7 +112,7 @@ func (o SweepOptions) undrawn(input Input) (*Model, error) {
 		return nil, err
 	}
 	if m.groups = newCollection(SideGroups, m.groups.ids, dense.Matrix{}, nil); m.vertices() < 3 {
-		return nil, badInput("%d distinct rows are too few to compare levels of noise", m.vertices())
+		return nil, badInput("comparing levels of noise takes at least 3 distinct rows, and there are %d", m.vertices())
 	}
 	return m, nil
 }

@@ -96,6 +96,9 @@ func (a *auditCommand) readVectors(c *console, path string) (*eigenpair.Vectors,
 	if err != nil {
 		return nil, err
 	}
+	if model.Info().Noise != nil { // whose items are views, which no pairs name
+		return model.Export(eigenpair.ExportOptions{})
+	}
 	return model.Export(eigenpair.ExportOptions{On: eigenpair.SideItems})
 }
 

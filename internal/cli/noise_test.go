@@ -18,6 +18,7 @@ func TestNoise(t *testing.T) {
 	stdout, _ = exits(t, 0, "certify m all.csv --report c.html")
 	wantWords(t, stdout, "Proved", "alpha", "a second draw")
 	wantWords(t, contentOf(t, "c.html"), "A second draw", "Density ratio")
+	exits(t, 0, "audit m triangles.tsv")
 	exits(t, 0, "probe m all.csv -o m")
 	exits(t, 0, "apply m new.csv -o placed.csv")
 	wantWords(t, contentOf(t, "placed.csv"), "small,1,", "left")
