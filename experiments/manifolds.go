@@ -61,6 +61,6 @@ func helices(each, d int, kappa float64) dense.Matrix {
 	for i := range directions.Data {
 		directions.Data[i] = float32(rng.NormFloat64())
 	}
-	basis := certify.Orthonormalize(directions, slices.Repeat([]float64{1}, d))
+	basis := certify.Orthonormalize(nil, directions, slices.Repeat([]float64{1}, d))
 	return dense.Convert[float32](dense.Product(points, basis.Transposed()))
 }

@@ -34,7 +34,7 @@ func minimax(l *lab) {
 			if i == len(curves) {
 				curves, l.Columns = append(curves, &curve{name: r.name}), append(l.Columns, r.name)
 			}
-			rest := outside(certify.Orthonormalize(r.features, g.Roots()), targets)
+			rest := outside(certify.Orthonormalize(nil, r.features, g.Roots()), targets)
 			worst := dense.SymmetricValues(dense.SymmetricGram(rest, rest))[0]
 			curves[i].add(float64(k), worst)
 			if row = append(row, worst); i == 0 {
@@ -119,6 +119,6 @@ func errorOnTarget(g *graph.Graph, pairs *entries, features, target dense.Matrix
 		difference := float64(target.At(int(a), 0) - target.At(int(pairs.Col[i]), 0))
 		variation += difference * difference / float64(len(pairs.Row))
 	}
-	rest := outside(certify.Orthonormalize(features, g.Roots()), rooted(g, target))
+	rest := outside(certify.Orthonormalize(nil, features, g.Roots()), rooted(g, target))
 	return floats.Dot(rest.Data, rest.Data) / variation
 }

@@ -74,7 +74,7 @@ func (l *lab) fewPairs(p population, counts []int, draws int) {
 
 // witnessError is that of the least-squares probe that knows every label.
 func (p population) witnessError(f dense.Matrix) (share float64) {
-	basis := certify.Orthonormalize(f, p.graph.Roots())
+	basis := certify.Orthonormalize(nil, f, p.graph.Roots())
 	for x, class := range certify.Witnesses(basis, p.labels, []int{basis.Cols})[0].Predictions {
 		if class != p.labels.Class[x] {
 			share += p.graph.Weights()[x]
