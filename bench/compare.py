@@ -2,7 +2,7 @@
 
     pairs, groups, baskets   the solve, against other eigensolvers; every answer is checked
     table                    all of the solve, against scikit-learn's neighbour search alone (.npy)
-    read                     reading tab-separated pairs, against pandas
+    read                     reading tab-separated pairs, against pandas with each of its parsers
 
 docs/performance.md gives the method.
 """
@@ -72,11 +72,13 @@ def compare_tables(options, path):
 
 
 def compare_reading(options, path):
-    def read():
-        return pd.factorize(pd.read_csv(path, sep="\t", header=None).to_numpy().ravel())[1]
+    def read(engine):
+        table = pd.read_csv(path, sep="\t", header=None, engine=engine)
+        return pd.factorize(pd.concat([table[0], table[1]], ignore_index=True))[1]
 
-    seconds, answers, summary, _ = take_turns(options, path, "pairs", "read", lambda *_: {"pandas": read})
-    return seconds, {"eigenpair": f"{summary['items']} ids", "pandas": f"{len(answers['pandas'])} ids"}
+    engines = {"pandas": lambda: read("c"), "pyarrow": lambda: read("pyarrow")}
+    seconds, answers, summary, _ = take_turns(options, path, "pairs", "read", lambda *_: engines)
+    return seconds, {"eigenpair": f"{summary['items']} ids"} | {name: f"{len(ids)} ids" for name, ids in answers.items()}
 
 
 JOBS = dict.fromkeys(["pairs", "groups", "baskets"], compare_solvers) | {"table": compare_tables, "read": compare_reading}

@@ -5,6 +5,7 @@ dependencies:
   - libblas=*=*openblas
   - numpy
   - pandas
+  - pyarrow
   - safetensors
   - scikit-learn
   - scipy
