@@ -59,16 +59,15 @@ type globals struct {
 	Quiet   bool   `help:"Print no progress or notes."`
 }
 
-// Main runs one command line and returns the exit code.
+// Main runs one command line and returns the exit code. A rank of an MPI job exits instead.
 func Main(args []string, stdout, stderr io.Writer) int {
 	c := &console{ctx: context.Background(), stdout: stdout, stderr: stderr}
 	stop := c.exitOnSignal()
 	defer stop()
 	code, explain := c.outcome(c.run(args))
 	if c.job != nil {
-		return c.job.Leave(code, explain)
-	}
-	if explain != nil {
+		c.job.Leave(code, explain)
+	} else if explain != nil {
 		explain()
 	}
 	return code

@@ -18,5 +18,5 @@ func (*library) start() (rank, size int, err error) { return 0, 1, nil }
 func (*library) post(uintptr, []byte, int, int)     {}
 func (*library) finished() bool                     { return true }
 func (*library) yield()                             {}
-func (*library) finalize()                          {}
+func (*library) exit(int)                           {}
 func (*library) abort(int)                          {}

@@ -17,12 +17,15 @@ const (
 	libraryVariable = "EIGENPAIR_MPI"
 
 	dataTag, farewellTag = 0, 1
+)
+
+// Tests lower these.
+var (
+	// maxMessage keeps a count within a C int. Longer messages go in pieces, which MPI keeps in order.
+	maxMessage = 1 << 30
 	// patience is how long a rank that has failed waits for the others to end.
 	patience = 5 * time.Second
 )
-
-// maxMessage keeps a count within a C int. Longer messages go in pieces, which MPI keeps in order.
-var maxMessage = 1 << 30
 
 // Job is this process's place in the job, and a ranks.Link. Only the goroutine that joined may use it.
 type Job struct {
@@ -45,7 +48,6 @@ func Join() (*Job, error) {
 	// Under another MPI's launcher, each process would take itself for the whole job.
 	for _, name := range []string{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"} {
 		if launched, _ := strconv.Atoi(os.Getenv(name)); launched > 1 && j.size == 1 {
-			l.finalize()
 			return nil, fmt.Errorf("%d ranks were started, but %s sees only one: set %s to the library that belongs to the launcher, or give srun the right --mpi", launched, l.path, libraryVariable)
 		}
 	}
@@ -95,10 +97,10 @@ func (j *Job) exchange(send, receive [][]byte, tag int, limit time.Duration) boo
 	return true
 }
 
-// Leave ends the job. A rank passes its exit code, and a function that says why if it
-// knows. The lowest such rank speaks, and all return its code. If some ranks do not come,
+// Leave ends the process. A rank passes its exit code, and a function that says why if it
+// knows. The lowest such rank speaks, and all exit with its code. If some ranks do not come,
 // since they still wait for one that has failed, the speaker aborts the job.
-func (j *Job) Leave(code int, explain func()) int {
+func (j *Job) Leave(code int, explain func()) {
 	own, limit := byte(0), time.Duration(0)
 	if explain != nil {
 		own, limit = byte(code), patience
@@ -119,6 +121,5 @@ func (j *Job) Leave(code int, explain func()) int {
 	}
 	// A launcher kills the job at the first exit, so none may leave before the speaker is done.
 	j.exchange(send, receive, farewellTag, 0)
-	j.finalize()
-	return code
+	j.exit(code)
 }

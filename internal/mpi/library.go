@@ -15,7 +15,7 @@ type library struct {
 	path                                  string
 	initThread, commRank, commSize        uintptr
 	isend, irecv, test                    uintptr
-	finish, quit, schedYield              uintptr
+	finish, quit, schedYield, cExit       uintptr
 	world, byteType, noStatus, mainThread uintptr
 
 	pending []*request // in the order of posting
@@ -45,7 +45,7 @@ func bind(handle uintptr, path string) (*library, error) {
 		address, _ := purego.Dlsym(handle, name) // 0 if there is none
 		return address
 	}
-	l := &library{path: path, done: new(int32), schedYield: symbol("sched_yield")}
+	l := &library{path: path, done: new(int32), schedYield: symbol("sched_yield"), cExit: symbol("exit")}
 	for name, function := range map[string]*uintptr{
 		"MPI_Init_thread": &l.initThread, "MPI_Comm_rank": &l.commRank, "MPI_Comm_size": &l.commSize,
 		"MPI_Isend": &l.isend, "MPI_Irecv": &l.irecv, "MPI_Test": &l.test, "MPI_Finalize": &l.finish, "MPI_Abort": &l.quit,
@@ -113,7 +113,14 @@ func (l *library) yield() {
 	}
 }
 
-func (l *library) finalize() { purego.SyscallN(l.finish) }
+// exit goes through C's, since MPICH takes leave of its launcher in an atexit handler. Without
+// that, the launcher takes the first rank that ends for a crash.
+func (l *library) exit(code int) {
+	if purego.SyscallN(l.finish); l.cExit != 0 {
+		purego.SyscallN(l.cExit, uintptr(code))
+	}
+	os.Exit(code)
+}
 
 func (l *library) abort(code int) {
 	purego.SyscallN(l.quit, l.world, uintptr(code))
