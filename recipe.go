@@ -45,7 +45,7 @@ func defaultsOf(encoder Encoder, data Input) (d defaults, err error) {
 	case table != nil && encoder != MLP:
 		return d, badInput("%s takes images, as a folder or an array of 3 or 4 dimensions; a table wants --encoder mlp", encoder)
 	case table != nil && isSparse(table):
-		d.augment, d.Hidden, d.Sparse = "mask=0.7", []int{512}, true
+		d.augment, d.Hidden, d.Dropout, d.Sparse = "mask=0.7", []int{512}, 0.25, true
 	case table != nil:
 		d.augment = "swap=0.2,noise=0.1"
 	case encoder == ResNet18:

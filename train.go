@@ -297,7 +297,7 @@ func (t *trainer) explain(err error) error {
 		return &InputError{File: t.options.Checkpoint, Reason: mismatch.Error() + "; repeat the earlier command, or leave out --resume"}
 	}
 	if diverged, ok := errors.AsType[*train.DivergedError](err); ok {
-		if err = fmt.Errorf("%w; try a --learning-rate below %g", err, t.recipe.Rate); diverged.Saved >= 0 {
+		if err = fmt.Errorf("%w; lower --learning-rate, which was %g", err, t.recipe.Rate); diverged.Saved >= 0 {
 			err = fmt.Errorf("%w. The last good checkpoint, of step %d, is %s", err, diverged.Saved, t.options.Checkpoint)
 		}
 	}

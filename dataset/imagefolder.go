@@ -52,6 +52,18 @@ func openImageFolder(ctx context.Context, path string, opts Options) (*imageFold
 	return nil, f.faultAt(0, "the folder holds no images (%s) and no .parquet files", strings.Join(imageExtensions, " "))
 }
 
+// openImageFile returns a folder of one, or nil unless path names an image file.
+func openImageFile(ctx context.Context, path string, opts Options) *imageFolder {
+	if status, err := os.Stat(path); err != nil || !status.Mode().IsRegular() || !slices.Contains(imageExtensions, strings.ToLower(filepath.Ext(path))) {
+		return nil
+	}
+	return &imageFolder{source: &source{Options: opts, ctx: ctx, name: path}, files: []*imageFile{newImageFile(path, filepath.Base(path))}}
+}
+
+func newImageFile(path, name string) *imageFile {
+	return &imageFile{path: path, id: ident.Clean(strings.ToValidUTF8(name, "\uFFFD"))}
+}
+
 func (f *imageFolder) foreignHint() string {
 	return plural(f.foreign.count, "image") + " in a format that cannot be decoded must first be converted to JPEG or PNG"
 }
@@ -67,7 +79,7 @@ func (f *imageFolder) list(folder string, above []fs.FileInfo) error {
 			continue
 		}
 		name := path.Join(folder, entry.Name())
-		file := &imageFile{path: filepath.Join(f.name, name), id: ident.Clean(strings.ToValidUTF8(name, "\uFFFD"))}
+		file := newImageFile(filepath.Join(f.name, name), name)
 		if !entry.Type().IsRegular() {
 			target, err := os.Stat(file.path)
 			switch {

@@ -26,7 +26,7 @@ type SampleOptions struct {
 	Shape *eigenpair.Shape
 }
 
-// ReadSamples reads what an encoder takes. A folder of image files, or an array of
+// ReadSamples reads what an encoder takes. An image file, a folder of them, or an array of
 // N×H×W, N×H×W×C or N×C×H×W, gives [*eigenpair.Images]; anything else, or any file
 // when Like is set, gives what [ReadTable] does.
 //
@@ -37,6 +37,9 @@ type SampleOptions struct {
 func ReadSamples(ctx context.Context, path string, opts SampleOptions) (eigenpair.Input, error) {
 	if opts.Size < 0 || opts.Size > augment.MaxSide {
 		return nil, &eigenpair.InputError{Reason: fmt.Sprintf("--size is %d; it must be from 1 to %d", opts.Size, augment.MaxSide)}
+	}
+	if single := openImageFile(ctx, path, opts.Options); single != nil {
+		return single.readImages(opts)
 	}
 	if folder, err := openImageFolder(ctx, path, opts.Options); err != nil {
 		return nil, err

@@ -56,8 +56,9 @@ func TestAFolderOfPhotosFromPreviewToONNX(t *testing.T) {
 		"certify photos.model --report report.html":                         "not a proof",
 		"audit photos.model --layer head":                                   "12 vectors of 4 columns",
 		"audit --views photos.model photos --layer head":                    "Learned 2 classes",
-		"info photos.model":                                                 "--encoder convnet -k 4 --epochs 3",
-		"export photos.model -o photos.onnx":                                "N × 3 × 8 × 8",
+		"apply photos.model photos/red/0.png -o one.csv":                    "for 1 item",
+		"info photos.model":                  "--encoder convnet -k 4 --epochs 3",
+		"export photos.model -o photos.onnx": "N × 3 × 8 × 8",
 	} {
 		stdout, _ := exits(t, 0, line)
 		wantWords(t, stdout, words)
