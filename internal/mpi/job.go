@@ -80,16 +80,16 @@ func (j *Job) exchange(send, receive [][]byte, tag int, limit time.Duration) boo
 		peer := (j.rank + step) % j.size
 		post(j.isend, send[peer], peer)
 	}
-	// MPI's own wait spins, which starves a peer that shares the core.
-	const eager = 100 * time.Millisecond
+	// MPI's own wait only spins, which starves a peer that shares the core.
+	const spinning, yielding = 50 * time.Microsecond, 100 * time.Millisecond
 	for began := time.Now(); !j.finished(); {
 		switch waited := time.Since(began); {
 		case limit > 0 && waited > limit:
 			j.abandoned = append(j.abandoned, buffers)
 			return false
-		case waited > eager:
+		case waited > yielding:
 			time.Sleep(100 * time.Microsecond)
-		default:
+		case waited > spinning:
 			j.yield()
 		}
 	}
