@@ -32,10 +32,10 @@ func (i *infoCommand) Run(c *console) error {
 			p.row("graph", fmt.Sprintf("stored with its weights, which sum to %g", info.TotalWeight))
 		}
 		if columns := model.Columns(); columns != nil {
-			p.row("table", fmt.Sprintf("stored with its %s; standardized: %t", counted(len(columns), "columns"), info.Standardize))
+			p.row("table", "stored with its "+counted(len(columns), "columns")+onlyIf(info.Standardize, ", which are standardized"))
 		}
 		if probe := info.Probe; probe != nil {
-			p.row("probe", fmt.Sprintf("labels %s with %d classes; smoothed: %t", probe.On, len(probe.Classes), probe.Smoothed))
+			p.row("probe", fmt.Sprintf("labels %s with %d classes", probe.On, len(probe.Classes))+onlyIf(probe.Smoothed, ", smoothed along the pairs"))
 			if probe.Layer != "" {
 				p.row("", fmt.Sprintf("--layer %s --ensemble %d", probe.Layer, probe.Ensemble))
 			}
@@ -97,4 +97,11 @@ func describeModel(p *page, info eigenpair.Info) {
 	if info.AlignedOn > 0 {
 		p.row("aligned on", counted(info.AlignedOn, "ids"), "shared with the earlier model")
 	}
+}
+
+func onlyIf(holds bool, text string) string {
+	if !holds {
+		return ""
+	}
+	return text
 }
