@@ -31,7 +31,7 @@ func defaultsOf(encoder Encoder, data Input) (d defaults, err error) {
 		d.Recipe = train.Recipe{Optimizer: train.AdamW, Rate: 1e-3, Decay: 0.05, Warmup: 0.05, Epochs: 20, Batch: 256, Clip: 10}
 		d.Spec = nn.Spec{Outputs: 64, Hidden: []int{256, 256}, BatchNorm: true}
 	case ConvNet:
-		d.Recipe = train.Recipe{Optimizer: train.AdamW, Rate: 3e-3, Decay: 0.05, Warmup: 0.05, Epochs: 10, Batch: 256, Clip: 10}
+		d.Recipe = train.Recipe{Optimizer: train.AdamW, Rate: 6e-3, Decay: 0.05, Warmup: 0.05, Epochs: 10, Batch: 256, Clip: 10}
 		d.Spec = nn.Spec{Outputs: 128}
 	case ResNet18:
 		d.Recipe = train.Recipe{Optimizer: train.SGD, Rate: 0.06, Decay: 5e-4, Epochs: 200, Batch: 512, Clip: 1}
@@ -53,7 +53,7 @@ func defaultsOf(encoder Encoder, data Input) (d defaults, err error) {
 	case images.Channels == 1:
 		d.augment = "crop=0.4,flip,jitter=0.4"
 	default:
-		d.augment = "crop=0.25,flip,jitter=0.4,grey=0.2,tint=0.1"
+		d.augment = "crop=0.35,flip,jitter=0.4,grey=0.2,tint=0.1"
 	}
 	return d, nil
 }

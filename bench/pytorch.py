@@ -52,7 +52,7 @@ def around(centre, change, *shape):
 def image_views(data, chosen):
     """Returns the views of AUGMENT."""
     images, n, colour = data[chosen], len(chosen), data.shape[1] == 3
-    least = 0.25 if colour else 0.4
+    least = 0.35 if colour else 0.4
     area, stretch = least + (1 - least) * torch.rand(n), (4 / 3) ** around(0, 1, n)
     sides = torch.stack([area * stretch, area / stretch], 1).sqrt().clamp(max=1)
     shift = around(0, 1, n, 2) * (1 - sides)
@@ -75,7 +75,7 @@ def row_views(data, chosen):
 
 
 # What those are called in eigenpair, by the number of channels.
-AUGMENT = {None: "swap=0.2,noise=0.1", 1: "crop=0.4,flip,jitter=0.4", 3: "crop=0.25,flip,jitter=0.4,grey=0.2,tint=0.1"}
+AUGMENT = {None: "swap=0.2,noise=0.1", 1: "crop=0.4,flip,jitter=0.4", 3: "crop=0.35,flip,jitter=0.4,grey=0.2,tint=0.1"}
 
 
 def loss(outputs, clip):
