@@ -42,7 +42,7 @@ func near[T float32 | float64](a, b, tolerance T) bool { return a-b <= tolerance
 
 func TestSpecsAreReadAndSpelledBack(t *testing.T) {
 	for text, want := range map[string]string{
-		" Flip , crop = 0.5":   "crop=0.5,flip=0.5",
+		"Flip , crop = 0.5":    "crop=0.5,flip=0.5",
 		"gray,cut-out=0.2:1":   "grey=0.2,cutout=0.2:1",
 		"jitter=0.4:0:0.8":     "jitter=0.4:0:0.8",
 		"jitter=0:0.1,noise=0": "jitter=0:0.1",

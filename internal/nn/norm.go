@@ -8,8 +8,8 @@ import (
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
-// runningPace is the share of one batch in the running statistics.
-const runningPace = 0.1
+// runningDecay is the weight of a batch in the running statistics, relative to the next one's.
+const runningDecay = 0.9
 
 // learning is what a node needs only in training.
 type learning struct {
@@ -105,10 +105,10 @@ func (n *node) stageGradient(staged []float32, lo, hi int) {
 }
 
 // remember moves the running statistics towards the batch's, its variance made unbiased.
-func (n *node) remember() {
+func (n *node) remember(pace float32) {
 	count := float64(n.batch.size * n.pixels())
 	for c := range n.Mean {
-		n.Mean[c] += runningPace * (n.factors[c/kernel.Lanes].Center[c%kernel.Lanes] - n.Mean[c])
-		n.Variance[c] += runningPace * (float32(n.variance[c]*count/(count-1)) - n.Variance[c])
+		n.Mean[c] += pace * (n.factors[c/kernel.Lanes].Center[c%kernel.Lanes] - n.Mean[c])
+		n.Variance[c] += pace * (float32(n.variance[c]*count/(count-1)) - n.Variance[c])
 	}
 }

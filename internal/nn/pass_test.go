@@ -214,11 +214,11 @@ func TestRunningStatisticsBesideALargeMean(t *testing.T) {
 		p.Input.Data[i] = float32(1e5 + i)
 	}
 	p.Forward(0)
-	p.Remember()
+	p.Remember(0)
 	got, want := []float64{float64(l.Mean[0]), float64(l.Variance[0])}, []float64{1e5 + (samples-1)/2.0, samples * (samples + 1) / 12.0}
 	for i := range want {
-		if !(math.Abs(got[i]/(runningPace*want[i])-1) < 1e-6) {
-			t.Errorf("got %g, want %g of %g", got[i], runningPace, want[i])
+		if !(math.Abs(got[i]/want[i]-1) < 1e-6) {
+			t.Errorf("got %g, want %g", got[i], want[i])
 		}
 	}
 }

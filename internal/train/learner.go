@@ -93,7 +93,7 @@ func (l *learner) viewsTask(worker, task int) {
 // complete between Backward and the update.
 func (l *learner) descend(steps int) {
 	l.pass.Backward()
-	l.pass.Remember()
+	l.pass.Remember(l.step)
 	l.exploded = !(l.optimizer.update(l.step, steps) < explosion)
 }
 

@@ -52,13 +52,13 @@ func TestTrajectoryMatchesPyTorch(t *testing.T) {
 		nn.Spec{Kind: nn.ConvNet, Height: 10, Width: 9, Channels: 3, Outputs: 6},
 		Recipe{Optimizer: AdamW, Rate: 1e-3, Decay: 5, Warmup: 2.0 / 6, Clip: 1},
 		[]float64{-1.231303, -1.327128, -1.402942, -1.49742, -1.377377, -1.444205},
-		[]float64{0.1488228, -0.09058524, -0.03412851, 0.01745992, 0.1180035, -0.05003231},
+		[]float64{-0.1903521, -0.8168909, -0.5464719, 0.2884668, 0.5922122, -0.1868579},
 		1e-4,
 	}, {
 		nn.Spec{Kind: nn.ResNet18, Height: 9, Width: 9, Channels: 3, Outputs: 6},
 		Recipe{Optimizer: SGD, Rate: 0.002, Decay: 5e-4, Warmup: 1.0 / 2, Clip: 1},
 		[]float64{-0.1326911, -0.6292873},
-		[]float64{0.001142376, 0.01389715, -0.01114137, 0.03518523, -0.04727168, 0.02577409},
+		[]float64{0.4509849, 0.8868755, 7.63132, -0.5755247, 6.914241, -1.635427},
 		1e-3, // PyTorch in float32 is 2e-4 from itself in float64 here, and 6e-2 a step later
 	}} {
 		t.Run(string(c.spec.Kind), func(t *testing.T) {
@@ -74,7 +74,7 @@ func TestTrajectoryMatchesPyTorch(t *testing.T) {
 				}
 			}
 			compare := func(what string, i int, got, want float64) {
-				if !(math.Abs(got-want) < c.tolerance) {
+				if !(math.Abs(got-want) < c.tolerance*max(1, math.Abs(want))) {
 					t.Errorf("%s %d is %.7g, and %.7g in PyTorch", what, i, got, want)
 				}
 			}

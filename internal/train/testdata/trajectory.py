@@ -84,6 +84,8 @@ def run(layers, shape, make_optimiser, clip, steps, warm):
     ], [warm])
     losses = []
     for step in range(steps):
+        for layer in model.modules():
+            layer.momentum = 0.1 / (1 - 0.9 ** (step + 1))  # of batch norm: the starting values get no weight
         optimiser.zero_grad()
         loss = spectral_loss(model(views(step, *shape)), clip)
         loss.backward()
