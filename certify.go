@@ -169,7 +169,7 @@ func (c *certifier) prove(known *labelling) {
 	// be wrong whatever the probe does.
 	y, dissent := c.vertexLabels(known)
 	if dissent > 0 {
-		c.note("equal rows with different labels hold %.2g of the weight, which is added to each bound", dissent)
+		c.note("equal rows with different labels hold %.2g of the weight, which is added to each bound and error; leakage is that of their majority's label", dissent)
 	}
 	mixing := g.Mixing(y)
 	task, tally := certify.NewTask(certify.Leakage(mixing), g.ClassWeights(y)), g.NewTally(y)
@@ -181,7 +181,7 @@ func (c *certifier) prove(known *labelling) {
 	c.TextbookBound = Figure(c.span.TextbookBound(task.Leakage, 0) + dissent)
 	if c.side == c.groups {
 		guess, alpha := g.BestGuess(y)
-		c.Alpha, c.TextbookBound = Figure(alpha), Figure(c.span.TextbookBound(certify.Leakage(g.Dual().Mixing(guess)), alpha))
+		c.Alpha, c.TextbookBound = Figure(alpha+dissent), Figure(c.span.TextbookBound(certify.Leakage(g.Dual().Mixing(guess)), alpha)+dissent)
 	}
 
 	witnesses := certify.Witnesses(c.span.Basis, y, c.ks)
@@ -198,9 +198,9 @@ func (c *certifier) prove(known *labelling) {
 	}
 	c.Error, c.UnweightedError = c.errorOf(certify.Witnesses(c.span.Basis, z, []int{c.K})[0].Predictions, known)
 
-	symptoms := certify.Symptoms{Task: task, Embedding: slices.Min(certify.HeldOutErrors(witnesses)), Pairs: task.Leakage}
+	symptoms := certify.Symptoms{Task: task, Embedding: slices.Min(certify.HeldOutErrors(witnesses)) + dissent, Pairs: task.Leakage + dissent}
 	if tally != nil {
-		symptoms.Pairs = certify.NeighborError(g, tally)
+		symptoms.Pairs = certify.NeighborError(g, tally) + dissent
 		for _, s := range certify.Suspects(g, tally, 20) {
 			id, own := c.idsAt(c.side, []int{c.memberAt(s.Vertex)})[0], known.classes[s.Own]
 			c.Suspects = append(c.Suspects, Suspect{id, own, known.classes[s.Suggested], s.OwnShare, s.SuggestedShare})

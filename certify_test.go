@@ -143,6 +143,31 @@ func TestEqualRowsWithDifferentLabelsCountAsErrors(t *testing.T) {
 	wantClose(t, "the unweighted error and the bound", floatsOf(c.UnweightedError, c.PlainBound), floatsOf(1.0/60, clean.PlainBound+c.Error), 1e-9)
 }
 
+// Each row comes three times, once in the other class, so no probe errs on less than a third.
+func TestNoFigureHidesEqualRowsThatDisagree(t *testing.T) {
+	var values []float32
+	for i := range 180 {
+		values = append(values, float32(i%2*100)+float32(i%60)/60)
+	}
+	table := tableOf(numberColumns("x"), values...)
+	labels := labelsBy(table.IDs, func(i int) int { return (i + i/120) % 2 })
+	for _, options := range []eigenpair.EmbedOptions{{Noise: 1}, {Neighbors: 20}} {
+		options.K, options.Teleport = 2, new(0.0)
+		model := modelToProbe(t, table, options)
+		all, some := certifyOrFail(t, model, labels), certifyOrFail(t, model, labels[2:])
+		for name, figure := range map[string]eigenpair.Figure{
+			"textbook bound": all.TextbookBound, "plain bound": all.PlainBound, "bound": all.Bound, "error": all.Error, "estimated error": some.Error,
+		} {
+			if !(figure > 0.32) {
+				t.Errorf("noise %g: the %s is %g", options.Noise, name, figure)
+			}
+		}
+		if diagnosisOf(all) == eigenpair.Fine || all.Alpha < 0.32 {
+			t.Errorf("noise %g: α is %g, and the advice: %s", options.Noise, all.Alpha, all.Advice)
+		}
+	}
+}
+
 func TestDiagnosisOfPlantedGraphs(t *testing.T) {
 	const n = 480
 	for _, c := range []struct {

@@ -24,7 +24,7 @@ const (
 
 // estimate fills in the certificate from labels for some members. Nothing in it is proved.
 func (c *certifier) estimate(known *labelling) error {
-	y, _ := c.vertexLabels(known)
+	y, dissent := c.vertexLabels(known)
 	var vertices []int32
 	var root []float64
 	labelled := c.span.Graph.Labels(nil, y.Count)
@@ -48,7 +48,7 @@ func (c *certifier) estimate(known *labelling) error {
 
 	basis := certify.Orthonormalize(c.world, selectRows(c.vertexVectors(c.side), vertices).ColRange(1, c.info.K), root)
 	errors := certify.HeldOutErrors(certify.Witnesses(basis, labelled, certify.Ladder(basis.Cols)))
-	least := slices.Min(errors)
+	least := slices.Min(errors) + dissent/total
 	c.PlainError, c.Error = Figure(least), Figure(least)
 	// The pairs with two labelled ends are no independent sample, so this count is rough.
 	pairs := min(c.Labelled, int(math.Ceil(sample.seen*float64(c.info.Pairs))))
@@ -57,7 +57,7 @@ func (c *certifier) estimate(known *labelling) error {
 	} else {
 		low, high := sample.interval(task.Leakage, pairs)
 		c.estimateBound(task, low, high)
-		fewLabels := errors[len(errors)-1] > least || basis.Cols < c.K
+		fewLabels := errors[len(errors)-1] > slices.Min(errors) || basis.Cols < c.K
 		c.adviseIfClear(c.complete(certify.Symptoms{Task: task, Embedding: least, Pairs: task.Leakage, FewLabels: fewLabels}), low, high)
 	}
 	if pairs < pairsPerClass*len(c.Classes) {
