@@ -20,11 +20,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 const command = "./cmd/eigenpair"
+
+var licenceName = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying|notice)`)
 
 type platform struct {
 	os, arch string
@@ -57,14 +60,17 @@ func (p platform) notices() ([]byte, error) {
 	var all bytes.Buffer
 	for _, line := range slices.Compact(slices.Sorted(strings.Lines(list))) {
 		name, folder, _ := strings.Cut(strings.TrimSpace(line), " ")
-		files, _ := fs.Glob(os.DirFS(folder), "*LICEN[CS]E*")
+		files, _ := fs.Glob(os.DirFS(folder), "*")
+		files = slices.DeleteFunc(files, func(file string) bool { return !licenceName.MatchString(file) })
 		if len(files) == 0 {
 			return nil, fmt.Errorf("%s has no licence file", name)
 		}
 		for _, file := range files {
-			if text, err := os.ReadFile(filepath.Join(folder, file)); err == nil { // gonum also has a folder of that name
-				fmt.Fprintf(&all, "==== %s\n\n%s\n", name, text)
+			text, err := os.ReadFile(filepath.Join(folder, file))
+			if err != nil {
+				return nil, err
 			}
+			fmt.Fprintf(&all, "==== %s\n\n%s\n", name, text)
 		}
 	}
 	return all.Bytes(), nil
