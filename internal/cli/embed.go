@@ -92,6 +92,9 @@ func (e *embedCommand) embed(c *console) (*embedResult, error) {
 		return result, err
 	}
 	result.MPI = &traffic{c.world.Size(), ranks.Total(c.world, c.world.Sent()), ranks.Total(c.world, shared.SentPerProduct)}
+	if result.K == 1 { // the solver has not run, so a file of that name is not its own
+		return result, nil
+	}
 	return result, c.removeCheckpoint(shared.Checkpoint.Path)
 }
 

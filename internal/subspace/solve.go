@@ -70,13 +70,13 @@ func Solve(ctx context.Context, operator Operator, options Options) (*Result, er
 	s.lo, s.hi = operator.Bounds()
 	s.edge = s.lo
 	s.space = newSpace(ctx, options.World, operator, options.Wanted)
-	if s.space.width == s.space.rows.Total() {
-		s.space.setIdentity()
-		return s.result(s.rayleighRitz(plan{target: s.Tolerance}))
-	}
 	resumed, err := s.resume()
 	if err != nil {
 		return nil, err
+	}
+	if s.space.width == s.space.rows.Total() {
+		s.space.setIdentity()
+		return s.result(s.rayleighRitz(plan{target: s.Tolerance}))
 	}
 	if !resumed {
 		s.space.randomize(s.key, 0)
