@@ -15,7 +15,7 @@ import (
 // encoders measures what the theory assumes: that a network can hold the minimiser
 // (Assumption 3.7), and that training finds it. The thresholds are ours, not the paper's.
 func encoders(l *lab) {
-	n, k, steps, batch := size(l, 1000, 200), size(l, 8, 4), size(l, 3000, 250), 256
+	n, k, steps, batch := size(l, 1000, 120), size(l, 8, 3), size(l, 3000, 120), size(l, 256, 128)
 	widths := size(l, []int{2, 4, 16, 64, 256}, []int{2, 32})
 	l.Setup = fmt.Sprintf("%d random points of a rectangle, paired when near, k = %d. An MLP with two hidden layers sees a point's coordinates, and takes %d steps on %d pairs. "+
 		"Excess is a share of the optimal loss: for the outputs as the loss saw them, and after the best linear map.", n, k, steps, batch)
