@@ -293,8 +293,7 @@ func (p *Pass) Finite() bool {
 }
 
 // Remember folds the statistics of the last Forward into those that inference uses, which hold
-// so many earlier batches. Their starting values get no weight: after a short run even a small
-// error in a mean grows from layer to layer.
+// so many earlier batches. With none, it replaces them.
 func (p *Pass) Remember(earlier int) {
 	pace := (1 - runningDecay) / (1 - math.Pow(runningDecay, float64(earlier+1)))
 	for _, n := range p.nodes {

@@ -93,9 +93,12 @@ func (l *learner) viewsTask(worker, task int) {
 // complete between Backward and the update.
 func (l *learner) descend(steps int) {
 	l.pass.Backward()
-	l.pass.Remember(l.step)
+	l.remember(l.step)
 	l.exploded = !(l.optimizer.update(l.step, steps) < explosion)
 }
+
+// remember adds the batch last evaluated to so many others in the statistics that inference uses.
+func (l *learner) remember(earlier int) { l.pass.Remember(earlier) }
 
 // diagnose returns the figures of Epoch for the batch last evaluated.
 func (l *learner) diagnose() (effectiveRank, agreement float64) {

@@ -143,7 +143,7 @@ func (r *run) loop(ctx context.Context) (Result, error) {
 			}
 		}
 		if s.Step >= stop {
-			return Result{Steps: s.Step, Epochs: append(s.Epochs, partial...), SamplesPerSecond: speed, Finished: s.Step == steps}, nil
+			return Result{Steps: s.Step, Epochs: append(s.Epochs, partial...), SamplesPerSecond: speed, Finished: s.Step == steps}, r.settle(steps)
 		}
 		if interrupted != nil {
 			return Result{}, interrupted
@@ -161,6 +161,21 @@ func (r *run) loop(ctx context.Context) (Result, error) {
 			partial = append(partial, r.reportEpoch())
 		}
 	}
+}
+
+// settle measures batch norm's statistics afresh, after the last checkpoint. Running means lag
+// behind the weights, and an error grows from layer to layer: in resnet18, by 10⁵ after a few
+// steps. Only a long schedule ends slowly enough for them to catch up.
+func (r *run) settle(steps int) error {
+	const batches, longSchedule = 8, 500
+	for i := 0; i < batches && (r.state.Step < steps || steps < longSchedule); i++ {
+		step := r.state.Step + i
+		if math.IsNaN(r.learner.evaluate(step, r.batch(step))) {
+			return &DivergedError{Step: r.state.Step, Saved: r.saved}
+		}
+		r.learner.remember(i)
+	}
+	return nil
 }
 
 // batch returns the samples of a step.

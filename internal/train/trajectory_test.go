@@ -52,13 +52,13 @@ func TestTrajectoryMatchesPyTorch(t *testing.T) {
 		nn.Spec{Kind: nn.ConvNet, Height: 10, Width: 9, Channels: 3, Outputs: 6},
 		Recipe{Optimizer: AdamW, Rate: 1e-3, Decay: 5, Warmup: 2.0 / 6, Clip: 1},
 		[]float64{-1.231303, -1.327128, -1.402942, -1.49742, -1.377377, -1.444205},
-		[]float64{-0.1903521, -0.8168909, -0.5464719, 0.2884668, 0.5922122, -0.1868579},
+		[]float64{0.05409923, -0.6813176, -0.6438394, 0.3498137, 0.627128, -0.3378596},
 		1e-4,
 	}, {
 		nn.Spec{Kind: nn.ResNet18, Height: 9, Width: 9, Channels: 3, Outputs: 6},
 		Recipe{Optimizer: SGD, Rate: 0.002, Decay: 5e-4, Warmup: 1.0 / 2, Clip: 1},
 		[]float64{-0.1326911, -0.6292873},
-		[]float64{0.4509849, 0.8868755, 7.63132, -0.5755247, 6.914241, -1.635427},
+		[]float64{1.029542, -0.3890334, -0.08038974, 0.1837704, -0.3221265, 1.433059},
 		1e-3, // PyTorch in float32 is 2e-4 from itself in float64 here, and 6e-2 a step later
 	}} {
 		t.Run(string(c.spec.Kind), func(t *testing.T) {

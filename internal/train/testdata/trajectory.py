@@ -84,14 +84,16 @@ def run(layers, shape, make_optimiser, clip, steps, warm):
     ], [warm])
     losses = []
     for step in range(steps):
-        for layer in model.modules():
-            layer.momentum = 0.1 / (1 - 0.9 ** (step + 1))  # of batch norm: the starting values get no weight
         optimiser.zero_grad()
         loss = spectral_loss(model(views(step, *shape)), clip)
         loss.backward()
         optimiser.step()
         schedule.step()
         losses.append(loss.item())
+    for i in range(8):  # batch norm's statistics are measured afresh
+        for layer in model.modules():
+            layer.momentum = 0.1 / (1 - 0.9 ** (i + 1))
+        model(views(steps + i, *shape))
     outputs = model.eval()(views(steps, *shape))[0].tolist()
     print(layers.__name__, *(", ".join(f"{x:.7g}" for x in values) for values in (losses, outputs)), sep="\n")
 
