@@ -20,7 +20,7 @@ import torch
 import pytorch
 
 # Batch and steps. A smaller batch than its default keeps resnet18's run short.
-RUNS = {"convnet": (256, 20), "resnet18": (64, 4), "mlp": (256, 200)}
+RUNS = {"convnet": (256, 20), "resnet18": (64, 8), "mlp": (256, 200)}
 
 
 def eigenpair(options, *words):
