@@ -117,7 +117,7 @@ func (c *certifier) note(format string, args ...any) {
 }
 
 func (m *Model) checkMemoryToCertify(members int) error {
-	return m.checkShareOfMemory("certifying this", 24*float64(m.info.Pairs)+float64(members)*float64(20*m.info.K+400))
+	return m.checkShareOfMemory("certifying this", 24*float64(m.info.Pairs)+float64(members)*float64(20*m.info.K+400), 0)
 }
 
 // measureSpan fills in what needs no labels.

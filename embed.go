@@ -3,6 +3,7 @@ package eigenpair
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/subspace"
+	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
 const (
@@ -139,7 +141,7 @@ func newModel(ctx context.Context, input Input, options EmbedOptions) (*Model, e
 			return nil, err
 		}
 	}
-	if err := m.checkSize(ranks.Total(m.world, len(from.entries.Row))+m.info.Items*m.info.Neighbors, from.entries.Weights != nil); err != nil {
+	if err := m.checkSize(ranks.Total(m.world, len(from.entries.Row))+m.info.Items*m.info.Neighbors, from.entries.Weights != nil, 0); err != nil {
 		return nil, err
 	}
 	if table, ok := input.(*Table); ok {
@@ -176,7 +178,7 @@ func (m *Model) setEntries(from *source) {
 
 // checkSize refuses a job that is past the limit on k or cannot fit in memory.
 // docs/performance.md explains the formula.
-func (m *Model) checkSize(pairs int, weighted bool) error {
+func (m *Model) checkSize(pairs int, weighted bool, ghosts int) error {
 	n, groups := float64(m.info.Items), float64(m.info.Groups)
 	k := min(m.info.K, m.info.Items)
 	if k > maxK {
@@ -187,7 +189,7 @@ func (m *Model) checkSize(pairs int, weighted bool) error {
 		perPair = 52
 	}
 	width := subspace.Width(m.info.Items, k)
-	return m.checkShareOfMemory("embedding this", perPair*float64(pairs)+n*float64(4*width+270)+groups*float64(4*k+270))
+	return m.checkShareOfMemory("embedding this", perPair*float64(pairs)+n*float64(4*width+270)+groups*float64(4*k+270), ghostBytes*float64(ghosts))
 }
 
 func checkMemory(job string, bytes float64) error {
@@ -225,14 +227,23 @@ func (m *Model) solve(ctx context.Context, progress Progress) error {
 		m.tidy()
 		operator = regrouped.Operator()
 	})
-	m.tidy()
+	if m.tidy(); m.world != nil {
+		source, _ := m.source() // it is in memory
+		if err := m.checkSize(m.info.Pairs, source.entries.Weights != nil, operator.Ghosts()); err != nil {
+			return err
+		}
+	}
 
 	found := &subspace.Result{Vectors: dense.New(operator.Size(), 1), Converged: true, Next: math.NaN()}
 	if m.info.K > 1 {
+		checkpoint := m.checkpoint(ctx, operator)
 		found, err = subspace.Solve(ctx, operator, subspace.Options{
 			Wanted: m.info.K - 1, Tolerance: m.info.Tolerance, Seed: m.info.Seed, Progress: progress.of("solving"),
-			World: m.world, Checkpoint: m.checkpoint(ctx, operator),
+			World: m.world, Checkpoint: checkpoint,
 		})
+		if unusable, ok := errors.AsType[*tensorfile.FormatError](err); ok {
+			return &InputError{File: checkpoint.Path, Reason: unusable.Message + "; repeat the earlier command, or remove this file to start from the beginning"}
+		}
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 
@@ -108,21 +107,13 @@ func Load(path string) (*Model, error) {
 
 func openModel(w *ranks.World, path string) (r *modelReader, closeFile func() error) {
 	r = &modelReader{world: w, path: path}
-	file, err := os.Open(path)
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		r.fail("%v", pathError.Err)
-		return r, func() error { return nil }
+	if r.File, closeFile, r.err = tensorfile.OpenPath(w, path); r.err == nil {
+		return r, closeFile
 	}
-	status, err := file.Stat()
-	switch {
-	case err != nil:
-		r.err = err
-	case !status.Mode().IsRegular():
-		r.fail("not a model file")
-	default:
-		r.File, r.err = tensorfile.OpenShare(w, file, status.Size())
+	if failure, ok := errors.AsType[*fs.PathError](r.err); ok && failure.Op == "open" {
+		r.err = &InputError{File: path, Reason: failure.Err.Error()}
 	}
-	return r, file.Close
+	return r, func() error { return nil }
 }
 
 // A modelReader takes parts from a file until the first fault, which it keeps. The

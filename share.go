@@ -90,12 +90,23 @@ func (m *Model) divide(entries graph.Entries) error {
 	return nil
 }
 
-// checkShareOfMemory is checkMemory for a job that the ranks divide.
-func (s share) checkShareOfMemory(job string, bytes float64) error {
-	if s.world.Size() > 1 {
-		job = fmt.Sprintf("each of %d ranks %s", s.world.Size(), job)
+// ghostBytes is what a rank keeps of another's row: its place, and a copy in each of two panels.
+const ghostBytes = 136
+
+// checkShareOfMemory is checkMemory for a job that the ranks divide, and for which each needs
+// some bytes of its own. It adds up the ranks of one machine.
+func (s share) checkShareOfMemory(job string, divided, own float64) error {
+	w, bytes, here := s.world, 0.0, 0
+	near := w.Neighbors()
+	for r, own := range ranks.All(w, own) {
+		if near[r] {
+			bytes, here = bytes+divided/float64(w.Size())+own, here+1
+		}
 	}
-	return s.world.Agree(checkMemory(job, bytes/float64(s.world.Size())))
+	if w.Size() > 1 {
+		job = fmt.Sprintf("%s, for %d of the %d ranks,", job, here, w.Size())
+	}
+	return w.Agree(checkMemory(job, bytes))
 }
 
 // tidy gives back what a rank's last stage has left, since memory is what ranks are short of.
@@ -111,8 +122,8 @@ func (m *Model) checkpoint(ctx context.Context, operator *graph.Operator) *subsp
 	if asked == nil {
 		return nil
 	}
-	source, _ := m.source() // it is in memory
-	c, e := *asked, source.entries
-	c.Problem = fmt.Sprint(m.info.Groups, m.info.Teleport, ranks.All(m.world, [...]uint32{checksum(e.Row, e.Col, operator.Rows()), checksum(e.Weights)}))
+	c := *asked
+	graph, _ := m.fingerprint(m.items) // the source is in memory
+	c.Problem = fmt.Sprint(graph, m.info.Groups, ranks.All(m.world, checksum(operator.Rows())))
 	return &c
 }

@@ -3,6 +3,7 @@ package eigenpair_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -170,9 +171,11 @@ func TestRanksResumeToTheSameBytes(t *testing.T) {
 	if unbroken := run(3, ""); !bytes.Equal(run(3, "going on from"), unbroken) {
 		t.Error("a resumed run gives other bytes")
 	}
-	run(2, "starts from the beginning")
-	options.Seed++
-	run(2, "starts from the beginning")
+	_, err := l.embed(t, 2, options, checkpoint)
+	wantRefusal(t, err, "made with -n 3")
+	_, err = l.embed(t, 3, eigenpair.EmbedOptions{K: 20, Teleport: new(0.2)}, checkpoint)
+	wantRefusal(t, err, "other data or options")
+	run(3, "going on from") // it is still there
 }
 
 func TestRanksRefuseTooLittleInput(t *testing.T) {
@@ -184,4 +187,19 @@ func TestRanksRefuseTooLittleInput(t *testing.T) {
 	zeros.Weights = make([]float32, 3)
 	_, err := listed(t, zeros).embed(t, 2, eigenpair.EmbedOptions{}, nil)
 	wantRefusal(t, err, "no pairs")
+}
+
+func TestACheckpointThatSomeRanksLackIsAnError(t *testing.T) {
+	pairs, _ := communities(600)
+	l, options, path := listed(t, pairs), eigenpair.EmbedOptions{K: 20}, filepath.Join(t.TempDir(), "checkpoint")
+	must(l.embed(t, 2, options, &subspace.Checkpoint{Path: path}))(t)
+	err := rankstest.Run(t, 2, func(w *ranks.World) error {
+		own := &subspace.Checkpoint{Path: path + strings.Repeat("-elsewhere", w.Rank())}
+		ctx := hook.WithEmbedding(ranks.With(t.Context(), w), &hook.Embedding{Checkpoint: own})
+		_, err := eigenpair.Embed(ctx, must(l.read(ctx))(t), options)
+		return err
+	})
+	if !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("got the error %v", err)
+	}
 }

@@ -27,11 +27,11 @@ func onShares(t *testing.T, size int, model *eigenpair.Model, call func(ctx cont
 
 func onSharesOf(t *testing.T, size int, path string, call func(ctx context.Context, share *eigenpair.Model) error) error {
 	return rankstest.Run(t, size, func(w *ranks.World) error {
-		share, err := hook.LoadShare.(func(*ranks.World, string) (*eigenpair.Model, error))(w, path)
+		share, err := hook.LoadShare(w, path)
 		if err != nil {
 			return err
 		}
-		return call(ranks.With(t.Context(), w), share)
+		return call(ranks.With(t.Context(), w), share.(*eigenpair.Model))
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 func init() { hook.LoadShare = loadShare }
 
 // loadShare is Load for a rank, which reads its share and leaves out any probe and alignment.
-func loadShare(w *ranks.World, path string) (*Model, error) {
+func loadShare(w *ranks.World, path string) (any, error) {
 	r, closeFile := openModel(w, path)
 	defer closeFile() //nolint:errcheck // it was only read
 	if err := w.Agree(r.error()); err != nil {

@@ -24,7 +24,7 @@ func ReadPairs(ctx context.Context, path string, opts Options) (*eigenpair.Pairs
 			return nil, err
 		}
 		ids := items.finish()
-		noteLoneFirstRow(g, len(ids), 2, items.lanes[0], items.lanes[1])
+		noteLoneFirstRow(g, idLanes{ids, items.lanes})
 		noteUnpaired(g, "ids", &items.table, &links.zero[0], &links.zero[1])
 		return &eigenpair.Pairs{IDs: ids, First: items.lanes[0], Second: items.lanes[1], Weights: links.weights}, nil
 	})
@@ -40,7 +40,7 @@ func ReadGroups(ctx context.Context, path string, opts Options) (*eigenpair.Grou
 		}
 		groups := m.finish(eigenpair.KindGroups)
 		groups.Weights = links.weights
-		noteLoneFirstRow(g, len(groups.GroupIDs)+len(groups.ItemIDs), 1, groups.Group, groups.Item)
+		noteLoneFirstRow(g, idLanes{groups.GroupIDs, m.groups.lanes}, idLanes{groups.ItemIDs, m.items.lanes})
 		noteUnpaired(g, "groups", &m.groups.table, &links.zero[0])
 		noteUnpaired(g, "items", &m.items.table, &links.zero[1])
 		return groups, nil
@@ -96,17 +96,50 @@ func readLinks(g *grid, first, second *numbering, layout string) (*links, error)
 	return l, err
 }
 
+// idLanes are some columns of numbers, and the ids that they stand for.
+type idLanes struct {
+	ids   []string
+	lanes [][]int32
+}
+
 // noteLoneFirstRow points at a header of unusual names that was read as data: a first row
-// of words that no other row has, in a file whose ids otherwise recur. That row's ids have
-// the numbers below own.
-func noteLoneFirstRow(g *grid, ids int, own int32, first, second []int32) {
-	if !g.whole() || g.names != nil || g.Header != HeaderAuto || len(g.sample) == 0 || slices.ContainsFunc(g.sample[0], isNumeral) || ids-2 > len(first) || len(first) < 3 {
+// of words that no other row has, in a file whose ids otherwise recur.
+func noteLoneFirstRow(g *grid, kinds ...idLanes) {
+	if g.names != nil || g.Header != HeaderAuto || len(g.sample) == 0 || slices.ContainsFunc(g.sample[0], isNumeral) {
 		return
 	}
-	recurs := func(number int32) bool { return number < own }
-	if !slices.ContainsFunc(first[1:], recurs) && !slices.ContainsFunc(second[1:], recurs) {
-		g.notef("the first row is read as data, but looks like a header, since no other row has its ids: add --header to leave out %s", quoteSome(g.sample[0]))
+	g.together(func(w *ranks.World) {
+		rows, mentions, distinct := ranks.Held(w, len(kinds[0].lanes[0])), 0, 0
+		for _, kind := range kinds {
+			mentions += kind.mentionsOfFirstRow(w, rows.Owner(0))
+		}
+		if rows.Total() < 3 || ranks.Total(w, mentions) > 2 {
+			return
+		}
+		for _, kind := range kinds {
+			distinct += ident.Count(w, kind.ids)
+		}
+		if distinct-2 <= rows.Total() {
+			g.notef("the first row is read as data, but looks like a header, since no other row has its ids: add --header to leave out %s", quoteSome(g.sample[0]))
+		}
+	})
+}
+
+// mentionsOfFirstRow counts the cells that hold an id of the file's first row, which one rank has.
+func (l idLanes) mentionsOfFirstRow(w *ranks.World, holder int) (count int) {
+	var first []string
+	for _, lane := range l.lanes {
+		if len(lane) > 0 {
+			first = append(first, l.ids[lane[0]])
+		}
 	}
+	for _, id := range slices.Compact(ranks.Collect(w, first)[holder]) {
+		number := int32(slices.Index(l.ids, id))
+		for _, lane := range l.lanes {
+			count += countFunc(lane, func(cell int32) bool { return cell == number })
+		}
+	}
+	return count
 }
 
 // noteUnpaired names the ids that were seen at weight 0 and not kept.
@@ -119,24 +152,19 @@ func noteUnpaired(g *grid, what string, kept *ident.Table, seen ...*ident.Table)
 			}
 		}
 	}
-	note := func(ids []string) {
-		if len(ids) > 0 {
-			g.notef("left out %s that have no pair but of weight 0: %s", what, quoteSome(ids))
-		}
-	}
-	if g.whole() {
-		note(unpaired.IDs())
-		return
-	}
-	g.portion.later = append(g.portion.later, func() { // another rank may have kept them
-		if w, ids := g.portion.world, unpaired.IDs(); ranks.Any(w, len(ids) > 0) {
+	g.together(func(w *ranks.World) {
+		ids := unpaired.IDs()
+		if w != nil && ranks.Any(w, len(ids) > 0) { // another rank may have kept them
 			var nowhere []string
 			for i, place := range ident.Find(w, kept.IDs(), ids) {
 				if place < 0 {
 					nowhere = append(nowhere, ids[i])
 				}
 			}
-			note(nowhere)
+			ids = nowhere
+		}
+		if len(ids) > 0 {
+			g.notef("left out %s that have no pair but of weight 0: %s", what, quoteSome(ids))
 		}
 	})
 }

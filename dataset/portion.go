@@ -24,7 +24,7 @@ type portion struct {
 	// place compares the current row with the portion: below 0 before it, above 0 after it.
 	// It is nil if the cursor yields no other rows.
 	place func() int
-	later []func() // steps that all ranks take together, once all have read
+	later []func(*ranks.World) // steps that all ranks take together, once all have read
 }
 
 // errDividedRow means that a quoted cell runs over the line at which two portions meet.
@@ -36,6 +36,15 @@ func (p purpose) divides() bool {
 
 // whole reports whether this process reads all the rows.
 func (s *source) whole() bool { return s.portion.world == nil }
+
+// together runs a step that looks at all the rows: now or, on ranks, once all have read theirs.
+func (s *source) together(step func(*ranks.World)) {
+	if s.whole() {
+		step(nil)
+		return
+	}
+	s.portion.later = append(s.portion.later, step)
+}
 
 // readPortion returns what build makes of this rank's rows. A fault is reported by the
 // lowest rank that finds one, so it is the first in the file.
@@ -57,7 +66,7 @@ func readPortion[T any](ctx context.Context, w *ranks.World, path string, opts O
 			return s.blame(err)
 		}
 		for _, step := range s.portion.later {
-			step()
+			step(w)
 		}
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -129,4 +130,26 @@ func TestRanksShareParquetParts(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantPortions(t, 3, asPairs, folder, Options{})
+}
+
+func TestShortReadsDoNotMoveARanksPortion(t *testing.T) {
+	_ = rankstest.Run(t, 1, func(w *ranks.World) error {
+		s := &source{ctx: t.Context(), portion: portion{world: w}}
+		if n, err := (meter{iotest.OneByteReader(strings.NewReader("abcde")), s}).Read(make([]byte, 4)); n != 4 || err != nil || s.done != 4 {
+			t.Errorf("read %d bytes, counted %d, and got the error %v", n, s.done, err)
+		}
+		return nil
+	})
+}
+
+func TestRanksNoteAFirstRowThatNoOtherRankHas(t *testing.T) {
+	body := "alpha,omega\n" + strings.Repeat("ann,bob\nbob,cy\n", 100)
+	for content, want := range map[string]bool{body: true, body + "ann,omega\n": false} {
+		for _, read := range []reader{asPairs, asGroups} {
+			_, notes, err := portions(t, 3, read, tempFile(t, "data.csv", content), Options{})
+			if err != nil || strings.Contains(strings.Join(notes, ""), "looks like a header") != want {
+				t.Errorf("got the notes %q and the error %v", notes, err)
+			}
+		}
+	}
 }

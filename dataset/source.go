@@ -132,6 +132,11 @@ type meter struct {
 
 func (m meter) Read(p []byte) (int, error) {
 	n, err := m.stored.Read(p)
+	for !m.source.whole() && err == nil && n < len(p) { // sift needs all ranks to advance by the same steps
+		var more int
+		more, err = m.stored.Read(p[n:])
+		n += more
+	}
 	if cancelled := m.source.advance(m.source.done + int64(n)); cancelled != nil {
 		return n, cancelled
 	}

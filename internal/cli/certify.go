@@ -10,7 +10,6 @@ import (
 	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/hook"
-	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/report"
 )
 
@@ -64,7 +63,11 @@ func (k *certifyCommand) loadShare(c *console) (*eigenpair.Model, error) {
 	case k.Layer != "" || k.Data != "" || k.Answers == "-":
 		return nil, usage("--mpi does not go with --layer, --data or answers from a pipe")
 	}
-	return hook.LoadShare.(func(*ranks.World, string) (*eigenpair.Model, error))(c.world, k.Model)
+	share, err := hook.LoadShare(c.world, k.Model)
+	if err != nil {
+		return nil, err
+	}
+	return share.(*eigenpair.Model), nil
 }
 
 func (k *certifyCommand) ask(c *console) error {

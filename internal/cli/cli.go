@@ -61,7 +61,7 @@ type globals struct {
 
 // Main runs one command line and returns the exit code. A rank of an MPI job exits instead.
 func Main(args []string, stdout, stderr io.Writer) int {
-	c := &console{ctx: context.Background(), stdout: stdout, stderr: stderr}
+	c := &console{args: args, ctx: context.Background(), stdout: stdout, stderr: stderr}
 	stop := c.exitOnSignal()
 	defer stop()
 	code, explain := c.outcome(c.run(args))

@@ -31,6 +31,7 @@ type console struct {
 	onInterrupt    atomic.Pointer[context.CancelFunc]
 
 	// Under --mpi:
+	args    []string
 	job     *mpi.Job
 	world   *ranks.World
 	follows atomic.Bool // this is not the leader

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"github.com/eigenpair/eigenpair"
@@ -136,7 +137,7 @@ func positive[T int | float64](flag string, given, option *T) error {
 	if given == nil {
 		return nil
 	}
-	if *option = *given; !(*given > 0) {
+	if *option = *given; *given <= 0 || math.IsNaN(float64(*given)) {
 		return usage("%s is %v; it must be above 0", flag, *given)
 	}
 	return nil

@@ -3,11 +3,14 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/kernel"
@@ -20,9 +23,14 @@ type mpiFlag struct {
 	MPI bool `name:"mpi" help:"Share the work among the ranks that mpirun or srun starts."`
 }
 
+var threadsFlag = regexp.MustCompile(` --threads[ =]\d+`)
+
 // join makes this process a rank, if the flag asks for that. Only the leader prints.
 func (f mpiFlag) join(c *console) (err error) {
 	if !f.MPI {
+		if count := mpi.Launched(); count > 1 {
+			c.note(fmt.Sprintf("%d processes were started together, and without --mpi each does the whole job", count))
+		}
 		return nil
 	}
 	if c.job, err = mpi.Join(); err != nil {
@@ -40,6 +48,10 @@ func (f mpiFlag) join(c *console) (err error) {
 	all := ranks.Collect(c.world, version()+", with "+cmp.Or(os.Getenv("EIGENPAIR_KERNELS"), kernel.Paths()[0])+" kernels")
 	if r := slices.IndexFunc(all, func(other string) bool { return other != all[0] }); r >= 0 {
 		return usage("rank 0 runs %s, but rank %d %s; use one build, and set EIGENPAIR_KERNELS to kernels that all have", all[0], r, all[r])
+	}
+	all = ranks.Collect(c.world, threadsFlag.ReplaceAllString(" "+strings.Join(c.args, " "), ""))
+	if r := slices.IndexFunc(all, func(other string) bool { return other != all[0] }); r >= 0 {
+		return usage("ranks may differ only in --threads, but rank 0 runs eigenpair%s, and rank %d eigenpair%s", all[0], r, all[r])
 	}
 	return nil
 }

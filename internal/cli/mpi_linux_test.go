@@ -124,6 +124,10 @@ func TestMPIEndsWithOneMessage(t *testing.T) {
 		if wantWords(t, stderr, "bad.tsv, line 301"); strings.Count(stderr, "eigenpair: ") != 1 || strings.Contains(listing(), ".tmp") {
 			t.Errorf("the ranks said:\n%s\nand left %s", stderr, listing())
 		}
+		rank := process(t, "embed triangles.tsv -o m --mpi")
+		rank.Args = append([]string{"sh", "-c", `exec "$0" "$@" --seed $$`}, rank.Args...)
+		output, _ := mpiexec.Job(t, 2, rank).CombinedOutput()
+		wantWords(t, string(output), "ranks may differ only in --threads")
 	})
 }
 
@@ -162,4 +166,11 @@ func TestMPIWithoutALibrary(t *testing.T) {
 	if wantWords(t, string(output), "MPI"); err == nil || strings.Count(string(output), "\n") != 1 {
 		t.Errorf("got the error %v and the output %s", err, output)
 	}
+}
+
+func TestALauncherWithoutMPIGetsANote(t *testing.T) {
+	inFolder(t, nil)
+	t.Setenv("PMI_SIZE", "2")
+	_, stderr := exits(t, 0, "embed triangles.tsv -o m")
+	wantWords(t, stderr, "without --mpi each does the whole job")
 }

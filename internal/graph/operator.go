@@ -27,6 +27,14 @@ func (g *Graph) Operator() *Operator { return &Operator{g, g.packed()} }
 // Rows returns the row that holds each vertex.
 func (o *Operator) Rows() []int32 { return o.packing.hops[0].from.place[:o.Size()] }
 
+// Ghosts returns the number of other ranks' rows that this one reads.
+func (o *Operator) Ghosts() (count int) {
+	for _, h := range o.packing.hops {
+		count += h.from.ghosts.Ghosts()
+	}
+	return count
+}
+
 // Sent returns the bytes that this rank sent in the last product with a panel.
 func (o *Operator) Sent() int64 { return o.packing.sent }
 

@@ -5,6 +5,7 @@ package hook
 import (
 	"context"
 
+	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/subspace"
 )
 
@@ -30,6 +31,6 @@ func EmbeddingOf(ctx context.Context) *Embedding {
 	return &Embedding{}
 }
 
-// LoadShare is set by package eigenpair, to a func(*ranks.World, string) (*Model, error) that
-// reads a rank's share of a model file, for Certify and Ask.
-var LoadShare any
+// LoadShare reads a rank's share of a model file, for Certify and Ask. Package eigenpair sets
+// it. The model is an *eigenpair.Model, which cannot be named from here.
+var LoadShare func(w *ranks.World, path string) (model any, err error)

@@ -58,6 +58,14 @@ func Number(w *ranks.World, ids []string) *Numbering {
 	return n
 }
 
+// Count returns the number of distinct ids on all ranks. Those of each are distinct.
+func Count(w *ranks.World, ids []string) int {
+	if w == nil {
+		return len(ids)
+	}
+	return Number(w, ids).Total
+}
+
 // Owned returns the ids whose numbers this rank owns, in order.
 func (n *Numbering) Owned(owners ranks.Split) []string {
 	return ranks.NewRoute(n.world, len(n.fresh), func(i int) int { return owners.Owner(n.first + i) }).SendText(n.fresh)

@@ -46,12 +46,20 @@ func Join() (*Job, error) {
 		return nil, err
 	}
 	// Under another MPI's launcher, each process would take itself for the whole job.
-	for _, name := range []string{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"} {
-		if launched, _ := strconv.Atoi(os.Getenv(name)); launched > 1 && j.size == 1 {
-			return nil, fmt.Errorf("%d ranks were started, but %s sees only one: set %s to the library that belongs to the launcher, or give srun the right --mpi", launched, l.path, libraryVariable)
-		}
+	if Launched() > 1 && j.size == 1 {
+		return nil, fmt.Errorf("%d ranks were started, but %s sees only one: set %s to the library that belongs to the launcher, or give srun the right --mpi", Launched(), l.path, libraryVariable)
 	}
 	return j, nil
+}
+
+// Launched returns the number of processes that a launcher has started together with this one, or 0.
+func Launched() (count int) {
+	for _, name := range []string{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"} {
+		if count, _ = strconv.Atoi(os.Getenv(name)); count > 0 {
+			break
+		}
+	}
+	return count
 }
 
 // Rank implements ranks.Link.

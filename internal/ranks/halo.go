@@ -2,7 +2,6 @@ package ranks
 
 import (
 	"math/bits"
-	"os"
 	"slices"
 	"unsafe"
 
@@ -85,9 +84,8 @@ func (h *Halo) Permuted(place []int32) (permuted *Halo, ghostPlaces []int32) {
 	if h == nil {
 		return nil, nil
 	}
-	host, _ := os.Hostname() // if it is wrong, only time is lost
-	w, hosts, sizes := h.world, Collect(h.world, host), All(h.world, len(place))
-	takesAll := func(other, needed, of int) bool { return hosts[other] == host && 5*needed > 3*of }
+	w, near, sizes := h.world, h.world.Neighbors(), All(h.world, len(place))
+	takesAll := func(other, needed, of int) bool { return near[other] && 5*needed > 3*of }
 	p := &Halo{world: w, lent: make([][]int32, w.size), lentWhole: make([]int, w.size), takenWhole: make([]int, w.size)}
 	for r, rows := range h.lent {
 		if takesAll(r, len(rows), len(place)) {

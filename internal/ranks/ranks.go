@@ -11,6 +11,7 @@ package ranks
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/parallel"
@@ -61,6 +62,16 @@ func (w *World) Sent() int64 {
 		return 0
 	}
 	return w.sent
+}
+
+// Neighbors tells which ranks are on this one's machine, by its name.
+func (w *World) Neighbors() []bool {
+	host, _ := os.Hostname() // machines without a name count as one
+	near := make([]bool, w.Size())
+	for r, other := range Collect(w, host) {
+		near[r] = other == host
+	}
+	return near
 }
 
 // Each is parallel.Each for tasks that communicate, which ranks must take in turn.

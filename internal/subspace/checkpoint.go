@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"time"
 
 	"github.com/eigenpair/eigenpair/internal/random"
@@ -13,7 +12,10 @@ import (
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
-const stateKey, blockName = "solver", "block"
+const (
+	checkpointFormat    = 1
+	stateKey, blockName = "solver", "block"
+)
 
 // A Checkpoint keeps the solver's state between rounds in a file, which the caller removes.
 // A solve that finds its own there goes on to the same bits as one that never stopped.
@@ -27,6 +29,7 @@ type Checkpoint struct {
 
 // state is what a round leaves beside the block.
 type state struct {
+	Format, Ranks              int
 	Problem                    string
 	Lo, Edge, Growth           float64
 	Values, Residuals, History []float64
@@ -44,7 +47,7 @@ func (s *solver) keep() error {
 	if s.Checkpoint == nil || !ranks.All(s.World, time.Since(s.kept) >= s.Checkpoint.Every)[0] {
 		return nil
 	}
-	text, err := json.Marshal(state{s.problem(), s.lo, s.edge, s.growth, s.values, s.residuals, s.history, s.degree, s.work, s.key})
+	text, err := json.Marshal(state{checkpointFormat, s.World.Size(), s.problem(), s.lo, s.edge, s.growth, s.values, s.residuals, s.history, s.degree, s.work, s.key})
 	if err != nil {
 		return err
 	}
@@ -55,21 +58,19 @@ func (s *solver) keep() error {
 	return err
 }
 
-// resume reports whether it has taken up a checkpoint. Any other file in its place, which may
-// hold hours of work, gets ".old" added to its name.
+// resume reports whether it has taken up a checkpoint. A file in its place that cannot be
+// used may hold hours of work, so it is an error: a *tensorfile.FormatError, if it can be read.
 func (s *solver) resume() (bool, error) {
 	c := s.Checkpoint
 	if s.kept = time.Now(); c == nil {
 		return false, nil
 	}
-	if _, err := os.Stat(c.Path); ranks.Any(s.World, errors.Is(err, fs.ErrNotExist)) {
+	from, err := s.read()
+	if !ranks.Any(s.World, !errors.Is(err, fs.ErrNotExist)) {
 		return false, nil
 	}
-	from, err := s.read()
-	if ranks.Any(s.World, err != nil) {
-		c.Note(fmt.Sprintf("%s is damaged, or of other data, options or ranks, so the solver starts from the beginning; it is now %[1]s.old", c.Path))
-		clear(s.space.block.Data)
-		return false, s.World.Lead(func() error { return os.Rename(c.Path, c.Path+".old") })
+	if err := s.World.Agree(err); err != nil {
+		return false, err
 	}
 	s.lo, s.edge, s.growth, s.degree, s.work, s.key = from.Lo, from.Edge, from.Growth, from.Degree, from.Work, from.Key
 	s.values, s.residuals, s.history = from.Values, from.Residuals, from.History
@@ -79,22 +80,23 @@ func (s *solver) resume() (bool, error) {
 
 // read sets the own rows of the block.
 func (s *solver) read() (from state, err error) {
-	handle, err := os.Open(s.Checkpoint.Path)
+	file, closeFile, err := tensorfile.OpenPath(s.World, s.Checkpoint.Path)
 	if err != nil {
 		return from, err
 	}
-	defer handle.Close() //nolint:errcheck // it was only read
-	status, err := handle.Stat()
-	if err != nil {
-		return from, err
+	defer closeFile() //nolint:errcheck // it was only read
+	var fault string
+	switch width := s.space.width; {
+	case json.Unmarshal([]byte(file.Metadata[stateKey]), &from) != nil:
+		fault = "the file is not a checkpoint of embed"
+	case from.Format != checkpointFormat:
+		fault = "the checkpoint was made with another version of eigenpair"
+	case from.Ranks != s.World.Size():
+		fault = fmt.Sprintf("the checkpoint was made with -n %d", from.Ranks)
+	case from.Problem != s.problem() || len(from.Values) != width || len(from.Residuals) != width || len(from.History) == 0:
+		fault = "the checkpoint was made with other data or options"
+	default:
+		return from, tensorfile.ReadPart(file, blockName, s.space.block.Data, s.space.firstRow()*s.space.block.Cols)
 	}
-	file, err := tensorfile.OpenShare(s.World, handle, status.Size())
-	if err != nil {
-		return from, err
-	}
-	if json.Unmarshal([]byte(file.Metadata[stateKey]), &from) != nil || from.Problem != s.problem() ||
-		len(from.Values) != s.space.width || len(from.Residuals) != s.space.width || len(from.History) == 0 {
-		return from, errors.New("not a checkpoint of this problem")
-	}
-	return from, tensorfile.ReadPart(file, blockName, s.space.block.Data, s.space.firstRow()*s.space.block.Cols)
+	return from, &tensorfile.FormatError{Message: fault}
 }

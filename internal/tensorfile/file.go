@@ -75,6 +75,25 @@ func OpenShare(w *ranks.World, r io.ReaderAt, size int64) (*File, error) {
 	return &File{h.metadata, r, h}, nil
 }
 
+// OpenPath is OpenShare for a file on the disk. Unless it fails, the caller closes the file.
+func OpenPath(w *ranks.World, path string) (f *File, closeFile func() error, err error) {
+	handle, err := os.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	status, err := handle.Stat()
+	if err == nil && !status.Mode().IsRegular() {
+		err = formatError("not a model file")
+	}
+	if err == nil {
+		f, err = OpenShare(w, handle, status.Size())
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, handle.Close())
+	}
+	return f, handle.Close, nil
+}
+
 // Has reports whether the file holds a tensor of this name.
 func (f *File) Has(name string) bool {
 	_, ok := f.header.entries[name]

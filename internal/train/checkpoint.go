@@ -2,7 +2,6 @@ package train
 
 import (
 	"encoding/json"
-	"os"
 	"slices"
 	"time"
 
@@ -60,19 +59,11 @@ func (r *run) save() error {
 }
 
 func (r *run) resume() error {
-	handle, err := os.Open(r.Checkpoint)
+	file, closeFile, err := tensorfile.OpenPath(nil, r.Checkpoint)
 	if err != nil {
 		return err
 	}
-	defer handle.Close() //nolint:errcheck // it was only read
-	status, err := handle.Stat()
-	if err != nil {
-		return err
-	}
-	file, err := tensorfile.Open(handle, status.Size())
-	if err != nil {
-		return err
-	}
+	defer closeFile() //nolint:errcheck // it was only read
 	var stored state
 	if json.Unmarshal([]byte(file.Metadata[stateKey]), &stored) != nil {
 		return &tensorfile.FormatError{Message: "the file is not a checkpoint"}
