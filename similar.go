@@ -43,7 +43,8 @@ func (m *Model) makeUnit(vectors dense.Matrix) {
 	const rounding = 1e-6
 	weights := make([]float64, m.info.K)
 	for j, rank := 1, m.rank(); j < rank; j++ {
-		weights[j] = math.Pow(m.info.Eigenvalues[j]/m.info.Eigenvalues[1], 2)
+		ratio := m.info.Eigenvalues[j] / m.info.Eigenvalues[1]
+		weights[j] = ratio * ratio
 	}
 	parallel.For(vectors.Rows, rowChunk, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
