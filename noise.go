@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
@@ -28,11 +29,12 @@ type Noise struct {
 	Views int     `json:"views"` // of each row
 	Shape *Shape  `json:"shape"` // of the images; nil for a table
 	// DroppedMass is the mean share of a view's posterior that was left out as negligible.
-	// ThinnedMass lay on unlikely rows, and a random few of them carry it.
+	// ThinnedMass lay on unlikely rows, and a random few of them carry it. That raises small
+	// eigenvalues and lowers α.
 	DroppedMass float64 `json:"dropped_mass"`
 	ThinnedMass float64 `json:"thinned_mass"`
 	// DensityRatio is the largest W[x,x']/(w_x·w_x') among the views, which the paper's
-	// Assumption F.1 wants bounded.
+	// Assumption F.1 wants bounded. It is that of the posteriors before thinning.
 	DensityRatio float64 `json:"density_ratio"`
 }
 
@@ -187,6 +189,7 @@ func (m *Model) drawn(ctx context.Context, sigma float64, seed uint64, progress 
 	other := &Model{info: m.Info(), items: &collection{ids: m.items.ids}, groups: &collection{ids: m.groups.ids}}
 	noise := other.info.Noise
 	other.info.Seed, noise.Sigma, noise.DroppedMass, noise.ThinnedMass = seed, sigma, sample.Dropped, sample.Thinned
+	noise.DensityRatio = 1 + m.damping()*(sample.DensityRatio-1)
 	other.info.Loss, other.info.MaxResidual = 0, 0
 	other.setTable(m.table.encoding, m.table.vertex)
 	other.setEntries(&source{entries: sample.Entries, cells: from.cells})
@@ -213,12 +216,6 @@ func (m *Model) solveUnderNoise(ctx context.Context, progress Progress) error {
 	m.scaleColumns(f, func(value float64) float64 { return 1 / math.Sqrt(value) })
 	m.scaleColumns(h, math.Sqrt)
 	m.items, m.groups = newCollection(SideItems, m.items.ids, f, views.Weights()), newCollection(SideGroups, m.groups.ids, h, rows.items.weights)
-
-	// W is positive semidefinite, so the largest ratio is on its diagonal.
-	m.info.Noise.DensityRatio = 0
-	for x, self := range views.SelfWeights() {
-		m.info.Noise.DensityRatio = max(m.info.Noise.DensityRatio, self/(views.Weights()[x]*views.Weights()[x]))
-	}
 	m.warnOfNoise()
 	return nil
 }
@@ -243,6 +240,11 @@ func (m *Model) scaleColumns(vectors dense.Matrix, factor func(eigenvalue float6
 // noise it does nothing else, since all views weigh the same.
 func (m *Model) damping() float64 { return (1 - m.info.Teleport) * (1 - m.info.Teleport) }
 
+// floor estimates the largest eigenvalue that thinning alone gives.
+func (m *Model) floor() float64 {
+	return posterior.Floor(m.info.Noise.ThinnedMass, m.info.Noise.Views) * m.damping()
+}
+
 // faint is the share of a function's variance that is next to none.
 const faint = 0.01
 
@@ -254,7 +256,11 @@ func (m *Model) warnOfNoise() {
 	case m.info.K < 2:
 	case m.hardlyOverlaps():
 		m.note("the views of different rows hardly overlap, so the columns may describe single rows: raise --noise, or -k if the data has more than %d clusters", m.info.K)
-	case m.info.Eigenvalues[1] < faint*m.damping():
+	case m.info.Eigenvalues[1] < m.floor()+faint*m.damping():
 		m.note("a view says almost nothing about its row: lower --noise")
+	}
+	if above := slices.IndexFunc(m.info.Eigenvalues[:m.rank()], func(value float64) bool { return value < m.floor() }); above > 0 {
+		m.note("thinning the posteriors gives false eigenvalues up to about %.2g, and those after the first %d are below that, so their columns may be random: use -k %[2]d, or less --noise",
+			m.floor(), above)
 	}
 }

@@ -10,11 +10,21 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/eigenpair/eigenpair"
 )
 
 func onALine(values ...float32) *eigenpair.Table {
 	return &eigenpair.Table{IDs: numberedIDs("", len(values)), Columns: []eigenpair.Column{{Name: "x"}}, Values: values}
+}
+
+func normalQuantiles(n int) *eigenpair.Table {
+	values := make([]float32, n)
+	for i := range values {
+		values[i] = float32(distuv.UnitNormal.Quantile((float64(i) + 0.5) / float64(n)))
+	}
+	return onALine(values...)
 }
 
 // threeClouds returns rows of three classes in a plane, of which the last repeats the first.
@@ -49,6 +59,23 @@ func TestNoiseOnTwoPointsMatchesQuadrature(t *testing.T) {
 	}
 }
 
+// For data and noise N(0, 1), the eigenvalues are 2⁻ʲ.
+func TestNoiseMatchesTheGaussianClosedForm(t *testing.T) {
+	info := modelToProbe(t, normalQuantiles(2000), eigenpair.EmbedOptions{K: 5, Noise: 1, Views: 8, Teleport: new(0.0)}).Info()
+	wantClose(t, "eigenvalues", info.Eigenvalues, []float64{1, 0.5, 0.25, 0.125, 0.0625}, 0.02)
+	wantNote(t, info.Notes, "false eigenvalues", false)
+}
+
+// Under this noise λ₂ is 1e-4 and the density ratio 1, so all else comes from thinning.
+func TestTheBiasOfThinningIsNoted(t *testing.T) {
+	model := modelToProbe(t, normalQuantiles(800), eigenpair.EmbedOptions{K: 3, Noise: 100, Views: 1, Teleport: new(0.0)})
+	info := model.Info()
+	wantClose(t, "the density ratio", []float64{info.Noise.DensityRatio}, []float64{1}, 0.01)
+	wantNote(t, info.Notes, "lower --noise", true)
+	wantNote(t, info.Notes, "after the first 1 are below", true)
+	wantNote(t, must(model.Certify(t.Context(), nil, eigenpair.CertifyOptions{}))(t).Notes, "both draws share", true)
+}
+
 func TestRowsUnderNoiseAreGroupsOfTheirViews(t *testing.T) {
 	const n, views, teleport = 61, 5, 0.2
 	table, _ := threeClouds(n, 1)
@@ -69,6 +96,7 @@ func TestRowsUnderNoiseAreGroupsOfTheirViews(t *testing.T) {
 		without.Eigenvalues[j+1] *= (1 - teleport) * (1 - teleport)
 	}
 	wantClose(t, "eigenvalues under teleport", info.Eigenvalues, without.Eigenvalues, 1e-4)
+	wantClose(t, "the density ratio under teleport", []float64{info.Noise.DensityRatio - 1}, []float64{0.64 * (without.Noise.DensityRatio - 1)}, 1e-9)
 	wantClose(t, "stored rows", must(model.Apply(t.Context(), table, eigenpair.ApplyOptions{}))(t).Vectors.Values, h.Values, 0)
 }
 
@@ -145,6 +173,11 @@ func TestSweepOfNoiseShowsTheTrade(t *testing.T) {
 	if levels := chosen.NoiseLevels; len(levels) != 6 || levels[0].Sigma > 0.5 || levels[5].Sigma < 1 || levels[0].Alpha.Known() || chosen.Recommended.Score < 0.8 {
 		t.Errorf("without labels, got %+v", chosen)
 	}
+}
+
+func TestSweepOfNoiseCountsEqualRowsThatDisagree(t *testing.T) {
+	result := must(eigenpair.Sweep(t.Context(), onALine(0, 0, 0, 1, 2, 10, 11, 12, 13, 14), parseLabels("0=a 1=a 2=b 3=a 4=a 5=b 6=b 7=b 8=b 9=b"), eigenpair.SweepOptions{Noise: []float64{0.01}}))(t)
+	wantClose(t, "α", []float64{float64(result.NoiseLevels[0].Alpha)}, []float64{0.1}, 1e-6)
 }
 
 func TestNoiseRefusalsAndNotes(t *testing.T) {

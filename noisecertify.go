@@ -12,7 +12,7 @@ import (
 
 // SecondDraw has a certificate's figures for other views of the same rows, drawn
 // independently and embedded anew. A certificate is exact for its own sample of views. How
-// far the figures move shows how near that is to the rows under continuous noise.
+// far the figures move shows the sampling error, but not the bias of thinning, which both share.
 type SecondDraw struct {
 	Seed         uint64  `json:"seed"` // with which Embed gives that draw
 	Gap          Figure  `json:"gap"`
@@ -28,10 +28,17 @@ type SecondDraw struct {
 	Error      Figure `json:"error"`
 }
 
+// heavyThinning is the thinned mass from which α can be two points too low.
+const heavyThinning = 0.1
+
 // drawAgain completes the certificate of a model of noise. Known may be nil.
 func (c *certifier) drawAgain(ctx context.Context, known *labelling, options CertifyOptions) error {
 	c.Noise, c.span = c.info.Noise.clone(), nil
 	c.adviseOnNoise()
+	if c.Noise.ThinnedMass > heavyThinning {
+		c.note("%.0f%% of a posterior is thinned, which lowers alpha and the gap and gives false eigenvalues up to about %.2g; both draws share this bias, so their agreement does not show it",
+			100*c.Noise.ThinnedMass, c.floor())
+	}
 	if c.info.Pairs > 1<<22 {
 		runtime.GC() // the second graph can have the memory of the first one's span
 	}

@@ -121,9 +121,9 @@ func (o SweepOptions) undrawn(input Input) (*Model, error) {
 func (m *Model) noiseLevel(known *labelling) NoiseLevel {
 	level := NoiseLevel{Noise: *m.info.Noise, Gap: noFigure, Alpha: noFigure, Leakage: noFigure, eigenvalues: m.info.Eigenvalues}
 	if g, err := m.graphOn(m.groups); err == nil && known != nil && len(known.members) == len(m.groups.ids) {
-		y, _ := (&certifier{Model: m, side: m.groups, span: &certify.Span{Graph: g}}).vertexLabels(known)
+		y, dissent := (&certifier{Model: m, side: m.groups, span: &certify.Span{Graph: g}}).vertexLabels(known)
 		_, alpha := g.BestGuess(y)
-		level.Alpha, level.Leakage = Figure(alpha), Figure(certify.Leakage(g.Mixing(y)))
+		level.Alpha, level.Leakage = Figure(alpha+dissent), Figure(certify.Leakage(g.Mixing(y)))
 	}
 	return level
 }

@@ -26,6 +26,16 @@ type Sample struct {
 	// Dropped and Thinned are the mean shares of a posterior that were left out as
 	// negligible, and that are stood in for by a random few of their points.
 	Dropped, Thinned float64
+	// DensityRatio is the largest p(x,x')/(p(x)·p(x')) among the views, before thinning.
+	DensityRatio float64
+}
+
+// Floor estimates the largest eigenvalue that thinning alone gives a sample with so many
+// views of each row. Its errors form a random matrix with a squared length of up to
+// thinned·grain in each column, and this is the edge of their Marchenko–Pastur law.
+func Floor(thinned float64, views int) float64 {
+	edge := 1 + 1/math.Sqrt(float64(views))
+	return thinned * grain * edge * edge
 }
 
 // Draw samples views of each row. With n rows of d columns it costs views·n²·d multiplications.
@@ -37,7 +47,9 @@ func (m *Mixture) Draw(ctx context.Context, views int, key random.Key, progress 
 		m.writeView(scaled, m.points.Row(int(own)), key.At(uint64(view)).At(0))
 		return own
 	}, func(view int, p *posterior) {
-		blocks[view/blockViews].add(int32(view), m.rows[view/views], p, key.At(uint64(view)).At(1))
+		block := &blocks[view/blockViews]
+		block.DensityRatio = max(block.DensityRatio, m.selfRatio(p))
+		block.add(int32(view), m.rows[view/views], p, key.At(uint64(view)).At(1))
 	})
 	if err != nil {
 		return nil, err
@@ -51,8 +63,18 @@ func (m *Mixture) Draw(ctx context.Context, views int, key random.Key, progress 
 		s.Row, s.Col, s.Weights = append(s.Row, block.Row...), append(s.Col, block.Col...), append(s.Weights, block.Weights...)
 		s.Dropped += block.Dropped / float64(count)
 		s.Thinned += block.Thinned / float64(count)
+		s.DensityRatio = max(s.DensityRatio, block.DensityRatio)
 	}
 	return s, nil
+}
+
+// selfRatio returns the density ratio Σ_i p(i|x)·p(i|x')/p(i) at x' = x. It is an inner
+// product, so no pair of views exceeds the larger of their own.
+func (m *Mixture) selfRatio(p *posterior) (ratio float64) {
+	for i, point := range p.points {
+		ratio += p.shares[i] * p.shares[i] / m.copies[point]
+	}
+	return ratio * float64(len(m.rows))
 }
 
 func (m *Mixture) writeView(scaled []float64, point []float32, key random.Key) {
@@ -67,7 +89,8 @@ func (m *Mixture) writeView(scaled []float64, point []float32, key random.Key) {
 // the shares below grain are laid end to end and cut into equal strata of at most a grain,
 // and in each one random point takes the whole. Every share keeps its expectation, and the
 // variance of any function under the posterior loses at most a grain of itself on average.
-// The view's own point stays as it is, so that no point is left without weight.
+// The spectrum is not linear in the shares, and gains a [Floor]. The view's own point stays
+// as it is, so that no point is left without weight.
 func (s *Sample) add(view, own int32, p *posterior, key random.Key) {
 	isSmall := func(i int) bool { return p.shares[i] < grain && p.points[i] != own }
 	tail := 0.0

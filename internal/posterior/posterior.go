@@ -37,7 +37,8 @@ const (
 // A Mixture is data with noise: a Gaussian of deviation σ around each of its rows.
 type Mixture struct {
 	points dense.Matrix
-	rows   []int32 // the point that each row is
+	rows   []int32   // the point that each row is
+	copies []float64 // the number of rows that each point is
 	sigma  float64
 	centre []float64
 	// newScorer returns one goroutine's scorer, for so many views at once.
@@ -63,15 +64,15 @@ func New(points dense.Matrix, rows []int32, sigma float64) (*Mixture, error) {
 			m.centre[j] += float64(value) / float64(points.Rows)
 		}
 	}
-	copies := make([]float64, points.Rows)
+	m.copies = make([]float64, points.Rows)
 	for _, point := range rows {
-		copies[point]++
+		m.copies[point]++
 	}
 	offsets, scaled, outermost := make([]float64, points.Rows), make([]float64, points.Cols), RadiusError{}
 	for i := range offsets {
 		m.scale(scaled, points.Row(i))
 		square := kernel.Dot(scaled, scaled)
-		if offsets[i] = math.Log(copies[i]) - square/2; math.Sqrt(square) > outermost.Radius {
+		if offsets[i] = math.Log(m.copies[i]) - square/2; math.Sqrt(square) > outermost.Radius {
 			outermost = RadiusError{i, math.Sqrt(square)}
 		}
 	}
