@@ -201,7 +201,7 @@ func checkMemory(job string, bytes float64) error {
 
 // solve gives the model its vectors.
 func (m *Model) solve(ctx context.Context, progress Progress) error {
-	if m.info.Noise != nil && m.groups != nil {
+	if m.info.Noise != nil {
 		return m.solveUnderNoise(ctx, progress)
 	}
 	arranging := progress.of("arranging the graph")
@@ -211,8 +211,35 @@ func (m *Model) solve(ctx context.Context, progress Progress) error {
 		return err
 	}
 	arranging(0, 0) // a caller that waits before it shows a task learns here that this one is long
-	if err := m.world.Agree(m.checkLightest(g.Weights())); err != nil {
+	s, err := m.solveGraph(ctx, g, m.items.ids, progress)
+	if err != nil {
 		return err
+	}
+	m.items = newCollection(SideItems, m.items.ids, s.regrouped.Home(s.f), m.itemWeights(g))
+	if m.groups != nil {
+		m.tidy()
+		means := s.regrouped.Dual().Home(s.regrouped.Across(s.f))
+		for i := range means.Rows {
+			means.Set(i, 0, 1) // a mean of ones, but for rounding
+		}
+		m.groups = newCollection(SideGroups, m.groups.ids, means, g.Dual().Weights())
+	}
+	m.warn(s.componentSizes, s.next)
+	return nil
+}
+
+// A solution is the minimiser on one graph.
+type solution struct {
+	f              dense.Matrix // a row for each member
+	regrouped      *graph.Graph // the graph as f follows it
+	componentSizes []int32
+	next           float64 // the solver's estimate of the next eigenvalue, or NaN
+}
+
+// solveGraph finds the minimiser on g, whose members have these ids, and records its spectrum.
+func (m *Model) solveGraph(ctx context.Context, g *graph.Graph, ids []string, progress Progress) (*solution, error) {
+	if err := m.world.Agree(m.checkLightest(g.Weights(), ids)); err != nil {
+		return nil, err
 	}
 	var regrouped *graph.Graph
 	var operator *graph.Operator
@@ -230,27 +257,28 @@ func (m *Model) solve(ctx context.Context, progress Progress) error {
 	if m.tidy(); m.world != nil {
 		source, _ := m.source() // it is in memory
 		if err := m.checkSize(m.info.Pairs, source.entries.Weights != nil, operator.Ghosts()); err != nil {
-			return err
+			return nil, err
 		}
 	}
 
 	found := &subspace.Result{Vectors: dense.New(operator.Size(), 1), Converged: true, Next: math.NaN()}
 	if m.info.K > 1 {
+		var err error
 		checkpoint := m.checkpoint(ctx, operator)
 		found, err = subspace.Solve(ctx, operator, subspace.Options{
 			Wanted: m.info.K - 1, Tolerance: m.info.Tolerance, Seed: m.info.Seed, Progress: progress.of("solving"),
 			World: m.world, Checkpoint: checkpoint,
 		})
 		if unusable, ok := errors.AsType[*tensorfile.FormatError](err); ok {
-			return &InputError{File: checkpoint.Path, Reason: unusable.Message + "; repeat the earlier command, or remove this file to start from the beginning"}
+			return nil, &InputError{File: checkpoint.Path, Reason: unusable.Message + "; repeat the earlier command, or remove this file to start from the beginning"}
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 		hook.EmbeddingOf(ctx).SentPerProduct = operator.Sent()
 	}
 	if !found.Converged {
-		return &eigen.ConvergenceError{Tolerance: m.info.Tolerance, Best: &eigen.Result{Values: found.Values, Residuals: found.Residuals}}
+		return nil, &eigen.ConvergenceError{Tolerance: m.info.Tolerance, Best: &eigen.Result{Values: found.Values, Residuals: found.Residuals}}
 	}
 	m.info.Eigenvalues = []float64{1}
 	for i, value := range found.Values {
@@ -262,23 +290,12 @@ func (m *Model) solve(ctx context.Context, progress Progress) error {
 	}
 
 	m.tidy()
-	f := m.minimiser(operator, found.Vectors)
-	m.items = newCollection(SideItems, m.items.ids, regrouped.Home(f), m.itemWeights(g))
-	if m.groups != nil {
-		m.tidy()
-		means := regrouped.Dual().Home(regrouped.Across(f))
-		for i := range means.Rows {
-			means.Set(i, 0, 1) // a mean of ones, but for rounding
-		}
-		m.groups = newCollection(SideGroups, m.groups.ids, means, g.Dual().Weights())
-	}
-	m.warn(componentSizes, found.Next)
-	return nil
+	return &solution{m.minimiser(operator, found.Vectors), regrouped, componentSizes, found.Next}, nil
 }
 
-func (m *Model) checkLightest(weights []float64) error {
+func (m *Model) checkLightest(weights []float64, ids []string) error {
 	if lightest := slices.Min(weights); lightest < leastShare {
-		id := m.items.ids[m.memberAt(slices.Index(weights, lightest))]
+		id := ids[m.memberAt(slices.Index(weights, lightest))]
 		return badInput("%q holds %.1g of the weight, less than the limit of %g: use a --teleport above 0", id, lightest, leastShare)
 	}
 	return nil
@@ -322,7 +339,7 @@ func (m *Model) itemWeights(g *graph.Graph) []float64 {
 	if m.table == nil {
 		return g.Weights()
 	}
-	weights, copies := make([]float64, m.info.Items), m.table.copies()
+	weights, copies := make([]float64, len(m.table.vertex)), m.table.copies()
 	for i, x := range m.table.vertex {
 		weights[i] = g.Weights()[x] / float64(copies[x])
 	}

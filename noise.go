@@ -9,7 +9,6 @@ import (
 	"strconv"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
-	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/posterior"
 	"github.com/eigenpair/eigenpair/internal/random"
 )
@@ -200,23 +199,22 @@ func (m *Model) drawn(ctx context.Context, sigma float64, seed uint64, progress 
 // its eigenvectors, that gives √λ·u/√P. A row's h is √λ times that, and a view's f is the
 // mean of that over its posterior, divided by √λ.
 func (m *Model) solveUnderNoise(ctx context.Context, progress Progress) error {
+	progress.of("arranging the graph")(0, 0)
 	views, err := m.graph()
 	if err != nil {
 		return err
 	}
-	rows := &Model{info: m.info, items: &collection{ids: m.groups.ids}, table: m.table}
-	rows.info.Items, rows.graph = m.info.Groups, func() (*graph.Graph, error) { return views.Dual(), nil }
-	if err := rows.solve(ctx, progress); err != nil {
+	rows := views.Dual()
+	s, err := m.solveGraph(ctx, rows, m.groups.ids, progress)
+	if err != nil {
 		return err
 	}
-	rows.info.Items = m.info.Items
-	m.info = rows.info
-
-	f, h := views.Dual().Across(selectRows(rows.items.vectors, m.table.firstRow)), rows.items.vectors
+	h := s.regrouped.Home(s.f)
+	f := rows.Across(selectRows(h, m.table.firstRow))
 	m.scaleColumns(f, func(value float64) float64 { return 1 / math.Sqrt(value) })
 	m.scaleColumns(h, math.Sqrt)
-	m.items, m.groups = newCollection(SideItems, m.items.ids, f, views.Weights()), newCollection(SideGroups, m.groups.ids, h, rows.items.weights)
-	m.warnOfNoise()
+	m.items, m.groups = newCollection(SideItems, m.items.ids, f, views.Weights()), newCollection(SideGroups, m.groups.ids, h, m.itemWeights(rows))
+	m.warn(s.componentSizes, s.next)
 	return nil
 }
 

@@ -15,7 +15,9 @@ func (m *Model) warn(componentSizes []int32, next float64) {
 		m.warnOfHeavy(m.groups)
 	}
 	k, rank := m.info.K, m.rank()
-	if taken := m.columnsOfSmallComponents(componentSizes); taken > float64(rank)/2 && m.info.Noise == nil {
+	if m.info.Noise != nil {
+		m.warnOfNoise()
+	} else if taken := m.columnsOfSmallComponents(componentSizes); taken > float64(rank)/2 {
 		m.note("small components take about %.0f of the %d columns; raise --teleport, or embed the largest component alone", taken, rank)
 	}
 	if rank < k {
