@@ -51,6 +51,7 @@ func openParquet(s *source) (*grid, error) {
 // openParquetFolder reads the .parquet files in a folder and below it, in order of their names.
 func openParquetFolder(s *source) (*grid, error) {
 	var parts []parquetPart
+	hasImages := false
 	err := fs.WalkDir(os.DirFS(s.name), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." {
 			return err
@@ -59,7 +60,11 @@ func openParquetFolder(s *source) (*grid, error) {
 		if hidden && entry.IsDir() {
 			return fs.SkipDir
 		}
-		if hidden || entry.IsDir() || !strings.EqualFold(filepath.Ext(name), ".parquet") {
+		if hidden || entry.IsDir() {
+			return nil
+		}
+		if extension := strings.ToLower(filepath.Ext(name)); extension != ".parquet" {
+			hasImages = hasImages || slices.Contains(imageExtensions, extension)
 			return nil
 		}
 		path := filepath.Join(s.name, name)
@@ -71,6 +76,9 @@ func openParquetFolder(s *source) (*grid, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if parts == nil && hasImages {
+		return nil, errors.New("this is a folder of images, which need embed --as table --noise SIGMA, or an encoder from train")
 	}
 	if parts == nil {
 		return nil, errors.New("this is a folder, and it holds no .parquet files")

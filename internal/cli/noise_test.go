@@ -1,6 +1,8 @@
 package cli_test
 
 import (
+	"cmp"
+	"os"
 	"testing"
 
 	"github.com/eigenpair/eigenpair"
@@ -35,7 +37,11 @@ func TestNoise(t *testing.T) {
 	if contentOf(t, "i.csv") != contentOf(t, "stored.csv") {
 		t.Error("stored images do not get their vectors")
 	}
+	if err := cmp.Or(os.Mkdir("photos", 0o777), os.WriteFile("photos/a.PNG", nil, 0o666)); err != nil {
+		t.Fatal(err)
+	}
 	for line, words := range map[string]string{
+		"embed photos --as table -o m":             "--noise SIGMA, or an encoder from train",
 		"embed rows.csv --noise 1 -o m":            "add --as table",
 		"embed rows.csv --as table --noise 0 -o m": "above 0",
 		"sweep rows.csv --as table --noise loud":   "or auto",
