@@ -4,25 +4,33 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/certify"
+	"github.com/eigenpair/eigenpair/internal/dense"
 )
 
 const plantedClasses = 4
 
-// bound checks Theorem 3.8, whose rate α/ρ² has no constant, and the two bounds that have one.
+// bound checks Theorem 3.8, whose rate α/ρ² has no constant, and the bounds that have one.
 func bound(l *lab) {
 	n := size(l, 8000, 600)
 	l.Setup = fmt.Sprintf("%d data in %d classes, k = 10. A datum shows its own view, or with probability q that of one of 8 others. "+
 		"Those are of its class, but for a few strays, whose number sets α.", n, plantedClasses)
-	l.Columns = []string{"q", "alpha", "beta", "gap", "rho from", "rho to", "error", "our bound", "textbook bound"}
-	var slack, textbookSlack, leakage, cheeger []float64
+	l.Columns = []string{"q", "alpha", "beta", "gap", "rho from", "rho to", "error", "our bound", "textbook bound", "squared error of data", "of views"}
+	var slack, textbookSlack, leakage, cheeger, dataSlack, viewSlack []float64
 	series := func(axis string, alphas, shares []float64, x func(*eigenpair.Certificate) float64) *curve {
 		wrong, ours, textbook := &curve{name: "Error"}, &curve{name: "Our bound"}, &curve{name: "Textbook bound"}
 		for _, alpha := range alphas {
 			for _, q := range shares {
-				model := l.embed(planted(n, alpha, q), eigenpair.EmbedOptions{K: 2*plantedClasses + 2})
+				data := planted(n, alpha, q)
+				model := l.embed(data, eigenpair.EmbedOptions{K: 2*plantedClasses + 2})
 				c := l.certify(model, labelled(n, func(i int) int { return i % plantedClasses }))
-				l.row(q, c.Alpha, c.Leakage, c.Gap, c.Rho.Lower, c.Rho.Upper, c.PlainError, c.PlainBound, c.TextbookBound)
+				ofData, ofViews := squaredError(model, data, eigenpair.SideGroups), squaredError(model, data, eigenpair.SideItems)
+				l.row(q, c.Alpha, c.Leakage, c.Gap, c.Rho.Lower, c.Rho.Upper, c.PlainError, c.PlainBound, c.TextbookBound, ofData, ofViews)
+				// The textbook bound is 8·(φ/gap + 2α).
+				dataSlack, viewSlack = append(dataSlack, float64(c.Leakage/c.Gap)/ofData), append(viewSlack, float64(c.TextbookBound)/4/ofViews)
 				wrong.add(x(c), float64(c.PlainError))
 				ours.add(x(c), float64(c.PlainBound))
 				textbook.add(x(c), float64(c.TextbookBound))
@@ -41,10 +49,31 @@ func bound(l *lab) {
 
 	l.claim("our bound over the error", atLeast(1), slack...)
 	l.claim("the textbook bound over ours", atLeast(1), textbookSlack...)
+	l.claim("Lemma B.6: β/gap over the squared error of data", atLeast(1), dataSlack...)
+	l.claim("Theorem B.3: 2φ/gap + 4α over that of views", atLeast(1), viewSlack...)
 	l.claim("β/α", atMost(2), leakage...)
 	l.claim("gap·log k/ρ², for Lemma B.4", atLeast(0.5), cheeger...)
 	l.claimSlope("slope of the error in α", limits{0.8, 1.2}, byAlpha)
 	l.claimSlope("slope of the error in ρ", limits{-2.2, 0}, byRho)
+}
+
+// squaredError is the least mean squared error with which a linear map of one side's vectors
+// gives the one-hot class of the datum.
+func squaredError(model *eigenpair.Model, data *eigenpair.Groups, side eigenpair.Side) float64 {
+	f, vertices := matrixOf(must(model.Export(eigenpair.ExportOptions{On: side}))), data.Item
+	if side == eigenpair.SideGroups {
+		vertices = data.Group
+	}
+	targets, roots := dense.New64(f.Rows, plantedClasses), make([]float64, f.Rows)
+	for i, x := range vertices {
+		targets.Row(int(x))[data.Group[i]%plantedClasses] += float64(data.Weights[i]) / float64(len(data.GroupIDs))
+	}
+	for x := range roots {
+		roots[x] = math.Sqrt(floats.Sum(targets.Row(x)))
+		floats.Scale(1/roots[x], targets.Row(x))
+	}
+	explained := dense.Product(targets.Transposed(), certify.Orthonormalize(nil, f, roots))
+	return 1 - floats.Dot(explained.Data, explained.Data)
 }
 
 // planted returns data with views. Spread evenly, a small α would cause no error at all, so

@@ -53,8 +53,9 @@ func encoders(l *lab) {
 	l.claim("Lemma 3.2: the excess of any encoder", atLeast(-1e-4), all...)
 	l.claim("excess of the widest, without clip", atMost(0.05), raws[0].ys[widest])
 	l.claim("excess of the widest, with clip 1", atLeast(0.25), raws[1].ys[widest])
-	if !l.quick { // it fails, as docs/theory.md reports
+	if !l.quick {
 		l.claim("excess of the widest, with clip 1, after the map", atMost(0.05), mapped[1].ys[widest])
+		l.Claims[len(l.Claims)-1].known = true
 	}
 	l.claim("excess of width 2 over the widest's, after the map", atLeast(5), mapped[0].ys[0]/mapped[0].ys[widest])
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -37,7 +38,10 @@ type lab struct {
 type claim struct {
 	Text, Found, Wanted string
 	Holds               bool
+	known               bool // to fail
 }
+
+const knownFailure = "This is the one known failure. The claim is our own guess, not the theory's; docs/theory.md reports it."
 
 // size chooses between an experiment's two sizes.
 func size[T any](l *lab, full, quick T) T {
@@ -112,7 +116,7 @@ func (l *lab) claim(text string, wanted limits, values ...float64) {
 		low, high = slices.Min(values), slices.Max(values)
 	}
 	found := strings.Join(slices.Compact([]string{fmt.Sprintf("%.4g", low), fmt.Sprintf("%.4g", high)}), " to ")
-	l.Claims = append(l.Claims, claim{text, found, wanted.String(), low >= wanted.low && high <= wanted.high})
+	l.Claims = append(l.Claims, claim{Text: text, Found: found, Wanted: wanted.String(), Holds: low >= wanted.low && high <= wanted.high})
 }
 
 // claimSlope states that a curve's slope on logarithmic axes is within the limits.
@@ -147,10 +151,12 @@ func (l *lab) conduct(experiment func(*lab), folder string, stdout io.Writer) (e
 	); err != nil {
 		return err
 	}
-	if at := slices.IndexFunc(l.Claims, func(c claim) bool { return !c.Holds }); at >= 0 {
-		return fmt.Errorf("a claim fails: %s", l.Claims[at].Text)
+	for _, c := range l.Claims {
+		if !c.Holds {
+			err = errors.Join(err, errors.New(strings.TrimSpace("a claim fails: "+c.Text+". "+c.Remark())))
+		}
 	}
-	return nil
+	return err
 }
 
 func (l *lab) print(stdout io.Writer, path string) error {
@@ -161,10 +167,18 @@ func (l *lab) print(stdout io.Writer, path string) error {
 	}
 	fmt.Fprintln(w)
 	for _, c := range l.Claims {
-		fmt.Fprintf(w, "  %s\t%s\t%s\twanted %s\n", c.Verdict(), c.Text, c.Found, c.Wanted)
+		fmt.Fprintf(w, "  %s\t%s\t%s\twanted %s\n", c.Verdict(), c.Text, c.Found, strings.TrimSpace(c.Wanted+"  "+c.Remark()))
 	}
 	fmt.Fprintf(w, "Wrote %s.csv and %[1]s.html.\n\n", path)
 	return w.Flush()
+}
+
+// Remark tells the known failure from a new one.
+func (c claim) Remark() string {
+	if c.known && !c.Holds {
+		return knownFailure
+	}
+	return ""
 }
 
 // Verdict is the claim's outcome in a word.

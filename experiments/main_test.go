@@ -48,6 +48,14 @@ func TestFailuresAreReported(t *testing.T) {
 	}
 }
 
+func TestTheKnownFailureIsNamedAndHidesNoOther(t *testing.T) {
+	l, output := &lab{Name: "known", Claims: []claim{{Text: "old", known: true}, {Text: "new"}}}, &strings.Builder{}
+	err := l.conduct(func(*lab) {}, t.TempDir(), output)
+	if err == nil || !strings.Contains(err.Error(), "old. "+knownFailure) || !strings.HasSuffix(err.Error(), "new.") || strings.Count(output.String(), knownFailure) != 1 {
+		t.Errorf("got %v after\n%s", err, output)
+	}
+}
+
 // The logarithms are (0, 0), (1, 1), (2, 1) and (3, 3). The slope is 0.9 with a variance of
 // 0.07, and Student's t at two degrees of freedom is 4.3027.
 func TestSlope(t *testing.T) {

@@ -10,25 +10,27 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 )
 
-// manifolds checks the trends of Theorem 3.11: ρ ≳ σ/(κ√d), and α and the error fall
-// faster than a power of d.
+// manifolds checks the trends of Theorem 3.11: ρ ≳ σ/(κ√d), and α falls faster than a power
+// of d. Noise outside the span of the data changes no posterior, so d only rescales σ. The
+// error is 0 while the classes are well separated, so its rate is not tested.
 func manifolds(l *lab) {
 	each, views := size(l, 500, 40), size(l, 16, 8)
-	l.Setup = fmt.Sprintf("Two helices, 3 apart in d dimensions, each the image of %d quantiles of N(0, 1) under a map that stretches by 0.8κ to κ. "+
-		"%d views with noise N(0, σ²I/d), k = 6. One setting at a time moves from d = 16, κ = 2, σ = 1.6.", each, views)
-	l.Columns = []string{"d", "kappa", "sigma", "alpha", "gap", "rho from", "rho to", "rho*kappa*sqrt(d)/sigma", "error", "bound"}
-	var constants, spare []float64
+	l.Setup = fmt.Sprintf("Two helices in d dimensions, each the image of %d quantiles of N(0, 1) under a map that stretches by κ within one deviation, and by 1/κ beyond. "+
+		"%d views with noise N(0, σ²I/d), k = 6. One setting at a time moves from d = 16, κ = 2, σ = 1.6 and 3 apart. "+
+		"Here d only rescales σ, so their two slopes test one exponent. Nothing is claimed of the error, or of nearer helices.", each, views)
+	l.Columns = []string{"d", "kappa", "sigma", "apart", "alpha", "gap", "rho from", "rho to", "rho*kappa*sqrt(d)/sigma", "error", "bound"}
+	var constants []float64
 	vary := func(name string, which int, values []float64) (rho, alpha *curve) {
 		rho, alpha = &curve{name: "ρ₃, upper end"}, &curve{name: "α"}
 		gap, wrong := &curve{name: "Gap"}, &curve{name: "Error"}
 		for _, value := range values[:size(l, 4, 3)] {
-			setting := []float64{16, 2, 1.6}
+			setting := []float64{16, 2, 1.6, 3}
 			setting[which] = value
-			d, kappa, sigma := setting[0], setting[1], setting[2]
-			model := l.embed(tableOf(helices(each, int(d), kappa)), eigenpair.EmbedOptions{K: 6, Noise: sigma / math.Sqrt(d), Views: views})
+			d, kappa, sigma, apart := setting[0], setting[1], setting[2], setting[3]
+			model := l.embed(tableOf(helices(each, int(d), kappa, apart)), eigenpair.EmbedOptions{K: 6, Noise: sigma / math.Sqrt(d), Views: views})
 			c := l.certify(model, labelled(2*each, func(i int) int { return i / each }))
-			constants, spare = append(constants, c.Rho.Upper*kappa*math.Sqrt(d)/sigma), append(spare, float64(4*c.Alpha/c.Gap-c.PlainError))
-			l.row(d, kappa, sigma, c.Alpha, c.Gap, c.Rho.Lower, c.Rho.Upper, constants[len(constants)-1], c.PlainError, c.PlainBound)
+			constants = append(constants, c.Rho.Upper*kappa*math.Sqrt(d)/sigma)
+			l.row(d, kappa, sigma, apart, c.Alpha, c.Gap, c.Rho.Lower, c.Rho.Upper, constants[len(constants)-1], c.PlainError, c.PlainBound)
 			rho.add(value, c.Rho.Upper)
 			alpha.add(value, float64(c.Alpha))
 			gap.add(value, float64(c.Gap))
@@ -47,16 +49,19 @@ func manifolds(l *lab) {
 	l.claimSlope("slope of ρ in κ", limits{-1.3, -0.7}, byKappa)
 	l.claimSlope("slope of ρ in σ", limits{0.7, 1.3}, bySigma)
 	l.claim("α at d = 32 over α at d = 8", atMost(1.0/16), alpha.ys[2]/alpha.ys[0])
-	l.claim("4α/gap less the error", atLeast(0), spare...)
+
+	vary("Distance apart", 3, []float64{0.25, 0.5, 1, 2}) // outside the theorem, to show where errors begin
 }
 
 // helices returns the points of two classes, in a random subspace of 4 of the d dimensions.
-func helices(each, d int, kappa float64) dense.Matrix {
-	const apart, pitch, radius = 3, 0.8, 0.6 // pitch² + radius² = 1, so the speed is κ
+func helices(each, d int, kappa, apart float64) dense.Matrix {
+	const pitch, radius = 0.8, 0.6 // pitch² + radius² = 1, so s is the length along the helix
 	points, directions, rng := dense.New64(2*each, 4), dense.New(d, 3), stream("subspace")
 	for i := range points.Rows {
 		z := normalQuantile(i%each, each)
-		copy(points.Row(i), []float64{apart * float64(i/each), kappa * pitch * z, kappa * radius * math.Cos(z), kappa * radius * math.Sin(z)})
+		inner := max(-1, min(z, 1))
+		s := kappa*inner + (z-inner)/kappa
+		copy(points.Row(i), []float64{apart * float64(i/each), pitch * s, radius * math.Cos(s), radius * math.Sin(s)})
 	}
 	for i := range directions.Data {
 		directions.Data[i] = float32(rng.NormFloat64())

@@ -110,6 +110,7 @@ func (l *lab) fewLabels(p population, counts []int, draws int) {
 	l.plot("Labels", "Excess", logarithmic, loss, wrong, ours)
 	l.claimSlope("4.3: slope of the excess capped loss in the labels", atMost(-0.5), loss)
 	l.claimSlope("4.3: slope of the excess error in the labels", atMost(-0.4), wrong)
+	l.claimSlope("4.3: the same for eigenpair probe", atMost(-0.4), ours)
 }
 
 func (l *lab) probeError(p population, labels []eigenpair.Label) (share float64) {
