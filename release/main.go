@@ -78,7 +78,7 @@ func (p platform) notices() ([]byte, error) {
 
 // stage fills a folder with what the archive holds, and returns the version.
 func (p platform) stage(folder string) (version string, err error) {
-	if _, err := p.goTool("build", "-trimpath", "-ldflags=-s", "-o", folder, command); err != nil {
+	if _, err := p.goTool("build", "-buildvcs=true", "-trimpath", "-ldflags=-s", "-o", folder, command); err != nil {
 		return "", err
 	}
 	built, _ := filepath.Glob(filepath.Join(folder, "eigenpair*"))
