@@ -13,7 +13,6 @@ import (
 	"github.com/eigenpair/eigenpair/eigen"
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/graph"
-	"github.com/eigenpair/eigenpair/internal/hook"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/subspace"
@@ -58,6 +57,8 @@ type EmbedOptions struct {
 	Align    *Model
 	Seed     uint64
 	Progress Progress
+	// Job is set by the command line under MPI. It is nil for one process.
+	Job *ranks.Job
 }
 
 // settings returns the options as a model records them, with their defaults filled in.
@@ -114,7 +115,7 @@ func newModel(ctx context.Context, input Input, options EmbedOptions) (*Model, e
 	if input == nil {
 		return nil, badInput("there is no input")
 	}
-	m, from := &Model{info: info, share: share{world: ranks.Of(ctx)}}, &source{}
+	m, from := &Model{info: info, share: share{world: options.Job.World(), job: options.Job}}, &source{}
 	if m.world == nil { // a rank's share comes from a reader, and may be empty
 		if err := input.validate(); err != nil {
 			return nil, err
@@ -264,7 +265,7 @@ func (m *Model) solveGraph(ctx context.Context, g *graph.Graph, ids []string, pr
 	found := &subspace.Result{Vectors: dense.New(operator.Size(), 1), Converged: true, Next: math.NaN()}
 	if m.info.K > 1 {
 		var err error
-		checkpoint := m.checkpoint(ctx, operator)
+		checkpoint := m.checkpoint(operator)
 		found, err = subspace.Solve(ctx, operator, subspace.Options{
 			Wanted: m.info.K - 1, Tolerance: m.info.Tolerance, Seed: m.info.Seed, Progress: progress.of("solving"),
 			World: m.world, Checkpoint: checkpoint,
@@ -275,7 +276,9 @@ func (m *Model) solveGraph(ctx context.Context, g *graph.Graph, ids []string, pr
 		if err != nil {
 			return nil, err
 		}
-		hook.EmbeddingOf(ctx).SentPerProduct = operator.Sent()
+		if m.job != nil {
+			m.job.SentPerProduct = operator.Sent()
+		}
 	}
 	if !found.Converged {
 		return nil, &eigen.ConvergenceError{Tolerance: m.info.Tolerance, Best: &eigen.Result{Values: found.Values, Residuals: found.Residuals}}

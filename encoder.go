@@ -58,7 +58,8 @@ type encoder struct {
 	viewed []int32
 	views  dense.Matrix
 
-	layer Layer // that the model's vectors are of
+	world *ranks.World // shares the encoding while training ends; nil afterwards
+	layer Layer        // that the model's vectors are of
 }
 
 // prepare follows the last change to the network.
@@ -70,7 +71,7 @@ func (e *encoder) prepare() {
 
 // run returns the backbone's features of the samples that fill writes.
 func (e *encoder) run(ctx context.Context, count int, fill func(dst []float32, sample int), progress func(done, total int64)) (dense.Matrix, error) {
-	w, features := ranks.Of(ctx), dense.New(count, e.network.Width(nn.Backbone))
+	w, features := e.world, dense.New(count, e.network.Width(nn.Backbone))
 	owners := ranks.Even(w, count)
 	lo, hi := owners.Own(w)
 	err := w.Agree(e.runInto(ctx, features.RowRange(lo, hi), func(dst []float32, i int) { fill(dst, lo+i) }, progress))

@@ -1,23 +1,40 @@
 package eigenpair
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/eigenpair/eigenpair/internal/fault"
+)
 
 // InputError reports input that cannot be used: a malformed file, a damaged model,
 // an option out of range. Any other error is a fault of the machine or of eigenpair.
 type InputError struct {
 	File   string // empty for input that came from memory
 	Line   int    // from 1; 0 when no one line is at fault
-	Reason string
+	Reason string // names options by their fields, in backquotes
+	Err    error  // the cause, or nil
 }
 
-func (e *InputError) Error() string {
-	switch {
-	case e.File == "":
-		return e.Reason
-	case e.Line == 0:
-		return fmt.Sprintf("%s: %s", e.File, e.Reason)
+func (e *InputError) Error() string { return (*fault.Error)(e).Error() }
+
+// Unwrap returns the cause.
+func (e *InputError) Unwrap() error { return e.Err }
+
+// Causes of an [InputError], for [errors.Is].
+var (
+	// ErrUnknownID means that the model lacks an id that was asked for.
+	ErrUnknownID = fault.ErrUnknownID
+	// ErrLimit means that the input is past a stated limit, or would not fit in memory.
+	ErrLimit = fault.ErrLimit
+)
+
+// public returns the unusable input of an internal package as an *InputError.
+func public(err error) error {
+	if input, ok := errors.AsType[*fault.Error](err); ok {
+		return (*InputError)(input)
 	}
-	return fmt.Sprintf("%s, line %d: %s", e.File, e.Line, e.Reason)
+	return err
 }
 
 func badInput(format string, args ...any) error {

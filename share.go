@@ -1,13 +1,11 @@
 package eigenpair
 
 import (
-	"context"
 	"fmt"
 	"runtime/debug"
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/graph"
-	"github.com/eigenpair/eigenpair/internal/hook"
 	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/subspace"
@@ -17,6 +15,7 @@ import (
 // --mpi. Its collections then have the rows that it owns and its source some consecutive
 // entries, while its Info is that of the whole. The zero value holds all.
 type share struct {
+	job                     *ranks.Job
 	world                   *ranks.World
 	itemOwners, groupOwners ranks.Split
 }
@@ -117,12 +116,11 @@ func (m *Model) tidy() {
 }
 
 // checkpoint returns the one that the command line asks for, if any, for this very graph.
-func (m *Model) checkpoint(ctx context.Context, operator *graph.Operator) *subspace.Checkpoint {
-	asked := hook.EmbeddingOf(ctx).Checkpoint
-	if asked == nil {
+func (m *Model) checkpoint(operator *graph.Operator) *subspace.Checkpoint {
+	if m.job == nil || m.job.Checkpoint == "" {
 		return nil
 	}
-	c := *asked
+	c := subspace.Checkpoint{Path: m.job.Checkpoint, Every: m.job.CheckpointEvery, Note: m.job.Note}
 	graph, _ := m.fingerprint(m.items) // the source is in memory
 	c.Problem = fmt.Sprint(graph, m.info.Groups, ranks.All(m.world, checksum(operator.Rows())))
 	return &c

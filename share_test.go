@@ -2,6 +2,7 @@ package eigenpair_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,10 +18,8 @@ import (
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset"
-	"github.com/eigenpair/eigenpair/internal/hook"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/ranks/rankstest"
-	"github.com/eigenpair/eigenpair/internal/subspace"
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
@@ -53,23 +52,25 @@ func listed(t *testing.T, input eigenpair.Input) listing {
 	return l
 }
 
-func (l listing) read(ctx context.Context) (eigenpair.Input, error) {
+func (l listing) read(ctx context.Context, job *ranks.Job) (eigenpair.Input, error) {
 	if l.grouped {
-		return dataset.ReadGroups(ctx, l.path, dataset.Options{Header: dataset.HeaderAbsent})
+		return dataset.ReadGroups(ctx, l.path, dataset.Options{Header: dataset.HeaderAbsent, Job: job})
 	}
-	return dataset.ReadPairs(ctx, l.path, dataset.Options{Header: dataset.HeaderAbsent})
+	return dataset.ReadPairs(ctx, l.path, dataset.Options{Header: dataset.HeaderAbsent, Job: job})
 }
 
 // embed writes the model of so many ranks, and returns its path.
-func (l listing) embed(t *testing.T, size int, options eigenpair.EmbedOptions, checkpoint *subspace.Checkpoint) (string, error) {
+func (l listing) embed(t *testing.T, size int, options eigenpair.EmbedOptions, settings *ranks.Job) (string, error) {
 	path := filepath.Join(t.TempDir(), "model")
 	return path, rankstest.Run(t, size, func(w *ranks.World) error {
-		ctx := hook.WithEmbedding(ranks.With(t.Context(), w), &hook.Embedding{Checkpoint: checkpoint})
-		input, err := l.read(ctx)
+		options := options
+		options.Job = new(*cmp.Or(settings, &ranks.Job{}))
+		options.Job.Ranks = w
+		input, err := l.read(t.Context(), options.Job)
 		if err != nil {
 			return err
 		}
-		model, err := eigenpair.Embed(ctx, input, options)
+		model, err := eigenpair.Embed(t.Context(), input, options)
 		if err != nil {
 			return err
 		}
@@ -88,7 +89,7 @@ func TestRanksEmbedAsOneProcessDoes(t *testing.T) {
 		"four groups":     topicalGroups(4, 200),
 	} {
 		l, options := listed(t, input), eigenpair.EmbedOptions{K: 8, Teleport: new(0.01)}
-		input = must(l.read(t.Context()))(t)
+		input = must(l.read(t.Context(), nil))(t)
 		one, w := modelToProbe(t, input, options), denseGraph(input, 0.01)
 		want, _ := saveAndLoad(t, one)
 		for size := 1; size <= 4; size++ {
@@ -146,7 +147,7 @@ func TestRanksReturnMovedVectorsToTheirIDs(t *testing.T) {
 			return products.RawVector().Data
 		}
 		shared := must(eigenpair.Load(must(l.embed(t, 3, options, nil))(t)))(t)
-		wantClose(t, string(side), similarities(shared), similarities(modelToProbe(t, must(l.read(t.Context()))(t), options)), 0.01)
+		wantClose(t, string(side), similarities(shared), similarities(modelToProbe(t, must(l.read(t.Context(), nil))(t), options)), 0.01)
 	}
 }
 
@@ -154,7 +155,7 @@ func TestRanksResumeToTheSameBytes(t *testing.T) {
 	pairs, _ := communities(600)
 	l, options := listed(t, pairs), eigenpair.EmbedOptions{K: 20}
 	var notes sync.Map
-	checkpoint := &subspace.Checkpoint{Path: filepath.Join(t.TempDir(), "checkpoint"), Note: func(note string) { notes.Store(note, true) }}
+	checkpoint := &ranks.Job{Checkpoint: filepath.Join(t.TempDir(), "checkpoint"), Note: func(note string) { notes.Store(note, true) }}
 	run := func(size int, words string) []byte {
 		t.Helper()
 		notes.Clear()
@@ -192,11 +193,11 @@ func TestRanksRefuseTooLittleInput(t *testing.T) {
 func TestACheckpointThatSomeRanksLackIsAnError(t *testing.T) {
 	pairs, _ := communities(600)
 	l, options, path := listed(t, pairs), eigenpair.EmbedOptions{K: 20}, filepath.Join(t.TempDir(), "checkpoint")
-	must(l.embed(t, 2, options, &subspace.Checkpoint{Path: path}))(t)
+	must(l.embed(t, 2, options, &ranks.Job{Checkpoint: path}))(t)
 	err := rankstest.Run(t, 2, func(w *ranks.World) error {
-		own := &subspace.Checkpoint{Path: path + strings.Repeat("-elsewhere", w.Rank())}
-		ctx := hook.WithEmbedding(ranks.With(t.Context(), w), &hook.Embedding{Checkpoint: own})
-		_, err := eigenpair.Embed(ctx, must(l.read(ctx))(t), options)
+		options := options
+		options.Job = &ranks.Job{Ranks: w, Checkpoint: path + strings.Repeat("-elsewhere", w.Rank())}
+		_, err := eigenpair.Embed(t.Context(), must(l.read(t.Context(), options.Job))(t), options)
 		return err
 	})
 	if !errors.Is(err, os.ErrNotExist) {

@@ -1,7 +1,6 @@
 package eigenpair_test
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"os"
@@ -11,13 +10,12 @@ import (
 	"testing"
 
 	"github.com/eigenpair/eigenpair"
-	"github.com/eigenpair/eigenpair/internal/hook"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/ranks/rankstest"
 )
 
 // onShares saves a model, and runs a call on each rank's share of it.
-func onShares(t *testing.T, size int, model *eigenpair.Model, call func(ctx context.Context, share *eigenpair.Model) error) error {
+func onShares(t *testing.T, size int, model *eigenpair.Model, call func(w *ranks.World, share *eigenpair.Model) error) error {
 	path := filepath.Join(t.TempDir(), "model")
 	if err := model.Save(path); err != nil {
 		t.Fatal(err)
@@ -25,19 +23,19 @@ func onShares(t *testing.T, size int, model *eigenpair.Model, call func(ctx cont
 	return onSharesOf(t, size, path, call)
 }
 
-func onSharesOf(t *testing.T, size int, path string, call func(ctx context.Context, share *eigenpair.Model) error) error {
+func onSharesOf(t *testing.T, size int, path string, call func(w *ranks.World, share *eigenpair.Model) error) error {
 	return rankstest.Run(t, size, func(w *ranks.World) error {
-		share, err := hook.LoadShare(w, path)
+		share, err := eigenpair.LoadShard(&ranks.Job{Ranks: w}, path)
 		if err != nil {
 			return err
 		}
-		return call(ranks.With(t.Context(), w), share.(*eigenpair.Model))
+		return call(w, share)
 	})
 }
 
 // portionOf returns the labels that a rank would read.
-func portionOf(ctx context.Context, labels []eigenpair.Label) []eigenpair.Label {
-	lo, hi := ranks.Even(ranks.Of(ctx), len(labels)).Own(ranks.Of(ctx))
+func portionOf(w *ranks.World, labels []eigenpair.Label) []eigenpair.Label {
+	lo, hi := ranks.Even(w, len(labels)).Own(w)
 	return labels[lo:hi]
 }
 
@@ -108,19 +106,19 @@ func TestRanksCertifyAsOneProcessDoes(t *testing.T) {
 			Questions   []eigenpair.Question
 			Certificate *eigenpair.Certificate
 		}
-		certify := func(ctx context.Context, model *eigenpair.Model) (o outcome, err error) {
+		certify := func(w *ranks.World, model *eigenpair.Model) (o outcome, err error) {
 			if c.ask {
 				if o.Questions, err = model.Ask(50, eigenpair.AskOptions{On: c.on}); err != nil {
 					return o, err
 				}
 			}
-			o.Certificate, err = model.Certify(ctx, portionOf(ctx, c.labels), eigenpair.CertifyOptions{On: c.on, Answers: o.Questions})
+			o.Certificate, err = model.Certify(t.Context(), portionOf(w, c.labels), eigenpair.CertifyOptions{On: c.on, Answers: o.Questions})
 			return o, err
 		}
-		want, size := must(certify(t.Context(), c.model))(t), 2+len(name)%3
-		err := onShares(t, size, c.model, func(ctx context.Context, share *eigenpair.Model) error {
-			got, err := certify(ctx, share)
-			if found := difference(name, reflect.ValueOf(got), reflect.ValueOf(want)); err == nil && found != "" && ranks.Of(ctx).Leads() {
+		want, size := must(certify(nil, c.model))(t), 2+len(name)%3
+		err := onShares(t, size, c.model, func(w *ranks.World, share *eigenpair.Model) error {
+			got, err := certify(w, share)
+			if found := difference(name, reflect.ValueOf(got), reflect.ValueOf(want)); err == nil && found != "" && w.Leads() {
 				t.Errorf("%d ranks: %s", size, found)
 			}
 			return err
@@ -139,8 +137,8 @@ func TestRanksRefuseBadLabelsAndModelsTogether(t *testing.T) {
 		`the labels have "x"`: parseLabels("x=a"),
 		"there are no labels": {},
 	} {
-		wantRefusal(t, onShares(t, 3, model, func(ctx context.Context, share *eigenpair.Model) error {
-			_, err := share.Certify(ctx, portionOf(ctx, labels), eigenpair.CertifyOptions{})
+		wantRefusal(t, onShares(t, 3, model, func(w *ranks.World, share *eigenpair.Model) error {
+			_, err := share.Certify(t.Context(), portionOf(w, labels), eigenpair.CertifyOptions{})
 			return err
 		}), words)
 	}

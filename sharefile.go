@@ -1,14 +1,13 @@
 package eigenpair
 
 import (
-	"github.com/eigenpair/eigenpair/internal/hook"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
-func init() { hook.LoadShare = loadShare }
-
-// loadShare is Load for a rank, which reads its share and leaves out any probe and alignment.
-func loadShare(w *ranks.World, path string) (any, error) {
+// LoadShard is [Load] for one rank of the command line's MPI job. It reads the rank's rows, which
+// serve [Model.Certify] and [Model.Ask].
+func LoadShard(job *ranks.Job, path string) (*Model, error) {
+	w := job.World()
 	r, closeFile := openModel(w, path)
 	defer closeFile() //nolint:errcheck // it was only read
 	if err := w.Agree(r.error()); err != nil {

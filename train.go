@@ -71,6 +71,8 @@ type TrainOptions struct {
 	OnEpoch func(epoch Epoch, of int)
 	// Note is given each remark as it arises, since training is long. The model keeps them too.
 	Note func(string)
+	// Job is set by the command line under MPI. It is nil for one process.
+	Job *ranks.Job
 }
 
 // Training describes how a model's encoder was trained.
@@ -121,7 +123,7 @@ const collapsedRank = 1.5
 // that it has never seen. The same data, options and seed give the same model at any
 // thread count.
 func Train(ctx context.Context, data Input, options TrainOptions) (*Trained, error) {
-	w := ranks.Of(ctx)
+	w := options.Job.World()
 	t, err := newTrainer(data, options)
 	if err == nil {
 		err = t.buildNetwork(w.Size())
@@ -226,7 +228,7 @@ func (t *trainer) fit(ctx context.Context) (Figure, error) {
 	}
 	o, report, warned := t.options, t.options.Progress.of("training"), false
 	run := train.Options{
-		Recipe: t.recipe, Checkpoint: o.Checkpoint,
+		Recipe: t.recipe, Checkpoint: o.Checkpoint, World: o.Job.World(),
 		Data: fmt.Sprint(t.encoder.fingerprint, t.info.Training.Augment, t.info.Teleport, checksum(source.entries.Row, source.entries.Col), checksum(source.entries.Weights)),
 		OnStep: func(p train.Progress) {
 			report(int64(p.Step)*int64(t.recipe.Batch), int64(p.Steps)*int64(t.recipe.Batch))
@@ -244,7 +246,7 @@ func (t *trainer) fit(ctx context.Context) (Figure, error) {
 	if o.MaxSteps != nil {
 		run.MaxSteps = *o.MaxSteps
 	}
-	w := ranks.Of(ctx)
+	w := o.Job.World()
 	if all := ranks.Collect(w, fmt.Sprint(run.Data, run.Recipe)); len(slices.Compact(all)) > 1 {
 		return 0, badInput("the ranks have different data or options")
 	}
@@ -317,6 +319,8 @@ func ritzSample(items int) int { return min(ritzPairs, viewsEach*items) }
 func (t *trainer) measure(ctx context.Context) error {
 	e, n := t.encoder, t.info.Items
 	e.prepare()
+	e.world = t.options.Job.World()
+	defer func() { e.world = nil }()
 	features, err := e.run(ctx, n, t.samples.Plain, t.options.Progress.of("encoding"))
 	if err != nil {
 		return err

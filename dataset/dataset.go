@@ -7,7 +7,10 @@
 // [*eigenpair.InputError]. The rules and limits are in docs/input.md.
 package dataset
 
-import "github.com/eigenpair/eigenpair"
+import (
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/ranks"
+)
 
 // Options settles what a reader would otherwise work out from the file. The zero
 // value suits most files. A column is given by its name, or by its number from 1.
@@ -32,6 +35,8 @@ type Options struct {
 	Progress eigenpair.Progress
 	// Note is given one line that says what was assumed, then each further note.
 	Note func(string)
+	// Job is set by the command line under MPI, where each rank reads its own part of a file.
+	Job *ranks.Job
 }
 
 // Header says whether a text file has a row of column names.

@@ -23,7 +23,9 @@ func portions(t *testing.T, size int, read reader, path string, opts Options) (r
 		if opts.Note = nil; w.Leads() {
 			opts.Note = func(note string) { notes = append(notes, note) }
 		}
-		rows[w.Rank()], err = read(ranks.With(t.Context(), w), path, opts)
+		own := opts
+		own.Job = &ranks.Job{Ranks: w}
+		rows[w.Rank()], err = read(t.Context(), path, own)
 		return err
 	})
 	return rows, notes, err

@@ -41,7 +41,7 @@ type source struct {
 // read opens path as a grid and returns what build makes of it. Under MPI, that is a
 // rank's portion of pairs, groups or labels.
 func read[T any](ctx context.Context, path string, opts Options, p purpose, build func(*grid) (T, error)) (T, error) {
-	if w := ranks.Of(ctx); w != nil && p.divides() {
+	if w := opts.Job.World(); w != nil && p.divides() {
 		return readPortion(ctx, w, path, opts, p, build)
 	}
 	var none T

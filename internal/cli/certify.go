@@ -9,7 +9,6 @@ import (
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
-	"github.com/eigenpair/eigenpair/internal/hook"
 	"github.com/eigenpair/eigenpair/report"
 )
 
@@ -63,11 +62,7 @@ func (k *certifyCommand) loadShare(c *console) (*eigenpair.Model, error) {
 	case k.Layer != "" || k.Data != "" || k.Answers == "-":
 		return nil, usage("--mpi does not go with --layer, --data or answers from a pipe")
 	}
-	share, err := hook.LoadShare(c.world, k.Model)
-	if err != nil {
-		return nil, err
-	}
-	return share.(*eigenpair.Model), nil
+	return eigenpair.LoadShard(c.job, k.Model)
 }
 
 func (k *certifyCommand) ask(c *console) error {

@@ -65,8 +65,8 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	stop := c.exitOnSignal()
 	defer stop()
 	code, explain := c.outcome(c.run(args))
-	if c.job != nil {
-		c.job.Leave(code, explain)
+	if c.mpi != nil {
+		c.mpi.Leave(code, explain)
 	} else if explain != nil {
 		explain()
 	}
@@ -84,7 +84,7 @@ func (c *console) outcome(err error) (code int, explain func()) {
 	if _, stalled := errors.AsType[*eigen.ConvergenceError](err); stalled {
 		err = fmt.Errorf("%w; a --tolerance above that can be met", err)
 	}
-	explain = func() { fmt.Fprintf(c.stderr, "eigenpair: %s\n", terminal.Printable(err.Error())) }
+	explain = func() { fmt.Fprintf(c.stderr, "eigenpair: %s\n", terminal.Printable(withFlags(err.Error()))) }
 	if _, bad := errors.AsType[*eigenpair.InputError](err); bad {
 		return exitBadInput, explain
 	}

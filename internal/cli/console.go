@@ -32,7 +32,8 @@ type console struct {
 
 	// Under --mpi:
 	args    []string
-	job     *mpi.Job
+	mpi     *mpi.Job
+	job     *ranks.Job
 	world   *ranks.World
 	follows atomic.Bool // this is not the leader
 }
@@ -44,7 +45,7 @@ func (c *console) notes(notes ...string) {
 	}
 	for _, note := range notes {
 		c.endProgress()
-		fmt.Fprintf(c.stderr, "note: %s\n", terminal.Printable(note))
+		fmt.Fprintf(c.stderr, "note: %s\n", terminal.Printable(withFlags(note)))
 	}
 }
 

@@ -6,9 +6,7 @@ import (
 	"time"
 
 	"github.com/eigenpair/eigenpair"
-	"github.com/eigenpair/eigenpair/internal/hook"
 	"github.com/eigenpair/eigenpair/internal/ranks"
-	"github.com/eigenpair/eigenpair/internal/subspace"
 )
 
 type embedCommand struct {
@@ -65,8 +63,7 @@ func (e *embedCommand) Run(c *console) error {
 }
 
 func (e *embedCommand) embed(c *console) (*embedResult, error) {
-	shared, err := e.share(c)
-	if err != nil {
+	if err := e.joinJob(c); err != nil {
 		return nil, err
 	}
 	result, last := &embedResult{}, time.Now()
@@ -80,7 +77,7 @@ func (e *embedCommand) embed(c *console) (*embedResult, error) {
 		return nil, err
 	}
 	lap(&result.Seconds.Read)
-	model, err := eigenpair.Embed(hook.WithEmbedding(c.ctx, shared), input, options)
+	model, err := eigenpair.Embed(c.ctx, input, options)
 	if err != nil {
 		return nil, err
 	}
@@ -92,31 +89,32 @@ func (e *embedCommand) embed(c *console) (*embedResult, error) {
 	if lap(&result.Seconds.Write); err != nil || !e.MPI {
 		return result, err
 	}
-	result.MPI = &traffic{c.world.Size(), ranks.Total(c.world, c.world.Sent()), ranks.Total(c.world, shared.SentPerProduct)}
+	result.MPI = &traffic{c.world.Size(), ranks.Total(c.world, c.world.Sent()), ranks.Total(c.world, c.job.SentPerProduct)}
 	if result.K == 1 { // the solver has not run, so a file of that name is not its own
 		return result, nil
 	}
-	return result, c.removeCheckpoint(shared.Checkpoint.Path)
+	return result, c.removeCheckpoint(c.job.Checkpoint)
 }
 
-// share joins the other ranks, under --mpi.
-func (e *embedCommand) share(c *console) (*hook.Embedding, error) {
+// joinJob joins the other ranks, under --mpi.
+func (e *embedCommand) joinJob(c *console) error {
 	if !e.MPI && e.CheckpointEvery != nil {
-		return nil, usage("--checkpoint-every applies only to --mpi")
+		return usage("--checkpoint-every applies only to --mpi")
 	}
 	if err := e.join(c); err != nil || !e.MPI {
-		return &hook.Embedding{}, err
+		return err
 	}
 	if e.As == eigenpair.KindTable || e.Noise != nil || e.Views != nil || e.Align != "" {
-		return nil, usage("--mpi does not go with --as table, --noise or --align")
+		return usage("--mpi does not go with --as table, --noise or --align")
 	}
-	checkpoint := &subspace.Checkpoint{Path: e.Output + ".checkpoint", Every: *cmp.Or(e.CheckpointEvery, new(5*time.Minute)), Note: c.note}
-	return &hook.Embedding{Checkpoint: checkpoint}, c.checkSharedOutput(checkpoint.Path, e.File)
+	c.job.Checkpoint = e.Output + ".checkpoint"
+	c.job.CheckpointEvery = *cmp.Or(e.CheckpointEvery, new(5*time.Minute))
+	return c.checkSharedOutput(c.job.Checkpoint, e.File)
 }
 
 // embedOptions checks what it can before the input, which may be long, is read.
 func (e *embedCommand) embedOptions(c *console) (options eigenpair.EmbedOptions, err error) {
-	options = eigenpair.EmbedOptions{Teleport: e.Teleport, Standardize: e.Standardize, Seed: c.Seed, Progress: c.progress}
+	options = eigenpair.EmbedOptions{Teleport: e.Teleport, Standardize: e.Standardize, Seed: c.Seed, Progress: c.progress, Job: c.job}
 	for _, err := range []error{
 		positive("-k", e.K, &options.K), positive("--tolerance", e.Tolerance, &options.Tolerance),
 		positive("--neighbors", e.Neighbors, &options.Neighbors), c.checkSharedOutput(e.Output, e.File),

@@ -33,11 +33,12 @@ func (f mpiFlag) join(c *console) (err error) {
 		}
 		return nil
 	}
-	if c.job, err = mpi.Join(); err != nil {
+	if c.mpi, err = mpi.Join(); err != nil {
 		return usage("%v", err)
 	}
-	c.world = ranks.New(c.job)
-	if c.ctx = ranks.With(c.ctx, c.world); !c.world.Leads() {
+	c.world = ranks.New(c.mpi)
+	c.job = &ranks.Job{Ranks: c.world, Note: c.note}
+	if !c.world.Leads() {
 		c.stdout, c.Quiet = io.Discard, true
 		c.follows.Store(true)
 	}

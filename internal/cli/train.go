@@ -15,7 +15,6 @@ import (
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
-	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 type trainCommand struct {
@@ -55,7 +54,9 @@ func (t *trainCommand) Run(c *console) error {
 		return err
 	}
 	if t.Pairs != "" { // every rank reads all of them, as it does the data
-		options.Pairs, err = dataset.ReadPairs(ranks.With(c.ctx, nil), t.Pairs, t.encodingFlag.options(c))
+		whole := t.encodingFlag.options(c)
+		whole.Job = nil
+		options.Pairs, err = dataset.ReadPairs(c.ctx, t.Pairs, whole)
 		if err := c.world.Agree(err); err != nil {
 			return err
 		}
@@ -85,7 +86,7 @@ func (t *trainCommand) Run(c *console) error {
 func (t *trainCommand) trainOptions(c *console) (options eigenpair.TrainOptions, size int, err error) {
 	options = eigenpair.TrainOptions{
 		Encoder: t.Encoder, Clip: t.Clip, Augment: t.Augment, Teleport: t.Teleport, MaxSteps: t.MaxSteps,
-		Resume: t.Resume, Seed: c.Seed, Progress: c.progress, Note: c.note,
+		Resume: t.Resume, Seed: c.Seed, Progress: c.progress, Note: c.note, Job: c.job,
 	}
 	if t.Precision != "auto" {
 		options.Precision = eigenpair.Precision(t.Precision)

@@ -9,7 +9,6 @@
 package ranks
 
 import (
-	"context"
 	"errors"
 	"os"
 	"slices"
@@ -106,17 +105,4 @@ func (w *World) Lead(step func() error) error {
 		return w.Agree(step())
 	}
 	return w.Agree(nil)
-}
-
-type contextKey struct{}
-
-// With returns a context under which the library's calls work on this rank's share.
-func With(ctx context.Context, w *World) context.Context {
-	return context.WithValue(ctx, contextKey{}, w)
-}
-
-// Of returns the world of a context, or nil.
-func Of(ctx context.Context) *World {
-	w, _ := ctx.Value(contextKey{}).(*World)
-	return w
 }

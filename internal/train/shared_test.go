@@ -55,9 +55,10 @@ func TestRanksStopTogetherAndResume(t *testing.T) {
 	o := smallOptions(t)
 	fitOn := func(o Options, interrupted int) (file []byte, err error) {
 		err = rankstest.Run(t, 3, func(w *ranks.World) error {
-			ctx, cancel := context.WithCancel(ranks.With(t.Context(), w))
+			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			o := o
+			o.World = w
 			o.OnStep = func(p Progress) {
 				if p.Step == 5 && w.Rank() == interrupted {
 					cancel()

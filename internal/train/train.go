@@ -28,6 +28,7 @@ type Source interface {
 
 // Options are a recipe and what does not affect its result.
 type Options struct {
+	World *ranks.World // nil for one process
 	Recipe
 	// MaxSteps, unless 0, stops a run early and leaves a checkpoint. The schedule stays that of the whole run.
 	MaxSteps int
@@ -88,7 +89,7 @@ func Fit(ctx context.Context, net *nn.Network, source Source, o Options) (Result
 	if o.Batch = min(o.Batch, source.Samples()); o.Batch < 2 {
 		return Result{}, fmt.Errorf("a batch needs at least 2 samples, to have negatives, and has %d", o.Batch)
 	}
-	w := ranks.Of(ctx)
+	w := o.World
 	r := &run{
 		Options: o, world: w, learner: newLearner(w, net, source, o.Recipe),
 		order: make([]int, source.Samples()), shuffled: -1, perEpoch: source.Samples() / o.Batch,

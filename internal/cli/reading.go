@@ -1,19 +1,9 @@
 package cli
 
 import (
-	"io"
-	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
-
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset"
-	"github.com/eigenpair/eigenpair/internal/atomicfile"
-	"github.com/eigenpair/eigenpair/internal/sheet"
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
-	"github.com/eigenpair/eigenpair/internal/terminal"
 )
 
 // encodingFlag is for every command that reads text.
@@ -41,26 +31,8 @@ type kindFlag struct {
 	As eigenpair.Kind `enum:"pairs,groups,baskets,text,table" default:"pairs" placeholder:"KIND" help:"What the file holds: pairs (default), groups, baskets, text or table."`
 }
 
-// sideFlag chooses between a model's items and its groups.
-type sideFlag struct {
-	On eigenpair.Side `enum:",items,groups" default:"" placeholder:"items|groups" help:"Which side of a model of groups, baskets or text is meant."`
-}
-
-// layerFlag chooses the vectors of a trained model.
-type layerFlag struct {
-	Layer eigenpair.Layer `enum:",backbone,head,eigenfunctions" default:"" placeholder:"LAYER" help:"The vectors of a trained model: backbone (default), head, or eigenfunctions (the head's, ordered)."`
-}
-
-func (f layerFlag) load(path string) (*eigenpair.Model, error) {
-	model, err := eigenpair.Load(path)
-	if err != nil || f.Layer == "" {
-		return model, err
-	}
-	return model.WithLayer(f.Layer)
-}
-
 func (f encodingFlag) options(c *console) dataset.Options {
-	return dataset.Options{Encoding: f.Encoding, Progress: c.progress, Note: c.note}
+	return dataset.Options{Encoding: f.Encoding, Progress: c.progress, Note: c.note, Job: c.job}
 }
 
 func (f layoutFlags) options(c *console) dataset.Options {
@@ -135,68 +107,4 @@ func (f encodingFlag) labels(c *console, path string) ([]eigenpair.Label, error)
 		return nil, usage("%s is a model, where a file of labels is wanted", path)
 	}
 	return dataset.ReadLabels(c.ctx, path, f.options(c))
-}
-
-// checkOutput refuses, before any work, an output that cannot be written or would replace
-// one of the inputs. An empty path is no output.
-func checkOutput(path string, inputs ...string) error {
-	if path == "" {
-		return nil
-	}
-	if path == "-" {
-		return usage("this output needs a file name; it cannot go to standard output")
-	}
-	if output, err := os.Stat(path); err == nil && output.Mode().IsRegular() {
-		for _, input := range inputs {
-			if status, err := os.Stat(input); err == nil && os.SameFile(output, status) {
-				return usage("%s is an input, and writing to it would lose it: choose another name", path)
-			}
-		}
-	}
-	if err := atomicfile.Check(path); err != nil {
-		return usage("%v", err)
-	}
-	return nil
-}
-
-// checkTable is checkStream for a table, which must not bear the name of another format.
-func (c *console) checkTable(path string, inputs ...string) error {
-	if slices.Contains([]string{".parquet", ".npy", ".vec", ".json", ".xlsx", ".gz"}, strings.ToLower(filepath.Ext(path))) {
-		return usage("%s would hold CSV: name it .csv or .tsv", path)
-	}
-	return c.checkStream(path, inputs...)
-}
-
-// checkStream is checkOutput, but "-" sends the output to standard output in place of the summary.
-func (c *console) checkStream(path string, inputs ...string) error {
-	if path != "-" {
-		return checkOutput(path, inputs...)
-	}
-	if c.JSON {
-		return usage("--json and an output of - both want standard output")
-	}
-	c.table, c.stdout = c.stdout, io.Discard
-	return nil
-}
-
-// writeTable writes CSV, or TSV if the name ends so.
-func (c *console) writeTable(path string, rows func(w *sheet.Writer)) error {
-	separator := byte(',')
-	if strings.EqualFold(filepath.Ext(path), ".tsv") {
-		separator = '\t'
-	}
-	fill := func(out io.Writer) error {
-		w := sheet.NewWriter(out, separator)
-		rows(w)
-		return w.Flush()
-	}
-	if path == "-" {
-		return terminal.Write(c.table, fill)
-	}
-	return atomicfile.Write(path, fill)
-}
-
-// cell spells a score for a table.
-func cell[T ~float32 | ~float64](value T) string {
-	return strconv.FormatFloat(float64(value), 'g', -1, 32)
 }
