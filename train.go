@@ -60,7 +60,8 @@ type TrainOptions struct {
 	Seed      uint64
 
 	// Checkpoint names a file that is kept up to date, also when the context ends. Remove
-	// it once the finished model is saved. Without Resume, an earlier one gets ".old" added to its name.
+	// it once the finished model is saved. Without Resume, an earlier one gets ".old" added to
+	// its name, or ".old2" and so on if that holds another run.
 	Checkpoint string
 	// Resume goes on from Checkpoint, if it exists, to the very model that an unbroken
 	// run gives. The data and the other options, but MaxSteps, must be the same.
@@ -250,15 +251,8 @@ func (t *trainer) fit(ctx context.Context) (Figure, error) {
 	if all := ranks.Collect(w, fmt.Sprint(run.Data, run.Recipe)); len(slices.Compact(all)) > 1 {
 		return 0, badInput("the ranks have different data or options")
 	}
-	if _, err := os.Stat(o.Checkpoint); o.Resume {
-		run.Resume = ranks.Any(w, err == nil)
-	} else if ranks.All(w, err == nil)[0] { // it may hold hours of work
-		if err := w.Lead(func() error { return os.Rename(o.Checkpoint, o.Checkpoint+".old") }); err != nil {
-			return 0, err
-		}
-		if o.Note != nil {
-			o.Note(fmt.Sprintf("without --resume training starts from the beginning; the earlier checkpoint is now %s.old", o.Checkpoint))
-		}
+	if err := t.settleCheckpoint(&run); err != nil {
+		return 0, err
 	}
 	result, err := train.Fit(ctx, t.encoder.network, t.positive, run)
 	if err != nil {
@@ -273,6 +267,26 @@ func (t *trainer) fit(ctx context.Context) (Figure, error) {
 		return Figure(result.SamplesPerSecond), nil
 	}
 	return noFigure, nil
+}
+
+// settleCheckpoint decides what becomes of an earlier checkpoint, which may hold hours of work.
+func (t *trainer) settleCheckpoint(run *train.Options) error {
+	_, err := os.Stat(run.Checkpoint)
+	exists := err == nil
+	if t.options.Resume {
+		run.Resume = ranks.Any(run.World, exists)
+		return nil
+	}
+	return run.World.Lead(func() error {
+		if !exists {
+			return nil
+		}
+		kept, err := train.SetAside(run.Checkpoint)
+		if err == nil && t.options.Note != nil {
+			t.options.Note(fmt.Sprintf("without `Resume` training starts from the beginning; the earlier work is kept in %q", kept))
+		}
+		return err
+	})
 }
 
 // collapseIn describes an epoch's collapse, if any. Augmentations can keep the rank up

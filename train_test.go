@@ -106,6 +106,29 @@ func TestTrainingGivesTheSameBytesAtAnyThreadCountAndAcrossABreak(t *testing.T) 
 	}
 }
 
+func TestStartingAgainKeepsTheFurthestCheckpointOfEachRun(t *testing.T) {
+	table := mixedTable(8)
+	path := filepath.Join(t.TempDir(), "checkpoint")
+	start := func(seed uint64, steps int) []byte {
+		trained(t, table, eigenpair.TrainOptions{K: 2, Epochs: 20, Seed: seed, MaxSteps: &steps, Checkpoint: path})
+		return must(os.ReadFile(path))(t)
+	}
+	start(0, 3)
+	furthest := start(0, 9)
+	start(0, 1)
+	otherRun := start(1, 2)
+	start(0, 2)
+	last := start(0, 1)
+	for name, want := range map[string][]byte{path: last, path + ".old": furthest, path + ".old2": otherRun} {
+		if !bytes.Equal(must(os.ReadFile(name))(t), want) {
+			t.Errorf("%s holds another checkpoint", name)
+		}
+	}
+	if names := must(filepath.Glob(path + "*"))(t); len(names) != 3 {
+		t.Errorf("got the files %v, want three", names)
+	}
+}
+
 func TestIdenticalImagesGetACollapseWarning(t *testing.T) {
 	images, _ := stripes(64)
 	options := eigenpair.TrainOptions{Encoder: eigenpair.MLP, K: 8, Epochs: 5}

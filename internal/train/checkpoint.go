@@ -2,7 +2,9 @@ package train
 
 import (
 	"encoding/json"
+	"os"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/eigenpair/eigenpair/internal/nn"
@@ -64,9 +66,9 @@ func (r *run) resume() error {
 		return err
 	}
 	defer closeFile() //nolint:errcheck // it was only read
-	var stored state
-	if json.Unmarshal([]byte(file.Metadata[stateKey]), &stored) != nil {
-		return &tensorfile.FormatError{Message: "the file is not a checkpoint"}
+	stored, err := stateOf(file)
+	if err != nil {
+		return err
 	}
 	if what := stored.difference(r.state); what != "" {
 		return &MismatchError{what}
@@ -76,6 +78,50 @@ func (r *run) resume() error {
 	}
 	r.state, r.saved, r.savedAt = stored, stored.Step, time.Now()
 	return r.learner.restore(file)
+}
+
+func stateOf(file *tensorfile.File) (stored state, err error) {
+	if json.Unmarshal([]byte(file.Metadata[stateKey]), &stored) != nil {
+		return stored, &tensorfile.FormatError{Message: "the file is not a checkpoint"}
+	}
+	return stored, nil
+}
+
+// SetAside moves a checkpoint out of the way of a new run, and returns where its work is kept: the first of
+// path.old, path.old2, … that is free or holds the same run. Of two checkpoints of one run, the further stays.
+func SetAside(path string) (kept string, err error) {
+	for n := 1; ; n++ {
+		kept = path + ".old"
+		if n > 1 {
+			kept += strconv.Itoa(n)
+		}
+		if _, err := os.Lstat(kept); err != nil {
+			return kept, os.Rename(path, kept)
+		}
+		lead, sameRun := stepsAhead(path, kept)
+		switch {
+		case sameRun && lead > 0:
+			return kept, os.Rename(path, kept)
+		case sameRun:
+			return kept, os.Remove(path)
+		}
+	}
+}
+
+// stepsAhead returns how far one checkpoint is ahead of another, if both are sound and of the same run.
+func stepsAhead(path, otherPath string) (steps int, sameRun bool) {
+	one, err := readState(path)
+	other, otherErr := readState(otherPath)
+	return one.Step - other.Step, err == nil && otherErr == nil && one.difference(other) == ""
+}
+
+func readState(path string) (state, error) {
+	file, closeFile, err := tensorfile.OpenPath(nil, path)
+	if err != nil {
+		return state{}, err
+	}
+	defer closeFile() //nolint:errcheck // it was only read
+	return stateOf(file)
 }
 
 // difference says in what the run of s is not that of other, if anything.
