@@ -36,9 +36,9 @@ func TestArrays(t *testing.T) {
 		{name: "negative weight", content: npy("|i1", "False", "1, 3", "\x00\x01\xff"), fails: true, want: `row 1: the weight "-1"`},
 	})
 	check(t, asLabels, []fileCase{
-		{name: "IDX", content: "\x00\x00\x08\x01\x00\x00\x00\x02\x09\x00", want: "0=9 | 1=0"},
-		{name: "floats", content: npy("<f2", "False", "2,", "\x00\x7e\x00\x42"), want: "1=3", note: `unlabelled: "0"`},
-		{name: "strings", content: npy("<U2", "False", "1,", "\xe9\x00\x00\x00\x00\x00\x00\x00"), want: "0=é"},
+		{name: "IDX", content: "\x00\x00\x08\x01\x00\x00\x00\x02\x09\x00", want: "=9 | =0"},
+		{name: "floats", content: npy("<f2", "False", "2,", "\x00\x7e\x00\x42"), want: "= | =3"},
+		{name: "strings", content: npy("<U2", "False", "1,", "\xe9\x00\x00\x00\x00\x00\x00\x00"), want: "=é"},
 	})
 }
 

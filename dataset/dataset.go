@@ -23,6 +23,9 @@ type Options struct {
 	// Encoding names the encoding of text without a byte-order mark, such as
 	// "windows-1252". The default is UTF-8.
 	Encoding string
+	// Separator is what stands between the cells of a text file: the characters themselves, "tab",
+	// "space" for any run of spaces, or "none" for one cell a line. By default the first rows show it.
+	Separator string
 	// ID is the column that names the rows of a table, text, baskets or vectors.
 	ID string
 	// Ignore lists columns to leave out of a table, baskets or vectors.

@@ -22,6 +22,10 @@ type delimited struct {
 	width   int      // of a row, to tell a comment from one; 0 if any will do
 	endLine int      // where the next rank's portion starts
 
+	// In a column of labels, a blank line is a row: it holds the place of a thing that has none.
+	keepsBlanks   bool
+	leadingBlanks int // blank lines above the first row that are still to be given
+
 	repeatedHeaders, comments, hashRows, longRows tally
 }
 
@@ -30,6 +34,11 @@ func newDelimited(l *lines, sep separator, quotes bool) *delimited {
 }
 
 func (d *delimited) next() error {
+	if d.leadingBlanks > 0 {
+		d.leadingBlanks--
+		d.cells = append(d.cells[:0], "")
+		return nil
+	}
 	for {
 		commentLike, err := d.nextRow()
 		switch {
@@ -38,6 +47,8 @@ func (d *delimited) next() error {
 			return err
 		case err != nil:
 			return err
+		case d.keepsBlanks && isBlank(d.cells):
+			d.cells = append(d.cells[:0], "")
 		case isBlank(d.cells):
 			continue
 		case !d.quotes:
@@ -123,7 +134,13 @@ func openText(s *source) (*grid, error) {
 		return openMatrixMarket(l)
 	case s.purpose == forVectors && isWord2vec(l):
 		return openWord2vec(l)
-	case s.purpose == forText:
+	}
+	if s.purpose == forText || s.purpose == forLabels {
+		if g := openFields(l); g != nil {
+			return g, nil
+		}
+	}
+	if s.purpose == forText {
 		return openMessages(l)
 	}
 	return openDelimited(l)
@@ -136,6 +153,7 @@ var (
 
 // openDelimited reads what stands above the data: comments, titles and a header.
 func openDelimited(l *lines) (*grid, error) {
+	blanks := countLines(l.text[:len(l.text)-len(strings.TrimLeft(l.text, " \t\r\n"))])
 	sep, err := readPreamble(l)
 	if err != nil {
 		return nil, err
@@ -165,6 +183,10 @@ func openDelimited(l *lines) (*grid, error) {
 		g.setNames(d.header[:max(filledLength(d.header), min(g.width, len(d.header)))])
 	}
 	d.width = g.width
+	d.keepsBlanks = s.purpose == forLabels && g.width == 1
+	if d.keepsBlanks && header < 0 {
+		d.leadingBlanks = blanks
+	}
 	g.sample = slices.DeleteFunc(rows.cells(), func(cells []string) bool { return slices.Equal(cells, d.header) })
 	if g.decimalComma = usesDecimalComma(g.sample); g.decimalComma {
 		g.format += ", decimal commas"
@@ -193,6 +215,8 @@ func readPreamble(l *lines) (separator, error) {
 		return 0, errNoRows
 	case jsonStart.MatchString(l.text):
 		return 0, errors.New("this is JSON; save it as CSV or Parquet")
+	case l.source.Separator != "":
+		return parseSeparator(l.source.Separator)
 	case declared != 0:
 		return declared, nil
 	case l.source.purpose == forIDs:

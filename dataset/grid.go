@@ -83,7 +83,7 @@ func (g *grid) setNames(names []string) {
 func (g *grid) each(visit func() error) error {
 	// In a file of one column an empty cell is a blank line, and must hold its place.
 	var blanks tally
-	blanksCount := g.width == 1 && (g.purpose == forLabels || g.purpose == forTable)
+	blanksCount := g.width == 1 && g.purpose == forTable
 	for visited := 0; ; {
 		previous := g.line()
 		if err := g.next(); err != nil {

@@ -21,6 +21,10 @@ func ReadText(ctx context.Context, path string, opts Options) (*eigenpair.Groups
 // say that it is one, and otherwise as plain lines.
 func openMessages(l *lines) (*grid, error) {
 	s := l.source
+	plain := &grid{source: s, cursor: newDelimited(l, noSeparator, false), format: "plain text", width: 1}
+	if s.Separator == "none" && s.Header != HeaderPresent {
+		return plain, nil
+	}
 	sep := sniffSeparator(l)
 	rows := l.sample(sep)
 	length, agreeing := rows.usualLength()
@@ -33,16 +37,15 @@ func openMessages(l *lines) (*grid, error) {
 	} else if first := l.sample(noSeparator); len(first) > 0 && tabular && s.Header != HeaderAbsent {
 		header = first[0].cells
 	}
-	if len(s.Columns) > 0 || s.ID != "" || s.Header == HeaderPresent ||
+	if len(s.Columns) > 0 || s.ID != "" || s.Separator != "" || s.Header == HeaderPresent ||
 		slices.ContainsFunc(header, textRole.has) && (tabular || 2*agreeing > len(rows)) ||
 		tabular && divided && agreeing == len(rows) && agreeing > 1 {
 		return openDelimited(l)
 	}
-	g := &grid{source: s, cursor: newDelimited(l, noSeparator, false), format: "plain text", width: 1}
-	if sep == '\t' && agreeing == len(rows) {
-		g.format += " (if its tabs divide columns, pick one with --columns)"
+	if field, example := findField(l); field != nil {
+		return nil, field.ambiguity(example)
 	}
-	return g, nil
+	return plain, nil
 }
 
 func readMessages(g *grid) (*eigenpair.Groups, error) {

@@ -11,16 +11,17 @@ import (
 type role []string
 
 var (
-	sourceRole = role(strings.Fields("source src from origin head citing follower sender parent first left"))
-	targetRole = role(strings.Fields("target dst dest destination tgt to tail cited followee recipient receiver child second right neighbor neighbour"))
-	groupRole  = role(strings.Fields("group basket message document doc session order transaction invoice playlist user customer"))
-	itemRole   = role(strings.Fields("item word token term product sku movie track song artist tag view"))
-	weightRole = role(strings.Fields("weight weights count counts frequency freq strength quantity qty rating similarity score value plays"))
-	classRole  = role(strings.Fields("label labels class category community cluster topic target type"))
-	textRole   = role(strings.Fields("text message body content sentence review comment tweet sms document description"))
-	idRole     = role(strings.Fields("id node vertex key name index"))
-	timeRole   = role(strings.Fields("timestamp time date datetime year"))
-	answerRole = role(strings.Fields("question answer"))
+	sourceRole  = role(strings.Fields("source src from origin head citing follower sender parent first left"))
+	targetRole  = role(strings.Fields("target dst dest destination tgt to tail cited followee recipient receiver child second right neighbor neighbour"))
+	groupRole   = role(strings.Fields("group basket message document doc session order transaction invoice playlist user customer"))
+	itemRole    = role(strings.Fields("item word token term product sku movie track song artist tag view"))
+	weightRole  = role(strings.Fields("weight weights count counts frequency freq strength quantity qty rating similarity score value plays"))
+	classRole   = role(strings.Fields("label labels class category community cluster topic target type"))
+	textRole    = role(strings.Fields("text message body content sentence review comment tweet sms document description"))
+	idRole      = role(strings.Fields("id node vertex key name index"))
+	timeRole    = role(strings.Fields("timestamp time date datetime year"))
+	measureRole = role(strings.Fields("wt distance dist probability prob amount correlation affinity"))
+	answerRole  = role(strings.Fields("question answer"))
 
 	// thingRole holds every name for a column of ids.
 	thingRole = slices.Concat(idRole, itemRole, groupRole)
@@ -71,6 +72,11 @@ func stem(name string) string {
 // endsInID reports whether name is like "id" or "patient_id".
 func endsInID(name string) bool {
 	return len(name) <= longestUsualName && strings.HasSuffix(" "+spell(name), " id")
+}
+
+// isMeasure reports whether name is that of a weight, or of another number that belongs to a pair.
+func isMeasure(name string) bool {
+	return !endsInID(name) && (weightRole.rank(name) >= 0 || measureRole.rank(name) >= 0)
 }
 
 func isUsualName(name string) bool { return usualRole.has(name) || endsInID(name) }

@@ -233,6 +233,12 @@ func chooseLinkColumns(g *grid) (linkColumns, *candidates, error) {
 		return c, nil, fmt.Errorf("there are %d columns, and no usual names say which hold the ids; pick them with --columns, such as --columns 1,2, and add --as groups if they are users and items; rows of features want --as table, and lists of items --as baskets", g.width)
 	}
 	c.first, c.second = rest.takeAt(0), rest.takeAt(0)
+	for _, column := range []int{c.first, c.second} {
+		if isMeasure(g.columnName(column)) {
+			return c, nil, fmt.Errorf("%s is named like a weight, so a column of ids is missing; "+
+				"if it does hold ids, add `Columns: %d,%d`", g.describe(column), c.first+1, c.second+1)
+		}
+	}
 	if len(rest.columns) == 1 && !timeRole.has(g.columnName(rest.columns[0])) {
 		c.weight = rest.takeAt(0)
 	}

@@ -137,6 +137,8 @@ func TestBadPairs(t *testing.T) {
 		{name: "empty file", fails: true, want: "no rows"},
 		{name: "header only", content: "source,target\n", fails: true, want: "no rows"},
 		{name: "one column", content: "a\nb\n", fails: true, want: "two ids"},
+		{name: "an id and a weight", content: "target,weight\na,1\nb,2\n", fails: true, want: `"weight" is named like a weight`},
+		{name: "an index and a weight", content: ",to,Edge Count\na,b,1\n", fails: true, want: "`Columns: 2,3`"},
 		{name: "short row", content: "a,b\nc\nd,e\n", line: 2, want: `expected 2 cells but found 1: "c"`},
 		{name: "long row", content: "a,\"b\nb\"\nc,d\nd,e,f\n", line: 4, want: "found 3"},
 		{name: "title without a header", content: "Pairs\na,b\nb,c\n", line: 1, want: "title"},

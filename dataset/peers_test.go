@@ -98,7 +98,7 @@ scipy.io.mmwrite("graph.mtx", scipy.sparse.coo_array([[0, 2.5], [2.5, 1]]), symm
 		want    string
 	}{
 		{"cube-*", asVectors, "0[0 1 2 3 4 5] | 1[6 7 8 9 10 11]"},
-		{"names.npy", asLabels, "0=cat | 1=émeu"},
+		{"names.npy", asLabels, "=cat | =émeu"},
 		{"pairs-*", asPairs, strings.Join(pairs, " | ")},
 		{"table.parquet", asTable, "x,hue[red],on,n | a[1.5 0 1 -1] | b[NaN NaN 0 2]"},
 		{"lists.parquet", asTable, "embedding[0],embedding[1],half,price | 18446744073709551615[0.5 2 1.5 -1.25]"},

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -43,6 +44,26 @@ var messageCases = []fileCase{
 
 func TestText(t *testing.T) { check(t, asText, messageCases) }
 
+func TestALabelBesideAMessageIsNeverEmbeddedUnasked(t *testing.T) {
+	for format, column := range map[string]string{
+		"%s\t%s": "2", "%s,%s": "2", "%s; %s": "2", "%s|%s": "2", "%s: %s": "2", "[%s] %s": "2", "__label__%s %s": "2",
+		"%[2]s\t%[1]s": "1", "%[2]s,%[1]s": "1", "%[2]s __label__%[1]s": "1",
+	} {
+		var content string
+		for i, message := range []string{"a, b", "c", "d, e, f", "g h"} {
+			content += fmt.Sprintf(format+"\n", []string{"ham", "spam"}[i%2], message)
+		}
+		check(t, asText, []fileCase{
+			{name: "refused", content: content, fails: true, want: `ham", which may be a label or an id; ` + "`Columns: " + column},
+			{name: "picked", content: content, opts: columns(column), want: "0>a | 0>b | 1>c | 2>d | 2>e | 2>f | 3>g | 3>h"},
+		})
+	}
+	check(t, asText, []fileCase{
+		{name: "whole", content: "ham\thi\n", opts: Options{Separator: "none"}, want: "1>ham | 1>hi"},
+		{name: "prose", content: "oh, a\nno, b\nyes, c\n", want: "1>oh | 1>a | 2>no | 2>b | 3>yes | 3>c"},
+	})
+}
+
 var labelCases = []fileCase{
 	{name: "id and label", content: "id,label\na,left\nx,right\nghost,left\n", want: "a=left | x=right | ghost=left"},
 	{name: "class first", content: "Class;ID\nleft;a\n", want: "a=left"},
@@ -58,9 +79,17 @@ var labelCases = []fileCase{
 	{name: "pandas index", content: ",label\n5,x\n7,y\n", want: "5=x | 7=y"},
 	{name: "pandas index and id", content: ",node,label\n0,a,x\n", want: "a=x"},
 	{name: "unlabelled", content: "a,x\nb,\nc,NA\n", want: "a=x | c=NA", note: `unlabelled: "b"`},
-	{name: "one column", content: "3\n1\n", want: "0=3 | 1=1"},
-	{name: "one column of phrases", content: "label\nred wine\nwhite wine\n", want: "0=red wine | 1=white wine"},
-	{name: "one column with a gap", content: "label\n\ncat\n\ndog\n", want: "1=cat | 3=dog", note: "others: 0, 2"},
+	{name: "one column", content: "3\n1\n", want: "=3 | =1"},
+	{name: "one column of phrases", content: "label\nred wine\nwhite wine\n", want: "=red wine | =white wine"},
+	{name: "one column with a gap", content: "label\n\ncat\n\ndog\n", want: "= | =cat | = | =dog", note: "by position"},
+	{name: "gaps at both ends", content: "\ncat\n\"\"\ndog\n\n", want: "= | =cat | = | =dog | ="},
+	{name: "predictions", content: "id,label,confidence\na,x,0.9\n", fails: true, want: `a column "checked"`},
+	{name: "resaved queue", content: "Score;Label;ID;Labelled\r\n0,9;x;a;FALSE\r\n", fails: true, want: "guesses"},
+	{name: "applied", content: "id,f1,label,confidence\na,1,x,1\n", opts: columns("1", "3"), fails: true, want: "guesses"},
+	{name: "checked", content: "id,label,confidence,Checked\na,x,1,X\nb,y,1,\nc,y,1,FALSE\n", want: "a=x", note: "marked"},
+	{name: "none checked", content: "id,label,confidence,checked\na,x,1,\n", fails: true, want: "no row is marked"},
+	{name: "unclear mark", content: "id,label,confidence,checked\na,x,1,later\n", line: 2, want: `"later"`},
+	{name: "corrected", content: "id,label,confidence,truth\na,x,1,y\n", opts: columns("id", "truth"), want: "a=y"},
 	{name: "letter case", content: "a,Spam\nb,spam\n", want: "a=Spam | b=spam", note: "letter case"},
 	{name: "three columns", content: "a,x,1\n", fails: true, want: "which holds the labels"},
 	{name: "all empty", content: "id,label\na,\n", fails: true, want: "every label is empty"},

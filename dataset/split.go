@@ -14,6 +14,21 @@ const (
 	noSeparator separator = '\n' // a row is one cell
 )
 
+var separatorNames = map[string]separator{
+	"tab": '\t', `\t`: '\t', "comma": ',', "semicolon": ';', "bar": '|', "space": spaces, "none": noSeparator,
+}
+
+// parseSeparator returns the separator that an option names.
+func parseSeparator(name string) (separator, error) {
+	if sep, ok := separatorNames[strings.ToLower(name)]; ok {
+		return sep, nil
+	}
+	if len(name) != 1 || name == `"` || isLineEnd(name[0]) {
+		return 0, fmt.Errorf("`Separator` is %q; give one character, or tab, space or none", name)
+	}
+	return separator(name[0]), nil
+}
+
 func (s separator) String() string {
 	switch s {
 	case ',':

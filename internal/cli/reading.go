@@ -13,9 +13,10 @@ type encodingFlag struct {
 
 // layoutFlags settle how the data file is read.
 type layoutFlags struct {
-	Header   bool     `xor:"header" group:"Reading" help:"The data file's first row names the columns."`
-	NoHeader bool     `xor:"header" group:"Reading" help:"Its first row is data."`
-	Columns  []string `placeholder:"COLUMN" group:"Reading" help:"The columns to read, by name or by number from 1; for pairs, A,B[,WEIGHT]."`
+	Header    bool     `xor:"header" group:"Reading" help:"The data file's first row names the columns."`
+	NoHeader  bool     `xor:"header" group:"Reading" help:"Its first row is data."`
+	Columns   []string `placeholder:"COLUMN" group:"Reading" help:"The columns to read, by name or by number from 1; for pairs, A,B[,WEIGHT]."`
+	Separator string   `placeholder:"TEXT" group:"Reading" help:"What stands between cells: a character, tab, space, or none for whole lines."`
 	encodingFlag
 }
 
@@ -38,6 +39,7 @@ func (f encodingFlag) options(c *console) dataset.Options {
 func (f layoutFlags) options(c *console) dataset.Options {
 	options := f.encodingFlag.options(c)
 	options.Columns = f.Columns
+	options.Separator = f.Separator
 	if f.Header {
 		options.Header = dataset.HeaderPresent
 	} else if f.NoHeader {
