@@ -45,7 +45,7 @@ func TestImportsPointDownTheDocumentedOrder(t *testing.T) {
 		}
 		return at
 	}
-	onlyUser := map[string]string{"github.com/ebitengine/purego": "internal/mpi", "github.com/parquet-go/parquet-go": "dataset"}
+	onlyUser := map[string]string{"github.com/ebitengine/purego": "internal/mpi", "github.com/parquet-go/parquet-go": "dataset/internal/parquet"}
 
 	err := filepath.WalkDir(".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {

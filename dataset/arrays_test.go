@@ -7,11 +7,14 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
+	"github.com/eigenpair/eigenpair/dataset/internal/parquet"
 )
 
 func npy(dtype, fortran, shape, data string) string {
 	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }\n", dtype, fortran, shape)
-	return npyMagic + "\x01\x00" + string([]byte{byte(len(header)), 0}) + header + data
+	return "\x93NUMPY" + "\x01\x00" + string([]byte{byte(len(header)), 0}) + header + data
 }
 
 func marketFile(kind, body string) string { return "%%MatrixMarket matrix " + kind + "\n" + body }
@@ -46,7 +49,7 @@ var marketCases = []fileCase{
 	{name: "general", content: marketFile("coordinate real general", "%note\n3 3 2\n1 2 0.5\n3 1 2e0\n"), want: "1>2:0.5 | 3>1:2"},
 	{name: "symmetric pattern", content: marketFile("coordinate pattern symmetric", "3 3 3\n2 1\n2 2\n3 1\n"), want: "2>1 | 1>2 | 2>2 | 3>1 | 1>3"},
 	{name: "symmetric array", content: marketFile("array integer symmetric", "2 2\n0\n3\n1\n"), want: "2>1:3 | 1>2:3 | 2>2:1"},
-	{name: "not square", content: marketFile("coordinate pattern general", "2 3 1\n1 3\n"), fails: true, want: "--as groups"},
+	{name: "not square", content: marketFile("coordinate pattern general", "2 3 1\n1 3\n"), fails: true, want: "`ReadGroups`"},
 	{name: "complex", content: marketFile("coordinate complex general", "1 1 1\n1 1 1 1\n"), line: 1, want: "real numbers"},
 	{name: "out of range", content: marketFile("coordinate pattern general", "2 2 1\n0 1\n"), line: 3, want: "numbered from 1"},
 	{name: "negative", content: marketFile("coordinate real general", "2 2 1\n2 1 -4\n"), line: 3, want: `"-4"`},
@@ -70,7 +73,7 @@ func parquetFile(pages string, codec byte) string {
 }
 
 func withFooter(pages, footer string) string {
-	return parquetMagic + pages + footer + string(binary.LittleEndian.AppendUint32(nil, uint32(len(footer)))) + parquetMagic
+	return "PAR1" + pages + footer + string(binary.LittleEndian.AppendUint32(nil, uint32(len(footer)))) + "PAR1"
 }
 
 func dataPage(size, values, encoding int64, body string) string {
@@ -86,7 +89,7 @@ var hugeClaims = map[string]string{
 	"npy in Fortran order": npy("<f8", "True", "1000000, 1000", "12345678"),
 	"npy overflow":         npy("<f4", "False", "2, 2147483647, 2147483647, 2147483647", ""),
 	"npy strings":          npy("<U999999", "False", "1, 100000", ""),
-	"npy header":           npyMagic + "\x02\x00\xff\xff\xff\xff",
+	"npy header":           "\x93NUMPY" + "\x02\x00\xff\xff\xff\xff",
 	"IDX":                  "\x00\x00\x08\x03" + strings.Repeat("\xff", 12),
 	"IDX within limits":    "\x00\x00\x08\x02\x00\x10\x00\x00\x00\x00\x04\x00",
 	"sparse matrix":        marketFile("coordinate real general", "40000 40000 1\n1 1 1\n"),
@@ -94,7 +97,7 @@ var hugeClaims = map[string]string{
 	"dense matrix":         marketFile("array real general", "40000 40000\n1\n"),
 	"word2vec":             "99999999999 300\na 1 2\n",
 	"word2vec in limits":   "1000000 1000\na 1 2\n",
-	"Parquet footer":       parquetMagic + "\x15\xff\xff\xff\x7f" + parquetMagic,
+	"Parquet footer":       "PAR1" + "\x15\xff\xff\xff\x7f" + "PAR1",
 	"Parquet list":         withFooter("", "\x15\x02\x19\xfc"+hugeVarint+"\x00"),
 	"Parquet nesting":      withFooter("", "\x15\x02"+strings.Repeat("\xfc", 1<<20)),
 	"Parquet page":         parquetFile(dataPage(1<<31-1, 1, 0, "\x04\x0c1234"), 1),
@@ -124,12 +127,12 @@ func TestHugeClaimsAreRefusedWithoutAllocating(t *testing.T) {
 
 func TestDamagedParquetIsAnError(t *testing.T) {
 	var file bytes.Buffer
-	if err := writeParquet(&file, awkwardVectors); err != nil {
+	if err := parquet.Write(&file, awkwardVectors); err != nil {
 		t.Fatal(err)
 	}
 	for at := 0; at < file.Len(); at += 3 {
 		damaged := bytes.Clone(file.Bytes())
 		damaged[at] ^= 0xff
-		survive(t, damaged, Options{}, forVectors)
+		survive(t, damaged, Options{}, grid.ForVectors)
 	}
 }

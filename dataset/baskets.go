@@ -7,48 +7,50 @@ import (
 	"strconv"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
+	"github.com/eigenpair/eigenpair/internal/fault"
 )
 
 // ReadBaskets reads one basket a row, with its items in any number of cells. A
 // basket's id is its line number from 1, unless [Options.ID] names a column.
 func ReadBaskets(ctx context.Context, path string, opts Options) (*eigenpair.Groups, error) {
-	return read(ctx, path, opts, forBaskets, readBaskets)
+	return read(ctx, path, opts, grid.ForBaskets, readBaskets)
 }
 
-func readBaskets(g *grid) (*eigenpair.Groups, error) {
-	only, err := g.resolve("--columns", g.Columns...)
+func readBaskets(g *grid.Grid) (*eigenpair.Groups, error) {
+	only, err := g.Resolve("`Columns`", g.Columns...)
 	if err != nil {
 		return nil, err
 	}
-	skipped, err := g.resolve("--ignore", g.Ignore...)
+	skipped, err := g.Resolve("`Ignore`", g.Ignore...)
 	if err != nil {
 		return nil, err
 	}
-	id, err := g.candidates().takeID(nil)
+	id, err := newCandidates(g).takeID(nil)
 	if err != nil {
 		return nil, err
 	}
 	if id == noColumn {
-		g.assume("one basket a row, whose id is its line number")
+		g.Assume("one basket a row, whose id is its line number")
 	} else {
-		g.assume("one basket a row, with %s", g.describeIDs(id))
+		g.Assume("one basket a row, with %s", describeIDs(g, id))
 	}
 
 	m := newMembership(g)
 	var items []string
-	err = g.each(func() (err error) {
-		basket := strconv.Itoa(g.place())
-		if id >= g.length() {
-			return g.faultf("there is no id in %s", g.describe(id))
+	err = g.Each(func() (err error) {
+		basket := strconv.Itoa(g.Place())
+		if id >= g.Len() {
+			return g.Faultf("there is no id in %s", g.Describe(id))
 		} else if id != noColumn {
-			if basket, err = g.id(id); err != nil {
+			if basket, err = g.Id(id); err != nil {
 				return err
 			}
 		}
 		items = items[:0]
-		for column := range g.length() {
+		for column := range g.Len() {
 			wanted := column != id && !slices.Contains(skipped, column) && (only == nil || slices.Contains(only, column))
-			if item := g.text(column); wanted && item != "" {
+			if item := g.Text(column); wanted && item != "" {
 				items = append(items, item)
 			}
 		}
@@ -57,44 +59,31 @@ func readBaskets(g *grid) (*eigenpair.Groups, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.entries == 0 && g.whole() {
+	if m.entries == 0 && g.Whole() {
 		return nil, errors.New("no basket has an item")
 	}
-	m.empty.report(g.source, "left out baskets that have no items")
+	m.empty.Report(g.Source, "left out baskets that have no items")
 	return m.finish(eigenpair.KindBaskets), nil
-}
-
-// findBasketHeader returns 0 if the first row names the columns, as "item1,item2"
-// does, and otherwise -1.
-func findBasketHeader(s *source, rows sample) int {
-	if len(rows) == 0 || s.Header == HeaderAbsent {
-		return -1
-	}
-	e := weigh(rows[0].cells, rows[1:], givenNames(s.Options))
-	if s.Header == HeaderPresent || e.given > 0 || e.names == e.filled && e.names > 1 && e.echoes == 0 && len(e.below) > 0 {
-		return 0
-	}
-	return -1
 }
 
 // A membership collects which items are in which groups.
 type membership struct {
-	grid          *grid
+	grid          *grid.Grid
 	groups, items *numbering
 	entries       int
-	empty         tally // groups without items
+	empty         grid.Tally // groups without items
 }
 
-func newMembership(g *grid) *membership {
-	return &membership{grid: g, groups: newNumbering(g.source, 1), items: newNumbering(g.source, 1)}
+func newMembership(g *grid.Grid) *membership {
+	return &membership{grid: g, groups: newNumbering(g.Source, 1), items: newNumbering(g.Source, 1)}
 }
 
 func (m *membership) add(group string, items []string) error {
 	if len(items) == 0 {
-		m.empty.add(quote(group))
+		m.empty.Add(grid.Quote(group))
 	}
-	if m.entries += len(items); m.entries > maxRows {
-		return m.grid.faultf("the groups have more entries than the limit of %d", maxRows)
+	if m.entries += len(items); m.entries > grid.MaxRows {
+		return m.grid.Faultf("%w", fault.Limitf("the groups have more entries than the limit of %d", grid.MaxRows))
 	}
 	for _, item := range items {
 		m.groups.add(group)

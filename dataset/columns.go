@@ -1,97 +1,27 @@
 package dataset
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
+	"github.com/eigenpair/eigenpair/dataset/internal/role"
 	"github.com/eigenpair/eigenpair/internal/ident"
 )
 
 // noColumn stands for a column that the file does not have.
 const noColumn = -1
 
-// positionalName names a column that the file leaves unnamed.
-func positionalName(column int) string { return "column " + strconv.Itoa(column+1) }
-
-// columnName returns the name of a column, or the empty string.
-func (g *grid) columnName(column int) string {
-	if column >= len(g.names) {
-		return ""
-	}
-	return g.names[column]
-}
-
-// describe names a column in a message.
-func (g *grid) describe(column int) string {
-	if name := g.columnName(column); name != "" {
-		return "column " + quote(name)
-	}
-	return positionalName(column)
-}
-
-// columnCount is the width, or for ragged rows the most that a row can have.
-func (g *grid) columnCount() int {
-	if g.width == 0 {
-		return maxColumns
-	}
-	return g.width
-}
-
-// named returns the columns called name: exactly so if there are any, or else but
-// for letter case, spaces, hyphens and underscores.
-func (g *grid) named(name string) []int {
-	if g.bySpelling == nil {
-		g.bySpelling = map[string][]int{}
-		for column, name := range g.names {
-			key := squeeze(cmp.Or(name, positionalName(column)))
-			g.bySpelling[key] = append(g.bySpelling[key], column)
-		}
-	}
-	loose := g.bySpelling[squeeze(name)]
-	if exact := slices.DeleteFunc(slices.Clone(loose), func(column int) bool { return g.names[column] != name }); len(exact) > 0 {
-		return exact
-	}
-	return loose
-}
-
-func squeeze(name string) string { return strings.ReplaceAll(spell(name), " ", "") }
-
-// resolve returns the columns that the user gave to flag, by name or by number.
-func (g *grid) resolve(flag string, given ...string) ([]int, error) {
-	var columns []int
-	for _, name := range given {
-		name = ident.Clean(name)
-		matches := g.named(name)
-		if n, err := strconv.Atoi(name); err == nil && 1 <= n && n <= g.columnCount() {
-			matches = []int{n - 1}
-		}
-		switch {
-		case len(matches) > 1:
-			return nil, fmt.Errorf("%s: several columns are called %s; give a number", flag, quote(name))
-		case len(matches) == 0 && g.names == nil:
-			return nil, fmt.Errorf("%s: there is no column %s; the columns have no names, so give a number from 1 to %d", flag, quote(name), g.columnCount())
-		case len(matches) == 0:
-			return nil, fmt.Errorf("%s: there is no column %s among %s", flag, quote(name), quoteSome(g.names))
-		case slices.Contains(columns, matches[0]):
-			return nil, fmt.Errorf("%s: %s is given twice", flag, g.describe(matches[0]))
-		}
-		columns = append(columns, matches[0])
-	}
-	return columns, nil
-}
-
 // candidates holds the columns that have no use yet, in order.
 type candidates struct {
-	grid    *grid
+	grid    *grid.Grid
 	columns []int
 }
 
-func (g *grid) candidates() *candidates {
-	c := &candidates{g, make([]int, max(g.width, len(g.names)))}
+func newCandidates(g *grid.Grid) *candidates {
+	c := &candidates{g, make([]int, max(g.Width, len(g.Names)))}
 	for i := range c.columns {
 		c.columns[i] = i
 	}
@@ -109,7 +39,7 @@ func (c *candidates) remove(columns ...int) {
 // take removes and returns the first column whose name matches, or noColumn.
 func (c *candidates) take(match func(name string) bool) int {
 	at := slices.IndexFunc(c.columns, func(column int) bool {
-		return column < len(c.grid.names) && match(c.grid.names[column])
+		return column < len(c.grid.Names) && match(c.grid.Names[column])
 	})
 	if at < 0 {
 		return noColumn
@@ -124,10 +54,10 @@ func (c *candidates) takeAt(at int) int {
 }
 
 // takeRole removes and returns the column with the most telling name for r, or noColumn.
-func (c *candidates) takeRole(r role) int {
+func (c *candidates) takeRole(r role.Role) int {
 	best, bestRank := noColumn, math.MaxInt
 	for _, column := range c.columns {
-		if rank := r.rank(c.grid.columnName(column)); rank >= 0 && rank < bestRank {
+		if rank := r.Rank(c.grid.ColumnName(column)); rank >= 0 && rank < bestRank {
 			best, bestRank = column, rank
 		}
 	}
@@ -140,13 +70,13 @@ func (c *candidates) takeRole(r role) int {
 func (c *candidates) takeRowIndex() int {
 	g, index := c.grid, noColumn
 	c.columns = slices.DeleteFunc(c.columns, func(column int) bool {
-		if column >= len(g.names) || !isUnnamed(g.names[column]) {
+		if column >= len(g.Names) || !role.IsUnnamed(g.Names[column]) {
 			return false
 		}
-		if profileColumn(g.sample, column).filled() == 0 {
+		if grid.ProfileColumn(g.Sample, column).Filled() == 0 {
 			return true
 		}
-		if index == noColumn && (column == 0 || g.names[column] != "") {
+		if index == noColumn && (column == 0 || g.Names[column] != "") {
 			index = column
 		}
 		return index == column
@@ -156,10 +86,10 @@ func (c *candidates) takeRowIndex() int {
 
 // takeID removes and returns the column that names the rows, or noColumn. It is the
 // one that the user gave, or "id", or a first column with a usual name, or a row index.
-func (c *candidates) takeID(usual role) (int, error) {
+func (c *candidates) takeID(usual role.Role) (int, error) {
 	index := c.takeRowIndex()
 	if c.grid.ID != "" {
-		given, err := c.grid.resolve("--id", c.grid.ID)
+		given, err := c.grid.Resolve("`ID`", c.grid.ID)
 		if err != nil {
 			return noColumn, err
 		}
@@ -169,8 +99,8 @@ func (c *candidates) takeID(usual role) (int, error) {
 	if id := c.take(func(name string) bool { return strings.EqualFold(name, "id") }); id != noColumn {
 		return id, nil
 	}
-	if first := oneIf(index == 0); len(c.columns) > 0 && c.columns[0] == first {
-		if name := c.grid.columnName(first); endsInID(name) || usual.has(name) && !hasDigit(name) {
+	if first := grid.OneIf(index == 0); len(c.columns) > 0 && c.columns[0] == first {
+		if name := c.grid.ColumnName(first); role.EndsInID(name) || usual.Has(name) && !grid.HasDigit(name) {
 			return c.takeAt(0), nil
 		}
 	}
@@ -182,24 +112,24 @@ func (c *candidates) ignored() string {
 	if len(c.columns) == 0 {
 		return ""
 	}
-	var names tally
+	var names grid.Tally
 	for _, column := range c.columns {
-		names.add(c.grid.describe(column))
+		names.Add(c.grid.Describe(column))
 	}
 	return "; ignoring " + names.String()
 }
 
 // describeIDs says where the ids of rows come from.
-func (g *grid) describeIDs(column int) string {
+func describeIDs(g *grid.Grid, column int) string {
 	if column == noColumn {
-		return fmt.Sprintf("rows are numbered from %d", g.firstID)
+		return fmt.Sprintf("rows are numbered from %d", g.FirstID)
 	}
-	return "ids in " + g.describe(column)
+	return "ids in " + g.Describe(column)
 }
 
 // rowIDs collects the distinct ids of rows.
 type rowIDs struct {
-	grid   *grid
+	grid   *grid.Grid
 	column int // or noColumn, to number the rows
 	table  ident.Table
 }
@@ -207,13 +137,13 @@ type rowIDs struct {
 // add records and returns the id of the current row.
 func (r *rowIDs) add() (id string, err error) {
 	if r.column == noColumn {
-		id = r.grid.rowID()
-	} else if id, err = r.grid.id(r.column); err != nil {
+		id = r.grid.RowID()
+	} else if id, err = r.grid.Id(r.column); err != nil {
 		return "", err
 	}
 	if known := r.table.Len(); int(r.table.Add(id)) < known {
-		return "", r.grid.faultf("the id %s in %s is used by an earlier row too; --id and --ignore say which column holds ids",
-			quote(id), r.grid.describe(r.column))
+		return "", r.grid.Faultf("the id %s in %s is used by an earlier row too; `ID` and `Ignore` say which column holds ids",
+			grid.Quote(id), r.grid.Describe(r.column))
 	}
 	return id, nil
 }

@@ -8,7 +8,10 @@
 package dataset
 
 import (
+	"context"
+
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
@@ -52,29 +55,17 @@ const (
 	HeaderAbsent
 )
 
-// Limits. A file that exceeds one, or whose header says that it will, is refused.
-const (
-	maxLineBytes  = 16 << 20      // of a line, or of a row with line ends in quotes
-	maxColumns    = 1 << 20       // cells in a row, and items in a basket
-	maxRows       = 1_000_000_000 // also of pairs and entries, so that ids fit in int32
-	maxCells      = 2_000_000_000 // of a table or of vectors
-	maxCategories = 1000          // in one column of a table
-)
-
-// purpose is what a file is being read as.
-type purpose int
-
-const (
-	forPairs purpose = iota
-	forGroups
-	forBaskets
-	forText
-	forLabels
-	forTable
-	forVectors
-	forIDs // those of an array, in a CSV file beside it
-	forQuestions
-)
-
-// joins reports whether each row joins two ids.
-func (p purpose) joins() bool { return p == forPairs || p == forGroups }
+// source returns the input at path, not yet open.
+func (o Options) source(ctx context.Context, path string, p grid.Purpose) *grid.Source {
+	return grid.NewSource(ctx, path, p, grid.Options{
+		Header:    grid.Header(o.Header),
+		Columns:   o.Columns,
+		Encoding:  o.Encoding,
+		Separator: o.Separator,
+		ID:        o.ID,
+		Ignore:    o.Ignore,
+		Like:      o.Like,
+		Progress:  o.Progress,
+		Note:      o.Note,
+	})
+}

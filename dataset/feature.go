@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 	"github.com/eigenpair/eigenpair/internal/ident"
 )
 
@@ -21,11 +22,11 @@ const (
 
 // kindOf judges a column by a sample. Words among numbers are faults, unless they are
 // the majority, or the column is a few values such as "2", "4" and "5 or more".
-func kindOf(p profile) featureKind {
+func kindOf(p grid.Profile) featureKind {
 	switch {
-	case p.filled() == 0:
+	case p.Filled() == 0:
 		return undecided
-	case p.words > p.numerals, p.words >= 3 && 5*p.words >= p.filled() && 4*p.distinct <= p.filled():
+	case p.Words > p.Numerals, p.Words >= 3 && 5*p.Words >= p.Filled() && 4*p.Distinct <= p.Filled():
 		return categorical
 	}
 	return numeric
@@ -40,30 +41,30 @@ type feature struct {
 	filled     int          // cells that named a category
 }
 
-func (f *feature) read(g *grid) (float32, error) {
+func (f *feature) read(g *grid.Grid) (float32, error) {
 	if f.kind == categorical {
 		return f.readCategory(g)
 	}
-	value, err := g.value(f.column)
+	value, err := g.Value(f.column)
 	switch {
-	case err == nil && fitsFloat32(value):
+	case err == nil && grid.FitsFloat32(value):
 		f.kind = max(f.kind, numeric)
 		return float32(value), nil
 	case err == nil && math.IsNaN(value) && f.kind != coordinate:
 		return float32(value), nil
 	case err == nil:
 		err = errors.New("is not a finite number in the range of float32")
-	case f.kind == undecided && !isNumeral(g.text(f.column)):
+	case f.kind == undecided && !grid.IsNumeral(g.Text(f.column)):
 		f.kind = categorical
 		return f.readCategory(g)
-	case errors.Is(err, errNotNumber):
-		err = errors.New("is not a plain number; correct it, or leave the column out with --ignore")
+	case errors.Is(err, grid.ErrNotNumber):
+		err = errors.New("is not a plain number; correct it, or leave the column out with `Ignore`")
 	}
-	return 0, g.faultf("the value %s in %s %v", quote(g.text(f.column)), g.describe(f.column), err)
+	return 0, g.Faultf("the value %s in %s %v", grid.Quote(g.Text(f.column)), g.Describe(f.column), err)
 }
 
-func (f *feature) readCategory(g *grid) (float32, error) {
-	category := g.text(f.column)
+func (f *feature) readCategory(g *grid.Grid) (float32, error) {
+	category := g.Text(f.column)
 	if category == "" {
 		return float32(math.NaN()), nil
 	}
@@ -72,19 +73,19 @@ func (f *feature) readCategory(g *grid) (float32, error) {
 	}
 	f.filled++
 	number := f.categories.Add(category)
-	if number >= maxCategories && len(g.Like) == 0 {
-		return 0, f.distinctText(g, fmt.Sprintf("more distinct texts than the limit of %d categories", maxCategories))
+	if number >= grid.MaxCategories && len(g.Like) == 0 {
+		return 0, f.distinctText(g, fmt.Sprintf("more distinct texts than the limit of %d categories", grid.MaxCategories))
 	}
 	return float32(number), nil
 }
 
-func (f *feature) distinctText(g *grid, what string) error {
-	return fmt.Errorf("%s holds %s, such as %s; use --as text if they are messages, --id if they name the rows, or --ignore",
-		g.describe(f.column), what, quote(f.categories.IDs()[0]))
+func (f *feature) distinctText(g *grid.Grid, what string) error {
+	return fmt.Errorf("%s holds %s, such as %s; use `ReadText` if they are messages, `ID` if they name the rows, or `Ignore`",
+		g.Describe(f.column), what, grid.Quote(f.categories.IDs()[0]))
 }
 
 // finish describes the column once it is read.
-func (f *feature) finish(g *grid) (eigenpair.Column, error) {
+func (f *feature) finish(g *grid.Grid) (eigenpair.Column, error) {
 	column := eigenpair.Column{Name: f.name}
 	if f.kind != categorical {
 		return column, nil
@@ -96,12 +97,12 @@ func (f *feature) finish(g *grid) (eigenpair.Column, error) {
 	if len(g.Like) > 0 {
 		return column, nil
 	}
-	if distinct := len(column.Categories); distinct > 10 && 2*distinct > f.filled || distinct >= 5 && distinct == g.rows {
+	if distinct := len(column.Categories); distinct > 10 && 2*distinct > f.filled || distinct >= 5 && distinct == g.Rows {
 		return column, f.distinctText(g, "mostly distinct text")
 	}
-	if slices.ContainsFunc(column.Categories, isNumeral) {
-		g.notef("%s mixes words and numbers, and is read as categories: %s", g.describe(f.column), quoteSome(column.Categories))
+	if slices.ContainsFunc(column.Categories, grid.IsNumeral) {
+		g.Notef("%s mixes words and numbers, and is read as categories: %s", g.Describe(f.column), grid.QuoteSome(column.Categories))
 	}
-	noteCaseTwins(g.source, "categories", column.Categories)
+	grid.NoteCaseTwins(g.Source, "categories", column.Categories)
 	return column, nil
 }

@@ -10,18 +10,19 @@ import (
 	"testing"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/sheet"
 )
 
-var readers = map[purpose]reader{
-	forPairs: asPairs, forGroups: asGroups, forBaskets: asBaskets, forText: asText,
-	forLabels: asLabels, forTable: asTable, forVectors: asVectors, forQuestions: asQuestions,
+var readers = map[grid.Purpose]reader{
+	grid.ForPairs: asPairs, grid.ForGroups: asGroups, grid.ForBaskets: asBaskets, grid.ForText: asText,
+	grid.ForLabels: asLabels, grid.ForTable: asTable, grid.ForVectors: asVectors, grid.ForQuestions: asQuestions,
 }
 
 // survive requires that content is read, or refused as bad input. Spelling a result
 // visits every index in it.
-func survive(t *testing.T, content []byte, opts Options, purposes ...purpose) {
+func survive(t *testing.T, content []byte, opts Options, purposes ...grid.Purpose) {
 	path := tempFile(t, "fuzz", string(content))
 	opts.Note = func(string) {}
 	for _, p := range purposes {
@@ -57,7 +58,7 @@ func fuzzFormat(f *testing.F, magic string, contents []string) {
 	}
 	f.Fuzz(func(t *testing.T, rest []byte, choice uint8) {
 		survive(t, append([]byte(magic), rest...), choices[int(choice)%len(choices)],
-			forPairs, forGroups, forBaskets, forText, forLabels, forTable, forVectors, forQuestions)
+			grid.ForPairs, grid.ForGroups, grid.ForBaskets, grid.ForText, grid.ForLabels, grid.ForTable, grid.ForVectors, grid.ForQuestions)
 	})
 }
 
@@ -65,7 +66,7 @@ func FuzzDelimited(f *testing.F) {
 	fuzzFormat(f, "", seeds(troubleCases, basketCases, messageCases, labelCases, tableCases, vectorCases, questionCases))
 }
 
-func FuzzNpy(f *testing.F) { fuzzFormat(f, npyMagic, seeds(arrayCases)) }
+func FuzzNpy(f *testing.F) { fuzzFormat(f, "\x93NUMPY", seeds(arrayCases)) }
 func FuzzIDX(f *testing.F) {
 	fuzzFormat(f, "\x00\x00", []string{"\x00\x00\x08\x01\x00\x00\x00\x02\x09\x00"})
 }
@@ -73,7 +74,7 @@ func FuzzMatrixMarket(f *testing.F) { fuzzFormat(f, "%%MatrixMarket matrix ", se
 func FuzzWord2vec(f *testing.F)     { fuzzFormat(f, "2 ", seeds(vectorCases)) }
 
 func FuzzParquet(f *testing.F) {
-	fuzzFormat(f, parquetMagic, []string{
+	fuzzFormat(f, "PAR1", []string{
 		contentOf(f, export(f, "v.parquet", randomVectors(2, 1))),
 		parquetFile(dataPage(4, 1, 0, "1234"), 0),
 	})
@@ -84,7 +85,7 @@ func FuzzPlainNumber(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, cell string) {
-		got, ok := plainNumber(cell)
+		got, ok := grid.PlainNumber(cell)
 		if want, err := strconv.ParseFloat(cell, 64); ok && (err != nil || math.Float64bits(got) != math.Float64bits(want)) {
 			t.Errorf("got %v, want %v, %v", got, want, err)
 		}
@@ -103,12 +104,12 @@ func FuzzSheetRoundTrip(f *testing.F) {
 			return ident.Clean(strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?"))
 		}
 		id, class = clean(id), clean(class)
-		if id == "" || class == "" || id == idName && class == labelName {
+		if id == "" || class == "" || id == grid.IDName && class == grid.LabelName {
 			t.Skip("not a label")
 		}
 		var file bytes.Buffer
-		w := sheet.NewWriter(&file, ",\t"[oneIf(tabs)])
-		w.Row(idName, labelName)
+		w := sheet.NewWriter(&file, ",\t"[grid.OneIf(tabs)])
+		w.Row(grid.IDName, grid.LabelName)
 		w.Row(id, class)
 		if err := w.Flush(); err != nil {
 			t.Fatal(err)

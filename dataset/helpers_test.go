@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 )
 
 // A reader reads a file and spells the result as one line, for comparison.
@@ -107,7 +108,7 @@ func (c fileCase) verify(t *testing.T, read reader, path string) {
 	var notes []string
 	c.opts.Note = func(note string) { notes = append(notes, note) }
 	got, err := read(t.Context(), path, c.opts)
-	if _, _, piped := portions(t, 1, read, os.DevNull, Options{}); strings.Contains(fmt.Sprint(piped), "--mpi") && path != standardStream && len(c.content) < blockBytes {
+	if _, _, piped := portions(t, 1, read, os.DevNull, Options{}); strings.Contains(fmt.Sprint(piped), "`Job`") && path != grid.StandardStream && len(c.content) < grid.BlockBytes {
 		wantPortions(t, 3, read, path, c.opts) // for the readers that ranks share
 	}
 	if c.fails || c.line > 0 {

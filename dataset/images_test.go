@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"image"
@@ -24,6 +25,7 @@ import (
 	"golang.org/x/image/tiff"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset/internal/images"
 )
 
 func writeFolder(t *testing.T, files map[string][]byte) string {
@@ -141,10 +143,10 @@ func TestImagesAreTurnedUpright(t *testing.T) {
 		big := []byte("MM\x00*\x00\x00\x00\x08\x00\x02" + "\x01\x00\x00\x03\x00\x00\x00\x01\x00\x07\x00\x00" + "\x01\x12\x00\x03\x00\x00\x00\x01\x00" + string(rune(i+1)) + "\x00\x00")
 		little := []byte("II*\x00\x08\x00\x00\x00\x01\x00" + "\x12\x01\x03\x00\x01\x00\x00\x00" + string(rune(i+1)) + "\x00\x00\x00")
 		photo := encodeImage(encodeJPEG, picture)
-		files[fmt.Sprint(i+1, ".jpg")] = slices.Concat(photo[:2], []byte("\xff\xe1\x00\x05xmp\xff\xe1\x00"), []byte{byte(8 + len(big))}, []byte(exifPrefix), big, photo[2:])
+		files[fmt.Sprint(i+1, ".jpg")] = slices.Concat(photo[:2], []byte("\xff\xe1\x00\x05xmp\xff\xe1\x00"), []byte{byte(8 + len(big))}, []byte(images.ExifPrefix), big, photo[2:])
 		files[fmt.Sprint(i+1, ".png")] = withPNGChunk(encodeImage(png.Encode, picture), 33, "eXIf", little)
 		webp := slices.Concat([]byte("RIFF\x00\x00\x00\x00WEBPVP8L\x01\x00\x00\x00x\x00EXIF\x16\x00\x00\x00"), little)
-		if got := [2]orientation{readOrientation(bytes.NewReader(webp), "webp"), readOrientation(bytes.NewReader(big), "tiff")}; got[0] != orientation(i+1) || got[1] != got[0] {
+		if got := [2]images.Orientation{images.ReadOrientation(bytes.NewReader(webp), "webp"), images.ReadOrientation(bytes.NewReader(big), "tiff")}; got[0] != images.Orientation(i+1) || got[1] != got[0] {
 			t.Errorf("WebP and TIFF give %v, want %d", got, i+1)
 		}
 	}
@@ -163,7 +165,7 @@ func FuzzOrientation(f *testing.F) {
 	f.Add([]byte("\xff\xd8\xff\xe1\x00\x20Exif\x00\x00II*\x00\x08\x00\x00\x00\x01\x00\x12\x01\x03\x00\x01\x00\x00\x00\x06\x00"))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		for _, format := range []string{"jpeg", "png", "webp", "tiff"} {
-			if o := readOrientation(bytes.NewReader(file), format); o < 1 || o > 8 {
+			if o := images.ReadOrientation(bytes.NewReader(file), format); o < 1 || o > 8 {
 				t.Errorf("%s gives %d", format, o)
 			}
 		}
@@ -189,7 +191,7 @@ func TestShrinkingAveragesAndKeepsProportions(t *testing.T) {
 
 func imageArray(dtype, shape string, values any) []byte {
 	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }\n", dtype, shape)
-	file, err := binary.Append(append(binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(header))), header...), binary.LittleEndian, values)
+	file, err := binary.Append(append(binary.LittleEndian.AppendUint16([]byte("\x93NUMPY"+"\x01\x00"), uint16(len(header))), header...), binary.LittleEndian, values)
 	if err != nil {
 		panic(err)
 	}
@@ -241,5 +243,18 @@ func TestUnusableImagesAreRefused(t *testing.T) {
 		if _, bad := err.(*eigenpair.InputError); !bad || !strings.Contains(err.Error(), c.want) { //nolint:errorlint // it is not wrapped
 			t.Errorf("%s gives %v, want %q", c.name, err, c.want)
 		}
+	}
+}
+
+func TestAnImageFromMemoryIsReadAsItsFileIs(t *testing.T) {
+	content := encodeImage(png.Encode, painted(image.NewRGBA(image.Rect(0, 0, 6, 4)), color.RGBA{R: 200, A: 255}))
+	opts := SampleOptions{Shape: &eigenpair.Shape{Height: 2, Width: 2, Channels: 3}}
+	got, err := ReadImage(t.Context(), bytes.NewReader(content), "upload", opts)
+	if err != nil || got.IDs[0] != "upload" || !bytes.Equal(got.Pixels, bytes.Repeat([]byte{200, 0, 0}, 4)) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	_, err = ReadImage(t.Context(), bytes.NewReader(content[:40]), "upload", opts)
+	if _, bad := errors.AsType[*eigenpair.InputError](err); !bad {
+		t.Errorf("half an image: got %v", err)
 	}
 }

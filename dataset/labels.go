@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
+	"github.com/eigenpair/eigenpair/dataset/internal/images"
+	"github.com/eigenpair/eigenpair/dataset/internal/role"
 	"github.com/eigenpair/eigenpair/internal/ident"
 )
 
@@ -18,16 +22,17 @@ import (
 //
 // Of a file of eigenpair's own predictions, only the rows marked in a column "checked" are read.
 func ReadLabels(ctx context.Context, path string, opts Options) ([]eigenpair.Label, error) {
-	if folder, err := openImageFolder(ctx, path, opts); err != nil {
-		return nil, err
-	} else if folder != nil {
-		return folder.readLabels()
+	if info, err := os.Stat(path); err == nil && info.IsDir() && path != grid.StandardStream {
+		labels, err := readSource(opts.source(ctx, path, grid.ForLabels), readFolderLabels)
+		if labels != nil || err != nil {
+			return labels, err
+		}
 	}
-	return read(ctx, path, opts, forLabels, readLabels)
+	return read(ctx, path, opts, grid.ForLabels, readLabels)
 }
 
-func readLabels(g *grid) ([]eigenpair.Label, error) {
-	rest := g.candidates()
+func readLabels(g *grid.Grid) ([]eigenpair.Label, error) {
+	rest := newCandidates(g)
 	idColumn, classColumn, err := chooseLabelColumns(rest)
 	if err != nil {
 		return nil, err
@@ -38,19 +43,19 @@ func readLabels(g *grid) ([]eigenpair.Label, error) {
 	}
 	origin := "which go by position, since there are no ids"
 	if idColumn != noColumn {
-		origin = g.describeIDs(idColumn)
+		origin = describeIDs(g, idColumn)
 	}
-	g.assume("labels in %s, %s%s", g.describe(classColumn), origin, rest.ignored())
+	g.Assume("labels in %s, %s%s", g.Describe(classColumn), origin, rest.ignored())
 
 	var (
 		labels     = []eigenpair.Label{}
 		classes    ident.Table
-		unlabelled tally
+		unlabelled grid.Tally
 	)
-	err = g.each(func() (err error) {
-		label := eigenpair.Label{Class: strings.Clone(g.text(classColumn))}
+	err = g.Each(func() (err error) {
+		label := eigenpair.Label{Class: strings.Clone(g.Text(classColumn))}
 		if idColumn != noColumn {
-			if label.ID, err = g.id(idColumn); err != nil {
+			if label.ID, err = g.Id(idColumn); err != nil {
 				return err
 			}
 			label.ID = strings.Clone(label.ID)
@@ -64,7 +69,7 @@ func readLabels(g *grid) ([]eigenpair.Label, error) {
 		case label.Class != "":
 			classes.Add(label.Class)
 		case label.ID != "":
-			unlabelled.add(quote(label.ID))
+			unlabelled.Add(grid.Quote(label.ID))
 		}
 		if label.Class != "" || label.ID == "" {
 			labels = append(labels, label)
@@ -74,39 +79,39 @@ func readLabels(g *grid) ([]eigenpair.Label, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case classes.Len() > 0 || !g.whole():
+	case classes.Len() > 0 || !g.Whole():
 	case checkColumn != noColumn:
-		return nil, fmt.Errorf("no row is marked in %s; put yes in those that a person checked", g.describe(checkColumn))
+		return nil, fmt.Errorf("no row is marked in %s; put yes in those that a person checked", g.Describe(checkColumn))
 	default:
 		return nil, errors.New("every label is empty")
 	}
-	unlabelled.report(g.source, "ids with an empty label are unlabelled")
-	noteCaseTwins(g.source, "classes", classes.IDs())
+	unlabelled.Report(g.Source, "ids with an empty label are unlabelled")
+	grid.NoteCaseTwins(g.Source, "classes", classes.IDs())
 	return labels, nil
 }
 
 func chooseLabelColumns(rest *candidates) (id, class int, err error) {
 	g := rest.grid
-	given, err := g.resolve("--columns", g.Columns...)
+	given, err := g.Resolve("`Columns`", g.Columns...)
 	if err != nil {
 		return 0, 0, err
 	}
 	rest.remove(given...)
 	switch len(given) {
 	case 0:
-		class = rest.takeRole(classRole)
+		class = rest.takeRole(role.Class)
 	case 1:
 		class = given[0]
 	case 2:
 		return given[0], given[1], nil
 	default:
-		return 0, 0, errors.New("--columns takes the column of ids and that of labels")
+		return 0, 0, errors.New("`Columns` takes the column of ids and that of labels")
 	}
-	if id, err = rest.takeID(thingRole); err != nil {
+	if id, err = rest.takeID(role.Thing); err != nil {
 		return 0, 0, err
 	}
-	if id == noColumn && len(rest.columns) > 2-oneIf(class != noColumn) {
-		id = rest.takeRole(thingRole)
+	if id == noColumn && len(rest.columns) > 2-grid.OneIf(class != noColumn) {
+		id = rest.takeRole(role.Thing)
 	}
 	switch left := len(rest.columns); {
 	case class == noColumn && left == 1:
@@ -116,7 +121,7 @@ func chooseLabelColumns(rest *candidates) (id, class int, err error) {
 	case class != noColumn && left == 1 && id == noColumn:
 		id = rest.takeAt(0)
 	case class == noColumn:
-		return 0, 0, fmt.Errorf("found %s, and no usual name says which holds the labels; keep two, named id and label", plural(g.width, "column"))
+		return 0, 0, fmt.Errorf("found %s, and no usual name says which holds the labels; keep two, named id and label", grid.Plural(g.Width, "column"))
 	}
 	return id, class, nil
 }
@@ -125,41 +130,65 @@ func chooseLabelColumns(rest *candidates) (id, class int, err error) {
 // It refuses eigenpair's own predictions without one: a figure on them would be about guesses.
 func takeChecked(rest *candidates, class int) (int, error) {
 	g := rest.grid
-	if spell(g.columnName(class)) != labelName {
+	if role.Spell(g.ColumnName(class)) != grid.LabelName {
 		return noColumn, nil
 	}
-	checked := rest.take(func(name string) bool { return spell(name) == "checked" })
+	checked := rest.take(func(name string) bool { return role.Spell(name) == "checked" })
 	if checked != noColumn {
-		g.notef("only the rows that are marked in %s are read", g.describe(checked))
+		g.Notef("only the rows that are marked in %s are read", g.Describe(checked))
 		return checked, nil
 	}
-	ignored, err := g.resolve("`Ignore`", g.Ignore...)
+	ignored, err := g.Resolve("`Ignore`", g.Ignore...)
 	if err != nil {
 		return noColumn, err
 	}
 	rest.remove(ignored...)
 	telltale := rest.take(func(name string) bool {
-		return spell(name) == confidenceName || spell(name) == "labelled" && len(g.named("score")) > 0
+		return role.Spell(name) == grid.ConfidenceName || role.Spell(name) == "labelled" && len(g.Named("score")) > 0
 	})
 	if telltale == noColumn {
 		return noColumn, nil
 	}
 	return noColumn, fmt.Errorf("%s shows that these are predictions, and a figure on them would be about guesses; "+
 		"add a column \"checked\", with yes in the rows that a person checked, and only those are read",
-		g.describe(telltale))
+		g.Describe(telltale))
 }
 
 // isChecked reports whether the row is marked in a column. Without one, all rows count.
-func isChecked(g *grid, column int) (bool, error) {
+func isChecked(g *grid.Grid, column int) (bool, error) {
 	if column == noColumn {
 		return true, nil
 	}
-	switch strings.ToLower(g.text(column)) {
+	switch strings.ToLower(g.Text(column)) {
 	case "yes", "y", "x", "ok", "checked", "true", "1", "1.0", "✓", "✔":
 		return true, nil
 	case "", "no", "n", "false", "0", "0.0":
 		return false, nil
 	}
-	return false, g.faultf("the mark %s in %s is not clear; write yes, or leave it empty",
-		quote(g.text(column)), g.describe(column))
+	return false, g.Faultf("the mark %s in %s is not clear; write yes, or leave it empty",
+		grid.Quote(g.Text(column)), g.Describe(column))
+}
+
+// readFolderLabels gives each image the name of the sub-folder that it is in, or below.
+// It returns nil if there are no images.
+func readFolderLabels(s *grid.Source) ([]eigenpair.Label, error) {
+	files := images.In(s)
+	if len(files) == 0 {
+		return nil, nil
+	}
+	var labels []eigenpair.Label
+	var loose grid.Tally
+	for _, file := range files {
+		if class, _, inside := strings.Cut(file.ID, "/"); inside {
+			labels = append(labels, eigenpair.Label{ID: file.ID, Class: class})
+		} else {
+			loose.Add(grid.Quote(file.ID))
+		}
+	}
+	if labels == nil {
+		return nil, s.FaultAt(0, "the images are in no sub-folders, whose names would be their classes")
+	}
+	s.Notef("%s, labelled by their sub-folders", grid.Plural(len(labels), "image"))
+	loose.Report(s, "images in no sub-folder are unlabelled")
+	return labels, nil
 }

@@ -3,6 +3,7 @@ package dataset
 import (
 	"sync"
 
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 	"github.com/eigenpair/eigenpair/internal/ident"
 )
 
@@ -13,7 +14,7 @@ const batchIDs = 1 << 14
 // deals them out to its lanes in turn. One batch is looked up on another goroutine
 // while the next is being parsed.
 type numbering struct {
-	source  *source
+	source  *grid.Source
 	filling []string
 	lookups sync.WaitGroup
 
@@ -24,9 +25,9 @@ type numbering struct {
 	lanes   [][]int32
 }
 
-func newNumbering(s *source, lanes int) *numbering {
+func newNumbering(s *grid.Source, lanes int) *numbering {
 	n := &numbering{source: s, lanes: make([][]int32, lanes)}
-	s.onClose(n.lookups.Wait)
+	s.OnClose(n.lookups.Wait)
 	return n
 }
 
@@ -39,11 +40,11 @@ func (n *numbering) add(id string) {
 func (n *numbering) handOver() {
 	n.lookups.Wait()
 	n.batch, n.filling = n.filling, n.batch[:0]
-	share := n.source.share()
+	share := n.source.Fraction()
 	n.lookups.Go(func() {
 		n.numbers = n.table.AddAll(n.numbers[:0], n.batch)
 		for i, lane := range n.lanes {
-			lane = grow(lane, len(n.numbers)/len(n.lanes), share)
+			lane = grid.Grow(lane, len(n.numbers)/len(n.lanes), share)
 			for at := i; at < len(n.numbers); at += len(n.lanes) {
 				lane = append(lane, n.numbers[at])
 			}
@@ -57,6 +58,6 @@ func (n *numbering) finish() []string {
 	n.handOver()
 	n.lookups.Wait()
 	ids := n.table.IDs()
-	noteCaseTwins(n.source, "ids", ids)
+	grid.NoteCaseTwins(n.source, "ids", ids)
 	return ids
 }

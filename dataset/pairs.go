@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
+	"github.com/eigenpair/eigenpair/dataset/internal/role"
 	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
@@ -16,10 +18,10 @@ import (
 // first appearance. A row of weight 0 is no pair, and ids that have no other are left
 // out, with a note.
 func ReadPairs(ctx context.Context, path string, opts Options) (*eigenpair.Pairs, error) {
-	return read(ctx, path, opts, forPairs, func(g *grid) (*eigenpair.Pairs, error) {
-		items := newNumbering(g.source, 2)
+	return read(ctx, path, opts, grid.ForPairs, func(g *grid.Grid) (*eigenpair.Pairs, error) {
+		items := newNumbering(g.Source, 2)
 		links, err := readLinks(g, items, items,
-			"pairs of %s and %s, %s; both are one kind of thing and direction is ignored (user–item data wants --as groups)")
+			"pairs of %s and %s, %s; both are one kind of thing and direction is ignored (user–item data wants `ReadGroups`)")
 		if err != nil {
 			return nil, err
 		}
@@ -32,7 +34,7 @@ func ReadPairs(ctx context.Context, path string, opts Options) (*eigenpair.Pairs
 
 // ReadGroups reads rows of a group, an item and perhaps a weight, by the rules of [ReadPairs].
 func ReadGroups(ctx context.Context, path string, opts Options) (*eigenpair.Groups, error) {
-	return read(ctx, path, opts, forGroups, func(g *grid) (*eigenpair.Groups, error) {
+	return read(ctx, path, opts, grid.ForGroups, func(g *grid.Grid) (*eigenpair.Groups, error) {
 		m := newMembership(g)
 		links, err := readLinks(g, m.groups, m.items, "groups in %s, items in %s, %s")
 		if err != nil {
@@ -56,9 +58,9 @@ type links struct {
 
 // readLinks feeds the two ids of each row to first and second. The layout is a
 // format for the note, which takes the two columns and the weights.
-func readLinks(g *grid, first, second *numbering, layout string) (*links, error) {
+func readLinks(g *grid.Grid, first, second *numbering, layout string) (*links, error) {
 	if g.ID != "" || len(g.Ignore) > 0 {
-		return nil, errors.New("--id and --ignore do not apply to pairs or groups; --columns picks their columns, and --as table reads rows of features")
+		return nil, errors.New("`ID` and `Ignore` do not apply to pairs or groups; `Columns` picks their columns, and `ReadTable` reads rows of features")
 	}
 	columns, unused, err := chooseLinkColumns(g)
 	if err != nil {
@@ -66,12 +68,12 @@ func readLinks(g *grid, first, second *numbering, layout string) (*links, error)
 	}
 	weights := "no weights"
 	if columns.weight != noColumn {
-		weights = "weights in " + g.describe(columns.weight)
+		weights = "weights in " + g.Describe(columns.weight)
 	}
-	g.assume(layout, g.describe(columns.first), g.describe(columns.second), weights+unused.ignored())
+	g.Assume(layout, g.Describe(columns.first), g.Describe(columns.second), weights+unused.ignored())
 
 	l := &links{}
-	err = g.each(func() error {
+	err = g.Each(func() error {
 		a, b, weight, err := columns.read(g)
 		switch {
 		case err != nil:
@@ -83,14 +85,14 @@ func readLinks(g *grid, first, second *numbering, layout string) (*links, error)
 		case weight != 1 && l.weights == nil:
 			l.weights = append(slices.Repeat([]float32{1}, l.count), weight)
 		case l.weights != nil:
-			l.weights = append(grow(l.weights, 1, g.share()), weight)
+			l.weights = append(grid.Grow(l.weights, 1, g.Fraction()), weight)
 		}
 		first.add(a)
 		second.add(b)
 		l.count++
 		return nil
 	})
-	if err == nil && l.count == 0 && g.whole() {
+	if err == nil && l.count == 0 && g.Whole() {
 		err = errors.New("every weight is 0, so there are no pairs")
 	}
 	return l, err
@@ -104,11 +106,11 @@ type idLanes struct {
 
 // noteLoneFirstRow points at a header of unusual names that was read as data: a first row
 // of words that no other row has, in a file whose ids otherwise recur.
-func noteLoneFirstRow(g *grid, kinds ...idLanes) {
-	if g.names != nil || g.Header != HeaderAuto || len(g.sample) == 0 || slices.ContainsFunc(g.sample[0], isNumeral) {
+func noteLoneFirstRow(g *grid.Grid, kinds ...idLanes) {
+	if g.Names != nil || g.Header != grid.HeaderAuto || len(g.Sample) == 0 || slices.ContainsFunc(g.Sample[0], grid.IsNumeral) {
 		return
 	}
-	g.together(func(w *ranks.World) {
+	g.Together(func(w *ranks.World) {
 		rows, mentions, distinct := ranks.Held(w, len(kinds[0].lanes[0])), 0, 0
 		for _, kind := range kinds {
 			mentions += kind.mentionsOfFirstRow(w, rows.Owner(0))
@@ -120,7 +122,7 @@ func noteLoneFirstRow(g *grid, kinds ...idLanes) {
 			distinct += ident.Count(w, kind.ids)
 		}
 		if distinct-2 <= rows.Total() {
-			g.notef("the first row is read as data, but looks like a header, since no other row has its ids: add --header to leave out %s", quoteSome(g.sample[0]))
+			g.Notef("the first row is read as data, but looks like a header, since no other row has its ids: add `Header: HeaderPresent` to leave out %s", grid.QuoteSome(g.Sample[0]))
 		}
 	})
 }
@@ -136,14 +138,14 @@ func (l idLanes) mentionsOfFirstRow(w *ranks.World, holder int) (count int) {
 	for _, id := range slices.Compact(ranks.Collect(w, first)[holder]) {
 		number := int32(slices.Index(l.ids, id))
 		for _, lane := range l.lanes {
-			count += countFunc(lane, func(cell int32) bool { return cell == number })
+			count += grid.CountFunc(lane, func(cell int32) bool { return cell == number })
 		}
 	}
 	return count
 }
 
 // noteUnpaired names the ids that were seen at weight 0 and not kept.
-func noteUnpaired(g *grid, what string, kept *ident.Table, seen ...*ident.Table) {
+func noteUnpaired(g *grid.Grid, what string, kept *ident.Table, seen ...*ident.Table) {
 	var unpaired ident.Table
 	for _, table := range seen {
 		for _, id := range table.IDs() {
@@ -152,7 +154,7 @@ func noteUnpaired(g *grid, what string, kept *ident.Table, seen ...*ident.Table)
 			}
 		}
 	}
-	g.together(func(w *ranks.World) {
+	g.Together(func(w *ranks.World) {
 		ids := unpaired.IDs()
 		if w != nil && ranks.Any(w, len(ids) > 0) { // another rank may have kept them
 			var nowhere []string
@@ -164,7 +166,7 @@ func noteUnpaired(g *grid, what string, kept *ident.Table, seen ...*ident.Table)
 			ids = nowhere
 		}
 		if len(ids) > 0 {
-			g.notef("left out %s that have no pair but of weight 0: %s", what, quoteSome(ids))
+			g.Notef("left out %s that have no pair but of weight 0: %s", what, grid.QuoteSome(ids))
 		}
 	})
 }
@@ -173,17 +175,17 @@ type linkColumns struct {
 	first, second, weight int
 }
 
-func (c linkColumns) read(g *grid) (first, second string, weight float32, err error) {
-	if first, err = g.id(c.first); err != nil {
+func (c linkColumns) read(g *grid.Grid) (first, second string, weight float32, err error) {
+	if first, err = g.Id(c.first); err != nil {
 		return "", "", 0, err
 	}
-	if second, err = g.id(c.second); err != nil || c.weight == noColumn {
+	if second, err = g.Id(c.second); err != nil || c.weight == noColumn {
 		return first, second, 1, err
 	}
-	value, err := g.value(c.weight)
+	value, err := g.Value(c.weight)
 	switch {
-	case errors.Is(err, errNotNumber):
-		err = fmt.Errorf("%w; --columns picks the columns to read", err)
+	case errors.Is(err, grid.ErrNotNumber):
+		err = fmt.Errorf("%w; `Columns` picks the columns to read", err)
 	case err != nil:
 	case math.IsNaN(value):
 		err = errors.New("is missing")
@@ -191,24 +193,24 @@ func (c linkColumns) read(g *grid) (first, second string, weight float32, err er
 		err = errors.New("is negative")
 	case math.IsInf(value, 0):
 		err = errors.New("is not finite")
-	case !fitsFloat32(value) || value > 0 && float32(value) == 0:
+	case !grid.FitsFloat32(value) || value > 0 && float32(value) == 0:
 		err = errors.New("is beyond the range of float32")
 	default:
 		return first, second, float32(value), nil
 	}
-	return "", "", 0, g.faultf("the weight %s %v", quote(g.text(c.weight)), err)
+	return "", "", 0, g.Faultf("the weight %s %v", grid.Quote(g.Text(c.weight)), err)
 }
 
 // chooseLinkColumns finds the ids and the weight: as the user gave them, by name, or by position.
-func chooseLinkColumns(g *grid) (linkColumns, *candidates, error) {
-	rest := g.candidates()
+func chooseLinkColumns(g *grid.Grid) (linkColumns, *candidates, error) {
+	rest := newCandidates(g)
 	if len(g.Columns) > 0 {
-		given, err := g.resolve("--columns", g.Columns...)
+		given, err := g.Resolve("`Columns`", g.Columns...)
 		if err != nil {
 			return linkColumns{}, nil, err
 		}
 		if len(given) != 2 && len(given) != 3 {
-			return linkColumns{}, nil, errors.New("--columns takes two ids and perhaps a weight, such as 1,2 or from,to,count")
+			return linkColumns{}, nil, errors.New("`Columns` takes two ids and perhaps a weight, such as 1,2 or from,to,count")
 		}
 		rest.remove(given...)
 		given = append(given, noColumn)
@@ -216,11 +218,11 @@ func chooseLinkColumns(g *grid) (linkColumns, *candidates, error) {
 	}
 
 	c := linkColumns{weight: noColumn}
-	if g.width > 2 {
+	if g.Width > 2 {
 		rest.takeRowIndex()
 	}
 	if len(rest.columns) > 2 {
-		c.weight = rest.takeRole(slices.Concat(weightRole, role{"w", "wt", "n"})) // too short to show a header
+		c.weight = rest.takeRole(slices.Concat(role.Weight, role.Role{"w", "wt", "n"})) // too short to show a header
 	}
 	var named bool
 	if c.first, c.second, named = takeNamedIDs(rest); named {
@@ -228,18 +230,18 @@ func chooseLinkColumns(g *grid) (linkColumns, *candidates, error) {
 	}
 	switch n := len(rest.columns); {
 	case n < 2:
-		return c, nil, fmt.Errorf("found %s where two ids are needed; the separator may be a comma, semicolon, tab, bar or space", plural(n, "column"))
+		return c, nil, fmt.Errorf("found %s where two ids are needed; the separator may be a comma, semicolon, tab, bar or space", grid.Plural(n, "column"))
 	case n > 3 || n == 3 && c.weight != noColumn:
-		return c, nil, fmt.Errorf("there are %d columns, and no usual names say which hold the ids; pick them with --columns, such as --columns 1,2, and add --as groups if they are users and items; rows of features want --as table, and lists of items --as baskets", g.width)
+		return c, nil, fmt.Errorf("there are %d columns, and no usual names say which hold the ids; pick them with `Columns`, such as `Columns: 1,2`, and add `ReadGroups` if they are users and items; rows of features want `ReadTable`, and lists of items `ReadBaskets`", g.Width)
 	}
 	c.first, c.second = rest.takeAt(0), rest.takeAt(0)
 	for _, column := range []int{c.first, c.second} {
-		if isMeasure(g.columnName(column)) {
+		if role.IsMeasure(g.ColumnName(column)) {
 			return c, nil, fmt.Errorf("%s is named like a weight, so a column of ids is missing; "+
-				"if it does hold ids, add `Columns: %d,%d`", g.describe(column), c.first+1, c.second+1)
+				"if it does hold ids, add `Columns: %d,%d`", g.Describe(column), c.first+1, c.second+1)
 		}
 	}
-	if len(rest.columns) == 1 && !timeRole.has(g.columnName(rest.columns[0])) {
+	if len(rest.columns) == 1 && !role.Time.Has(g.ColumnName(rest.columns[0])) {
 		c.weight = rest.takeAt(0)
 	}
 	return c, rest, nil
@@ -248,19 +250,19 @@ func chooseLinkColumns(g *grid) (linkColumns, *candidates, error) {
 // takeNamedIDs finds two columns named like source and target, user and item, or node1 and node2.
 func takeNamedIDs(rest *candidates) (first, second int, found bool) {
 	all := slices.Clone(rest.columns)
-	for _, roles := range [][2]role{{sourceRole, targetRole}, {groupRole, itemRole}} {
+	for _, roles := range [][2]role.Role{{role.Source, role.Target}, {role.Group, role.Item}} {
 		first, second = rest.takeRole(roles[0]), rest.takeRole(roles[1])
 		if first != noColumn && second != noColumn {
 			return first, second, true
 		}
 		rest.columns = slices.Clone(all)
 	}
-	names := rest.grid.names
+	names := rest.grid.Names
 	twins := slices.DeleteFunc(all, func(column int) bool {
-		name := rest.grid.columnName(column)
-		return !thingRole.has(name) || !nameEnding.MatchString(spell(name))
+		name := rest.grid.ColumnName(column)
+		return !role.Thing.Has(name) || !role.NameEnding.MatchString(role.Spell(name))
 	})
-	if len(twins) != 2 || stem(names[twins[0]]) != stem(names[twins[1]]) {
+	if len(twins) != 2 || role.Stem(names[twins[0]]) != role.Stem(names[twins[1]]) {
 		return noColumn, noColumn, false
 	}
 	rest.remove(twins...)

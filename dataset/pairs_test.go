@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 )
 
 const (
@@ -47,17 +49,17 @@ func TestAHeaderOfUnusualNamesGetsANote(t *testing.T) {
 
 // These are kinds of file that other tools are known to misread.
 var troubleCases = []fileCase{
-	{name: "text ids", content: textIDs, note: "--as groups", want: "007>7 | 7>NA | NA>null | null>C# | C#>New York | " +
+	{name: "text ids", content: textIDs, note: "`ReadGroups`", want: "007>7 | 7>NA | NA>null | null>C# | C#>New York | " +
 		"New York>9007199254740992 | 9007199254740992>9007199254740993 | 9007199254740993>007"},
 	{name: "repeats", content: "# a triangle\na  b 1\nb  a 2\nb  c 3\nc  a 3\nc  d 0\n", want: "a>b:1 | b>a:2 | b>c:3 | c>a:3", note: `weight 0: "d"`},
 	{name: "header of two rows", content: "Parties,,Figures\nsource,target,weight\na,b,2\nb,c,3\n", want: "a>b:2 | b>c:3", note: "header on line 2"},
 	{name: "negative weight", content: "from,to,weight\na,b,1\nb,c,-1\nc,a,1\n", line: 3, want: `"-1" is negative`},
 	{name: "two triangles", content: "a\tb\nb\tc\nc\ta\nx\ty\ny\tz\nz\tx\n", want: "a>b | b>c | c>a | x>y | y>z | z>x", note: "tab-separated, no header"},
 	{name: "spreadsheet", content: spreadsheet, want: "Miel>Thé vert:1.5 | Pain; complet>Miel:1.5 | Thé vert>Pain; complet:1.5", note: "header on line 3"},
-	{name: "ratings point to columns", content: ratings, fails: true, want: "--columns"},
-	{name: "ratings point to groups", content: ratings, fails: true, want: "--as groups"},
+	{name: "ratings point to columns", content: ratings, fails: true, want: "`Columns`"},
+	{name: "ratings point to groups", content: ratings, fails: true, want: "`ReadGroups`"},
 	{name: "markup", content: markupIDs, want: `<b>bold</b>>=1+1 | =1+1>-5 | -5>say "hi", twice | say "hi", twice><b>bold</b>`},
-	{name: "unnamed encoding", content: windows1252, line: 2, want: "--encoding"},
+	{name: "unnamed encoding", content: windows1252, line: 2, want: "`Encoding`"},
 	{name: "named encoding", content: windows1252, opts: Options{Encoding: "windows-1252"}, want: "José>Ana | Ana>Josè"},
 }
 
@@ -157,12 +159,12 @@ func TestBadPairs(t *testing.T) {
 		{name: "unknown column", content: "from,to\na,b\n", opts: columns("from", "too"), fails: true, want: `no column "too"`},
 		{name: "column twice", content: "a,b\n", opts: columns("1", "1"), fails: true, want: "twice"},
 		{name: "one column given", content: "a,b\n", opts: columns("1"), fails: true, want: "two ids"},
-		{name: "bad byte after a mark", content: "\ufeffa,b\nc,\xff\n", line: 2, want: "--encoding"},
-		{name: "bad byte far down", content: strings.Repeat("a,b\r\n", 200_000) + "\xff", line: 200_001, want: "--encoding"},
-		{name: "UTF-16 without a mark", content: "a\x00,\x00b\x00", line: 1, want: "--encoding"},
+		{name: "bad byte after a mark", content: "\ufeffa,b\nc,\xff\n", line: 2, want: "`Encoding`"},
+		{name: "bad byte far down", content: strings.Repeat("a,b\r\n", 200_000) + "\xff", line: 200_001, want: "`Encoding`"},
+		{name: "UTF-16 without a mark", content: "a\x00,\x00b\x00", line: 1, want: "`Encoding: utf-16le`"},
 		{name: "wrong encoding", content: "a,b\nc,\x81\n", opts: Options{Encoding: "shift_jis"}, line: 2, want: "shift_jis"},
 		{name: "unknown encoding", content: "a,b\n", opts: Options{Encoding: "klingon"}, fails: true, want: "klingon"},
-		{name: "long line", content: "a,b\n" + strings.Repeat("x", maxLineBytes+1) + ",y\n", line: 2, want: "limit"},
+		{name: "long line", content: "a,b\n" + strings.Repeat("x", grid.MaxLineBytes+1) + ",y\n", line: 2, want: "limit"},
 		{name: "cut gzip", content: gzipped(numbered("%d,x\n", 1000))[:500], fails: true, want: "cut short"},
 		{name: "workbook", content: "PK\x03\x04", fails: true, want: ".xlsx"},
 		{name: "JSON lines", content: `{"a": 1, "b": 2}`, fails: true, want: "JSON"},

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 )
 
 // python runs a script in folder.
@@ -128,7 +130,7 @@ func TestRealData(t *testing.T) {
 		paths, _ := filepath.Glob(filepath.Join(folder, "*", pattern))
 		for _, path := range paths {
 			got, err := read(t.Context(), path, Options{})
-			want := strings.Count(contentOf(t, path), "\n") - oneIf(pattern == "groups.tsv")
+			want := strings.Count(contentOf(t, path), "\n") - grid.OneIf(pattern == "groups.tsv")
 			if rows := strings.Count(got, " | ") + 1; err != nil || rows != want {
 				t.Errorf("%s: got %d rows and error %v, want %d", path, rows, err, want)
 			}

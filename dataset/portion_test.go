@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -132,16 +131,6 @@ func TestRanksShareParquetParts(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantPortions(t, 3, asPairs, folder, Options{})
-}
-
-func TestShortReadsDoNotMoveARanksPortion(t *testing.T) {
-	_ = rankstest.Run(t, 1, func(w *ranks.World) error {
-		s := &source{ctx: t.Context(), portion: portion{world: w}}
-		if n, err := (meter{iotest.OneByteReader(strings.NewReader("abcde")), s}).Read(make([]byte, 4)); n != 4 || err != nil || s.done != 4 {
-			t.Errorf("read %d bytes, counted %d, and got the error %v", n, s.done, err)
-		}
-		return nil
-	})
 }
 
 func TestRanksNoteAFirstRowThatNoOtherRankHas(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 	"github.com/eigenpair/eigenpair/internal/sheet"
 )
 
@@ -30,34 +31,34 @@ func WriteQuestions(path string, questions []eigenpair.Question) error {
 // different, yes or no, y or n, s or d, 1 or 0, or true or false, in any letter case,
 // or else empty. Columns may have been moved or added.
 func ReadQuestions(ctx context.Context, path string, opts Options) ([]eigenpair.Question, error) {
-	return read(ctx, path, opts, forQuestions, readQuestions)
+	return read(ctx, path, opts, grid.ForQuestions, readQuestions)
 }
 
-func readQuestions(g *grid) ([]eigenpair.Question, error) {
-	if g.names == nil && g.width <= len(questionNames) {
-		g.setNames(questionNames)
+func readQuestions(g *grid.Grid) ([]eigenpair.Question, error) {
+	if g.Names == nil && g.Width <= len(questionNames) {
+		g.SetNames(questionNames)
 	}
-	columns, err := g.resolve("a file of questions has the columns "+strings.Join(questionNames, ", "), questionNames...)
+	columns, err := g.Resolve("a file of questions has the columns "+strings.Join(questionNames, ", "), questionNames...)
 	if err != nil {
 		return nil, err
 	}
-	g.assume("answers in %s", g.describe(columns[3]))
-	g.width = 0 // an editor may drop the empty cells that end a row
+	g.Assume("answers in %s", g.Describe(columns[3]))
+	g.Width = 0 // an editor may drop the empty cells that end a row
 
 	var questions []eigenpair.Question
-	err = g.each(func() error {
+	err = g.Each(func() error {
 		var cells [4]string
 		for i, column := range columns {
-			if column < g.length() {
-				cells[i] = strings.Clone(g.text(column))
+			if column < g.Len() {
+				cells[i] = strings.Clone(g.Text(column))
 			}
 			if cells[i] == "" && i < 3 {
-				return g.faultf("%s is empty", g.describe(column))
+				return g.Faultf("%s is empty", g.Describe(column))
 			}
 		}
 		answer, err := parseAnswer(cells[3])
 		if err != nil {
-			return g.faultf("%v", err)
+			return g.Faultf("%w", err)
 		}
 		questions = append(questions, eigenpair.Question{Tag: cells[0], First: cells[1], Second: cells[2], Answer: answer})
 		return nil
@@ -74,5 +75,5 @@ func parseAnswer(cell string) (eigenpair.Answer, error) {
 	case "different", "d", "no", "n", "false", "0", "0.0":
 		return eigenpair.Different, nil
 	}
-	return 0, fmt.Errorf("the answer %s is neither same nor different; write one of those, or yes or no, or leave it empty", quote(cell))
+	return 0, fmt.Errorf("the answer %s is neither same nor different; write one of those, or yes or no, or leave it empty", grid.Quote(cell))
 }

@@ -9,6 +9,10 @@ import (
 	"strings"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
+	"github.com/eigenpair/eigenpair/dataset/internal/role"
+	"github.com/eigenpair/eigenpair/dataset/internal/text"
+	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/ident"
 )
 
@@ -16,11 +20,11 @@ import (
 // cell is NaN. Rows without an id column are numbered from 0, and an array of more
 // than two dimensions is flattened to rows.
 func ReadTable(ctx context.Context, path string, opts Options) (*eigenpair.Table, error) {
-	return read(ctx, path, opts, forTable, readTable)
+	return read(ctx, path, opts, grid.ForTable, readTable)
 }
 
-func readTable(g *grid) (*eigenpair.Table, error) {
-	rest, id, err := chooseFeatureColumns(g, idRole)
+func readTable(g *grid.Grid) (*eigenpair.Table, error) {
+	rest, id, err := chooseFeatureColumns(g, role.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +37,7 @@ func readTable(g *grid) (*eigenpair.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.assume("%s of features, %s%s", plural(len(features), "column"), g.describeIDs(id), rest.ignored())
+	g.Assume("%s of features, %s%s", grid.Plural(len(features), "column"), describeIDs(g, id), rest.ignored())
 
 	ids, values, err := readFeatures(g, id, features)
 	if err != nil {
@@ -46,27 +50,27 @@ func readTable(g *grid) (*eigenpair.Table, error) {
 		}
 	}
 	if last := ids[len(ids)-1]; strings.EqualFold(last, "total") {
-		g.notef("the last row, %s, was read as data; remove it if it sums the others", quote(last))
+		g.Notef("the last row, %s, was read as data; remove it if it sums the others", grid.Quote(last))
 	}
 	return table, nil
 }
 
 // chooseFeatureColumns returns the id column, and the others that the options allow.
-func chooseFeatureColumns(g *grid, usualIDs role) (rest *candidates, id int, err error) {
-	only, err := g.resolve("--columns", g.Columns...)
+func chooseFeatureColumns(g *grid.Grid, usualIDs role.Role) (rest *candidates, id int, err error) {
+	only, err := g.Resolve("`Columns`", g.Columns...)
 	if err != nil {
 		return nil, 0, err
 	}
-	ignored, err := g.resolve("--ignore", g.Ignore...)
+	ignored, err := g.Resolve("`Ignore`", g.Ignore...)
 	if err != nil {
 		return nil, 0, err
 	}
 	// A column that is asked for as a feature is not taken for the id.
 	var modelled []int
 	for _, column := range g.Like {
-		modelled = append(modelled, g.named(column.Name)...)
+		modelled = append(modelled, g.Named(column.Name)...)
 	}
-	rest = g.candidates()
+	rest = newCandidates(g)
 	rest.remove(slices.Concat(only, ignored, modelled)...)
 	if id, err = rest.takeID(usualIDs); err != nil {
 		return nil, 0, err
@@ -88,11 +92,11 @@ func takeFeatures(rest *candidates) ([]feature, error) {
 	features := make([]feature, len(rest.columns))
 	var names ident.Table
 	for i, column := range rest.columns {
-		name := cmp.Or(g.columnName(column), positionalName(column))
+		name := cmp.Or(g.ColumnName(column), grid.PositionalName(column))
 		if int(names.Add(name)) < i {
-			return nil, fmt.Errorf("several columns are called %s; rename one, or give its number to --ignore", quote(name))
+			return nil, fmt.Errorf("several columns are called %s; rename one, or give its number to `Ignore`", grid.Quote(name))
 		}
-		features[i] = feature{name: name, column: column, kind: kindOf(profileColumn(g.sample, column))}
+		features[i] = feature{name: name, column: column, kind: kindOf(grid.ProfileColumn(g.Sample, column))}
 	}
 	rest.columns = nil
 	return features, nil
@@ -101,24 +105,26 @@ func takeFeatures(rest *candidates) ([]feature, error) {
 // takeLike finds a model's columns among the candidates.
 func takeLike(rest *candidates) ([]feature, error) {
 	g := rest.grid
-	isPositional := func(c eigenpair.Column) bool { return c.Name == "" || shape(c.Name) == shape(positionalName(0)) }
-	byPosition := g.names == nil || len(g.named(g.Like[0].Name)) == 0 && countFunc(g.Like, isPositional) == len(g.Like)
+	isPositional := func(c eigenpair.Column) bool {
+		return c.Name == "" || text.Shape(c.Name) == text.Shape(grid.PositionalName(0))
+	}
+	byPosition := g.Names == nil || len(g.Named(g.Like[0].Name)) == 0 && grid.CountFunc(g.Like, isPositional) == len(g.Like)
 	if byPosition && len(rest.columns) != len(g.Like) {
-		return nil, fmt.Errorf("the model takes %s, but there are %d and no names to match them by; --id and --ignore leave columns out",
-			plural(len(g.Like), "column"), len(rest.columns))
+		return nil, fmt.Errorf("the model takes %s, but there are %d and no names to match them by; `ID` and `Ignore` leave columns out",
+			grid.Plural(len(g.Like), "column"), len(rest.columns))
 	}
 
 	features := make([]feature, len(g.Like))
 	used := make([]int, len(g.Like))
 	for i, like := range g.Like {
 		var column int
-		switch matches := g.named(like.Name); {
+		switch matches := g.Named(like.Name); {
 		case byPosition:
 			column = rest.columns[i]
 		case len(matches) == 1:
 			column = matches[0]
 		default:
-			return nil, fmt.Errorf("the model needs one column %s, but there are %d among %s", quote(like.Name), len(matches), quoteSome(g.names))
+			return nil, fmt.Errorf("the model needs one column %s, but there are %d among %s", grid.Quote(like.Name), len(matches), grid.QuoteSome(g.Names))
 		}
 		features[i], used[i] = feature{name: like.Name, column: column, kind: numeric}, column
 		if like.Categories != nil {
@@ -130,16 +136,16 @@ func takeLike(rest *candidates) ([]feature, error) {
 }
 
 // readFeatures reads the ids and the features of all rows.
-func readFeatures(g *grid, idColumn int, features []feature) (ids []string, values []float32, err error) {
+func readFeatures(g *grid.Grid, idColumn int, features []feature) (ids []string, values []float32, err error) {
 	rows := rowIDs{grid: g, column: idColumn}
-	err = g.each(func() error {
+	err = g.Each(func() error {
 		if _, err := rows.add(); err != nil {
 			return err
 		}
-		if len(values) > maxCells-len(features) {
-			return g.faultf("there are more cells than the limit of %d", maxCells)
+		if len(values) > grid.MaxCells-len(features) {
+			return g.Faultf("%w", fault.Limitf("there are more cells than the limit of %d", grid.MaxCells))
 		}
-		values = grow(values, len(features), g.share())
+		values = grid.Grow(values, len(features), g.Fraction())
 		for i := range features {
 			value, err := features[i].read(g)
 			if err != nil {
@@ -153,6 +159,6 @@ func readFeatures(g *grid, idColumn int, features []feature) (ids []string, valu
 		return nil, nil, err
 	}
 	ids = rows.table.IDs()
-	noteCaseTwins(g.source, "ids", ids)
+	grid.NoteCaseTwins(g.Source, "ids", ids)
 	return ids, values, nil
 }

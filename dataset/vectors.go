@@ -9,13 +9,8 @@ import (
 	"strings"
 
 	"github.com/eigenpair/eigenpair"
-)
-
-// The columns that [WriteVectors] puts around the numbers.
-const (
-	idName         = "id"
-	labelName      = "label"
-	confidenceName = "confidence"
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
+	"github.com/eigenpair/eigenpair/dataset/internal/role"
 )
 
 // ReadVectors reads an embedding, ours or anyone's: a table of ids and numbers,
@@ -23,17 +18,17 @@ const (
 // exists; otherwise rows without ids are numbered from 0. Columns called label and
 // confidence are ignored.
 func ReadVectors(ctx context.Context, path string, opts Options) (*eigenpair.Vectors, error) {
-	return read(ctx, path, opts, forVectors, readVectors)
+	return read(ctx, path, opts, grid.ForVectors, readVectors)
 }
 
-func readVectors(g *grid) (*eigenpair.Vectors, error) {
-	rest, id, err := chooseFeatureColumns(g, thingRole)
+func readVectors(g *grid.Grid) (*eigenpair.Vectors, error) {
+	rest, id, err := chooseFeatureColumns(g, role.Thing)
 	if err != nil {
 		return nil, err
 	}
 	if len(g.Columns) == 0 {
-		rest.take(func(name string) bool { return name == labelName })
-		rest.take(func(name string) bool { return name == confidenceName })
+		rest.take(func(name string) bool { return name == grid.LabelName })
+		rest.take(func(name string) bool { return name == grid.ConfidenceName })
 		if id == noColumn && startsWithIDs(rest) {
 			id = rest.takeAt(0)
 		}
@@ -46,14 +41,14 @@ func readVectors(g *grid) (*eigenpair.Vectors, error) {
 		features[i] = feature{column: column, kind: coordinate}
 	}
 
-	origin := g.describeIDs(id)
+	origin := describeIDs(g, id)
 	beside, err := readIDsBeside(g)
 	if err != nil {
 		return nil, err
 	} else if beside != nil {
-		origin = "ids in " + idsPath(g.name)
+		origin = "ids in " + idsPath(g.Name)
 	}
-	g.assume("vectors of %s, %s", plural(len(features), "number"), origin)
+	g.Assume("vectors of %s, %s", grid.Plural(len(features), "number"), origin)
 
 	ids, values, err := readFeatures(g, id, features)
 	if err != nil {
@@ -61,7 +56,7 @@ func readVectors(g *grid) (*eigenpair.Vectors, error) {
 	}
 	if beside != nil {
 		if len(beside) != len(ids) {
-			return nil, fmt.Errorf("there are %s, but %s has %s", plural(len(ids), "row"), idsPath(g.name), plural(len(beside), "id"))
+			return nil, fmt.Errorf("there are %s, but %s has %s", grid.Plural(len(ids), "row"), idsPath(g.Name), grid.Plural(len(beside), "id"))
 		}
 		ids = beside
 	}
@@ -74,9 +69,9 @@ func startsWithIDs(rest *candidates) bool {
 	if len(rest.columns) < 2 {
 		return false
 	}
-	rows := rest.grid.sample
-	first, second := profileColumn(rows, rest.columns[0]), profileColumn(rows, rest.columns[1])
-	return first.words > 0 || first.integers == len(rows) && first.distinct == len(rows) && second.integers < second.numerals
+	rows := rest.grid.Sample
+	first, second := grid.ProfileColumn(rows, rest.columns[0]), grid.ProfileColumn(rows, rest.columns[1])
+	return first.Words > 0 || first.Integers == len(rows) && first.Distinct == len(rows) && second.Integers < second.Numerals
 }
 
 // idsPath returns the name of the file that holds the ids of an array.
@@ -86,12 +81,12 @@ func idsPath(array string) string {
 }
 
 // readIDsBeside returns the ids kept beside a .npy file, or nil.
-func readIDsBeside(array *grid) ([]string, error) {
-	path := idsPath(array.name)
-	if _, err := os.Stat(path); array.extension() != ".npy" || errors.Is(err, os.ErrNotExist) {
+func readIDsBeside(array *grid.Grid) ([]string, error) {
+	path := idsPath(array.Name)
+	if _, err := os.Stat(path); array.Extension() != ".npy" || errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	}
-	return read(array.ctx, path, Options{Header: HeaderPresent}, forIDs, func(g *grid) ([]string, error) {
+	return read(array.Ctx, path, Options{Header: HeaderPresent}, grid.ForIDs, func(g *grid.Grid) ([]string, error) {
 		ids, _, err := readFeatures(g, 0, nil)
 		return ids, err
 	})

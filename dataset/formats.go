@@ -1,0 +1,68 @@
+package dataset
+
+import (
+	"errors"
+	"regexp"
+
+	"github.com/eigenpair/eigenpair/dataset/internal/arrays"
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
+	"github.com/eigenpair/eigenpair/dataset/internal/images"
+	"github.com/eigenpair/eigenpair/dataset/internal/parquet"
+	"github.com/eigenpair/eigenpair/dataset/internal/text"
+)
+
+// A fileFormat is one kind of file that can be seen as rows of cells.
+type fileFormat struct {
+	matches func(*grid.Source) bool // it may peek at the content, but takes none
+	open    func(*grid.Source) (*grid.Grid, error)
+}
+
+// formats is tried in order. Folders come first, so that the others may count on content.
+var formats = []fileFormat{
+	{parquet.IsFolder, parquet.OpenFolder},
+	{images.IsFolder, refuse("a folder of images, which need an encoder from train, or `ReadTable` with `Noise`")},
+	{isFolder, refuse("a folder, and it holds no images and no .parquet files")},
+
+	{parquet.IsFile, parquet.OpenFile},
+	{arrays.IsNpy, arrays.OpenNpy},
+	{arrays.IsIDX, arrays.OpenIDX},
+	{startsWith("PK\x03\x04"), refuse("a zip archive, such as .xlsx or .npz; unpack it, or save it as CSV")},
+	{startsWith("\xd0\xcf\x11\xe0"), refuse("an Excel workbook; save it as CSV")},
+	{startsWith("\x28\xb5\x2f\xfd"), refuse("compressed with zstd; unpack it, or use gzip")},
+	{startsWith("\xfd7zXZ"), refuse("compressed with xz; unpack it, or use gzip")},
+	{startsWith("BZh91AY"), refuse("compressed with bzip2; unpack it, or use gzip")},
+	{startsWith("ARROW1\x00"), refuse("an Arrow or Feather file; save it as Parquet")},
+	{startsWith("\x89HDF"), refuse("an HDF5 file; save the array as .npy")},
+
+	{arrays.IsMatrixMarket, arrays.OpenMatrixMarket},
+	{arrays.IsWord2vec, arrays.OpenWord2vec},
+	{textMatches(`^\s*(\[\s*)?\{\s*"`), refuse("JSON; save it as CSV or Parquet")},
+}
+
+// openFormat opens a source by the first format that matches, or else as delimited text.
+func openFormat(s *grid.Source) (*grid.Grid, error) {
+	for _, f := range formats {
+		if f.matches(s) {
+			return f.open(s)
+		}
+	}
+	return text.Open(s)
+}
+
+func isFolder(s *grid.Source) bool { return s.Folder != nil }
+
+// startsWith matches the files that start with these bytes.
+func startsWith(magic string) func(*grid.Source) bool {
+	return func(s *grid.Source) bool { return s.StartsWith(magic) }
+}
+
+// textMatches matches the text files whose start matches a regular expression.
+func textMatches(pattern string) func(*grid.Source) bool {
+	start := regexp.MustCompile(pattern)
+	return func(s *grid.Source) bool { return start.MatchString(s.Head()) }
+}
+
+// refuse stands for the opening of a format that is not read. It says what the file is, and what to do.
+func refuse(what string) func(*grid.Source) (*grid.Grid, error) {
+	return func(*grid.Source) (*grid.Grid, error) { return nil, errors.New("this is " + what) }
+}

@@ -1,0 +1,82 @@
+package grid
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/eigenpair/eigenpair/dataset/internal/role"
+	"github.com/eigenpair/eigenpair/internal/ident"
+)
+
+// PositionalName names a column that the file leaves unnamed.
+func PositionalName(column int) string { return "column " + strconv.Itoa(column+1) }
+
+// ColumnName returns the name of a column, or the empty string.
+func (g *Grid) ColumnName(column int) string {
+	if column >= len(g.Names) {
+		return ""
+	}
+	return g.Names[column]
+}
+
+// Describe names a column in a message.
+func (g *Grid) Describe(column int) string {
+	if name := g.ColumnName(column); name != "" {
+		return "column " + Quote(name)
+	}
+	return PositionalName(column)
+}
+
+// columnCount is the width, or for ragged rows the most that a row can have.
+func (g *Grid) columnCount() int {
+	if g.Width == 0 {
+		return MaxColumns
+	}
+	return g.Width
+}
+
+// Named returns the columns called name: exactly so if there are any, or else but
+// for letter case, spaces, hyphens and underscores.
+func (g *Grid) Named(name string) []int {
+	if g.bySpelling == nil {
+		g.bySpelling = map[string][]int{}
+		for column, name := range g.Names {
+			key := squeeze(cmp.Or(name, PositionalName(column)))
+			g.bySpelling[key] = append(g.bySpelling[key], column)
+		}
+	}
+	loose := g.bySpelling[squeeze(name)]
+	if exact := slices.DeleteFunc(slices.Clone(loose), func(column int) bool { return g.Names[column] != name }); len(exact) > 0 {
+		return exact
+	}
+	return loose
+}
+
+func squeeze(name string) string { return strings.ReplaceAll(role.Spell(name), " ", "") }
+
+// Resolve returns the columns that the user gave to flag, by name or by number.
+func (g *Grid) Resolve(flag string, given ...string) ([]int, error) {
+	var columns []int
+	for _, name := range given {
+		name = ident.Clean(name)
+		matches := g.Named(name)
+		if n, err := strconv.Atoi(name); err == nil && 1 <= n && n <= g.columnCount() {
+			matches = []int{n - 1}
+		}
+		switch {
+		case len(matches) > 1:
+			return nil, fmt.Errorf("%s: several columns are called %s; give a number", flag, Quote(name))
+		case len(matches) == 0 && g.Names == nil:
+			return nil, fmt.Errorf("%s: there is no column %s; the columns have no names, so give a number from 1 to %d", flag, Quote(name), g.columnCount())
+		case len(matches) == 0:
+			return nil, fmt.Errorf("%s: there is no column %s among %s", flag, Quote(name), QuoteSome(g.Names))
+		case slices.Contains(columns, matches[0]):
+			return nil, fmt.Errorf("%s: %s is given twice", flag, g.Describe(matches[0]))
+		}
+		columns = append(columns, matches[0])
+	}
+	return columns, nil
+}

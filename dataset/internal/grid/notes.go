@@ -1,0 +1,90 @@
+package grid
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/eigenpair/eigenpair/internal/ident"
+)
+
+// ShownExamples is how many things a note or an error names.
+const ShownExamples = 5
+
+// A Tally counts things for a note, and keeps the first few.
+type Tally struct {
+	Count    int
+	examples []string
+}
+
+func (t *Tally) Add(example string) {
+	if t.Count++; t.Count <= ShownExamples {
+		t.examples = append(t.examples, example)
+	}
+}
+
+func (t *Tally) AddNumber(n int) { t.Add(strconv.Itoa(n)) }
+
+func (t *Tally) String() string {
+	list := strings.Join(t.examples, ", ")
+	if more := t.Count - len(t.examples); more > 0 {
+		return fmt.Sprintf("%s and %d more", list, more)
+	}
+	return list
+}
+
+// Report gives a note, if anything was counted.
+func (t *Tally) Report(s *Source, what string) {
+	if t.Count > 0 {
+		s.Notef("%s: %v", what, t)
+	}
+}
+
+// Quote makes users' text short, and safe to show on a terminal.
+func Quote(text string) string {
+	const longest = 60
+	if short := fmt.Sprintf("%.*s", longest, text); len(short) < len(text) {
+		text = short + "…"
+	}
+	return strconv.Quote(text)
+}
+
+func QuoteSome(texts []string) string {
+	t := Tally{Count: len(texts)}
+	for _, text := range texts[:min(len(texts), ShownExamples)] {
+		t.examples = append(t.examples, Quote(text))
+	}
+	return t.String()
+}
+
+func Plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+// NoteCaseTwins names the distinct ids that differ only in letter case.
+func NoteCaseTwins(s *Source, what string, ids []string) {
+	hasUpper := func(id string) bool { return strings.ToLower(id) != id }
+	if s.Note == nil || CountFunc(ids, hasUpper) == 0 {
+		return
+	}
+	lowered := make([]string, len(ids))
+	for i, id := range ids {
+		lowered[i] = strings.ToLower(id)
+	}
+	var (
+		table  ident.Table
+		firsts []int // for each lowered id, where it first occurs
+		twins  Tally
+	)
+	for i, number := range table.AddAll(nil, lowered) {
+		if int(number) == len(firsts) {
+			firsts = append(firsts, i)
+		} else {
+			twins.Add(Quote(ids[firsts[number]]) + " and " + Quote(ids[i]))
+		}
+	}
+	twins.Report(s, what+" that differ only in letter case are kept apart")
+}

@@ -1,0 +1,109 @@
+package grid
+
+import (
+	"strconv"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/fault"
+)
+
+// Options are the options of package dataset, which documents them.
+type Options struct {
+	Header    Header
+	Columns   []string
+	Encoding  string
+	Separator string
+	ID        string
+	Ignore    []string
+	Like      []eigenpair.Column
+	Progress  eigenpair.Progress
+	Note      func(string)
+}
+
+// Header says whether a file has a row of column names.
+type Header int
+
+// The choices, in the order of package dataset's.
+const (
+	HeaderAuto Header = iota
+	HeaderPresent
+	HeaderAbsent
+)
+
+// Limits. A file that exceeds one, or whose header says that it will, is refused.
+const (
+	MaxLineBytes  = 16 << 20      // of a line, or of a row with line ends in quotes
+	MaxColumns    = 1 << 20       // cells in a row, and items in a basket
+	MaxRows       = 1_000_000_000 // also of pairs and entries, so that ids fit in int32
+	MaxCells      = 2_000_000_000 // of a table or of vectors
+	MaxCategories = 1000          // in one column of a table
+)
+
+// Purpose is what a file is being read as.
+type Purpose int
+
+// The purposes.
+const (
+	ForPairs Purpose = iota
+	ForGroups
+	ForBaskets
+	ForText
+	ForLabels
+	ForTable
+	ForVectors
+	ForIDs // those of an array, in a CSV file beside it
+	ForQuestions
+)
+
+// Joins reports whether each row joins two ids.
+func (p Purpose) Joins() bool { return p == ForPairs || p == ForGroups }
+
+// The columns that an export puts around the numbers.
+const (
+	IDName         = "id"
+	LabelName      = "label"
+	ConfidenceName = "confidence"
+)
+
+// ExportNames returns the names of the columns of v.
+func ExportNames(v *eigenpair.Vectors) []string {
+	names := []string{IDName}
+	for i := range v.K {
+		names = append(names, "f"+strconv.Itoa(i+1))
+	}
+	if v.Labels != nil {
+		names = append(names, LabelName)
+	}
+	if v.Confidences != nil {
+		names = append(names, ConfidenceName)
+	}
+	return names
+}
+
+// ParseSizes parses the sizes in a header.
+func ParseSizes(fields []string) ([]int, error) {
+	sizes := make([]int, len(fields))
+	for i, field := range fields {
+		size, err := strconv.ParseUint(field, 10, 31)
+		if err != nil {
+			return nil, fault.Limitf("the header claims a size of %s, which is not a whole number within the limit of %d", Quote(field), MaxRows)
+		}
+		sizes[i] = int(size)
+	}
+	return sizes, nil
+}
+
+// CheckShape refuses the shape that a header claims if it is empty or beyond the limits.
+func CheckShape(rows, columns int) error {
+	switch {
+	case rows == 0 || columns == 0:
+		return ErrNoRows
+	case rows > MaxRows:
+		return fault.Limitf("the header claims more rows than the limit of %d", MaxRows)
+	case columns > MaxColumns:
+		return fault.Limitf("the header claims more columns than the limit of %d", MaxColumns)
+	case int64(rows)*int64(columns) > MaxCells:
+		return fault.Limitf("the header claims %d × %d cells, more than the limit of %d", rows, columns, MaxCells)
+	}
+	return nil
+}

@@ -1,0 +1,215 @@
+package grid
+
+import (
+	"bufio"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/ranks"
+)
+
+const (
+	// StandardStream is the path of standard input or output.
+	StandardStream = "-"
+	gzipMagic      = "\x1f\x8b"
+	// BlockBytes is how much is read at a time.
+	BlockBytes = 256 << 10
+)
+
+// A Source is an open input, with what every reader needs to report on it.
+type Source struct {
+	Options
+	Ctx     context.Context
+	Name    string
+	Purpose Purpose
+
+	In         *bufio.Reader // the content, decompressed; nil for a folder
+	File       *os.File      // holds exactly the content; nil for gzip and pipes
+	Folder     *Folder       // nil for a file
+	done, Size int64         // bytes as stored; size is 0 when unknown
+	cleanups   []func()
+	Portion    portion
+}
+
+// NewSource returns the input at path, not yet open.
+func NewSource(ctx context.Context, path string, p Purpose, opts Options) *Source {
+	return &Source{Options: opts, Ctx: ctx, Name: path, Purpose: p}
+}
+
+// Open opens the file, or lists the folder. Close the source afterwards, even if that fails.
+func (s *Source) Open() error {
+	path := s.Name
+	if err := s.Ctx.Err(); err != nil {
+		return err
+	}
+	if path == StandardStream {
+		s.Name = "standard input"
+		return s.start(s.interruptible(os.Stdin))
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	s.OnClose(func() { _ = file.Close() })
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		s.Folder = &Folder{}
+		return s.list(".", []fs.FileInfo{info})
+	case !info.Mode().IsRegular():
+		return s.start(s.interruptible(file))
+	}
+	s.File, s.Size = file, info.Size()
+	return s.start(file)
+}
+
+// start makes stored the content of s, decompressing it if need be.
+func (s *Source) start(stored io.Reader) error {
+	s.In = bufio.NewReaderSize(meter{stored, s}, BlockBytes/4)
+	if !s.StartsWith(gzipMagic) {
+		return nil
+	}
+	content, err := gzip.NewReader(s.In)
+	if err != nil {
+		return err
+	}
+	s.In = bufio.NewReaderSize(content, BlockBytes/4)
+	s.File = nil
+	return nil
+}
+
+// interruptible returns a reader of pipe that stops waiting when the context ends.
+func (s *Source) interruptible(pipe io.Reader) io.Reader {
+	r, w := io.Pipe()
+	go func() {
+		_, err := io.Copy(w, pipe)
+		w.CloseWithError(err)
+	}()
+	hangUp := func() { _ = r.Close() }
+	stop := context.AfterFunc(s.Ctx, hangUp)
+	s.OnClose(func() { stop(); hangUp() })
+	return r
+}
+
+// OnClose adds a step to Close.
+func (s *Source) OnClose(cleanup func()) { s.cleanups = append(s.cleanups, cleanup) }
+
+// Close frees what the source holds.
+func (s *Source) Close() {
+	for _, cleanup := range slices.Backward(s.cleanups) {
+		cleanup()
+	}
+}
+
+// A meter reports the progress of a source as it is read.
+type meter struct {
+	stored io.Reader
+	source *Source
+}
+
+func (m meter) Read(p []byte) (int, error) {
+	n, err := m.stored.Read(p)
+	for !m.source.Whole() && err == nil && n < len(p) { // sift needs all ranks to advance by the same steps
+		var more int
+		more, err = m.stored.Read(p[n:])
+		n += more
+	}
+	if cancelled := m.source.Advance(m.source.done + int64(n)); cancelled != nil {
+		return n, cancelled
+	}
+	return n, err
+}
+
+// Advance records that done bytes have been read, and returns the context's error.
+func (s *Source) Advance(done int64) error {
+	s.done = done
+	if s.Progress != nil {
+		s.Progress("reading", s.done, s.Size)
+	}
+	return s.Ctx.Err()
+}
+
+// Fraction returns the part of the file read so far, or a half if that is not known.
+func (s *Source) Fraction() float64 {
+	if s.Size == 0 || s.done == 0 {
+		return 0.5
+	}
+	return float64(s.done) / float64(s.Size)
+}
+
+// Grow makes room for more values in a slice that holds the given share of a file.
+// It aims at the final length in steps of at most eight times, the last the largest,
+// which saves most of the copies that append would make.
+func Grow[T any](values []T, more int, share float64) []T {
+	need := len(values) + more
+	if need <= cap(values) {
+		return values
+	}
+	factor := 1.03 / share
+	for factor > 8 {
+		factor /= 8
+	}
+	return append(make([]T, 0, int(float64(need)*max(factor, 1.1))), values...)
+}
+
+// StartsWith reports whether the content starts with these bytes.
+func (s *Source) StartsWith(magic string) bool {
+	if s.In == nil {
+		return false
+	}
+	head, _ := s.In.Peek(len(magic)) // a failure comes again at the next read
+	return string(head) == magic
+}
+
+// Extension returns that of the file's name in lower case, looking past .gz.
+func (s *Source) Extension() string {
+	return filepath.Ext(strings.TrimSuffix(strings.ToLower(s.Name), ".gz"))
+}
+
+// Notef tells the user something about this file.
+func (s *Source) Notef(format string, args ...any) {
+	if s.Note != nil {
+		s.Note(s.Name + ": " + fmt.Sprintf(format, args...))
+	}
+}
+
+// FaultAt returns bad input at a line, or in the whole file if line is 0. An argument for %w becomes its cause.
+func (s *Source) FaultAt(line int, format string, args ...any) error {
+	err := fmt.Errorf(format, args...)
+	return &eigenpair.InputError{File: s.Name, Line: line, Reason: err.Error(), Err: errors.Unwrap(err)}
+}
+
+// Blame turns any error but the context's into bad input in this file.
+func (s *Source) Blame(err error) error {
+	if s.Ctx.Err() != nil {
+		return s.Ctx.Err()
+	}
+	if _, ok := errors.AsType[*eigenpair.InputError](err); ok || errors.Is(err, ranks.ErrElsewhere) {
+		return err
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return s.FaultAt(0, "cannot be read: %w", failure.Err)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return &eigenpair.InputError{File: s.Name, Reason: "the file is cut short", Err: err}
+	}
+	return s.FaultAt(0, "%w", err)
+}
+
+// ReadFrom makes the reading go on with the bytes of the file from start up to end, and beyond if need be.
+func (s *Source) ReadFrom(start, end int64) {
+	s.In.Reset(meter{io.NewSectionReader(s.File, start, s.Size-start), s})
+	s.done = 0
+	s.Size = end - start
+}

@@ -1,0 +1,63 @@
+package parquet
+
+import (
+	"io"
+	"slices"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
+)
+
+// parquetGroupCells is about the size of a row group, which the writer holds in memory.
+const parquetGroupCells = 1 << 23
+
+// orderedGroup keeps its fields in the given order; a parquet.Group sorts them by name.
+type orderedGroup struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g orderedGroup) Fields() []parquet.Field { return g.fields }
+
+// Write writes the vectors with a column for each number.
+func Write(w io.Writer, v *eigenpair.Vectors) error {
+	var root orderedGroup
+	for _, name := range grid.ExportNames(v) {
+		node := parquet.Leaf(parquet.FloatType)
+		if name == grid.IDName || name == grid.LabelName {
+			node = parquet.Compressed(parquet.String(), &parquet.Snappy)
+		}
+		root.fields = append(root.fields, parquet.Group{name: node}.Fields()...)
+	}
+	out := parquet.NewWriter(w, parquet.NewSchema("vectors", root), parquet.DataPageVersion(1),
+		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain), parquet.MaxRowsPerRowGroup(int64(max(1, parquetGroupCells/v.K))))
+
+	rows := make([]parquet.Row, max(1, parquetBatchCells/v.K))
+	for start := 0; start < len(v.IDs); start += len(rows) {
+		rows = rows[:min(len(rows), len(v.IDs)-start)]
+		for i := range rows {
+			rows[i] = appendParquetRow(slices.Grow(rows[i][:0], len(root.fields)), v, start+i)
+		}
+		if _, err := out.WriteRows(rows); err != nil {
+			return err
+		}
+	}
+	return out.Close()
+}
+
+func appendParquetRow(row parquet.Row, v *eigenpair.Vectors, i int) parquet.Row {
+	add := func(value parquet.Value) { row = append(row, value.Level(0, 0, len(row))) }
+	add(parquet.ByteArrayValue([]byte(v.IDs[i])))
+	for _, value := range v.Row(i) {
+		add(parquet.FloatValue(value))
+	}
+	if v.Labels != nil {
+		add(parquet.ByteArrayValue([]byte(v.Labels[i])))
+	}
+	if v.Confidences != nil {
+		add(parquet.FloatValue(v.Confidences[i]))
+	}
+	return row
+}

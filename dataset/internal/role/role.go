@@ -1,0 +1,90 @@
+// Package role knows the usual names of columns.
+package role
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A Role lists the usual names of one kind of column, the most telling first.
+type Role []string
+
+// The roles.
+var (
+	Source  = Role(strings.Fields("source src from origin head citing follower sender parent first left"))
+	Target  = Role(strings.Fields("target dst dest destination tgt to tail cited followee recipient receiver child second right neighbor neighbour"))
+	Group   = Role(strings.Fields("group basket message document doc session order transaction invoice playlist user customer"))
+	Item    = Role(strings.Fields("item word token term product sku movie track song artist tag view"))
+	Weight  = Role(strings.Fields("weight weights count counts frequency freq strength quantity qty rating similarity score value plays"))
+	Class   = Role(strings.Fields("label labels class category community cluster topic target type"))
+	Text    = Role(strings.Fields("text message body content sentence review comment tweet sms document description"))
+	ID      = Role(strings.Fields("id node vertex key name index"))
+	Time    = Role(strings.Fields("timestamp time date datetime year"))
+	Measure = Role(strings.Fields("wt distance dist probability prob amount correlation affinity"))
+	Answer  = Role(strings.Fields("question answer"))
+
+	// Thing holds every name for a column of ids.
+	Thing = slices.Concat(ID, Item, Group)
+	Usual = slices.Concat(Thing, Source, Target, Weight, Class, Text, Time, Answer)
+)
+
+// Has reports whether name is one of the role's.
+func (r Role) Has(name string) bool { return slices.Contains(r, Stem(name)) }
+
+// Rank returns how telling name is of the role, from 0, or -1 if it is not at all.
+// A name such as "edge_weight" counts by its last word, after all the plain ones.
+func (r Role) Rank(name string) int {
+	name = Stem(name)
+	last := name[strings.LastIndexByte(name, ' ')+1:]
+	rank := slices.Index(r, last)
+	if rank >= 0 && last != name {
+		rank += len(r)
+	}
+	return rank
+}
+
+var (
+	wordStart    = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+	NameEnding   = regexp.MustCompile(`( ?\d+| [ab])$`)
+	genericWords = regexp.MustCompile(`( (id|ids|node|name|no|number))+$`)
+	gluedID      = regexp.MustCompile(`^(user|item|node|movie|product|customer|order|session|doc|source|target|group)id$`)
+)
+
+// Spell returns the words of a name in lower case, with one space between them:
+// "FromNodeId" and "from_node_id" are both "from node id".
+func Spell(name string) string {
+	name = strings.ToLower(wordStart.ReplaceAllString(strings.TrimPrefix(name, "#"), "$1 $2"))
+	words := strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || r == '_' || r == '-' })
+	return gluedID.ReplaceAllString(strings.Join(words, " "), "$1 id")
+}
+
+// longestUsualName spares long cells the work of stem.
+const longestUsualName = 40
+
+// Stem returns what tells a name's role: "node" for "Node_1", "user" for "userId".
+func Stem(name string) string {
+	if len(name) > longestUsualName {
+		return name
+	}
+	return genericWords.ReplaceAllString(NameEnding.ReplaceAllString(Spell(name), ""), "")
+}
+
+// EndsInID reports whether name is like "id" or "patient_id".
+func EndsInID(name string) bool {
+	return len(name) <= longestUsualName && strings.HasSuffix(" "+Spell(name), " id")
+}
+
+// IsMeasure reports whether name is that of a weight, or of another number that belongs to a pair.
+func IsMeasure(name string) bool {
+	return !EndsInID(name) && (Weight.Rank(name) >= 0 || Measure.Rank(name) >= 0)
+}
+
+// IsUsual reports whether name has any role.
+func IsUsual(name string) bool { return Usual.Has(name) || EndsInID(name) }
+
+// IsUnnamed reports whether name is one that pandas or R leaves on a row index.
+func IsUnnamed(name string) bool {
+	return name == "" || name == "Unnamed: 0" || name == "__index_level_0__"
+}
