@@ -43,7 +43,7 @@ func readBaskets(g *grid.Grid) (*eigenpair.Groups, error) {
 		if id >= g.Len() {
 			return g.Faultf("there is no id in %s", g.Describe(id))
 		} else if id != noColumn {
-			if basket, err = g.Id(id); err != nil {
+			if basket, err = g.Key(id); err != nil {
 				return err
 			}
 		}

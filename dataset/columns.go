@@ -138,7 +138,7 @@ type rowIDs struct {
 func (r *rowIDs) add() (id string, err error) {
 	if r.column == noColumn {
 		id = r.grid.RowID()
-	} else if id, err = r.grid.Id(r.column); err != nil {
+	} else if id, err = r.grid.Key(r.column); err != nil {
 		return "", err
 	}
 	if known := r.table.Len(); int(r.table.Add(id)) < known {

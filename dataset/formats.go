@@ -20,7 +20,7 @@ type fileFormat struct {
 // formats is tried in order. Folders come first, so that the others may count on content.
 var formats = []fileFormat{
 	{parquet.IsFolder, parquet.OpenFolder},
-	{images.IsFolder, refuse("a folder of images, which need an encoder from train, or `ReadTable` with `Noise`")},
+	{images.IsFolder, refuse("a folder of images, which need `ReadTable` `Noise: SIGMA`, or an encoder from train")},
 	{isFolder, refuse("a folder, and it holds no images and no .parquet files")},
 
 	{parquet.IsFile, parquet.OpenFile},

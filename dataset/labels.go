@@ -55,7 +55,7 @@ func readLabels(g *grid.Grid) ([]eigenpair.Label, error) {
 	err = g.Each(func() (err error) {
 		label := eigenpair.Label{Class: strings.Clone(g.Text(classColumn))}
 		if idColumn != noColumn {
-			if label.ID, err = g.Id(idColumn); err != nil {
+			if label.ID, err = g.Key(idColumn); err != nil {
 				return err
 			}
 			label.ID = strings.Clone(label.ID)

@@ -176,10 +176,10 @@ type linkColumns struct {
 }
 
 func (c linkColumns) read(g *grid.Grid) (first, second string, weight float32, err error) {
-	if first, err = g.Id(c.first); err != nil {
+	if first, err = g.Key(c.first); err != nil {
 		return "", "", 0, err
 	}
-	if second, err = g.Id(c.second); err != nil || c.weight == noColumn {
+	if second, err = g.Key(c.second); err != nil || c.weight == noColumn {
 		return first, second, 1, err
 	}
 	value, err := g.Value(c.weight)

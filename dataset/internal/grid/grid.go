@@ -125,8 +125,8 @@ func widthsVary(rows [][]string) bool {
 	return len(widths) >= 3
 }
 
-// Id returns a cell that must not be empty.
-func (g *Grid) Id(column int) (string, error) {
+// Key returns a cell that holds an id, and so must not be empty.
+func (g *Grid) Key(column int) (string, error) {
 	id := g.Text(column)
 	if id == "" {
 		return "", g.Faultf("the id in %s is empty", g.Describe(column))

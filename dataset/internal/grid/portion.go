@@ -6,9 +6,9 @@ import (
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
-// A portion is the consecutive rows that one rank of an MPI job reads. Every rank works out
+// A Portion is the consecutive rows that one rank of an MPI job reads. Every rank works out
 // the layout from the top of the file, so all read it alike. The zero value is the whole file.
-type portion struct {
+type Portion struct {
 	World *ranks.World
 	// Place compares the current row with the portion: below 0 before it, above 0 after it.
 	// It is nil if the cursor yields no other rows.

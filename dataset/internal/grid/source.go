@@ -2,16 +2,13 @@ package grid
 
 import (
 	"bufio"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/internal/ranks"
@@ -20,7 +17,6 @@ import (
 const (
 	// StandardStream is the path of standard input or output.
 	StandardStream = "-"
-	gzipMagic      = "\x1f\x8b"
 	// BlockBytes is how much is read at a time.
 	BlockBytes = 256 << 10
 )
@@ -32,12 +28,15 @@ type Source struct {
 	Name    string
 	Purpose Purpose
 
-	In         *bufio.Reader // the content, decompressed; nil for a folder
-	File       *os.File      // holds exactly the content; nil for gzip and pipes
-	Folder     *Folder       // nil for a file
-	done, Size int64         // bytes as stored; size is 0 when unknown
-	cleanups   []func()
-	Portion    portion
+	In      *bufio.Reader // the content, decompressed; nil for a folder
+	File    *os.File      // holds exactly the content; nil for a compressed file or a pipe
+	Folder  *Folder       // nil for a file
+	Size    int64         // in bytes as stored, or 0 if that is not known
+	Portion Portion
+
+	done          int64   // the stored bytes read so far
+	held, checked float64 // the bytes of memory that the result takes: now, and at the last check
+	cleanups      []func()
 }
 
 // NewSource returns the input at path, not yet open.
@@ -74,19 +73,10 @@ func (s *Source) Open() error {
 	return s.start(file)
 }
 
-// start makes stored the content of s, decompressing it if need be.
+// start makes stored the content of s.
 func (s *Source) start(stored io.Reader) error {
 	s.In = bufio.NewReaderSize(meter{stored, s}, BlockBytes/4)
-	if !s.StartsWith(gzipMagic) {
-		return nil
-	}
-	content, err := gzip.NewReader(s.In)
-	if err != nil {
-		return err
-	}
-	s.In = bufio.NewReaderSize(content, BlockBytes/4)
-	s.File = nil
-	return nil
+	return s.decompress()
 }
 
 // interruptible returns a reader of pipe that stops waiting when the context ends.
@@ -148,21 +138,6 @@ func (s *Source) Fraction() float64 {
 	return float64(s.done) / float64(s.Size)
 }
 
-// Grow makes room for more values in a slice that holds the given share of a file.
-// It aims at the final length in steps of at most eight times, the last the largest,
-// which saves most of the copies that append would make.
-func Grow[T any](values []T, more int, share float64) []T {
-	need := len(values) + more
-	if need <= cap(values) {
-		return values
-	}
-	factor := 1.03 / share
-	for factor > 8 {
-		factor /= 8
-	}
-	return append(make([]T, 0, int(float64(need)*max(factor, 1.1))), values...)
-}
-
 // StartsWith reports whether the content starts with these bytes.
 func (s *Source) StartsWith(magic string) bool {
 	if s.In == nil {
@@ -170,11 +145,6 @@ func (s *Source) StartsWith(magic string) bool {
 	}
 	head, _ := s.In.Peek(len(magic)) // a failure comes again at the next read
 	return string(head) == magic
-}
-
-// Extension returns that of the file's name in lower case, looking past .gz.
-func (s *Source) Extension() string {
-	return filepath.Ext(strings.TrimSuffix(strings.ToLower(s.Name), ".gz"))
 }
 
 // Notef tells the user something about this file.
@@ -207,9 +177,9 @@ func (s *Source) Blame(err error) error {
 	return s.FaultAt(0, "%w", err)
 }
 
-// ReadFrom makes the reading go on with the bytes of the file from start up to end, and beyond if need be.
-func (s *Source) ReadFrom(start, end int64) {
-	s.In.Reset(meter{io.NewSectionReader(s.File, start, s.Size-start), s})
+// Skip moves on to an offset of the file. Progress then counts the bytes from there up to end.
+func (s *Source) Skip(offset, end int64) {
+	s.In.Reset(meter{io.NewSectionReader(s.File, offset, s.Size-offset), s})
 	s.done = 0
-	s.Size = end - start
+	s.Size = end - offset
 }

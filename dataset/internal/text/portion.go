@@ -46,7 +46,7 @@ func (d *delimited) KeepPortion(g *grid.Grid) error {
 		s.Size = end
 		return nil
 	}
-	s.ReadFrom(start, end)
+	s.Skip(start, end)
 	*d.Lines = Lines{source: s, Number: before + 1, decoded: transform.NewReader(s.In, encoding.UTF8Validator)}
 	g.Rows = before // or fewer: all that counts is that the next row is not the first
 	return nil
