@@ -3,6 +3,10 @@
 // A cell that a spreadsheet would run as a formula gets an apostrophe in front, which
 // [Restore] takes off again. So that this is exact, a formula that already has
 // apostrophes in front gets one more. Numbers, such as -5, are left alone.
+//
+// A spreadsheet that splits at another separator than ours does not see our quotes. So
+// the same is done after each semicolon, tab and line break within a cell, and in TSV
+// after each comma.
 package sheet
 
 import (
@@ -45,9 +49,12 @@ func (w *Writer) Flush() error {
 
 // AppendCell appends cell to row, defused and quoted as needed.
 func AppendCell(row []byte, cell string, separator byte) []byte {
-	if isFormula(cell) {
-		cell = "'" + cell
-	}
+	cell = rewriteFormulas(cell, func(formula string, afterComma bool) string {
+		if afterComma && separator == ',' && formula[0] != '\'' {
+			return formula // the quotes hold
+		}
+		return "'" + formula
+	})
 	if !needsQuotes(cell, separator) {
 		return append(row, cell...)
 	}
@@ -58,10 +65,36 @@ func AppendCell(row []byte, cell string, separator byte) []byte {
 
 // Restore returns the text that was defused to give cell.
 func Restore(cell string) string {
-	if cell != "" && cell[0] == '\'' && isFormula(cell) {
-		return cell[1:]
+	if strings.IndexByte(cell, '\'') < 0 {
+		return cell
 	}
-	return cell
+	return rewriteFormulas(cell, func(formula string, _ bool) string { return strings.TrimPrefix(formula, "'") })
+}
+
+// breaks are where some spreadsheet begins a new cell.
+const breaks = ",;\t\r\n"
+
+// rewriteFormulas changes the start of each part of a cell that could be taken for a formula.
+func rewriteFormulas(cell string, rewrite func(formula string, afterComma bool) string) string {
+	if !strings.ContainsAny(cell, formulaSigns) {
+		return cell
+	}
+	var rewritten strings.Builder
+	for start := 0; start < len(cell); {
+		part, end := cell[start:], len(cell)
+		if at := strings.IndexAny(part, breaks); at >= 0 {
+			part, end = part[:at], start+at+1
+		}
+		text := cell[start:end]
+		if start == 0 && isFormula(cell) {
+			text = rewrite(text, false)
+		} else if start > 0 && isFormula(strings.TrimLeft(part, `"' `)) {
+			text = rewrite(text, cell[start-1] == ',')
+		}
+		rewritten.WriteString(text)
+		start = end
+	}
+	return rewritten.String()
 }
 
 // IsComment reports whether a line that starts with text is a comment: # or %,
@@ -71,12 +104,14 @@ func IsComment(text string) bool {
 		(len(text) == 1 || text[1] == ' ' || text[1] == '\r' || text[1] == '\n')
 }
 
+const formulaSigns = "=+-@"
+
 var signedNumber = regexp.MustCompile(`^[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 
 // isFormula reports whether cell is a formula, once rid of leading apostrophes and space.
 func isFormula(cell string) bool {
 	cell = strings.TrimLeft(cell, "' \t\r\n")
-	return cell != "" && strings.IndexByte("=+-@", cell[0]) >= 0 && !signedNumber.MatchString(cell)
+	return cell != "" && strings.IndexByte(formulaSigns, cell[0]) >= 0 && !signedNumber.MatchString(cell)
 }
 
 // needsQuotes counts semicolons too, as spreadsheets in many countries split at them.
