@@ -78,7 +78,7 @@ func TestPagesOnAPhone(t *testing.T) {
 	tab := startBrowser(t)
 	pages := map[string]string{
 		"markup":          certificatePage(t, crowded(len(markup), markupName)),
-		"markup in sweep": render(t, report.Sweep, tableSweep()),
+		"markup in sweep": render(t, report.Options{IDs: true}.Sweep, tableSweep()),
 		"long names":      certificatePage(t, crowded(30, longName)),
 	}
 	for name, c := range certificates(t) {

@@ -132,7 +132,7 @@ func render[T any](t *testing.T, write func(io.Writer, T) error, result T) strin
 
 func certificatePage(t *testing.T, c *eigenpair.Certificate) string {
 	t.Helper()
-	return render(t, report.Certificate, c)
+	return render(t, report.Options{IDs: true}.Certificate, c)
 }
 
 var tags = regexp.MustCompile(`(?s)<head>.*</head>|<[^>]*>`)

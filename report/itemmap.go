@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/internal/chart"
@@ -43,7 +44,7 @@ func (p certificatePage) ItemMap() (*itemMap, error) {
 	for i, place := range places {
 		series, title := &unlabelled, name(p.Sample.IDs[i])
 		if label := p.sampleLabel(i); label != "" {
-			series, title = &others, title+": "+name(label)
+			series, title = &others, strings.TrimPrefix(title+": ", ": ")+name(label)
 			if rank := p.classRank(label); rank >= 0 {
 				series = &classes[rank]
 			}

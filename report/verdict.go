@@ -9,7 +9,10 @@ import (
 
 // certificatePage gives the templates a certificate's fields, and its parts as methods.
 // A part that the certificate has nothing for is nil or empty.
-type certificatePage struct{ *eigenpair.Certificate }
+type certificatePage struct {
+	*eigenpair.Certificate
+	ShowsIDs bool
+}
 
 // Things is what the certificate is about, in the plural.
 func (p certificatePage) Things() string {

@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"github.com/eigenpair/eigenpair/internal/terminal"
 )
 
 const (
@@ -20,7 +22,8 @@ const (
 
 // Write makes what fill writes the content of path. If anything fails, an earlier file
 // stays as it was. An earlier file's permissions are kept, and so is a symbolic link
-// to it. Devices, named pipes and the process's own output are written through.
+// to it; a read-only one is an error. Devices, named pipes and the process's own output are
+// written through, and a terminal is sent nothing that it would obey.
 //
 // Errors of the file system are a *fs.PathError that names path; fill's own are
 // returned as they are.
@@ -92,8 +95,24 @@ func inspect(path string) (fs.FileInfo, error) {
 		return nil, nil
 	case err == nil && existing.IsDir():
 		return nil, syscall.EISDIR
+	case err == nil && existing.Mode().IsRegular() && standardStream(existing) == nil && isReadOnly(path, existing):
+		return nil, errReadOnly
 	}
 	return existing, err
+}
+
+var errReadOnly = errors.New("the file is read-only")
+
+// isReadOnly matters because a rename asks only for the folder's permission. The mode counts for root too.
+func isReadOnly(path string, existing fs.FileInfo) bool {
+	if existing.Mode()&0o222 == 0 {
+		return true
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err == nil {
+		_ = file.Close() // nothing was written
+	}
+	return errors.Is(err, fs.ErrPermission)
 }
 
 func isSpecial(existing fs.FileInfo) bool {
@@ -125,6 +144,9 @@ func writeThrough(path string, fill func(io.Writer) error) error {
 
 // pour runs fill on a buffer over file. The buffer remembers an error that fill ignores.
 func pour(file *os.File, path string, fill func(io.Writer) error) error {
+	if terminal.Is(file) {
+		return terminal.Write(file, fill)
+	}
 	buffer := bufio.NewWriterSize(namingWriter{file, path}, bufferSize)
 	if err := fill(buffer); err != nil {
 		return err

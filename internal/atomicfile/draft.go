@@ -36,8 +36,8 @@ func Abandon() {
 	}
 }
 
-// newDraft creates a draft beside the file that path leads to, with the permissions of
-// the existing file or, if that is nil, those that the umask allows. The mark goes into its name.
+// newDraft creates a draft beside the file that path leads to. It has the permissions of the existing file or, if that
+// is nil, those that the umask allows; less any that Restrict denies. The mark goes into its name.
 func newDraft(path, mark string, existing fs.FileInfo) (*draft, error) {
 	target, err := followLinks(path)
 	if err != nil {
@@ -47,20 +47,51 @@ func newDraft(path, mark string, existing fs.FileInfo) (*draft, error) {
 	if existing != nil {
 		permissions = existing.Mode().Perm()
 	}
-	folder, _ := filepath.Split(target)
-
-	drafts.Lock()
-	defer drafts.Unlock()
-	file, err := os.OpenFile(folder+draftPrefix+mark+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	readers := allowedReaders()
+	permissions &^= readers.denied
+	d, err := createDraft(path, target, mark, permissions)
 	if err != nil {
 		return nil, err
 	}
+	// A file's group is known only once it exists, and whoever has opened it by then could go on reading.
+	if status, err := d.file.Stat(); err != nil || !readers.admitsGroupOf(status) {
+		d.discard()
+		permissions &^= groupBits
+		if d, err = createDraft(path, target, mark, permissions); err != nil {
+			return nil, err
+		}
+	}
 	if existing != nil {
-		_ = file.Chmod(permissions) // undoes the umask, on file systems that have permissions
+		_ = d.file.Chmod(permissions) // undoes the umask, on file systems that have permissions
+	}
+	return d, nil
+}
+
+func createDraft(path, target, mark string, permissions fs.FileMode) (*draft, error) {
+	folder, _ := filepath.Split(target)
+	name := folder + draftPrefix + mark + rand.Text() + ".tmp"
+	return openDraft(name, path, target, os.O_CREATE|os.O_EXCL, permissions)
+}
+
+// openDraft opens the temporary file of this name for writing, where Abandon can find it.
+func openDraft(name, path, target string, flags int, permissions fs.FileMode) (*draft, error) {
+	drafts.Lock()
+	defer drafts.Unlock()
+	file, err := os.OpenFile(name, os.O_WRONLY|flags, permissions)
+	if err != nil {
+		return nil, err
 	}
 	d := &draft{file, path, target}
 	drafts.open[d] = true
 	return d, nil
+}
+
+// Target returns the path of the file that Write would make or replace, behind any symbolic links.
+func Target(path string) string {
+	if target, err := followLinks(path); err == nil {
+		return target
+	}
+	return path
 }
 
 // followLinks returns the end of the chain of symbolic links from path, which need not

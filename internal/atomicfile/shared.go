@@ -89,13 +89,5 @@ func joinDraft(path, name string) (*draft, error) {
 		return nil, err
 	}
 	folder, _ := filepath.Split(target)
-	drafts.Lock()
-	defer drafts.Unlock()
-	file, err := os.OpenFile(folder+name, os.O_WRONLY, 0)
-	if err != nil {
-		return nil, err
-	}
-	d := &draft{file, path, target}
-	drafts.open[d] = true
-	return d, nil
+	return openDraft(folder+name, path, target, 0, 0)
 }

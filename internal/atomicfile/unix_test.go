@@ -85,3 +85,50 @@ func TestFullDevice(t *testing.T) {
 		t.Errorf("got error %v, want no space left", err)
 	}
 }
+
+// source describes a file of some mode and group.
+type source struct {
+	fs.FileInfo
+	mode  fs.FileMode
+	group uint32
+}
+
+func (s source) Mode() fs.FileMode { return s.mode }
+func (s source) Sys() any          { return &syscall.Stat_t{Gid: s.group} }
+
+func TestRestrictAdmitsOnlyTheReadersOfAllSources(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0o002))
+	status, err := os.Stat(oldFile(t))
+	must(t, err)
+	ours, _ := groupOf(status)
+	for _, c := range []struct {
+		sources []source
+		want    fs.FileMode
+	}{
+		{[]source{{mode: 0o444, group: ours + 1}}, 0o664},
+		{[]source{{mode: 0o644, group: ours}, {mode: 0o640, group: ours}}, 0o660},
+		{[]source{{mode: 0o640, group: ours + 1}}, 0o600},
+		{[]source{{mode: 0o640, group: ours + 1}, {mode: 0o640, group: ours}}, 0o600},
+		{[]source{{mode: 0o600, group: ours}, {mode: 0o666, group: ours}}, 0o600},
+	} {
+		var readers Readers
+		for _, s := range c.sources {
+			readers.Add(s)
+		}
+		replaced := oldFile(t)
+		lift := Restrict(readers)
+		must(t, Write(replaced, text("new")))
+		fresh := oldFile(t)
+		lift()
+		wantMode(t, replaced, c.want)
+		wantMode(t, fresh, c.want)
+	}
+}
+
+func TestAReadOnlyFileIsNotReplaced(t *testing.T) {
+	path := oldFile(t)
+	must(t, os.Chmod(path, 0o444))
+	wantErrorNaming(t, Check(path), path)
+	wantErrorNaming(t, Write(path, text("new")), path)
+	wantContent(t, path, "old")
+}

@@ -6,9 +6,9 @@ import (
 )
 
 type applyCommand struct {
-	Model  string `arg:"" predictor:"file" help:"A model file."`
-	Data   string `arg:"" predictor:"file" help:"New pairs, groups, baskets, text, rows or images: the kind that the model was made from."`
-	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" help:"Where to write the vectors, in any format of export."`
+	Model  string `arg:"" predictor:"file" file:"in" help:"A model file."`
+	Data   string `arg:"" predictor:"file" file:"in" help:"New pairs, groups, baskets, text, rows or images: the kind that the model was made from."`
+	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" file:"vectors" help:"Where to write the vectors, in any format of export."`
 	sideFlag
 	layerFlag
 	dataFlags
@@ -19,9 +19,6 @@ func (applyCommand) Help() string {
 }
 
 func (a *applyCommand) Run(c *console) error {
-	if err := c.checkStream(a.Output, a.Model, a.Data); err != nil {
-		return err
-	}
 	model, err := a.load(a.Model)
 	if err != nil {
 		return err

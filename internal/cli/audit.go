@@ -10,9 +10,9 @@ import (
 )
 
 type auditCommand struct {
-	Vectors  string   `arg:"" predictor:"file" help:"CSV, npy, Parquet or word2vec text, or one of our models."`
-	Pairs    string   `arg:"" optional:"" predictor:"file" help:"The pairs or, with --views, the second view's vectors."`
-	Labels   string   `arg:"" optional:"" predictor:"file" help:"Labels add a probe and a certificate."`
+	Vectors  string   `arg:"" predictor:"file" file:"in" help:"CSV, npy, Parquet or word2vec text, or one of our models."`
+	Pairs    string   `arg:"" optional:"" predictor:"file" file:"in" help:"The pairs or, with --views, the second view's vectors."`
+	Labels   string   `arg:"" optional:"" predictor:"file" file:"in" help:"Labels add a probe and a certificate."`
 	Views    bool     `xor:"graph" help:"The first two files are an encoder's outputs on two views of each datum, row by row. A trained model stands for both."`
 	Teleport *float64 `xor:"graph" placeholder:"P" help:"Teleport of the graph to judge on (default: 0.1)."`
 	layerFlag

@@ -2,24 +2,22 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"strings"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset"
-	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/report"
 )
 
 type certifyCommand struct {
-	Model   string `arg:"" predictor:"file" help:"A model file."`
-	Labels  string `arg:"" optional:"" predictor:"file" help:"Labels for all items give a proof, and for some an estimate."`
-	Report  string `placeholder:"FILE.html" predictor:"file" help:"Write a report with plots."`
+	Model  string `arg:"" predictor:"file" file:"in" help:"A model file."`
+	Labels string `arg:"" optional:"" predictor:"file" file:"in" help:"Labels for all items give a proof, and for some an estimate."`
+	reportFlags
 	Ask     *int   `placeholder:"N" and:"ask" help:"Draw N pairs for you to mark same or different, in place of labels."`
-	Output  string `short:"o" placeholder:"FILE" and:"ask" predictor:"file" help:"The CSV file for those questions."`
-	Answers string `placeholder:"FILE" predictor:"file" help:"That file, filled in."`
-	Data    string `placeholder:"DATA" predictor:"file" help:"The images that the model was trained on, for more views of the labelled ones."`
+	Output  string `short:"o" placeholder:"FILE" and:"ask" predictor:"file" file:"table" help:"The CSV file for those questions."`
+	Answers string `placeholder:"FILE" predictor:"file" file:"in" help:"That file, filled in."`
+	Data    string `placeholder:"DATA" predictor:"file" file:"in" help:"The images that the model was trained on, for more views of the labelled ones."`
 	mpiFlag
 	sideFlag
 	layerFlag
@@ -32,7 +30,7 @@ func (certifyCommand) Help() string {
 }
 
 func (k *certifyCommand) Run(c *console) error {
-	if err := k.join(c); err != nil {
+	if err := k.checkReport(); err != nil {
 		return err
 	}
 	if k.Ask != nil {
@@ -69,9 +67,6 @@ func (k *certifyCommand) ask(c *console) error {
 	if k.Labels != "" || k.Answers != "" || k.Report != "" {
 		return usage("--ask only writes questions: leave out the labels, --answers and --report")
 	}
-	if err := c.world.Lead(func() error { return c.checkTable(k.Output, k.Model) }); err != nil {
-		return err
-	}
 	model, err := k.loadShare(c)
 	if err != nil {
 		return err
@@ -90,9 +85,6 @@ func (k *certifyCommand) ask(c *console) error {
 }
 
 func (k *certifyCommand) certify(c *console) (*eigenpair.Certificate, error) {
-	if err := c.world.Lead(func() error { return checkOutput(k.Report, k.Model, k.Labels, k.Answers, k.Data) }); err != nil {
-		return nil, err
-	}
 	model, err := k.loadShare(c)
 	if err != nil {
 		return nil, err
@@ -116,8 +108,8 @@ func (k *certifyCommand) certify(c *console) (*eigenpair.Certificate, error) {
 		return nil, err
 	}
 	c.notes(certificate.Notes...)
-	if k.Report != "" && c.world.Leads() {
-		err = atomicfile.Write(k.Report, func(w io.Writer) error { return report.Certificate(w, certificate) })
+	if c.world.Leads() {
+		err = writeReport(k.reportFlags, report.Options.Certificate, certificate)
 	}
 	return certificate, err
 }

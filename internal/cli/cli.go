@@ -9,9 +9,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -81,9 +83,6 @@ func (c *console) outcome(err error) (code int, explain func()) {
 	if errors.Is(err, ranks.ErrElsewhere) {
 		return exitFailure, nil
 	}
-	if _, stalled := errors.AsType[*eigen.ConvergenceError](err); stalled {
-		err = fmt.Errorf("%w; a --tolerance above that can be met", err)
-	}
 	explain = func() { fmt.Fprintf(c.stderr, "eigenpair: %s\n", terminal.Printable(withFlags(err.Error()))) }
 	if _, bad := errors.AsType[*eigenpair.InputError](err); bad {
 		return exitBadInput, explain
@@ -97,6 +96,7 @@ func (c *console) run(args []string) error {
 	parser := kong.Must(&line, kong.Name("eigenpair"), kong.Writers(c.stdout, c.stderr), kong.Exit(func(int) { finished = true }),
 		kong.Description(`Embeddings from "these two things go together", classifiers from a few labels, and a bound on how wrong they can be.`+
 			"\n\nExample:\n\n\teigenpair demo"),
+		kong.KindMapper(reflect.Int, kong.MapperFunc(decimal)), kong.KindMapper(reflect.Uint64, kong.MapperFunc(decimal)),
 		kong.Vars{"version": version()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))
 	if kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*"))); finished {
 		return nil
@@ -129,7 +129,52 @@ func (c *console) run(args []string) error {
 	}
 	c.globals = line.globals
 	defer c.endProgress()
-	return parsed.Run(c)
+	return c.runCommand(parsed)
+}
+
+// runCommand runs a parsed command, once it is sure that its outputs lose nothing and show nothing to new readers.
+func (c *console) runCommand(parsed *kong.Context) error {
+	command := parsed.Selected()
+	if ranked, ok := command.Target.Interface().(joiner); ok {
+		if err := ranked.join(c); err != nil {
+			return err
+		}
+	}
+	readers, err := c.protect(filesOf(command))
+	if err != nil {
+		return err
+	}
+	lift := atomicfile.Restrict(readers)
+	defer lift()
+
+	err = parsed.Run(c)
+	_, stalled := errors.AsType[*eigen.ConvergenceError](err)
+	if stalled && slices.ContainsFunc(command.Flags, func(f *kong.Flag) bool { return f.Name == "tolerance" }) {
+		return fmt.Errorf("%w; a --tolerance above that can be met", err)
+	}
+	return err
+}
+
+// decimal reads a whole number in base 10, where kong would take 010 for octal.
+func decimal(ctx *kong.DecodeContext, target reflect.Value) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("number", &text); err != nil {
+		return err
+	}
+	if target.CanUint() {
+		n, err := strconv.ParseUint(text, 10, 64)
+		if err != nil {
+			return fmt.Errorf("expected a whole number from 0, but got %q", text)
+		}
+		target.SetUint(n)
+		return nil
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		return fmt.Errorf("expected a whole number, but got %q", text)
+	}
+	target.SetInt(int64(n))
+	return nil
 }
 
 // isEmpty reports whether an argument is "" or of the form --flag=.
@@ -155,10 +200,18 @@ func usage(format string, args ...any) error {
 func (c *console) exitOnSignal() (stop func()) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
-		for range signals {
+		saving := false
+		for received := range signals {
 			if cancel := c.onInterrupt.Swap(nil); cancel != nil {
 				(*cancel)()
+				saving = true
+				continue
+			}
+			if saving && received == syscall.SIGHUP { // a closed terminal sends one, and its shell another
 				continue
 			}
 			if atomicfile.Abandon(); !c.follows.Load() {

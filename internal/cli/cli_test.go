@@ -101,7 +101,7 @@ func TestBadUsageExitsWith2AndChangesNothing(t *testing.T) {
 		"export model -o out.xyz":                        "use .csv",
 		"export model -o out.csv --on groups":            "has no groups",
 		"apply model triangles.tsv -o out.csv":           "nothing is new",
-		"demo -o .":                                      "would replace train.csv",
+		"demo -o .":                                      "train.csv is not as the demo wrote it",
 	} {
 		stdout, stderr := exits(t, 2, line)
 		if wantWords(t, stderr, words); stdout != "" || listing() != before {

@@ -8,9 +8,9 @@ import (
 )
 
 type clusterCommand struct {
-	Model  string `arg:"" predictor:"file" help:"A model file."`
+	Model  string `arg:"" predictor:"file" file:"in" help:"A model file."`
 	N      int    `short:"n" name:"count" required:"" placeholder:"N" help:"The number of clusters; certify suggests some."`
-	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" help:"Write id,cluster,conductance as CSV."`
+	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" file:"table" help:"Write id,cluster,conductance as CSV."`
 	sideFlag
 	layerFlag
 }
@@ -20,9 +20,6 @@ func (clusterCommand) Help() string {
 }
 
 func (k *clusterCommand) Run(c *console) error {
-	if err := c.checkTable(k.Output, k.Model); err != nil {
-		return err
-	}
 	model, err := k.load(k.Model)
 	if err != nil {
 		return err
@@ -32,8 +29,7 @@ func (k *clusterCommand) Run(c *console) error {
 		return err
 	}
 	c.notes(result.Notes...)
-	err = c.writeTable(k.Output, func(w *sheet.Writer) {
-		w.Row("id", "cluster", "conductance")
+	err = c.writeTable(k.Output, clusterColumns, func(w *sheet.Writer) {
 		for i, id := range result.IDs {
 			w.Row(id, strconv.Itoa(result.Of[i]), cell(result.Clusters[result.Of[i]].Conductance))
 		}

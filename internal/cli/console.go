@@ -55,7 +55,11 @@ func (c *console) note(note string) { c.notes(note) }
 func (c *console) show(result any, describe func(p *page)) error {
 	c.endProgress()
 	if c.JSON {
-		return json.NewEncoder(c.stdout).Encode(result)
+		text, err := json.Marshal(result)
+		if err == nil {
+			_, err = fmt.Fprintln(c.stdout, terminal.PrintableJSON(string(text)))
+		}
+		return err
 	}
 	var text bytes.Buffer
 	p := &page{tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}

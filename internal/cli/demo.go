@@ -5,6 +5,8 @@ import (
 	"compress/gzip"
 	_ "embed"
 	"encoding/csv"
+	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/random"
-	"github.com/eigenpair/eigenpair/internal/sheet"
 )
 
 // digits holds the rows id, x0 … x63, label. They are the test part of "Optical Recognition
@@ -26,15 +28,12 @@ var digits []byte
 const demoLabelsPerClass = 10
 
 type demoCommand struct {
-	Output string `short:"o" default:"eigenpair-demo" placeholder:"FOLDER" predictor:"file" help:"Where to leave the files (default: eigenpair-demo)."`
+	Output string `short:"o" default:"eigenpair-demo" placeholder:"FOLDER" predictor:"file" file:"folder" help:"Where to leave the files (default: eigenpair-demo)."`
 }
 
 func (demoCommand) Help() string { return "Example:\n\n\teigenpair demo -o tour" }
 
 func (d *demoCommand) Run(c *console) error {
-	if err := d.makeFolder(); err != nil {
-		return err
-	}
 	if err := d.writeInputs(c); err != nil {
 		return err
 	}
@@ -49,7 +48,7 @@ func (d *demoCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	certify := certifyCommand{Model: embed.Output, Labels: d.path("labels.csv"), Report: d.path("report.html")}
+	certify := certifyCommand{Model: embed.Output, Labels: d.path("labels.csv"), reportFlags: reportFlags{Report: d.path("report.html")}}
 	certificate, err := certify.certify(c)
 	if err != nil {
 		return err
@@ -79,55 +78,74 @@ func (d *demoCommand) Run(c *console) error {
 
 func (d *demoCommand) path(name string) string { return filepath.Join(d.Output, name) }
 
-// makeFolder refuses a folder in which the demo would replace files that are not an earlier demo's.
-func (d *demoCommand) makeFolder() error {
-	exists := func(name string) bool {
-		_, err := os.Stat(d.path(name))
-		return err == nil
+// writeInputs makes the folder and its tables, once it is sure that the demo replaces only an earlier demo's files.
+func (d *demoCommand) writeInputs(c *console) error {
+	inputs, err := demoInputs(c.Seed)
+	if err != nil {
+		return err
 	}
-	names := []string{"digits.csv", "labels.csv", "train.csv", "test.csv", "predictions.csv", "report.html"}
-	if taken := slices.IndexFunc(names, exists); taken >= 0 && !exists("digits.model") {
-		return usage("the demo would replace %s: choose another folder with -o", d.path(names[taken]))
+	earlier, err := demoInputs(earlierInfo(d.path("digits.model")).Seed)
+	if err != nil {
+		return err
+	}
+	outputs := []output{
+		{path: d.path("digits.model"), format: modelFormat},
+		{path: d.path("predictions.csv"), format: tableFormat},
+		{path: d.path("report.html"), format: reportFormat},
+	}
+	var writes []atomicfile.File
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		isUnchanged := func(file *os.File) bool {
+			content, err := io.ReadAll(io.LimitReader(file, 1<<20))
+			return err == nil && (bytes.Equal(content, inputs[name]) || bytes.Equal(content, earlier[name]))
+		}
+		table := &format{name: "a table", differs: unless(isUnchanged, "as the demo wrote it")}
+		outputs = append(outputs, output{path: d.path(name), format: table})
+		writes = append(writes, atomicfile.File{Path: d.path(name), Fill: func(w io.Writer) error {
+			_, err := w.Write(inputs[name])
+			return err
+		}})
 	}
 	if err := os.MkdirAll(d.Output, 0o777); err != nil {
 		return usage("%v", err)
 	}
-	return nil
+	if err := c.checkOutputs(outputs, nil); err != nil {
+		return err
+	}
+	return atomicfile.WriteAll(writes...)
 }
 
-// writeInputs writes the table, and its labels: all, a random few of each class, and the rest.
-func (d *demoCommand) writeInputs(c *console) error {
+// demoInputs returns, by name, the table and its labels: all, a random few of each class, and the rest.
+func demoInputs(seed uint64) (map[string][]byte, error) {
 	unzipped, err := gzip.NewReader(bytes.NewReader(digits))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	rows, err := csv.NewReader(unzipped).ReadAll()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	files := map[string][][]string{}
+	files := map[string][]byte{}
+	add := func(name string, cells ...string) {
+		files[name] = append(files[name], strings.Join(cells, ",")+"\n"...)
+	}
+	last := len(rows[0]) - 1
 	for _, row := range rows {
-		files["digits.csv"] = append(files["digits.csv"], row[:len(row)-1])
-		files["labels.csv"] = append(files["labels.csv"], []string{row[0], row[len(row)-1]})
+		add("digits.csv", row[:last]...)
+		add("labels.csv", row[0], row[last])
 	}
-	header, labels, seen := files["labels.csv"][0], files["labels.csv"][1:], map[string]int{}
-	files["train.csv"], files["test.csv"] = [][]string{header}, [][]string{header}
-	for _, i := range random.NewKey(c.Seed, "demo").Stream().Perm(len(labels)) {
-		name := "test.csv"
-		if seen[labels[i][1]]++; seen[labels[i][1]] <= demoLabelsPerClass {
-			name = "train.csv"
-		}
-		files[name] = append(files[name], labels[i])
-	}
-	for name, rows := range files {
-		err := c.writeTable(d.path(name), func(w *sheet.Writer) {
-			for _, row := range rows {
-				w.Row(row...)
-			}
-		})
-		if err != nil {
-			return err
+	header, rows := rows[0], rows[1:]
+	add("train.csv", header[0], header[last])
+	add("test.csv", header[0], header[last])
+	seen := map[string]int{}
+	for _, i := range random.NewKey(seed, "demo").Stream().Perm(len(rows)) {
+		id, label := rows[i][0], rows[i][last]
+		seen[label]++
+		if seen[label] <= demoLabelsPerClass {
+			add("train.csv", id, label)
+		} else {
+			add("test.csv", id, label)
 		}
 	}
-	return nil
+	return files, nil
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/eigenpair/eigenpair"
@@ -10,13 +11,13 @@ import (
 )
 
 type embedCommand struct {
-	File   string `arg:"" predictor:"file" help:"The input, or - for standard input."`
-	Output string `short:"o" required:"" placeholder:"MODEL" predictor:"file" help:"The model file to write."`
+	File   string `arg:"" predictor:"file" file:"in" help:"The input, or - for standard input."`
+	Output string `short:"o" required:"" placeholder:"MODEL" predictor:"file" file:"model" updates:"align" help:"The model file to write."`
 	kindFlag
 	K           *int     `short:"k" name:"dimensions" placeholder:"N" help:"Columns of the embedding (default: 64)."`
 	Teleport    *float64 `placeholder:"P" help:"Share of pairs drawn at random, which keeps small components from using up columns (default: 0.1)."`
 	Tolerance   *float64 `placeholder:"T" help:"Largest residual of an eigenvector (default: 1e-4)."`
-	Align       string   `placeholder:"MODEL" predictor:"file" help:"Turn exported vectors to match an earlier model's."`
+	Align       string   `placeholder:"MODEL" predictor:"file" file:"in" help:"Turn exported vectors to match an earlier model's."`
 	Neighbors   *int     `placeholder:"N" help:"Nearest rows that a table's row is paired with (default: 10)."`
 	Noise       *float64 `placeholder:"SIGMA" help:"Pair two noisy views of a row or an image, in place of nearest rows: the deviation of Gaussian noise on each number. Pixels run from 0 to 1."`
 	Views       *int     `placeholder:"M" help:"Noisy views to draw of each row (default: 8)."`
@@ -63,7 +64,7 @@ func (e *embedCommand) Run(c *console) error {
 }
 
 func (e *embedCommand) embed(c *console) (*embedResult, error) {
-	if err := e.joinJob(c); err != nil {
+	if err := e.prepareJob(c); err != nil {
 		return nil, err
 	}
 	result, last := &embedResult{}, time.Now()
@@ -84,6 +85,7 @@ func (e *embedCommand) embed(c *console) (*embedResult, error) {
 	lap(&result.Seconds.Solve)
 	result.Info = model.Info()
 	c.endProgress()
+	result.Notes = append(slices.Clip(result.Notes), droppedClassifier(e.Output)...)
 	c.notes(result.Notes...)
 	err = model.Save(e.Output)
 	if lap(&result.Seconds.Write); err != nil || !e.MPI {
@@ -96,20 +98,25 @@ func (e *embedCommand) embed(c *console) (*embedResult, error) {
 	return result, c.removeCheckpoint(c.job.Checkpoint)
 }
 
-// joinJob joins the other ranks, under --mpi.
-func (e *embedCommand) joinJob(c *console) error {
+func (e *embedCommand) checkpointPath() string { return onlyIf(e.MPI, e.Output+".checkpoint") }
+
+// prepareJob sets up the work of the ranks, under --mpi.
+func (e *embedCommand) prepareJob(c *console) error {
 	if !e.MPI && e.CheckpointEvery != nil {
 		return usage("--checkpoint-every applies only to --mpi")
 	}
-	if err := e.join(c); err != nil || !e.MPI {
-		return err
+	if !e.MPI {
+		return nil
 	}
 	if e.As == eigenpair.KindTable || e.Noise != nil || e.Views != nil || e.Align != "" {
 		return usage("--mpi does not go with --as table, --noise or --align")
 	}
-	c.job.Checkpoint = e.Output + ".checkpoint"
+	c.job.Checkpoint = e.checkpointPath()
 	c.job.CheckpointEvery = *cmp.Or(e.CheckpointEvery, new(5*time.Minute))
-	return c.checkSharedOutput(c.job.Checkpoint, e.File)
+	if err := c.checkShared(e.Output); err != nil {
+		return err
+	}
+	return c.checkShared(c.job.Checkpoint)
 }
 
 // embedOptions checks what it can before the input, which may be long, is read.
@@ -117,7 +124,7 @@ func (e *embedCommand) embedOptions(c *console) (options eigenpair.EmbedOptions,
 	options = eigenpair.EmbedOptions{Teleport: e.Teleport, Standardize: e.Standardize, Seed: c.Seed, Progress: c.progress, Job: c.job}
 	for _, err := range []error{
 		positive("-k", e.K, &options.K), positive("--tolerance", e.Tolerance, &options.Tolerance),
-		positive("--neighbors", e.Neighbors, &options.Neighbors), c.checkSharedOutput(e.Output, e.File),
+		positive("--neighbors", e.Neighbors, &options.Neighbors),
 		positive("--noise", e.Noise, &options.Noise), positive("--views", e.Views, &options.Views),
 	} {
 		if err != nil {

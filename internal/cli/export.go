@@ -11,8 +11,8 @@ import (
 )
 
 type exportCommand struct {
-	Model  string `arg:"" predictor:"file" help:"A model file."`
-	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" help:"By extension: .csv, .tsv, .npy, .parquet, .vec (word2vec text) or, for a trained encoder, .onnx; - is CSV on standard output."`
+	Model  string `arg:"" predictor:"file" file:"in" help:"A model file."`
+	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" file:"vectors" help:"By extension: .csv, .tsv, .npy, .parquet, .vec (word2vec text) or, for a trained encoder, .onnx; - is CSV on standard output."`
 	Unit   bool   `help:"Write the unit vectors that similar compares, in place of the minimiser."`
 	sideFlag
 	layerFlag
@@ -23,9 +23,6 @@ func (exportCommand) Help() string {
 }
 
 func (e *exportCommand) Run(c *console) error {
-	if err := c.checkStream(e.Output, e.Model); err != nil {
-		return err
-	}
 	model, err := e.load(e.Model)
 	if err != nil {
 		return err

@@ -36,14 +36,14 @@ func withEarlierOutputs(t *testing.T) (wantIntact func()) {
 	}
 	inFolder(t, map[string]string{"ring.csv": ring.String()})
 	exits(t, 0, "embed ring.csv -k 9 -o model")
-	names := []string{"out", "out.csv", "out.npy", "out.ids.csv", "out.parquet"}
-	for _, name := range names {
-		write(t, name, "earlier")
+	for _, line := range []string{"embed triangles.tsv -o out", "export out -o out.csv", "export out -o out.npy", "export out -o out.parquet"} {
+		exits(t, 0, line)
 	}
+	earlier := contents(t)
 	return func() {
 		t.Helper()
-		for _, name := range names {
-			if contentOf(t, name) != "earlier" {
+		for name, content := range earlier {
+			if contentOf(t, name) != content {
 				t.Errorf("%s was changed", name)
 			}
 		}
@@ -67,13 +67,16 @@ func TestAFullDiskLeavesEarlierOutput(t *testing.T) {
 // pipe for the ids, and more of them than it holds, the program stays in mid-write.
 func TestASignalInMidWriteLeavesEarlierOutput(t *testing.T) {
 	long := strings.Repeat("x", 2<<20)
-	inFolder(t, map[string]string{"long.csv": "source,target\na," + long + "\n", "out.npy": "earlier"})
+	inFolder(t, map[string]string{"long.csv": "source,target\na," + long + "\n"})
+	exits(t, 0, "embed triangles.tsv -o model")
+	exits(t, 0, "export model -o out.npy")
+	earlier := contentOf(t, "out.npy")
 	exits(t, 0, "embed long.csv -o model")
-	if err := syscall.Mkfifo("out.ids.csv", 0o600); err != nil {
+	if err := errors.Join(os.Remove("out.ids.csv"), syscall.Mkfifo("out.ids.csv", 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	before := listing()
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL} {
 		export := process(t, "export model -o out.npy")
 		pipe, err := os.OpenFile("out.ids.csv", os.O_RDWR, 0)
 		if err == nil {
@@ -88,7 +91,7 @@ func TestASignalInMidWriteLeavesEarlierOutput(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := export.Wait(); err == nil || pipe.Close() != nil || contentOf(t, "out.npy") != "earlier" {
+		if err := export.Wait(); err == nil || pipe.Close() != nil || contentOf(t, "out.npy") != earlier {
 			t.Errorf("%v: the export ended with %v, and must leave the earlier array", signal, err)
 		}
 		if signal != syscall.SIGKILL && (export.ProcessState.ExitCode() != 1 || listing() != before) {
@@ -156,7 +159,7 @@ func onTerminal(t *testing.T, command *exec.Cmd) string {
 func TestTablesOnATerminalSpellOutControlCharacters(t *testing.T) {
 	inFolder(t, awkwardFiles)
 	exits(t, 0, "embed controls.csv -o model")
-	for _, line := range []string{"export model -o -", "similar model --all -o -"} {
+	for _, line := range []string{"export model -o -", "similar model --all -o -", "similar model --all -o /dev/stdout"} {
 		wantWords(t, onTerminal(t, process(t, line)), `\x1b[2Jb`)
 	}
 }

@@ -3,6 +3,7 @@ package cli_test
 import (
 	"bytes"
 	"encoding/json"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -65,6 +66,26 @@ func contentOf(t *testing.T, name string) string {
 func listing() string {
 	names, _ := filepath.Glob("*") // the pattern is valid
 	return strings.Join(names, " ")
+}
+
+// contents returns what each regular file in the folder or below it holds.
+func contents(t *testing.T) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	must(t, filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			files[path] = contentOf(t, path)
+		}
+		return err
+	}))
+	return files
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 // exits runs a command line, split at spaces, and checks its exit code.

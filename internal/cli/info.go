@@ -7,7 +7,7 @@ import (
 )
 
 type infoCommand struct {
-	Model string `arg:"" predictor:"file" help:"A model file."`
+	Model string `arg:"" predictor:"file" file:"in" help:"A model file."`
 }
 
 func (infoCommand) Help() string { return "Example:\n\n\teigenpair info papers.model" }

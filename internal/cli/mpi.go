@@ -23,6 +23,11 @@ type mpiFlag struct {
 	MPI bool `name:"mpi" help:"Share the work among the ranks that mpirun or srun starts."`
 }
 
+// A joiner is a command that has an mpiFlag.
+type joiner interface {
+	join(c *console) error
+}
+
 var threadsFlag = regexp.MustCompile(` --threads[ =]\d+`)
 
 // join makes this process a rank, if the flag asks for that. Only the leader prints.
@@ -57,11 +62,8 @@ func (f mpiFlag) join(c *console) (err error) {
 	return nil
 }
 
-// checkSharedOutput is checkOutput for a file that all ranks write, if there are ranks.
-func (c *console) checkSharedOutput(path string, inputs ...string) error {
-	if err := c.world.Lead(func() error { return checkOutput(path, inputs...) }); err != nil || c.world == nil {
-		return err
-	}
+// checkShared refuses an output that not all ranks can write.
+func (c *console) checkShared(path string) error {
 	err := atomicfile.CheckShared(c.world, path)
 	if err != nil && !errors.Is(err, ranks.ErrElsewhere) {
 		return usage("%v", err)

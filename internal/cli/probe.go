@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 
 	"github.com/eigenpair/eigenpair"
@@ -15,17 +14,17 @@ import (
 const shownClasses = 20
 
 type probeCommand struct {
-	Model       string `arg:"" predictor:"file" help:"A model file."`
-	Labels      string `arg:"" predictor:"file" help:"Rows of an id and its class, to learn from; or a folder of images with a sub-folder for each class."`
-	Test        string `placeholder:"LABELS" predictor:"file" help:"Other labels to score on (default: nested cross-validation)."`
-	TestData    string `placeholder:"DATA" predictor:"file" help:"New data, as apply takes it, whose ids the test names. A folder of classes is its own test."`
+	Model       string `arg:"" predictor:"file" file:"in" help:"A model file."`
+	Labels      string `arg:"" predictor:"file" file:"in" help:"Rows of an id and its class, to learn from; or a folder of images with a sub-folder for each class."`
+	Test        string `placeholder:"LABELS" predictor:"file" file:"in" help:"Other labels to score on (default: nested cross-validation)."`
+	TestData    string `placeholder:"DATA" predictor:"file" file:"in" help:"New data, as apply takes it, whose ids the test names. A folder of classes is its own test."`
 	Ensemble    *int   `placeholder:"N" help:"For a trained model, average over N views or, with pairs, over N items of a walk (default: 1, or 4)."`
-	Data        string `placeholder:"DATA" predictor:"file" help:"The images that the model was trained on, for --ensemble."`
-	Predictions string `placeholder:"FILE" predictor:"file" help:"Write every item's label and confidence as CSV."`
+	Data        string `placeholder:"DATA" predictor:"file" file:"in" help:"The images that the model was trained on, for --ensemble."`
+	Predictions string `placeholder:"FILE" predictor:"file" file:"table" help:"Write every item's label and confidence as CSV."`
 	Positive    string `placeholder:"CLASS" help:"Sort the predictions by this class's score, as a review queue."`
 	MultiLabel  bool   `help:"Let an id have several classes."`
 	NoSmoothing bool   `help:"Keep the classifier linear, even where the labels of nearby items would help."`
-	Output      string `short:"o" placeholder:"MODEL" predictor:"file" help:"Save a model that includes the classifier."`
+	Output      string `short:"o" placeholder:"MODEL" predictor:"file" file:"model" updates:"model" help:"Save a model that includes the classifier."`
 	sideFlag
 	layerFlag
 	dataFlags
@@ -53,12 +52,8 @@ func (p *probeCommand) Run(c *console) error {
 }
 
 func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
-	if p.Output != "" && filepath.Clean(p.Output) == filepath.Clean(p.Predictions) {
-		return nil, usage("--predictions and -o name the same file")
-	}
-	inputs := []string{p.Model, p.Labels, p.Test, p.TestData, p.Data}
 	options := eigenpair.ProbeOptions{On: p.On, Positive: p.Positive, MultiLabel: p.MultiLabel, NoSmoothing: p.NoSmoothing, Seed: c.Seed, Progress: c.progress}
-	if err := cmp.Or(positive("--ensemble", p.Ensemble, &options.Ensemble), c.checkTable(p.Predictions, inputs...), checkOutput(p.Output, inputs[1:]...)); err != nil {
+	if err := positive("--ensemble", p.Ensemble, &options.Ensemble); err != nil {
 		return nil, err
 	}
 	model, err := p.load(p.Model)
@@ -87,7 +82,7 @@ func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
 	}
 	c.notes(result.Notes...)
 	if p.Predictions != "" {
-		err = c.writeTable(p.Predictions, func(w *sheet.Writer) { writePredictions(w, result.Predictions, p.Positive != "") })
+		err = p.writePredictions(c, result.Predictions)
 	}
 	if err == nil && p.Output != "" {
 		err = result.Model.Save(p.Output)
@@ -95,19 +90,29 @@ func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
 	return result, err
 }
 
-func writePredictions(w *sheet.Writer, predictions []eigenpair.Prediction, ranked bool) {
-	header := []string{"id", "label", "confidence"}
-	if ranked {
-		header = append(header, "score", "labelled")
+func (p *probeCommand) writePredictions(c *console, predictions []eigenpair.Prediction) error {
+	if p.Positive == "" {
+		return c.writeTable(p.Predictions, predictionColumns, func(w *sheet.Writer) {
+			for _, row := range predictions {
+				w.Row(row.ID, row.Label, cell(row.Confidence))
+			}
+		})
 	}
-	w.Row(header...)
-	for _, p := range predictions {
-		if ranked {
-			w.Row(p.ID, p.Label, cell(p.Confidence), cell(p.Score), strconv.FormatBool(p.Labelled))
-		} else {
-			w.Row(p.ID, p.Label, cell(p.Confidence))
+	return c.writeTable(p.Predictions, queueColumns, func(w *sheet.Writer) {
+		for _, row := range predictions {
+			w.Row(row.ID, row.Label, cell(row.Confidence), cell(row.Score), strconv.FormatBool(row.Labelled))
 		}
+	})
+}
+
+// describeInterval says how far the accuracy may be trusted.
+func describeInterval(r *eigenpair.ProbeResult) string {
+	low, high := r.Interval[0], r.Interval[1]
+	if !low.Known() || !high.Known() {
+		return fmt.Sprintf("of %s like the labelled ones; no interval is claimed for the rest", r.On)
 	}
+	interval := fmt.Sprintf("95%% interval %s to %s, if labels were sampled at random", percent(low), percent(high))
+	return onlyIf(r.Approximate, "approximate ") + interval
 }
 
 func describeProbe(p *page, r *eigenpair.ProbeResult, positive string) {
@@ -116,12 +121,12 @@ func describeProbe(p *page, r *eigenpair.ProbeResult, positive string) {
 		p.line("%s; none is left to score.", learned)
 		return
 	}
-	how, interval := "on "+counted(r.TestSize, "others"), "95% interval"
+	how := "on " + counted(r.TestSize, "others")
 	if r.Approximate {
-		how, interval = counted(r.TestSize, "labels")+" by nested cross-validation", "approximate 95% interval"
+		how = counted(r.TestSize, "labels") + " by nested cross-validation"
 	}
 	p.line("%s; scored %s.", learned, how)
-	p.row("accuracy", percent(r.Accuracy), fmt.Sprintf("%s %s to %s, if labels were sampled at random", interval, percent(r.Interval[0]), percent(r.Interval[1])))
+	p.row("accuracy", percent(r.Accuracy), describeInterval(r))
 	p.row("baseline", percent(r.BaselineAccuracy), "always answering the commonest class")
 	if r.UnknownTest > 0 {
 		p.row("on known ids", percent(r.KnownAccuracy), fmt.Sprintf("without the %d that the model lacks", r.UnknownTest))

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 
@@ -10,11 +9,11 @@ import (
 )
 
 type similarCommand struct {
-	Model  string   `arg:"" predictor:"file" help:"A model file."`
+	Model  string   `arg:"" predictor:"file" file:"in" help:"A model file."`
 	IDs    []string `arg:"" name:"id" optional:"" sep:"none" help:"The ids to look up. Put -- before one that starts with a dash."`
 	N      *int     `short:"n" name:"count" placeholder:"N" help:"Neighbors for each id (default: 10)."`
 	All    bool     `help:"Look up every id; needs -o."`
-	Output string   `short:"o" placeholder:"FILE" predictor:"file" help:"Write id,rank,neighbor,score as CSV."`
+	Output string   `short:"o" placeholder:"FILE" predictor:"file" file:"table" help:"Write id,rank,neighbor,score as CSV."`
 	sideFlag
 	layerFlag
 }
@@ -28,7 +27,7 @@ func (s *similarCommand) Run(c *console) error {
 		return usage("give either ids, or --all with -o FILE")
 	}
 	options := eigenpair.SimilarOptions{On: s.On, Progress: c.progress}
-	if err := cmp.Or(positive("-n", s.N, &options.N), c.checkTable(s.Output, s.Model)); err != nil {
+	if err := positive("-n", s.N, &options.N); err != nil {
 		return err
 	}
 	model, err := s.load(s.Model)
@@ -53,8 +52,7 @@ func (s *similarCommand) Run(c *console) error {
 }
 
 func (s *similarCommand) write(c *console, lists []eigenpair.Neighbors) error {
-	err := c.writeTable(s.Output, func(w *sheet.Writer) {
-		w.Row("id", "rank", "neighbor", "score")
+	err := c.writeTable(s.Output, neighborColumns, func(w *sheet.Writer) {
 		for _, list := range lists {
 			for i, neighbor := range list.Neighbors {
 				w.Row(list.ID, strconv.Itoa(i+1), neighbor.ID, cell(neighbor.Score))

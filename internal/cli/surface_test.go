@@ -173,3 +173,19 @@ func TestPublicSurfaceIsPinned(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryFileFlagSaysWhatIsDoneWithIt(t *testing.T) {
+	for _, command := range kong.Must(&commands{}, kong.Vars{"version": ""}).Model.Children {
+		values := slices.Clone(command.Positional)
+		for _, f := range command.Flags {
+			values = append(values, f.Value)
+		}
+		for _, value := range values {
+			role := value.Tag.Get(fileTag)
+			known := role == inputRole || role == folderRole || outputFormats[role] != nil
+			if known != (value.Tag.Get("predictor") == "file") || value.Name == "output" && (!known || role == inputRole) {
+				t.Errorf("%s of %s has the tag file:%q", value.Name, command.Name, role)
+			}
+		}
+	}
+}

@@ -3,22 +3,20 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/eigenpair/eigenpair"
-	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/report"
 )
 
 type sweepCommand struct {
-	File   string `arg:"" predictor:"file" help:"The input, as for embed."`
-	Labels string `arg:"" optional:"" predictor:"file" help:"Labels to score by (default: held-out pairs)."`
+	File   string `arg:"" predictor:"file" file:"in" help:"The input, as for embed."`
+	Labels string `arg:"" optional:"" predictor:"file" file:"in" help:"Labels to score by (default: held-out pairs)."`
 	kindFlag
 	Noise       []string `placeholder:"SIGMA" help:"Levels of noise to compare for a table or images, such as 0.3,0.6; auto chooses six."`
 	Views       *int     `placeholder:"M" help:"Noisy views to draw of each row (default: 8)."`
 	Standardize bool     `help:"Scale a table's columns to variance 1."`
-	Report      string   `placeholder:"FILE.html" predictor:"file" help:"Write the table with a plot."`
+	reportFlags
 	sideFlag
 	dataFlags
 }
@@ -28,7 +26,7 @@ func (sweepCommand) Help() string {
 }
 
 func (s *sweepCommand) Run(c *console) error {
-	if err := checkOutput(s.Report, s.File, s.Labels); err != nil {
+	if err := s.checkReport(); err != nil {
 		return err
 	}
 	levels, err := parseLevels(s.Noise)
@@ -49,10 +47,8 @@ func (s *sweepCommand) Run(c *console) error {
 		return err
 	}
 	c.notes(result.Notes...)
-	if s.Report != "" {
-		if err := atomicfile.Write(s.Report, func(w io.Writer) error { return report.Sweep(w, result) }); err != nil {
-			return err
-		}
+	if err := writeReport(s.reportFlags, report.Options.Sweep, result); err != nil {
+		return err
 	}
 	return c.show(result, func(p *page) {
 		describeSweep(p, result)

@@ -8,8 +8,6 @@ import (
 	"image/png"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/eigenpair/eigenpair"
@@ -18,8 +16,8 @@ import (
 )
 
 type trainCommand struct {
-	Data    string            `arg:"" predictor:"file" help:"A folder of images, an npy or IDX array of them, or a table."`
-	Output  string            `short:"o" placeholder:"MODEL" predictor:"file" help:"The model file to write. MODEL.checkpoint is kept until then."`
+	Data    string            `arg:"" predictor:"file" file:"in" help:"A folder of images, an npy or IDX array of them, or a table."`
+	Output  string            `short:"o" placeholder:"MODEL" predictor:"file" file:"model" help:"The model file to write. MODEL.checkpoint is kept until then."`
 	Encoder eigenpair.Encoder `enum:",mlp,convnet,resnet18" default:"" placeholder:"NAME" help:"mlp, convnet or resnet18 (default: convnet for images, mlp for a table). It sets the next six defaults."`
 
 	K            *int     `short:"k" name:"dimensions" placeholder:"N" help:"Outputs of the head."`
@@ -29,13 +27,13 @@ type trainCommand struct {
 	Clip         *float64 `placeholder:"R2" help:"Squared radius to which the loss clips outputs; 0 is the theory's loss."`
 	Augment      string   `placeholder:"SPEC" help:"For images a list of crop, flip, jitter, grey, tint, blur, cutout and noise; for a table of swap, mask and noise; each perhaps with =STRENGTH. Or none."`
 
-	Pairs     string   `placeholder:"FILE" predictor:"file" help:"Pairs of ids that go together (default: two views of one sample do)."`
+	Pairs     string   `placeholder:"FILE" predictor:"file" file:"in" help:"Pairs of ids that go together (default: two views of one sample do)."`
 	Teleport  *float64 `placeholder:"P" help:"Share of those pairs drawn at random (default: 0.1)."`
 	Size      *int     `placeholder:"PIXELS" help:"The longer side to which images are scaled (default: their own, up to 64)."`
 	MaxSteps  *int     `placeholder:"N" help:"Stop after this step of the schedule, with a checkpoint for --resume."`
 	Precision string   `enum:"auto,float32,bfloat16" default:"auto" placeholder:"TYPE" help:"Of the products: auto (default), float32 or bfloat16."`
 	Resume    bool     `help:"Go on from MODEL.checkpoint, to the same model as without the break."`
-	Preview   string   `placeholder:"FILE.png" predictor:"file" help:"Draw some images beside their views; without -o, do no more."`
+	Preview   string   `placeholder:"FILE.png" predictor:"file" file:"preview" help:"Draw some images beside their views; without -o, do no more."`
 	mpiFlag
 	dataFlags
 }
@@ -46,9 +44,6 @@ func (trainCommand) Help() string {
 }
 
 func (t *trainCommand) Run(c *console) error {
-	if err := t.join(c); err != nil {
-		return err
-	}
 	options, size, err := t.trainOptions(c)
 	if err := c.world.Agree(err); err != nil {
 		return err
@@ -99,16 +94,36 @@ func (t *trainCommand) trainOptions(c *console) (options eigenpair.TrainOptions,
 		return options, 0, usage("name the model file with -o, or a picture with --preview")
 	case t.MPI && (t.Data == "-" || t.Pairs == "-"):
 		return options, 0, usage("--mpi reads a file that all ranks can open, not a pipe")
-	case t.Preview != "" && (!strings.EqualFold(filepath.Ext(t.Preview), ".png") || filepath.Clean(t.Preview) == filepath.Clean(t.Output)):
-		return options, 0, usage("--preview takes the name of a .png file of its own")
+	case t.Preview != "" && extension(t.Preview) != ".png":
+		return options, 0, usage("--preview takes the name of a .png file")
 	}
-	if status, err := os.Stat(t.Output); t.Output != "" && (err != nil || status.Mode().IsRegular()) { // a device gets none
-		options.Checkpoint = t.Output + ".checkpoint"
-	}
+	options.Checkpoint = t.checkpointPath()
 	return options, size, cmp.Or(
 		positive("-k", t.K, &options.K), positive("--epochs", t.Epochs, &options.Epochs), positive("--batch", t.Batch, &options.Batch),
 		positive("--learning-rate", t.LearningRate, &options.LearningRate), positive("--size", t.Size, &size),
-		checkOutput(t.Output, t.Data, t.Pairs), checkOutput(options.Checkpoint, t.Data, t.Pairs), checkOutput(t.Preview, t.Data, t.Pairs))
+		t.checkFurthest())
+}
+
+// checkpointPath is empty if the model goes to a device or a stream.
+func (t *trainCommand) checkpointPath() string {
+	status, err := os.Stat(t.Output)
+	if t.Output == "" || isStandardOutput(t.Output) || err == nil && !status.Mode().IsRegular() {
+		return ""
+	}
+	return t.Output + ".checkpoint"
+}
+
+// checkFurthest refuses to let a run that --max-steps cuts short replace longer training, unless a checkpoint has that.
+func (t *trainCommand) checkFurthest() error {
+	earlier := earlierInfo(t.Output).Training
+	if t.MaxSteps == nil || earlier == nil || earlier.Steps <= *t.MaxSteps {
+		return nil
+	}
+	if _, err := os.Stat(t.checkpointPath()); err == nil && !earlier.Finished {
+		return nil
+	}
+	return usage("%s was trained for %s, and --max-steps %d would lose that: choose another name, or remove it first",
+		t.Output, counted(earlier.Steps, "steps"), *t.MaxSteps)
 }
 
 func (t *trainCommand) preview(c *console, data eigenpair.Input, options eigenpair.TrainOptions) error {
@@ -146,6 +161,7 @@ func (t *trainCommand) train(c *console, data eigenpair.Input, options eigenpair
 	case err != nil:
 		return nil, err
 	}
+	c.notes(droppedClassifier(t.Output)...)
 	if err := c.world.Lead(func() error { return trained.Model.Save(t.Output) }); err != nil || !trained.Model.Info().Training.Finished {
 		return trained, err
 	}

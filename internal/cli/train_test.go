@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -136,7 +137,7 @@ func TestTrainingResumesAfterAnInterruptAndAKill(t *testing.T) {
 	}
 	inFolder(t, map[string]string{"rows.csv": rowsCSV})
 	const line = "train rows.csv -k 3 --batch 2 --epochs 1000000 --resume -o "
-	for _, signal := range []os.Signal{os.Interrupt, os.Kill} {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGHUP, os.Kill} {
 		var stderr bytes.Buffer
 		training, from := process(t, line+"model"), savedStep()
 		training.Stderr = &stderr
@@ -149,7 +150,7 @@ func TestTrainingResumesAfterAnInterruptAndAKill(t *testing.T) {
 		if err := training.Process.Signal(signal); err != nil || training.Wait() == nil || savedStep() <= from {
 			t.Fatalf("%v: got %v and a checkpoint of step %d (%v)\n%s", signal, training.ProcessState, savedStep(), err, &stderr)
 		}
-		if signal == os.Interrupt {
+		if signal != os.Kill {
 			wantWords(t, stderr.String(), "--resume goes on")
 		}
 	}
@@ -163,9 +164,11 @@ func TestTrainingResumesAfterAnInterruptAndAKill(t *testing.T) {
 }
 
 func TestAHugeLearningRateStopsAndKeepsACheckpoint(t *testing.T) {
-	inFolder(t, map[string]string{"rows.csv": rowsCSV, "model": "earlier"})
+	inFolder(t, map[string]string{"rows.csv": rowsCSV})
+	exits(t, 0, "embed triangles.tsv -o model")
+	earlier := contentOf(t, "model")
 	_, stderr := exits(t, 1, "train rows.csv --learning-rate 1e6 -o model")
-	if wantWords(t, stderr, "diverged", "--learning-rate", "model.checkpoint"); savedStep() < 0 || contentOf(t, "model") != "earlier" {
+	if wantWords(t, stderr, "diverged", "--learning-rate", "model.checkpoint"); savedStep() < 0 || contentOf(t, "model") != earlier {
 		t.Errorf("want a checkpoint and the earlier model, and got the files %s", listing())
 	}
 }

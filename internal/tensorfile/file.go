@@ -167,3 +167,17 @@ func Begins(path string) bool {
 	_, err = io.ReadFull(file, start[:])
 	return errors.Join(err, file.Close()) == nil && string(start[4:]) == "\x00\x00\x00\x00{"
 }
+
+// Peek reports whether this package wrote a file, and returns its metadata unless the header is damaged. It verifies
+// no checksum, so it is quick at any size.
+func Peek(file *os.File) (metadata map[string]string, ours bool) {
+	status, err := file.Stat()
+	if err != nil {
+		return nil, false
+	}
+	if _, err := readLength(file, status.Size()); err != nil {
+		return nil, false
+	}
+	h, _ := readHeader(file, status.Size())
+	return h.metadata, true
+}

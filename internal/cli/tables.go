@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/eigenpair/eigenpair/internal/atomicfile"
+	"github.com/eigenpair/eigenpair/internal/sheet"
+	"github.com/eigenpair/eigenpair/internal/terminal"
+)
+
+// The columns of the tables that commands write.
+var (
+	predictionColumns = []string{"id", "label", "confidence"}
+	queueColumns      = []string{"id", "label", "confidence", "score", "labelled"}
+	clusterColumns    = []string{"id", "cluster", "conductance"}
+	neighborColumns   = []string{"id", "rank", "neighbor", "score"}
+	questionColumns   = []string{"question", "first", "second", "answer"}
+
+	// resultTables can be made again, so one may replace another.
+	resultTables  = [][]string{predictionColumns, queueColumns, clusterColumns, neighborColumns, questionColumns}
+	numberColumns = []string{"confidence", "score", "cluster", "conductance", "rank"}
+	vectorsHeader = regexp.MustCompile(`^id([,\t]f\d+)+([,\t]label[,\t]confidence)?\n$`)
+)
+
+// writeTable writes CSV, or TSV if the name ends so.
+func (c *console) writeTable(path string, columns []string, rows func(w *sheet.Writer)) error {
+	separator := byte(',')
+	if extension(path) == ".tsv" {
+		separator = '\t'
+	}
+	fill := func(out io.Writer) error {
+		w := sheet.NewWriter(out, separator)
+		w.Row(columns...)
+		rows(w)
+		return w.Flush()
+	}
+	if path == standardStream {
+		return terminal.Write(c.table, fill)
+	}
+	return atomicfile.Write(path, fill)
+}
+
+// cell spells a score for a table.
+func cell[T ~float32 | ~float64](value T) string {
+	return strconv.FormatFloat(float64(value), 'g', -1, 32)
+}
+
+func differsFromResults(file *os.File) string { return differsFromTables(file, resultTables) }
+
+func differsFromIDs(file *os.File) string {
+	return differsFromTables(file, [][]string{{"id"}, predictionColumns})
+}
+
+// differsFromTables says why a file is neither vectors nor one of these tables just as it was written, or returns "".
+func differsFromTables(file *os.File, tables [][]string) string {
+	const longestHeader = 1 << 20
+	in := bufio.NewReaderSize(file, longestHeader)
+	header, _ := in.ReadSlice('\n') // one that is cut short matches none
+	if vectorsHeader.Match(header) {
+		return ""
+	}
+	for _, columns := range tables {
+		for _, separator := range ",\t" {
+			if string(header) == strings.Join(columns, string(separator))+"\n" {
+				return findEdit(in, columns, separator)
+			}
+		}
+	}
+	return "is not a table of results as eigenpair wrote it"
+}
+
+// findEdit describes the first sign that a person has worked on the rows, or returns "".
+func findEdit(in io.Reader, columns []string, separator rune) string {
+	rows := csv.NewReader(in)
+	rows.Comma = separator
+	rows.FieldsPerRecord = len(columns)
+	rows.ReuseRecord = true
+	for number := 2; ; number++ {
+		row, err := rows.Read()
+		if errors.Is(err, io.EOF) {
+			return ""
+		}
+		if answer := slices.Index(columns, "answer"); err == nil && answer >= 0 && row[answer] != "" {
+			return "holds answers"
+		}
+		if err != nil || !hasItsNumbers(row, columns) {
+			return fmt.Sprintf("has been edited in row %d", number)
+		}
+	}
+}
+
+func hasItsNumbers(row, columns []string) bool {
+	for i, name := range columns {
+		if !slices.Contains(numberColumns, name) {
+			continue
+		}
+		if _, err := strconv.ParseFloat(row[i], 64); err != nil {
+			return false
+		}
+	}
+	return true
+}
