@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/eigenpair/eigenpair/internal/cli"
+	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/cli"
 )
 
 func main() {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/eigenpair/eigenpair/internal/cli"
+	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/cli"
 )
 
 // asProgram, in the environment, makes the test binary stand in for eigenpair.

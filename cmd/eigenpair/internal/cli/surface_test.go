@@ -132,7 +132,7 @@ func currentSurface(t *testing.T) surface {
 	t.Helper()
 	var s surface
 	s.addCommands(kong.Must(&commands{}, kong.Name("eigenpair"), kong.Vars{"version": ""}).Model.Node)
-	for _, folder := range []string{".", "../..", "../../dataset", "../../eigen", "../../report"} {
+	for _, folder := range []string{".", "../../../..", "../../../../dataset", "../../../../eigen", "../../../../report"} {
 		names, _ := filepath.Glob(filepath.Join(folder, "*.go"))
 		for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
 			file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)

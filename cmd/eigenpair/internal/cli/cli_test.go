@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/eigenpair/eigenpair"
-	"github.com/eigenpair/eigenpair/internal/cli"
+	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/cli"
 )
 
 // everyCommand has a use of each command, in an order that works, with the keys that
