@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/equal"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
@@ -81,6 +82,7 @@ type batch struct {
 	on     *collection
 	ids    []string
 	locate func(i int) (at location, touchesKnown bool)
+	keys   []uint64 // which equal things share; nil if all are distinct
 	notes  []string
 }
 
@@ -191,6 +193,12 @@ func (m *Model) newGroups(groups *Groups) *batch {
 		}
 		return location{vector: m.groupVector(links[i])}, true
 	}}
+	b.keys = make([]uint64, len(links))
+	for g, members := range links {
+		for _, l := range members {
+			b.keys[g] += equal.Term(l.position, float32(l.weight))
+		}
+	}
 	if len(fresh) > 0 {
 		b.note("%d of the %d items in these groups are not in the model, and are left out", len(fresh), len(groups.ItemIDs))
 	}
@@ -225,6 +233,7 @@ func (m *Model) newItemsOfGroups(groups *Groups) *batch {
 // conform returns a table's cells as they would stand in a model's own.
 func (b *batch) conform(e encoding, table *Table) ([]float32, error) {
 	cells, unseen, err := e.conform(table)
+	b.keys = e.keys(cells)
 	if unseen > 0 {
 		b.note("cells that count as missing, since the model has not seen their category: %d", unseen)
 	}

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+	"strconv"
 
 	"github.com/eigenpair/eigenpair/internal/certify"
+	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/random"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/stats"
@@ -50,7 +52,16 @@ func (m *Model) Ask(count int, options AskOptions) ([]Question, error) {
 	}
 	var positions []int
 	for _, pair := range g.Draw(random.NewKey(options.Seed, "ask").Stream(), count) {
-		positions = append(positions, m.memberAt(int(pair[0])), m.memberAt(int(pair[1])))
+		positions = append(positions, int(pair[0]), int(pair[1]))
+	}
+	if m.table != nil {
+		rows, stream := make([][]int, m.vertices()), random.NewKey(options.Seed, "ask among equals").Stream()
+		for row, x := range m.table.vertex {
+			rows[x] = append(rows[x], row)
+		}
+		for i, x := range positions {
+			positions[i] = rows[x][stream.IntN(len(rows[x]))]
+		}
 	}
 	questions, ids := make([]Question, count), m.idsAt(on, positions)
 	for i := range questions {
@@ -119,16 +130,21 @@ func (m *Model) countAnswers(answers []Question, side Side) (*tallyOfAnswers, er
 }
 
 func tallyAnswers(on *collection, questions, answers []Question) (*tallyOfAnswers, error) {
-	asked, given := make(map[string]bool, len(questions)), make(map[string]Answer, len(answers))
+	asked, given := make(map[string]Question, len(questions)), make(map[string]Answer, len(answers))
 	for _, q := range questions {
-		asked[q.Tag] = true
+		asked[q.Tag] = q
 	}
 	for _, answer := range answers {
 		if _, repeated := given[answer.Tag]; repeated {
 			return nil, badInput("the question %.60q is listed twice", answer.Tag)
 		}
-		if !asked[answer.Tag] {
+		q, drawn := asked[answer.Tag]
+		if !drawn {
 			return nil, badInput("the question %.60q is not from the same draw as %q", answer.Tag, questions[0].Tag)
+		}
+		if !sameID(answer.First, q.First) || !sameID(answer.Second, q.Second) {
+			return nil, badInput("the question %.60q is about %.60q and %.60q, but this model draws %.60q and %.60q for it: "+
+				"the ids are not those that were drawn, so run `Ask` again", q.Tag, answer.First, answer.Second, q.First, q.Second)
 		}
 		given[answer.Tag] = answer.Answer
 	}
@@ -144,6 +160,13 @@ func tallyAnswers(on *collection, questions, answers []Question) (*tallyOfAnswer
 	return tally, nil
 }
 
+// sameID allows for a spreadsheet, which may have saved a number in another spelling.
+func sameID(read, drawn string) bool {
+	a, errA := strconv.ParseFloat(read, 64)
+	b, errB := strconv.ParseFloat(drawn, 64)
+	return ident.Clean(read) == ident.Clean(drawn) || errA == nil && errB == nil && a == b
+}
+
 // proveFromAnswers puts the Clopper–Pearson upper limit for the leakage into the bound.
 func (c *certifier) proveFromAnswers(tally *tallyOfAnswers) {
 	different := tally.drawn - tally.same
@@ -151,10 +174,16 @@ func (c *certifier) proveFromAnswers(tally *tallyOfAnswers) {
 	task := certify.AnyTask(limit)
 	c.Evidence, c.Certified, c.Confidence, c.Labelled = Answers, true, answerConfidence, tally.drawn
 	c.Leakage, c.LeakageLimit = Figure(different)/Figure(tally.drawn), Figure(limit)
-	c.PlainBound = Figure(c.span.PlainBound(task))
+	bound := func(spectrum certify.Spectrum) Figure {
+		if c.table != nil && c.vertices() < c.Size {
+			spectrum.Gap = min(spectrum.Gap, 1) // what differs between equal rows is independent across a pair
+		}
+		return Figure(spectrum.PlainBound(task))
+	}
+	c.PlainBound = bound(c.span.Spectrum)
 	c.Bound = min(1, c.PlainBound)
 	for i, spectrum := range c.leading {
-		c.ByK[i].Bound = Figure(spectrum.PlainBound(task))
+		c.ByK[i].Bound = bound(spectrum)
 	}
 	c.Advice = "The bound is of use if it is below the error of always answering the largest class, which answers do not reveal. More answers, or a larger k, lower it."
 	if c.Bound == 1 {
@@ -163,8 +192,5 @@ func (c *certifier) proveFromAnswers(tally *tallyOfAnswers) {
 	}
 	if open := tally.drawn - tally.answered; open > 0 {
 		c.note("%d of the %d questions have no answer, and count as different", open, tally.drawn)
-	}
-	if c.table != nil && c.vertices() < c.Size {
-		c.note("the bound assumes that equal rows have equal labels")
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/certify"
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/equal"
 )
 
 // AuditOptions are the settings of [Audit] and [AuditViews].
@@ -121,6 +122,7 @@ func AuditViews(ctx context.Context, first, second *Vectors, labels []Label, opt
 		return result, nil
 	}
 	data := &Model{info: Info{Kind: KindPairs, Items: n, Tolerance: defaultTolerance}, items: &collection{ids: first.IDs}}
+	data.info.Kind, data.ownKeys = KindImages, equal.Rows(dense.Wrap(n, k, first.Values))
 	return result, result.probe(ctx, data.withVectors(ordered.Features, ordered.Values), labels, options)
 }
 

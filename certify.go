@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/certify"
+	"github.com/eigenpair/eigenpair/internal/diagnose"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/random"
 	"github.com/eigenpair/eigenpair/internal/ranks"
@@ -47,7 +48,7 @@ func (m *Model) Certify(ctx context.Context, labels []Label, options CertifyOpti
 		return nil, badInput("give labels or --answers, not both")
 	case labels != nil:
 		if known, err = m.match(labels, options.On, false); err == nil {
-			c.side, c.Notes = known.on, append(c.Notes, known.unknownNote()...)
+			c.side, c.Notes = known.on, append(c.Notes, known.UnknownNote()...)
 		}
 	case options.Answers != nil:
 		if answers, err = m.countAnswers(options.Answers, options.On); err == nil {
@@ -72,7 +73,7 @@ func (m *Model) Certify(ctx context.Context, labels []Label, options CertifyOpti
 			c.proveFromAnswers(answers)
 		case known == nil:
 			c.Evidence, c.Advice = NoLabels, adviceWithoutLabels
-		case ranks.Total(m.world, len(known.members)) == c.Size:
+		case ranks.Total(m.world, len(known.Members)) == c.Size:
 			c.prove(known)
 		default:
 			errs[0] = c.estimate(known)
@@ -198,15 +199,41 @@ func (c *certifier) prove(known *labelling) {
 	}
 	c.Error, c.UnweightedError = c.errorOf(certify.Witnesses(c.span.Basis, z, []int{c.K})[0].Predictions, known)
 
+	if *c.Vacuous { // the same figure, but for rounding
+		c.BaselineError, c.Bound = c.Error, c.Error
+	}
+
 	symptoms := certify.Symptoms{Task: task, Embedding: slices.Min(certify.HeldOutErrors(witnesses)) + dissent, Pairs: task.Leakage + dissent}
+	if labelled := c.labelled(known); c.table == nil && labelled.HasRepeats() {
+		symptoms.Embedding = labelled.ByWeight(c.info.K).Least()
+	}
 	if tally != nil {
 		symptoms.Pairs = certify.NeighborError(g, tally) + dissent
 		for _, s := range certify.Suspects(g, tally, 20) {
-			id, own := c.idsAt(c.side, []int{c.memberAt(s.Vertex)})[0], known.classes[s.Own]
-			c.Suspects = append(c.Suspects, Suspect{id, own, known.classes[s.Suggested], s.OwnShare, s.SuggestedShare})
+			id, own := c.idsAt(c.side, []int{c.memberAt(s.Vertex)})[0], known.Classes[s.Own]
+			c.Suspects = append(c.Suspects, Suspect{id, own, known.Classes[s.Suggested], s.OwnShare, s.SuggestedShare})
 		}
 	}
 	c.advise(c.complete(symptoms))
+	c.adviseOnLightItems(known, symptoms.Embedding)
+}
+
+func (c *certifier) labelled(known *labelling) diagnose.Labelled {
+	return diagnose.Labelled{Set: known.Set, World: c.world, Vectors: c.side.vectors, Weights: c.side.weights, Keys: known.keys}
+}
+
+// adviseOnLightItems withdraws a verdict of fine that only the heavy items earn.
+func (c *certifier) adviseOnLightItems(known *labelling, byWeight float64) {
+	if c.Diagnosis == nil || *c.Diagnosis != Fine || byWeight > float64(c.BaselineError)/2 {
+		return
+	}
+	byCount := c.labelled(known).ByCount()
+	if byCount.Least() > byCount.Baseline/2 && byCount.Least() > 1.5*byWeight {
+		c.Diagnosis = new(Leaky)
+		c.Advice = fmt.Sprintf("The light %s fail. A probe on these labels errs on about %s of held-out %[1]s by weight, but on %[3]s when each counts once, "+
+			"against %s for the baseline. The bound and the leakage are mostly about the heavy ones. Look for pairs that tell the light ones' classes.",
+			c.On, percent(byWeight), percent(byCount.Least()), percent(byCount.Baseline))
+	}
 }
 
 // setBound records a bound, or the baseline if that is as good to within rounding.
@@ -221,13 +248,13 @@ func (c *certifier) setBound(bound float64) {
 // class Count, and returns the weight of the members that have another.
 func (c *certifier) vertexLabels(known *labelling) (y graph.Labels, dissent float64) {
 	n := c.span.Graph.Size()
-	y, lead := c.span.Graph.Labels(slices.Repeat([]int32{int32(len(known.classes))}, n), len(known.classes)), make([]int32, n)
-	for _, entry := range known.members { // Boyer–Moore majority vote
-		x := c.vertexOf(int(entry.position))
+	y, lead := c.span.Graph.Labels(slices.Repeat([]int32{int32(len(known.Classes))}, n), len(known.Classes)), make([]int32, n)
+	for _, entry := range known.Members { // Boyer–Moore majority vote
+		x := c.vertexOf(int(entry.Position))
 		if lead[x] == 0 {
-			y.Class[x] = entry.class
+			y.Class[x] = entry.Class
 		}
-		if lead[x]--; y.Class[x] == entry.class {
+		if lead[x]--; y.Class[x] == entry.Class {
 			lead[x] += 2
 		}
 	}
@@ -237,13 +264,13 @@ func (c *certifier) vertexLabels(known *labelling) (y graph.Labels, dissent floa
 
 // errorOf scores a class for each vertex against the members' labels.
 func (c *certifier) errorOf(predictions []int32, known *labelling) (weighted, unweighted Figure) {
-	for _, entry := range known.members {
-		if predictions[c.vertexOf(int(entry.position))] != entry.class {
-			weighted += Figure(c.side.weights[entry.position])
+	for _, entry := range known.Members {
+		if predictions[c.vertexOf(int(entry.Position))] != entry.Class {
+			weighted += Figure(c.side.weights[entry.Position])
 			unweighted++
 		}
 	}
-	sums := ranks.Sum(c.world, []Figure{weighted, unweighted, Figure(len(known.members))})
+	sums := ranks.Sum(c.world, []Figure{weighted, unweighted, Figure(len(known.Members))})
 	return sums[0], sums[1] / sums[2]
 }
 
@@ -293,9 +320,9 @@ func (c *certifier) drawSample(known *labelling, seed uint64) {
 		return
 	}
 	labels := make([]string, len(rows))
-	for _, entry := range known.members {
-		if i, sampled := slices.BinarySearch(rows, entry.position); sampled {
-			labels[i] = known.classes[entry.class]
+	for _, entry := range known.Members {
+		if i, sampled := slices.BinarySearch(rows, entry.Position); sampled {
+			labels[i] = known.Classes[entry.Class]
 		}
 	}
 	c.Sample.Labels = slices.Concat(ranks.Collect(c.world, labels)...)

@@ -66,12 +66,12 @@ func (c *encoderCertifier) measure(ctx context.Context, labels []Label) error {
 		return err
 	}
 	c.known, c.Notes, c.Evidence = job.train, append(c.Notes, job.notes...), SomeLabels
-	if len(c.known.members) == c.Size {
+	if len(c.known.Members) == c.Size {
 		c.Evidence = AllLabels
 	}
 	c.classOf = graph.Labels{Class: slices.Repeat([]int32{int32(len(job.classes))}, c.Size), Count: len(job.classes)}
-	for _, entry := range c.known.members {
-		c.classOf.Class[entry.position] = entry.class
+	for _, entry := range c.known.Members {
+		c.classOf.Class[entry.Position] = entry.Class
 	}
 	views, err := c.drawViews(ctx)
 	if err != nil {
@@ -103,6 +103,12 @@ func (c *encoderCertifier) measure(ctx context.Context, labels []Label) error {
 	}
 	c.errorByK()
 	c.adviseOnEncoder()
+	if c.info.Pairs > 0 {
+		c.adviseOnLightItems(c.known, float64(c.Error))
+	}
+	if c.known.differsFromRest(nil) {
+		c.note(notUniform, "labelled", c.On, "")
+	}
 	return nil
 }
 
@@ -128,8 +134,8 @@ func (c *encoderCertifier) drawViews(ctx context.Context) (*viewPairs, error) {
 			return nil, err
 		}
 		key, held := random.NewKey(c.options.Seed, "certified views"), slices.Sorted(slices.Values(items))
-		for _, i := range key.Stream().Perm(len(c.known.members)) {
-			item := c.known.members[i].position
+		for _, i := range key.Stream().Perm(len(c.known.Members)) {
+			item := c.known.Members[i].Position
 			if _, isHeld := slices.BinarySearch(held, item); !isHeld && len(items) < len(held)+keptPairs {
 				items = append(items, item)
 			}
@@ -209,9 +215,9 @@ func (c *encoderCertifier) pairMixing() (mixing dense.Matrix64, pairs int, err e
 		return g.Mixing(c.classOf), c.info.Pairs, nil
 	}
 	shares, total := make([]float64, c.classOf.Count), 0.0
-	for _, entry := range c.known.members {
-		shares[entry.class] += g.Weights()[entry.position]
-		total += g.Weights()[entry.position]
+	for _, entry := range c.known.Members {
+		shares[entry.Class] += g.Weights()[entry.Position]
+		total += g.Weights()[entry.Position]
 	}
 	for a := range shares {
 		shares[a] /= total
@@ -224,19 +230,10 @@ func (c *encoderCertifier) pairMixing() (mixing dense.Matrix64, pairs int, err e
 
 // errorByK finds the leave-one-out error of least squares on the leading eigenfunctions.
 func (c *encoderCertifier) errorByK() {
-	var items []int32
-	var root []float64
-	labelled := graph.Labels{Count: c.classOf.Count}
-	for x, class := range c.classOf.Class {
-		if int(class) < labelled.Count {
-			items, labelled.Class, root = append(items, int32(x)), append(labelled.Class, class), append(root, math.Sqrt(c.side.weights[x]))
-		}
-	}
 	// Least squares needs a few labels for each column.
-	basis := certify.Orthonormalize(nil, selectRows(c.side.vectors, items).ColRange(1, min(c.K, 1+len(items)/2)), root)
-	ks := certify.Ladder(basis.Cols)[1:] // leaving a label out makes the constant alone look perverse
-	for i, heldOut := range certify.HeldOutErrors(certify.Witnesses(basis, labelled, ks)) {
-		c.ByK = append(c.ByK, Truncation{K: ks[i], Gap: noFigure, Bound: noFigure, Error: Figure(heldOut), BoundAtOnePercent: 1})
+	heldOut := c.labelled(c.known).ByWeight(min(c.K, 1+len(c.known.Members)/2))
+	for i := 1; i < len(heldOut.Ks); i++ { // leaving a label out makes the constant alone look perverse
+		c.ByK = append(c.ByK, Truncation{K: heldOut.Ks[i], Gap: noFigure, Bound: noFigure, Error: Figure(heldOut.Errors[i]), BoundAtOnePercent: 1})
 	}
 }
 

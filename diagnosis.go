@@ -15,22 +15,22 @@ const adviceWithoutLabels = "Without labels, the bound depends on how often pair
 
 // describeClasses fills in the leakage, in all and by class, and returns the heaviest class.
 func (c *certifier) describeClasses(known *labelling, task certify.Task, mixing dense.Matrix64) (heaviest int32) {
-	r, total := len(known.classes), 0.0
+	r, total := len(known.Classes), 0.0
 	classes, counts, weights := make([]ClassLeakage, r), make([]int, r), make([]float64, r)
-	for _, entry := range known.members {
-		counts[entry.class]++
-		weights[entry.class] += c.side.weights[entry.position]
-		total += c.side.weights[entry.position]
+	for _, entry := range known.Members {
+		counts[entry.Class]++
+		weights[entry.Class] += c.side.weights[entry.Position]
+		total += c.side.weights[entry.Position]
 	}
 	counts, weights, total = ranks.Sum(c.world, counts), ranks.Sum(c.world, weights), ranks.Total(c.world, total)
 	order := make([]int, len(classes))
 	for a := range classes {
 		class, leaving, most := &classes[a], certify.Leaving(mixing, a), 0.0
-		class.Class, class.Count, class.Weight, order[a] = known.classes[a], counts[a], weights[a]/total, a
+		class.Class, class.Count, class.Weight, order[a] = known.Classes[a], counts[a], weights[a]/total, a
 		class.Leakage, class.ChanceLeakage = Figure(leaving/(leaving+mixing.At(a, a))), 1-class.Weight
 		for b, pairs := range mixing.Row(a) {
 			if b != a && pairs > most {
-				class.MostlyTo, most = known.classes[b], pairs
+				class.MostlyTo, most = known.Classes[b], pairs
 			}
 		}
 	}
@@ -42,7 +42,7 @@ func (c *certifier) describeClasses(known *labelling, task certify.Task, mixing 
 		}
 		c.Classes, c.Mixing = append(c.Classes, classes[a]), append(c.Mixing, row)
 	}
-	c.Labelled, c.Leakage, c.ChanceLeakage = ranks.Total(c.world, len(known.members)), Figure(task.Leakage), Figure(task.Spread)
+	c.Labelled, c.Leakage, c.ChanceLeakage = ranks.Total(c.world, len(known.Members)), Figure(task.Leakage), Figure(task.Spread)
 	c.BaselineError = Figure(c.Classes[0].ChanceLeakage)
 	if c.K < 2*len(classes) {
 		c.note("k is %d, less than twice the %d classes, so the paper's theorem and its rate do not apply; nothing else here needs them", c.K, len(classes))

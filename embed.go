@@ -128,6 +128,9 @@ func newModel(ctx context.Context, input Input, options EmbedOptions) (*Model, e
 	case *Pairs:
 		m.info.Kind, m.items, from.entries = KindPairs, &collection{ids: input.IDs}, input.entries()
 	case *Groups:
+		if input.Kind == KindText {
+			input = withSortedWords(m.world, input)
+		}
 		m.info.Kind, m.items, from.entries = cmp.Or(input.Kind, KindGroups), &collection{ids: input.ItemIDs}, input.entries()
 		m.info.Groups, m.groups = len(input.GroupIDs), &collection{ids: input.GroupIDs}
 	case *Table:

@@ -9,6 +9,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/augment"
 	"github.com/eigenpair/eigenpair/internal/certify"
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/equal"
 	"github.com/eigenpair/eigenpair/internal/nn"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
@@ -207,6 +208,9 @@ func (m *Model) newSamples(ctx context.Context, input Input, progress Progress) 
 	features, err := e.run(ctx, len(b.ids), samples.Plain, progress.of("encoding"))
 	if err != nil {
 		return nil, err
+	}
+	if e.table == nil {
+		b.keys = equal.Rows(features)
 	}
 	vectors := e.vectors(features)
 	probed := vectors

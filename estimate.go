@@ -24,13 +24,12 @@ const (
 
 // estimate fills in the certificate from labels for some members. Nothing in it is proved.
 func (c *certifier) estimate(known *labelling) error {
-	y, dissent := c.vertexLabels(known)
-	var vertices []int32
+	y, _ := c.vertexLabels(known)
 	var root []float64
 	labelled := c.span.Graph.Labels(nil, y.Count)
 	for x, class := range y.Class {
 		if int(class) < y.Count {
-			vertices, labelled.Class = append(vertices, int32(x)), append(labelled.Class, class)
+			labelled.Class = append(labelled.Class, class)
 			root = append(root, math.Sqrt(c.span.Graph.Weights()[x]))
 		}
 	}
@@ -46,9 +45,12 @@ func (c *certifier) estimate(known *labelling) error {
 	c.note("only %d of %d %s have a label, so these figures are estimates, from pairs that hold %.2g%% of the weight; --ask gives a proof from a sample of pairs",
 		c.Labelled, c.Size, c.On, 100*sample.seen)
 
-	basis := certify.Orthonormalize(c.world, selectRows(c.vertexVectors(c.side), vertices).ColRange(1, c.info.K), root)
-	errors := certify.HeldOutErrors(certify.Witnesses(basis, labelled, certify.Ladder(basis.Cols)))
-	least := slices.Min(errors) + dissent/total
+	if c.world == nil && known.differsFromRest(nil) {
+		c.note(notUniform, "labelled", c.On, "")
+	}
+
+	heldOut := c.labelled(known).ByWeight(c.info.K)
+	least, last := heldOut.Least(), len(heldOut.Ks)-1
 	c.PlainError, c.Error = Figure(least), Figure(least)
 	// The pairs with two labelled ends are no independent sample, so this count is rough.
 	pairs := min(c.Labelled, int(math.Ceil(sample.seen*float64(c.info.Pairs))))
@@ -57,8 +59,9 @@ func (c *certifier) estimate(known *labelling) error {
 	} else {
 		low, high := sample.interval(task.Leakage, pairs)
 		c.estimateBound(task, low, high)
-		fewLabels := errors[len(errors)-1] > slices.Min(errors) || basis.Cols < c.K
+		fewLabels := heldOut.Errors[last] > least || heldOut.Ks[last] < c.K
 		c.adviseIfClear(c.complete(certify.Symptoms{Task: task, Embedding: least, Pairs: task.Leakage, FewLabels: fewLabels}), low, high)
+		c.adviseOnLightItems(known, least)
 	}
 	if pairs < pairsPerClass*len(c.Classes) {
 		c.Mixing = nil

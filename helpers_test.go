@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
 func modelToProbe(t *testing.T, input eigenpair.Input, options eigenpair.EmbedOptions) *eigenpair.Model {
@@ -134,4 +135,16 @@ func numberedIDs(prefix string, n int) []string {
 		ids[i] = fmt.Sprint(prefix, i)
 	}
 	return ids
+}
+
+// storedWeights returns the weights of a model's groups or, if it has none, of its items.
+func storedWeights(t *testing.T, model *eigenpair.Model) []float64 {
+	t.Helper()
+	file, _ := saveAndLoad(t, model)
+	name := "weights"
+	if model.Info().Groups > 0 {
+		name = "groups.weights"
+	}
+	weights, _, err := tensorfile.Read[float64](must(tensorfile.Open(bytes.NewReader(file), int64(len(file))))(t), name)
+	return must(weights, err)(t)
 }

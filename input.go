@@ -64,7 +64,8 @@ type Column struct {
 	Categories []string `json:"categories,omitempty"` // nil for a column of numbers
 }
 
-// Label gives an item or a group a class.
+// Label gives an item or a group a class. Labels without an ID go by position: there must be one for
+// each row, image or message, and an empty Class is no label.
 type Label struct {
 	ID, Class string
 }

@@ -21,6 +21,7 @@ type Model struct {
 	alignment     dense.Matrix   // turns exported vectors; empty if there is none
 	probe         *attachedProbe // nil if there is none
 	share
+	ownKeys []uint64 // set where the model stands for vectors of another
 
 	// The large parts that few calls need are loaded, or built, on first use.
 	source func() (*source, error)

@@ -55,7 +55,7 @@ func sweepNoise(ctx context.Context, input Input, labels []Label, options SweepO
 	} else if known, err = base.match(labels, options.On, false); err != nil {
 		return nil, err
 	}
-	if known != nil && len(known.members) < len(base.groups.ids) {
+	if known != nil && len(known.Members) < len(base.groups.ids) {
 		result.Notes = append(result.Notes, "alpha and the leakage need a label for every row")
 	}
 	for i, sigma := range levels {
@@ -120,7 +120,7 @@ func (o SweepOptions) undrawn(input Input) (*Model, error) {
 // noiseLevel describes a solved model. Known may be nil.
 func (m *Model) noiseLevel(known *labelling) NoiseLevel {
 	level := NoiseLevel{Noise: *m.info.Noise, Gap: noFigure, Alpha: noFigure, Leakage: noFigure, eigenvalues: m.info.Eigenvalues}
-	if g, err := m.graphOn(m.groups); err == nil && known != nil && len(known.members) == len(m.groups.ids) {
+	if g, err := m.graphOn(m.groups); err == nil && known != nil && len(known.Members) == len(m.groups.ids) {
 		y, dissent := (&certifier{Model: m, side: m.groups, span: &certify.Span{Graph: g}}).vertexLabels(known)
 		_, alpha := g.BestGuess(y)
 		level.Alpha, level.Leakage = Figure(alpha+dissent), Figure(certify.Leakage(g.Mixing(y)))

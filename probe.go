@@ -38,7 +38,8 @@ type ProbeOptions struct {
 	Progress Progress
 }
 
-// Prediction is a probe's answer for one item or group of its model.
+// Prediction is a probe's answer for one item or group of its model. A label that was learned from
+// is kept, with a confidence of 1.
 type Prediction struct {
 	ID string
 	// Label is the likeliest class or, with MultiLabel, all the predicted ones, likeliest
@@ -67,12 +68,16 @@ func (m *Model) Probe(ctx context.Context, labels []Label, options ProbeOptions)
 		return nil, err
 	}
 	withProbe := *m
-	withProbe.probe = &attachedProbe{side: job.train.on.side, classes: job.train.classes, classifier: classifier, reading: job.reading}
+	withProbe.probe = &attachedProbe{side: job.train.on.side, classes: job.train.Classes, classifier: classifier, reading: job.reading}
 	var figures probe.Figures
 	switch {
 	case options.TestData != nil:
 		figures, err = job.testOnNewData(ctx, &withProbe, options)
 	case options.Test != nil:
+		if figures, err = classifier.Test(ctx, job.problem.Vectors, job.problem.Graph, job.repeated, len(job.classes), job.positive); err != nil {
+			return nil, err
+		}
+		job.noteRepeats(figures)
 		figures, err = classifier.Test(ctx, job.problem.Vectors, job.problem.Graph, job.scored, len(job.classes), job.positive)
 	default:
 		figures, err = trainer.CrossValidate(ctx, job.positive)
@@ -95,6 +100,8 @@ type probeJob struct {
 	reading     reading
 	problem     probe.Problem
 	scored      []probe.Example // the test
+	scoredKeys  []uint64        // of those that have a vector; nil if all are distinct
+	repeated    []probe.Example // those of the test that equal a learned one
 	classes     []string        // the learned ones, then those that only the test has
 	positive    int
 	notes       []string
@@ -108,19 +115,20 @@ func (m *Model) newProbeJob(ctx context.Context, labels []Label, options ProbeOp
 	if err != nil {
 		return nil, err
 	}
-	job := &probeJob{model: m, train: train, classes: slices.Clone(train.classes), notes: train.unknownNote()}
-	if job.positive, err = checkClasses(train.classes, options); err != nil {
+	job := &probeJob{model: m, train: train, classes: slices.Clone(train.Classes), notes: train.UnknownNote()}
+	if job.positive, err = checkClasses(train.Classes, options); err != nil {
 		return nil, err
 	}
 	if job.reading, err = m.readingFor(options); err != nil {
 		return nil, err
 	}
 	job.problem = probe.Problem{
-		Examples: job.examplesOf(train, m.vertexOf), Classes: len(train.classes), MultiLabel: options.MultiLabel,
+		Classes: len(train.Classes), MultiLabel: options.MultiLabel,
 		Logistic: m.encoder != nil, Seed: options.Seed, Progress: options.Progress,
 	}
+	job.problem.Examples, job.problem.Keys = job.examplesOf(train, m.vertexOf)
 	if options.Test != nil && options.TestData == nil {
-		if err := job.addTest(labels, options.Test); err != nil {
+		if err := job.addTest(options.Test); err != nil {
 			return nil, err
 		}
 	}
@@ -169,39 +177,56 @@ func (j *probeJob) classIndex(class string) int {
 	return len(j.classes) - 1
 }
 
-// examplesOf returns one example for each known id.
-func (j *probeJob) examplesOf(l *labelling, itemAt func(position int) int) []probe.Example {
-	classes := make([]int, len(l.classes))
-	for c, class := range l.classes {
+// examplesOf returns one example for each known id, and their keys if the labelling has any.
+func (j *probeJob) examplesOf(l *labelling, itemAt func(position int) int) (list []probe.Example, keys []uint64) {
+	classes := make([]int, len(l.Classes))
+	for c, class := range l.Classes {
 		classes[c] = j.classIndex(class)
 	}
-	var list []probe.Example
 	ordinal := make([]int32, len(l.on.ids)) // in the list, from 1
-	for _, entry := range l.members {
-		if ordinal[entry.position] == 0 {
-			list = append(list, probe.Example{Item: itemAt(int(entry.position))})
-			ordinal[entry.position] = int32(len(list))
+	for _, entry := range l.Members {
+		if ordinal[entry.Position] == 0 {
+			list = append(list, probe.Example{Item: itemAt(int(entry.Position))})
+			ordinal[entry.Position] = int32(len(list))
+			if l.keys != nil {
+				keys = append(keys, l.keys[entry.Position])
+			}
 		}
-		example := &list[ordinal[entry.position]-1]
-		example.Classes = append(example.Classes, classes[entry.class])
+		example := &list[ordinal[entry.Position]-1]
+		example.Classes = append(example.Classes, classes[entry.Class])
 	}
-	return list
+	return list, keys
 }
 
-func (j *probeJob) addTest(train, test []Label) error {
-	if shared := sharedIDs(train, test); len(shared) > 0 {
+func (j *probeJob) addTest(test []Label) error {
+	matched, err := j.model.matchIDs(test, j.train.on.side, j.problem.MultiLabel)
+	if err != nil {
+		return inTest(err)
+	}
+	if shared := sharedIDs(j.train, matched); len(shared) > 0 {
 		return badInput("the labels and the test share %d of their ids, %s: a test must hold only ids that are not learned from, or else name those of --test-data", len(shared), examples(shared))
 	}
-	matched, err := j.model.match(test, j.train.on.side, j.problem.MultiLabel)
-	if err == nil {
-		err = j.score(matched, j.model.vertexOf)
-	}
-	return inTest(err)
+	return inTest(j.score(matched, j.model.vertexOf))
 }
 
-// score makes a labelling the test.
+// score makes a labelling the test. Things that equal a learned one are set apart.
 func (j *probeJob) score(test *labelling, itemAt func(position int) int) error {
-	j.test, j.scored = test, j.examplesOf(test, itemAt)
+	all, keys := j.examplesOf(test, itemAt)
+	learned := map[uint64]bool{}
+	for _, key := range j.problem.Keys {
+		learned[key] = true
+	}
+	j.test = test
+	for i, example := range all {
+		switch {
+		case keys == nil:
+			j.scored = append(j.scored, example)
+		case learned[keys[i]]:
+			j.repeated = append(j.repeated, example)
+		default:
+			j.scored, j.scoredKeys = append(j.scored, example), append(j.scoredKeys, keys[i])
+		}
+	}
 	if err := j.addUnknown(); err != nil {
 		return err
 	}
@@ -209,6 +234,14 @@ func (j *probeJob) score(test *labelling, itemAt func(position int) int) error {
 		j.note("classes that only the test has cannot be predicted, and count as errors: %s", examples(unseen))
 	}
 	return nil
+}
+
+// noteRepeats reports on the test's things that equal a learned one.
+func (j *probeJob) noteRepeats(f probe.Figures) {
+	if f.Scored > 0 {
+		j.note("%d of the test's %s equal one that was learned from, and are left out of the figures; the probe gets %d of them right",
+			f.Scored, j.train.on.side, f.Right)
+	}
 }
 
 // inTest says which of the two sets of labels is at fault.
@@ -219,25 +252,38 @@ func inTest(err error) error {
 	return err
 }
 
-// sharedIDs returns the ids that are in both lists, once each.
-func sharedIDs(first, second []Label) (shared []string) {
-	inFirst := make(map[string]bool, len(first))
-	for _, label := range first {
-		inFirst[ident.Clean(label.ID)] = true
+// sharedIDs returns the ids that are in both labellings, once each.
+func sharedIDs(first, second *labelling) (shared []string) {
+	inFirst := make([]bool, len(first.on.ids))
+	for _, entry := range first.Members {
+		inFirst[entry.Position] = true
 	}
-	for _, label := range second {
-		if id := ident.Clean(label.ID); inFirst[id] {
-			shared, inFirst[id] = append(shared, id), false
+	for _, entry := range second.Members {
+		if inFirst[entry.Position] {
+			shared = append(shared, first.on.ids[entry.Position])
+			inFirst[entry.Position] = false
 		}
 	}
 	return shared
+}
+
+// keepGiven puts the labels that were learned from in place of their predictions.
+func (j *probeJob) keepGiven(predictions []Prediction) {
+	kept := make([]bool, len(predictions))
+	for _, entry := range j.train.Members {
+		p, class := &predictions[entry.Position], j.train.Classes[entry.Class]
+		if kept[entry.Position] {
+			class = p.Label + labelSeparator + class
+		}
+		p.Label, p.Confidence, kept[entry.Position] = class, 1, true
+	}
 }
 
 // addUnknown adds an example without a vector for each id of the test that the model lacks.
 func (j *probeJob) addUnknown() error {
 	var ids []string
 	index := map[string]int{}
-	for _, label := range j.test.unknown {
+	for _, label := range j.test.Unknown {
 		if _, seen := index[label.ID]; !seen {
 			ids, index[label.ID] = append(ids, label.ID), len(j.scored)
 			j.scored = append(j.scored, probe.Example{Item: probe.NoItem})
@@ -291,12 +337,13 @@ func (j *probeJob) predict(ctx context.Context, p *attachedProbe) ([]Prediction,
 	if err != nil {
 		return nil, err
 	}
+	j.keepGiven(predictions)
 	for _, l := range []*labelling{j.train, j.test} {
 		if l == nil || l.on != j.train.on {
 			continue
 		}
-		for _, entry := range l.members {
-			predictions[entry.position].Labelled = true
+		for _, entry := range l.Members {
+			predictions[entry.Position].Labelled = true
 		}
 	}
 	if j.positive != probe.NoClass {

@@ -80,7 +80,7 @@ func TestProbeRefusals(t *testing.T) {
 		{"", options{}, "no labels"},
 		{"p=1 q=2", options{}, `"p", "q", and the model's items are "a"`},
 		{"a=1 x=1 ghost=2", options{}, "at least two classes"},
-		{"a=1 a=2", options{}, "--multi-label"},
+		{"a=1 a=2", options{}, "`MultiLabel`"},
 		{"a=1|2 x=3", options{MultiLabel: true}, "a row of its own"},
 		{"a=1 x=2", options{Positive: "3"}, `positive class "3"`},
 		{"a=1 x=2", options{On: eigenpair.SideGroups}, "no groups"},
@@ -135,7 +135,8 @@ func TestASavedProbeGivesAKnownItemsLinksItsOwnPrediction(t *testing.T) {
 	result := probeOrFail(t, model, labels[:200], eigenpair.ProbeOptions{})
 	_, loaded := saveAndLoad(t, result.Model)
 	var callers sync.WaitGroup
-	for i, want := range result.Predictions {
+	for i := 200; i < len(links); i++ { // the first keep their given labels
+		want := result.Predictions[i]
 		callers.Go(func() {
 			got, err := loaded.ApplyItem(links[i])
 			if err != nil || got.Label != want.Label || !(math.Abs(float64(got.Confidence-want.Confidence)) < 0.01) {
@@ -187,13 +188,12 @@ func TestProbeGivesGroupsSeveralLabels(t *testing.T) {
 }
 
 func TestProbeOnATableWithEqualRows(t *testing.T) {
-	table := &eigenpair.Table{Columns: []eigenpair.Column{{Name: "x"}, {Name: "side"}}}
-	var labels, leaked []eigenpair.Label
+	table := &eigenpair.Table{Columns: []eigenpair.Column{{Name: "x"}}}
+	var labels []eigenpair.Label
 	for row := range 120 {
 		id, side := fmt.Sprint(row), row/2%2 // each row comes twice
-		table.IDs, table.Values = append(table.IDs, id), append(table.Values, float32(row/2+1000*side), float32(side))
+		table.IDs, table.Values = append(table.IDs, id), append(table.Values, float32(row/2+1000*side))
 		labels = append(labels, eigenpair.Label{ID: id, Class: []string{"near", "far"}[side]})
-		leaked = append(leaked, eigenpair.Label{ID: id, Class: fmt.Sprint(side)})
 	}
 	model := modelToProbe(t, table, eigenpair.EmbedOptions{K: 4})
 	result := probeOrFail(t, model, labels[:90], eigenpair.ProbeOptions{Test: labels[90:]})
@@ -201,10 +201,7 @@ func TestProbeOnATableWithEqualRows(t *testing.T) {
 		t.Errorf("accuracy is %v, with %d predictions", result.Accuracy, len(result.Predictions))
 	}
 	_, loaded := saveAndLoad(t, result.Model)
-	if got, err := loaded.ApplyRow(map[string]float64{"x": 1050.5, "side": 1}, nil); err != nil || got.Label != "far" {
+	if got, err := loaded.ApplyRow(map[string]float64{"x": 1050.5}, nil); err != nil || got.Label != "far" {
 		t.Errorf("got %+v (%v)", got, err)
-	}
-	if _, err := model.Probe(t.Context(), leaked, eigenpair.ProbeOptions{}); err == nil || !strings.Contains(err.Error(), "leaked") {
-		t.Errorf("labels that equal a column gave %v", err)
 	}
 }

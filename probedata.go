@@ -17,23 +17,34 @@ func (j *probeJob) testOnNewData(ctx context.Context, withProbe *Model, options 
 	}
 	var ids []string
 	var locations []location
+	var keys []uint64
 	for i, id := range b.ids {
 		if at, placed := b.locate(i); placed {
 			ids, locations = append(ids, id), append(locations, at)
+			if b.keys != nil {
+				keys = append(keys, b.keys[i])
+			}
 		}
 	}
 	j.notes = append(j.notes, b.notes...)
 	if repeated := j.repeats(ids, locations); repeated != nil {
 		return figures, badInput("the test data repeats %d ids that are learned from, %s: a test must hold only others", len(repeated), examples(repeated))
 	}
-	test, err := newCollection(b.on.side, ids, dense.Matrix{}, nil).match(options.Test, options.MultiLabel)
+	placed := newCollection(b.on.side, ids, dense.Matrix{}, nil)
+	named, err := withProbe.target(newCollection(b.on.side, b.ids, dense.Matrix{}, nil)).WithIDs(plainLabels(options.Test))
+	if err != nil {
+		return figures, inTest(public(err))
+	}
+	test, err := withProbe.target(placed).Match(named, options.MultiLabel)
 	if err == nil {
-		err = j.score(test, func(position int) int { return position })
+		err = j.score(&labelling{test, placed, keys}, func(position int) int { return position })
 	}
 	if err != nil {
-		return figures, inTest(err)
+		return figures, inTest(public(err))
 	}
-	return probe.Judge(j.scored, len(j.classes), j.positive, func(item int) *probe.Answer { return withProbe.answer(locations[item]) }), ctx.Err()
+	answer := func(item int) *probe.Answer { return withProbe.answer(locations[item]) }
+	j.noteRepeats(probe.Judge(j.repeated, len(j.classes), j.positive, answer))
+	return probe.Judge(j.scored, len(j.classes), j.positive, answer), ctx.Err()
 }
 
 // repeats returns the new ids that are among the labels. The rows of two files may both be
@@ -41,8 +52,8 @@ func (j *probeJob) testOnNewData(ctx context.Context, withProbe *Model, options 
 func (j *probeJob) repeats(ids []string, locations []location) (repeated []string) {
 	on := j.train.on
 	labelled := make([]bool, len(on.ids))
-	for _, entry := range j.train.members {
-		labelled[entry.position] = true
+	for _, entry := range j.train.Members {
+		labelled[entry.Position] = true
 	}
 	for i, id := range ids {
 		if position, known := on.find(id); known && labelled[position] {

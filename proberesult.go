@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/eigenpair/eigenpair/internal/equal"
+	"github.com/eigenpair/eigenpair/internal/labels"
 	"github.com/eigenpair/eigenpair/internal/probe"
 	"github.com/eigenpair/eigenpair/internal/stats"
 )
@@ -22,8 +24,8 @@ type ProbeResult struct {
 	// Accuracy is the share of scored ids whose likeliest class is right or, with
 	// MultiLabel, is one of theirs. An unknown id counts as an error.
 	Accuracy Figure `json:"accuracy"`
-	// Interval is the 95% Clopper–Pearson interval of Accuracy. It assumes that the
-	// labels were sampled at random.
+	// Interval is the 95% Clopper–Pearson interval of Accuracy, in which equal things count once.
+	// It is not known where the scored things plainly are no random sample.
 	Interval [2]Figure `json:"interval"`
 	// Approximate means that the figures come from cross-validation. Its trials are not
 	// independent, as Interval assumes, and each learns from four fifths of the labels.
@@ -49,6 +51,8 @@ type ProbeResult struct {
 	Predictions []Prediction `json:"-"`
 	// Model is the model with this probe, which then labels new things and is saved with it.
 	Model *Model `json:"-"`
+
+	trials float64
 }
 
 // ClassFigures says how a probe did on one class.
@@ -70,7 +74,7 @@ func fraction(part, whole int) Figure {
 
 // result fills in all but what the classifier itself gives.
 func (j *probeJob) result(f probe.Figures) *ProbeResult {
-	unknown := labelIDs(j.train.unknown)
+	unknown := labels.IDs(j.train.Unknown)
 	slices.Sort(unknown)
 	r := &ProbeResult{
 		On: j.train.on.side, Classes: j.problem.Classes, TrainSize: len(j.problem.Examples), TestSize: f.Scored,
@@ -79,8 +83,8 @@ func (j *probeJob) result(f probe.Figures) *ProbeResult {
 		UnsmoothedAccuracy: noFigure, AveragePrecision: noFigure, MicroF1: noFigure, MicroF1KnownCounts: noFigure,
 	}
 	if f.Scored > 0 {
-		lo, hi := stats.Interval(f.Right, f.Scored, 0.95)
-		r.Interval = [2]Figure{Figure(lo), Figure(hi)}
+		r.trials = j.trials(f)
+		r.Interval = j.interval(r.Accuracy, r.trials)
 	}
 	if j.problem.Graph != nil {
 		r.UnsmoothedAccuracy = fraction(f.RightUnsmoothed, f.Scored)
@@ -107,16 +111,52 @@ func (j *probeJob) result(f probe.Figures) *ProbeResult {
 	return r
 }
 
+// trials returns how many independent trials the scored things are worth.
+func (j *probeJob) trials(f probe.Figures) float64 {
+	keys := slices.Clone(j.scoredKeys)
+	for i := 0; j.problem.Keys != nil && i < len(f.Examples); i++ {
+		keys = append(keys, j.problem.Keys[f.Examples[i]])
+	}
+	for unique := range f.Scored - len(keys) {
+		keys = append(keys, uint64(unique))
+	}
+	if j.test == nil {
+		return equal.EffectiveSize(keys) / foldDependence
+	}
+	return equal.EffectiveSize(keys)
+}
+
+// interval returns that of the accuracy, unless the scored things plainly differ from the rest.
+func (j *probeJob) interval(accuracy Figure, trials float64) [2]Figure {
+	switch {
+	case j.test == nil && j.train.differsFromRest(nil):
+		j.note(notUniform, "labelled", j.train.on.side, ", and no interval is claimed")
+	case j.test != nil && j.test.on == j.train.on && j.test.differsFromRest(j.train):
+		j.note(notUniform, "test's", j.train.on.side, ", and no interval is claimed")
+	default:
+		lo, hi := stats.IntervalOf(float64(accuracy), trials, 0.95)
+		return [2]Figure{Figure(lo), Figure(hi)}
+	}
+	return [2]Figure{noFigure, noFigure}
+}
+
+// foldDependence is how much larger the variance of a cross-validated accuracy can be than that of
+// independent trials. Two near things each predict the other's label, so their outcomes come in pairs.
+const foldDependence = 2
+
 // noteLimits says what the figures leave out.
 func (j *probeJob) noteLimits(r *ProbeResult) {
 	var single []string
-	for _, class := range r.PerClass {
-		if class.TrainSize == 1 {
-			single = append(single, class.Class)
+	for class, size := range probe.DistinctCounts(j.problem.Examples, j.problem.Keys, j.problem.Classes) {
+		if size == 1 {
+			single = append(single, j.classes[class])
 		}
 	}
+	slices.Sort(single)
 	switch {
 	case len(single) == 0:
+	case r.Approximate && r.TestSize > 0:
+		j.note("classes with one label are learned, but count as errors, since no other label could have taught them: %s", examples(single))
 	case r.Approximate:
 		j.note("classes with one label are learned but not scored: %s", examples(single))
 	default:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/eigen"
 	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/stats"
 )
 
 // The settings that a sweep tries.
@@ -40,6 +41,8 @@ type SweepResult struct {
 	Recommended Setting      `json:"recommended"`
 	NoiseLevels []NoiseLevel `json:"noise_levels,omitempty"` // from the least
 	Notes       []string     `json:"notes"`
+
+	trials float64
 }
 
 // Measure names what a sweep scores.
@@ -169,8 +172,18 @@ func (r *SweepResult) recommend() error {
 	r.Recommended = slices.MaxFunc(r.Settings, func(a, b Setting) int {
 		return cmp.Or(cmp.Compare(a.Score, b.Score), cmp.Compare(b.K, a.K), cmp.Compare(usual(a), usual(b)))
 	})
+	// The best of many scores beats the baseline by luck alone.
+	if r.Measure == Accuracy && r.isLuck() {
+		r.Notes = append(r.Notes, fmt.Sprintf("among %d settings, luck alone could lift the best this far above the baseline: label more before you trust its score", len(r.Settings)))
+		return nil
+	}
 	r.Notes = append(r.Notes, fmt.Sprintf("the best of %d scores on the same held-out data is a little optimistic", len(r.Settings)))
 	return nil
+}
+
+func (r *SweepResult) isLuck() bool {
+	least, _ := stats.IntervalOf(r.Recommended.Score, r.trials, 1-0.1/float64(len(r.Settings)))
+	return least <= r.Baseline
 }
 
 func (r *SweepResult) judgeByLabels(ctx context.Context, labels []Label, options SweepOptions) judge {
@@ -184,6 +197,7 @@ func (r *SweepResult) judgeByLabels(ctx context.Context, labels []Label, options
 			return 0, badInput("no class has the two labels that cross-validation needs; without labels, sweep scores held-out pairs")
 		}
 		if r.TestSize == 0 {
+			r.trials = probe.trials
 			r.Baseline, r.TestSize, r.Notes = float64(probe.BaselineAccuracy), probe.TestSize, append(r.Notes, probe.Notes...)
 		}
 		return float64(probe.Accuracy), nil

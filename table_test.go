@@ -128,7 +128,7 @@ func TestLabelsThatEqualAColumnAreRefused(t *testing.T) {
 		byBlob = append(byBlob, eigenpair.Label{ID: id, Class: []string{"0", "1", "2"}[i%3]})
 	}
 	_, model := saveAndLoad(t, modelToProbe(t, table, eigenpair.EmbedOptions{K: 6}))
-	for words, labels := range map[string][]eigenpair.Label{`--ignore "shade"`: byShade, `--ignore "y"`: byY} {
+	for words, labels := range map[string][]eigenpair.Label{`Ignore: "shade"`: byShade, `Ignore: "y"`: byY} {
 		_, err := model.Probe(t.Context(), labels, eigenpair.ProbeOptions{})
 		wantRefusal(t, err, words)
 	}

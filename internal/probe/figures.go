@@ -20,6 +20,8 @@ const (
 type Figures struct {
 	Scored int // examples, with or without a vector
 	Known  int // those with a vector
+	// Examples lists those that cross-validation has scored.
+	Examples []int
 	// Right counts the examples whose likeliest class is one of theirs, and
 	// RightUnsmoothed those for which that holds without votes.
 	Right, RightUnsmoothed int
@@ -79,6 +81,7 @@ func Judge(examples []Example, classes, positive int, answer func(item int) *Ans
 type outcome struct {
 	truth           []int
 	predicted       []int // nil for an example without a vector
+	unlearnable     bool  // it has a vector, but is the only example of its class
 	unsmoothed      int
 	rightGivenCount int
 	positive        float64 // the probability of the positive class
@@ -113,6 +116,9 @@ func summarize(outcomes []outcome, classes, positive int) Figures {
 	for _, o := range outcomes {
 		for _, class := range o.truth {
 			f.Classes[class].Actual++
+		}
+		if o.unlearnable {
+			f.Known++
 		}
 		if o.predicted == nil {
 			continue

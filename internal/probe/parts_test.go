@@ -19,7 +19,7 @@ func TestFoldsAreStratifiedAndAnchorSingleLabels(t *testing.T) {
 	for class, size := range sizes {
 		examples = append(examples, slices.Repeat([]Example{{Classes: []int{class}}}, size)...)
 	}
-	folds := deal(examples, len(sizes), random.NewKey(1, "test"))
+	folds := deal(examples, nil, len(sizes), random.NewKey(1, "test"))
 	if all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(folds[:]...)))); len(all) != len(examples) {
 		t.Fatalf("the folds hold %d of %d examples", len(all), len(examples))
 	}

@@ -19,6 +19,7 @@ package probe
 
 import (
 	"context"
+	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/random"
@@ -38,6 +39,7 @@ type Problem struct {
 	Eigenvalues []float64
 	Graph       Graph // nil for no smoothing; see also CanSmooth
 	Examples    []Example
+	Keys        []uint64 // one for each example, which equal things share; nil if all are distinct
 	Classes     int
 	MultiLabel  bool
 	Logistic    bool // logistic regression may replace the ridge regressions, if labels are many
@@ -75,7 +77,7 @@ type Trainer struct {
 // NewTrainer deals the examples into folds and does the work that is linear in each.
 func NewTrainer(ctx context.Context, problem Problem) (*Trainer, error) {
 	t := &Trainer{Problem: problem}
-	t.folds = deal(t.Examples, t.Classes, random.NewKey(t.Seed, "probe folds"))
+	t.folds = deal(t.Examples, t.Keys, t.Classes, random.NewKey(t.Seed, "probe folds"))
 	for _, columns := range columnWeights(t.Eigenvalues, t.Vectors.Cols) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -100,10 +102,12 @@ func (t *Trainer) Fit(ctx context.Context) (*Classifier, error) {
 }
 
 // CrossValidate scores each fold with a classifier that was tuned on, and fitted to,
-// the other folds alone. An example that is the only one of a class is never scored.
+// the other folds alone. An example that is the only one of its class, equal ones aside, is
+// in no fold. It counts as an error, since no classifier could have learned its class without it.
 // The class positive may be NoClass.
 func (t *Trainer) CrossValidate(ctx context.Context, positive int) (Figures, error) {
 	var outcomes []outcome
+	var examples []int
 	for fold, members := range t.folds[:foldCount] {
 		training := allFolds.without(fold)
 		classifier, err := t.fit(ctx, training)
@@ -123,9 +127,22 @@ func (t *Trainer) CrossValidate(ctx context.Context, positive int) (Figures, err
 			return Figures{}, err
 		}
 		outcomes = append(outcomes, scored...)
+		examples = append(examples, members...)
 		t.report("cross-validating", fold+1, foldCount)
 	}
-	return summarize(outcomes, t.Classes, positive), nil
+	if len(outcomes) > 0 {
+		sizes := DistinctCounts(t.Examples, t.Keys, t.Classes)
+		for _, example := range t.folds[anchorFold] {
+			classes := t.Examples[example].Classes
+			if !slices.ContainsFunc(classes, func(class int) bool { return sizes[class] > 1 }) {
+				outcomes = append(outcomes, outcome{truth: classes, unlearnable: true})
+				examples = append(examples, example)
+			}
+		}
+	}
+	figures := summarize(outcomes, t.Classes, positive)
+	figures.Examples = examples
+	return figures, nil
 }
 
 // vector returns the vector of an example's item.

@@ -1,0 +1,94 @@
+// Package equal says which things are repeats of each other: rows with the same cells, images with
+// the same features, and messages or baskets with the same items.
+//
+// Each thing gets a 64-bit key of its content, and equal keys stand for equal things. The folds of
+// cross-validation, its intervals and the certificate's held-out errors all go by these keys.
+package equal
+
+import (
+	"math"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/parallel"
+	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
+)
+
+var salt = random.NewKey(0, "equal things")
+
+// Term is what one entry adds to a key: a column with its value, or an item with its weight.
+// A key is the sum of its terms, so their order does not matter.
+func Term(index int, value float32) uint64 {
+	return uint64(salt.At(uint64(index)<<32 | uint64(math.Float32bits(value+0)))) // −0 + 0 is 0
+}
+
+// Row returns the key of a row of numbers.
+func Row(row []float32) (key uint64) {
+	for j, value := range row {
+		key += Term(j, value)
+	}
+	return key
+}
+
+// Rows returns the key of each row.
+func Rows(rows dense.Matrix) []uint64 {
+	keys := make([]uint64, rows.Rows)
+	parallel.For(rows.Rows, 1024, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			keys[i] = Row(rows.Row(i))
+		}
+	})
+	return keys
+}
+
+// Groups returns the key of each group that this rank owns, given the memberships that it holds.
+func Groups(w *ranks.World, owners ranks.Split, entries graph.Entries) []uint64 {
+	type part struct {
+		group int
+		key   uint64
+	}
+	var parts []part // one for each run of entries of one group
+	for i, group := range entries.Row {
+		if i == 0 || group != entries.Row[i-1] {
+			parts = append(parts, part{group: int(group)})
+		}
+		parts[len(parts)-1].key += Term(int(entries.Col[i]), float32(entries.Weight(i)))
+	}
+	if w != nil {
+		parts = ranks.Send(ranks.NewRoute(w, len(parts), func(i int) int { return owners.Owner(parts[i].group) }), parts)
+	}
+	lo, hi := owners.Own(w)
+	keys := make([]uint64, hi-lo)
+	for _, p := range parts {
+		keys[p.group-lo] += p.key
+	}
+	return keys
+}
+
+// Number gives equal keys one number, in order of first appearance. It also returns how many there are.
+func Number(keys []uint64) (numbers []int32, distinct int) {
+	numbers = make([]int32, len(keys))
+	numberOf := make(map[uint64]int32, len(keys))
+	for i, key := range keys {
+		number, seen := numberOf[key]
+		if !seen {
+			number = int32(len(numberOf))
+			numberOf[key] = number
+		}
+		numbers[i] = number
+	}
+	return numbers, len(numberOf)
+}
+
+// EffectiveSize returns how many independent trials some things are worth if equal ones share their
+// outcome: (Σc)²/Σc², for sets of c equal things (Kish). It is at most the number of distinct things.
+func EffectiveSize(keys []uint64) float64 {
+	copies := map[uint64]int{}
+	squares := 0
+	for _, key := range keys {
+		squares += 2*copies[key] + 1
+		copies[key]++
+	}
+	return float64(len(keys)) * float64(len(keys)) / float64(max(squares, 1))
+}

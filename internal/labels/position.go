@@ -1,0 +1,115 @@
+package labels
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/ranks"
+)
+
+// Order says what the position of a label without an id refers to.
+type Order int
+
+// The orders.
+const (
+	// ByNumber is for the nodes of a graph, which have no rows. Their ids must count from 0 or 1.
+	ByNumber Order = iota
+	// ByRow is for rows and images, which a model keeps in the order of their file.
+	ByRow
+	// ByLine is for messages and baskets. It is ByRow, but empty lines may have been left out.
+	ByLine
+)
+
+func goByPosition(w *ranks.World, labels []Label) bool {
+	return ranks.Any(w, slices.ContainsFunc(labels, func(label Label) bool { return label.ID == "" }))
+}
+
+// WithIDs gives labels that go by position their ids, and leaves out the blank ones among them.
+// Other labels are returned as they are.
+func (t *Target) WithIDs(labels []Label) ([]Label, error) {
+	if !goByPosition(t.World, labels) {
+		return labels, nil
+	}
+	if ranks.Any(t.World, slices.ContainsFunc(labels, func(label Label) bool { return label.ID != "" })) {
+		return nil, fault.Errorf("some labels have an id and others have none")
+	}
+	held := ranks.Held(t.World, len(labels))
+	offset := held[t.World.Rank()]
+	first, last, numbered := t.numberRange()
+	var named []Label
+	switch count := held.Total(); {
+	case t.Order != ByNumber && count == t.Owners.Total():
+		named = t.nameByRow(labels, offset)
+	case t.Order != ByRow && numbered && count == last-first+1:
+		for i, label := range labels {
+			named = append(named, Label{strconv.Itoa(first + offset + i), label.Class})
+		}
+	case t.Order == ByNumber && !numbered:
+		return nil, fault.Errorf("the labels have no ids, and the model's %s (%s) are not rows or numbers that "+
+			"give them an order: add a column of ids", t.Name, t.examples(t.IDs))
+	default:
+		return nil, t.countError(count, first, last)
+	}
+	return slices.DeleteFunc(named, func(label Label) bool { return label.Class == "" }), nil
+}
+
+func (t *Target) countError(count, first, last int) error {
+	const remedy = "give one label for each, blank where it is not known, or add a column of ids"
+	if t.Order == ByNumber {
+		return fault.Errorf("%d labels without ids go by position, and the model's %s are numbered from %d to %d: %s",
+			count, t.Name, first, last, remedy)
+	}
+	return fault.Errorf("%d labels without ids go by position, and there are %d %s: %s",
+		count, t.Owners.Total(), t.Name, remedy)
+}
+
+// nameByRow takes this rank's labels, of which the first is that of the thing at offset.
+func (t *Target) nameByRow(labels []Label, offset int) []Label {
+	classes := make([]string, len(labels))
+	for i, label := range labels {
+		classes[i] = label.Class
+	}
+	if t.World != nil {
+		toOwner := func(i int) int { return t.Owners.Owner(offset + i) }
+		classes = ranks.NewRoute(t.World, len(classes), toOwner).SendText(classes)
+	}
+	named := make([]Label, len(classes))
+	for i, class := range classes {
+		named[i] = Label{t.IDs[i], class}
+	}
+	return named
+}
+
+// numberRange reports whether all ids are whole numbers. They count from 0 if one is 0, or else from 1.
+func (t *Target) numberRange() (first, last int, numbered bool) {
+	least := math.MaxInt
+	for _, id := range t.IDs {
+		number, err := strconv.Atoi(id)
+		if err != nil || strconv.Itoa(number) != id {
+			number = -1
+		}
+		least = min(least, number)
+		last = max(last, number)
+	}
+	least = slices.Min(ranks.All(t.World, least))
+	return min(least, 1), slices.Max(ranks.All(t.World, last)), least >= 0
+}
+
+// chooseByCount is ChooseSide for labels that go by position.
+func chooseByCount(items, groups *Target, labels []Label) (*Target, error) {
+	if groups.Order != ByNumber {
+		return groups, nil
+	}
+	_, itemsErr := items.WithIDs(labels)
+	_, groupsErr := groups.WithIDs(labels)
+	switch {
+	case itemsErr == nil && groupsErr == nil:
+		return nil, fault.Errorf("the labels have no ids, and are as many as the model's items and as its groups: " +
+			"say which with `On: items` or `On: groups`")
+	case itemsErr == nil:
+		return items, nil
+	}
+	return groups, groupsErr
+}
