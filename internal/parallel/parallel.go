@@ -8,7 +8,6 @@ package parallel
 import (
 	"runtime"
 	"sync"
-	"sync/atomic"
 )
 
 // Workers returns the number of goroutines that Each uses for count tasks.
@@ -18,6 +17,8 @@ func Workers(count int) int {
 
 // Each calls do for every task in [0, count), starting them in order. Calls that
 // overlap have different workers, below Workers(count), which may index scratch memory.
+//
+// If a call panics, no more are started, and Each panics in its caller's goroutine once the others have returned.
 func Each(count int, do func(worker, task int)) {
 	workers := Workers(count)
 	if workers == 1 {
@@ -26,18 +27,12 @@ func Each(count int, do func(worker, task int)) {
 		}
 		return
 	}
-	var next atomic.Int64
-	drain := func(worker int) {
-		for task := int(next.Add(1)) - 1; task < count; task = int(next.Add(1)) - 1 {
-			do(worker, task)
-		}
-	}
-	var others sync.WaitGroup
+	l := &loop{do: do, count: count}
+	l.helpers.Add(workers - 1)
 	for worker := 1; worker < workers; worker++ {
-		others.Go(func() { drain(worker) })
+		go l.help(worker)
 	}
-	drain(0)
-	others.Wait()
+	l.lead()
 }
 
 // Chunks returns the number of ranges into which For cuts n.
@@ -53,9 +48,9 @@ func For(n, chunk int, do func(lo, hi int)) {
 }
 
 // Sum returns the sum of width numbers over [0, n). The function add is given each range
-// of For, and zeros to add its share to.
+// of For, and zeros to add that range's terms to.
 func Sum(n, chunk, width int, add func(lo, hi int, sums []float64)) []float64 {
-	// A finished share waits for those before it, and its memory is then used again.
+	// A finished partial sum waits for those before it, and its memory is then used again.
 	var (
 		lock     sync.Mutex
 		spare    [][]float64
@@ -64,20 +59,22 @@ func Sum(n, chunk, width int, add func(lo, hi int, sums []float64)) []float64 {
 		added    int
 	)
 	For(n, chunk, func(lo, hi int) {
-		var share []float64
+		var partial []float64
 		lock.Lock()
 		if last := len(spare) - 1; last >= 0 {
-			share, spare = spare[last], spare[:last]
+			partial, spare = spare[last], spare[:last]
 		}
 		lock.Unlock()
-		if clear(share); share == nil {
-			share = make([]float64, width)
+		if partial == nil {
+			partial = make([]float64, width)
+		} else {
+			clear(partial)
 		}
-		add(lo, hi, share)
+		add(lo, hi, partial)
 
 		lock.Lock()
 		defer lock.Unlock()
-		finished[lo/chunk] = share
+		finished[lo/chunk] = partial
 		for ; added < len(finished) && finished[added] != nil; added++ {
 			for i, value := range finished[added] {
 				total[i] += value
