@@ -10,13 +10,14 @@ type library struct {
 	isend, irecv uintptr
 }
 
-func load() (*library, error) {
-	return nil, errors.New("this eigenpair was built without MPI, which needs Linux or macOS on amd64 or arm64, and no nompi tag")
-}
+var errAbsent = errors.New(
+	"this eigenpair was built without MPI, which needs Linux or macOS on amd64 or arm64, and no nompi tag")
 
-func (*library) start() (rank, size int, err error) { return 0, 1, nil }
-func (*library) post(uintptr, []byte, int, int)     {}
-func (*library) finished() bool                     { return true }
-func (*library) yield()                             {}
-func (*library) exit(int)                           {}
-func (*library) abort(int)                          {}
+func load() (*library, error)                   { return nil, errAbsent }
+func mapForever(int) ([]byte, error)            { return nil, errAbsent }
+func (*library) start() (int, int, error)       { return 0, 0, errAbsent }
+func (*library) post(uintptr, []byte, int, int) {}
+func (*library) finished() bool                 { return true }
+func (*library) yield()                         {}
+func (*library) exit(int)                       {}
+func (*library) abort(int)                      {}

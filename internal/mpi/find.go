@@ -16,9 +16,13 @@ func candidates() (paths []string) {
 	if path := os.Getenv(libraryVariable); path != "" {
 		return []string{path}
 	}
-	open, mpich, others := []string{"libmpi.so.40"}, []string{"libmpi.so.12", "libmpich.so.12", "libmpi_cray.so.12"}, []string{"libmpi_abi.so.1", "libmpi.so"}
+	open := []string{"libmpi.so.40"}
+	mpich := []string{"libmpi.so.12", "libmpich.so.12", "libmpi_cray.so.12"}
+	others := []string{"libmpi_abi.so.1", "libmpi.so"}
 	if runtime.GOOS == "darwin" {
-		open, mpich, others = []string{"libmpi.40.dylib"}, []string{"libmpi.12.dylib"}, []string{"libmpi_abi.1.dylib", "libmpi.dylib"}
+		open = []string{"libmpi.40.dylib"}
+		mpich = []string{"libmpi.12.dylib"}
+		others = []string{"libmpi_abi.1.dylib", "libmpi.dylib"}
 	}
 	names := slices.Concat(open, mpich, others)
 	if os.Getenv("PMI_SIZE") != "" && os.Getenv("OMPI_COMM_WORLD_SIZE") == "" {
