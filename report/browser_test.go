@@ -21,8 +21,9 @@ const phoneWidth = 375
 const inspect = `({
 	Text: document.body.textContent,
 	Width: document.documentElement.scrollWidth,
-	Foreign: [...document.querySelectorAll('script, img, link, iframe, object, [src], [href]:not([href^="#"]), bdi *, text *')]
-		.map(e => e.outerHTML),
+	Foreign: [...document.querySelectorAll(
+		'script, img, link, iframe, object, [src], [href]:not([href^="#"]), bdi *, text *'
+	)].map(e => e.outerHTML),
 	Illegible: [...document.querySelectorAll('svg text')].filter(e => {
 		const box = e.getBoundingClientRect()
 		return box.height < 11 || box.left < 0 || box.right > document.documentElement.clientWidth
@@ -71,7 +72,8 @@ func open(tab context.Context, t *testing.T, page string) (seen inspection, fetc
 		t.Fatal(err)
 	}
 	return must(chromedp.Run(tab, chromedp.Evaluate[inspection](inspect))),
-		must(chromedp.Run(tab, chromedp.Evaluate[[]string](`performance.getEntriesByType('resource').map(e => e.name)`)))
+		must(chromedp.Run(tab,
+			chromedp.Evaluate[[]string](`performance.getEntriesByType('resource').map(e => e.name)`)))
 }
 
 func TestPagesOnAPhone(t *testing.T) {

@@ -61,7 +61,7 @@ type matrixRow struct {
 	Cells []cell
 }
 
-// cell is the share of a class's pairs that reach one class.
+// cell is the fraction of a class's pairs that reach one class.
 type cell float64
 
 // Matrix returns the mixing between classes, with each row scaled to sum to 1.
@@ -71,20 +71,21 @@ func (p certificatePage) Matrix() *matrix {
 		return nil
 	}
 	m := &matrix{HasOthers: len(p.Mixing) > size}
-	for a, shares := range p.Mixing[:size] {
-		row, total := matrixRow{Class: p.Classes[a].Class}, sum(shares)
-		for _, share := range shares[:size] {
-			row.Cells = append(row.Cells, cell(orZero(share/total)))
+	for a, fractions := range p.Mixing[:size] {
+		row := matrixRow{Class: p.Classes[a].Class}
+		total := sum(fractions)
+		for _, fraction := range fractions[:size] {
+			row.Cells = append(row.Cells, cell(orZero(fraction/total)))
 		}
 		if m.HasOthers {
-			row.Cells = append(row.Cells, cell(orZero(sum(shares[size:])/total)))
+			row.Cells = append(row.Cells, cell(orZero(sum(fractions[size:])/total)))
 		}
 		m.Rows = append(m.Rows, row)
 	}
 	return m
 }
 
-// Text is the share in whole percent, or nothing if that is 0.
+// Text is the fraction in whole percent, or nothing if that is 0.
 func (c cell) Text() string {
 	if c < 0.005 {
 		return ""

@@ -18,7 +18,8 @@ func (p certificatePage) ErrorByK() *chart.Plot {
 		measured.Points = append(measured.Points, errorAtK(t.K, t.Error, nearest)...)
 	}
 	if p.Estimated() && len(measured.Points) == 0 {
-		measured.Name, measured.Points = "Estimated error, at the best k", errorAtK(p.K, p.PlainError, nearest)
+		measured.Name = "Estimated error, at the best k"
+		measured.Points = errorAtK(p.K, p.PlainError, nearest)
 	}
 	relabelled := chart.Series{Name: "Bound after relabelling", Pen: chart.NthPen(2)}
 	if p.relabellingPaid() {
@@ -95,13 +96,13 @@ func (p certificatePage) baseline() chart.Level {
 
 // errorPlot returns a plot that lacks only its horizontal axis, or nil if it has no points.
 func errorPlot(description string, level chart.Level, series ...chart.Series) *chart.Plot {
-	_, shares := chart.Coordinates(series...)
-	if len(shares) == 0 {
+	_, fractions := chart.Coordinates(series...)
+	if len(fractions) == 0 {
 		return nil
 	}
 	return &chart.Plot{
 		Description: description,
-		Y:           chart.Linear("Error", plainPercent, 0.001, append(shares, 0, level.Y)...),
+		Y:           chart.Linear("Error", plainPercent, 0.001, append(fractions, 0, level.Y)...),
 		Series:      series,
 		Level:       level,
 	}
@@ -109,15 +110,15 @@ func errorPlot(description string, level chart.Level, series ...chart.Series) *c
 
 // errorAt returns the point for an error or its bound, if that is known. No error exceeds
 // 100%, so a greater bound is drawn there.
-func errorAt(x float64, where string, share eigenpair.Figure, r rounding) []chart.Point {
-	if !share.Known() {
+func errorAt(x float64, where string, fraction eigenpair.Figure, r rounding) []chart.Point {
+	if !fraction.Known() {
 		return nil
 	}
-	return []chart.Point{{X: x, Y: min(float64(share), 1), Title: where + ": " + r.percent(share)}}
+	return []chart.Point{{X: x, Y: min(float64(fraction), 1), Title: where + ": " + r.percent(fraction)}}
 }
 
-func errorAtK(k int, share eigenpair.Figure, r rounding) []chart.Point {
-	return errorAt(float64(k), fmt.Sprintf("k = %d", k), share, r)
+func errorAtK(k int, fraction eigenpair.Figure, r rounding) []chart.Point {
+	return errorAt(float64(k), fmt.Sprintf("k = %d", k), fraction, r)
 }
 
 func dimensionAxis(series ...chart.Series) chart.Axis {
@@ -125,5 +126,7 @@ func dimensionAxis(series ...chart.Series) chart.Axis {
 	return chart.Log(dimensionTitle, plain, ks...)
 }
 
-// roundPercent writes a share in few enough digits for a tick.
-func roundPercent(share float64) string { return nearest.number(eigenpair.Figure(100*share)) + "%" }
+// roundPercent writes a fraction in few enough digits for a tick.
+func roundPercent(fraction float64) string {
+	return nearest.number(eigenpair.Figure(100*fraction)) + "%"
+}

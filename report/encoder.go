@@ -5,6 +5,7 @@ import (
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/internal/chart"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 // curveLimit is the most epochs that a training curve shows.
@@ -33,7 +34,8 @@ func (p encoderPage) KeyFigures() []figure { return first(p.Figures(), 4) }
 
 // Figures returns every figure that is known, with its meaning.
 func (p encoderPage) Figures() []figure {
-	pairs, t := "of pairs of views get two classes", p.Training
+	pairs := "of pairs of views get two classes"
+	t := p.Training
 	if t.Paired {
 		pairs = "of pairs cross classes"
 	}
@@ -41,15 +43,16 @@ func (p encoderPage) Figures() []figure {
 	if t.Clip > 0 {
 		loss = "over the last epoch, clipped to a squared radius of " + plain(t.Clip) + " and divided by that"
 	}
+	rank := eigenpair.Figure(t.EffectiveRank)
 	return known(
 		figure{"Held-out error", nearest.percent(p.Error), fmt.Sprintf("of a linear probe on the %s", p.Layer)},
 		figure{"Baseline error", nearest.percent(p.BaselineError), "of guessing the heaviest class"},
 		figure{"Measured α", nearest.percent(p.Alpha), "the probe’s error on single views"},
 		figure{"Leakage", nearest.percent(p.Leakage), pairs + "; " + nearest.percent(p.ChanceLeakage) + " by chance"},
-		figure{"Effective rank", nearest.number(eigenpair.Figure(t.EffectiveRank)), "of the head’s outputs; 1 is a collapse"},
+		figure{"Effective rank", nearest.number(rank), "of the head’s outputs; 1 is a collapse"},
 		figure{"Loss", nearest.number(t.Loss), loss},
-		figure{"Steps", count(t.Steps), fmt.Sprintf("of %s pairs, in %s", count(t.Batch), t.Precision)},
-		figure{"Parameters", count(t.Parameters), "with the head’s"},
+		figure{"Steps", words.Count(t.Steps), fmt.Sprintf("of %s pairs, in %s", words.Count(t.Batch), t.Precision)},
+		figure{"Parameters", words.Count(t.Parameters), "with the head’s"},
 	)
 }
 
@@ -65,7 +68,8 @@ func (p encoderPage) RankCurve() *chart.Plot {
 
 // curve's vertical axis also holds the given heights.
 func (p encoderPage) curve(name string, height func(eigenpair.Epoch) float64, held ...float64) *chart.Plot {
-	epochs, series := p.Training.Curve, chart.Series{Name: name, Pen: chart.NthPen(0)}
+	epochs := p.Training.Curve
+	series := chart.Series{Name: name, Pen: chart.NthPen(0)}
 	for i, e := range epochs {
 		if (len(epochs)-1-i)%(1+len(epochs)/curveLimit) == 0 {
 			title := fmt.Sprintf("Epoch %d: %s", e.Number, nearest.number(eigenpair.Figure(height(e))))
@@ -77,8 +81,10 @@ func (p encoderPage) curve(name string, height func(eigenpair.Epoch) float64, he
 	}
 	xs, ys := chart.Coordinates(series)
 	return &chart.Plot{
-		Description: name + " against the epoch", Series: []chart.Series{series},
-		X: chart.Linear("Epoch", plain, 1, append(xs, 0)...), Y: chart.Linear(name, plain, 0.001, append(ys, held...)...),
+		Description: name + " against the epoch",
+		Series:      []chart.Series{series},
+		X:           chart.Linear("Epoch", plain, 1, append(xs, 0)...),
+		Y:           chart.Linear(name, plain, 0.001, append(ys, held...)...),
 	}
 }
 
@@ -90,7 +96,9 @@ func (p encoderPage) SpectrumPlot() *chart.Plot {
 		values.Points = append(values.Points, chart.Point{X: float64(i + 1), Y: 1 - mu, Title: title})
 	}
 	return &chart.Plot{
-		Description: "The Ritz values", Series: []chart.Series{values},
-		X: chart.Linear("Rank", plain, 1, 0, float64(len(p.Spectrum))), Y: chart.Linear("Agreement across a pair", plain, 0.1, 0, 1),
+		Description: "The Ritz values",
+		Series:      []chart.Series{values},
+		X:           chart.Linear("Rank", plain, 1, 0, float64(len(p.Spectrum))),
+		Y:           chart.Linear("Agreement across a pair", plain, 0.1, 0, 1),
 	}
 }

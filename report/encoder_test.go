@@ -12,7 +12,8 @@ func TestEncoderPages(t *testing.T) {
 	table := &eigenpair.Table{Columns: []eigenpair.Column{{Name: "x"}, {Name: "y"}}}
 	var labels []eigenpair.Label
 	for i := range 60 {
-		table.IDs, table.Values = append(table.IDs, fmt.Sprint(markupName(i), i)), append(table.Values, float32(i%2*50+i%7), float32(i%2*50+i%5))
+		table.IDs = append(table.IDs, fmt.Sprint(markupName(i), i))
+		table.Values = append(table.Values, float32(i%2*50+i%7), float32(i%2*50+i%5))
 		labels = append(labels, eigenpair.Label{ID: table.IDs[i], Class: markupName(i % 2)})
 	}
 	trained := must(eigenpair.Train(t.Context(), table, eigenpair.TrainOptions{K: 4, Epochs: 12})).Model

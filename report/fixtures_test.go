@@ -33,7 +33,8 @@ func must[T any](value T, err error) T {
 
 // planted embeds items that are paired mostly within their class, and returns their labels.
 func planted(t *testing.T, items, classes, k int) (*eigenpair.Model, []eigenpair.Label) {
-	stream, pairs := rand.New(rand.NewPCG(1, 2)), &eigenpair.Pairs{}
+	stream := rand.New(rand.NewPCG(1, 2))
+	pairs := &eigenpair.Pairs{}
 	var labels []eigenpair.Label
 	for i := range items {
 		pairs.IDs = append(pairs.IDs, fmt.Sprint("item ", i))
@@ -43,7 +44,8 @@ func planted(t *testing.T, items, classes, k int) (*eigenpair.Model, []eigenpair
 			if stream.Float64() < 0.03 {
 				j = stream.IntN(items)
 			}
-			pairs.First, pairs.Second = append(pairs.First, int32(i)), append(pairs.Second, int32(j))
+			pairs.First = append(pairs.First, int32(i))
+			pairs.Second = append(pairs.Second, int32(j))
 		}
 	}
 	return must(eigenpair.Embed(t.Context(), pairs, eigenpair.EmbedOptions{K: k})), labels
@@ -88,7 +90,12 @@ func crowded(classes int, name func(i int) string) *eigenpair.Certificate {
 	row := make([]float64, classes)
 	for a := range classes {
 		row[a] = 1 / float64(classes*classes)
-		c.Classes = append(c.Classes, eigenpair.ClassLeakage{Class: name(a), Count: 1e6 / classes, Leakage: 1, MostlyTo: name(a + 1)})
+		c.Classes = append(c.Classes, eigenpair.ClassLeakage{
+			Class:    name(a),
+			Count:    1e6 / classes,
+			Leakage:  1,
+			MostlyTo: name(a + 1),
+		})
 		c.Mixing = append(c.Mixing, row)
 		c.Suspects = append(c.Suspects, eigenpair.Suspect{ID: name(a), Label: name(a + 1), Suggested: name(a + 2)})
 	}
@@ -96,7 +103,8 @@ func crowded(classes int, name func(i int) string) *eigenpair.Certificate {
 		c.Spectrum = append(c.Spectrum, float64(i)/float64(c.K))
 	}
 	for i := range min(10*classes, 3000) {
-		c.Sample.IDs, c.Sample.Labels = append(c.Sample.IDs, name(i)), append(c.Sample.Labels, name(i%classes))
+		c.Sample.IDs = append(c.Sample.IDs, name(i))
+		c.Sample.Labels = append(c.Sample.Labels, name(i%classes))
 		c.Sample.Values = append(c.Sample.Values, float32(i%classes), float32(math.Sin(float64(i))))
 	}
 	return c
@@ -113,7 +121,12 @@ func tableSweep() *eigenpair.SweepResult {
 		for _, teleport := range []float64{0, 0.03, 0.1} {
 			for k := 2; k <= 256; k *= 2 {
 				score := 0.9 - 1/float64(k) - teleport + 0.001*float64(neighbors)
-				s.Settings = append(s.Settings, eigenpair.Setting{K: k, Teleport: teleport, Neighbors: neighbors, Score: score})
+				s.Settings = append(s.Settings, eigenpair.Setting{
+					K:         k,
+					Teleport:  teleport,
+					Neighbors: neighbors,
+					Score:     score,
+				})
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 // formats are the functions that templates call.
@@ -15,8 +16,8 @@ var formats = template.FuncMap{
 	"percent":  func(x float64) string { return nearest.percent(eigenpair.Figure(x)) },
 	"number":   func(x float64) string { return nearest.number(eigenpair.Figure(x)) },
 	"atLeast":  func(x float64) string { return down.number(eigenpair.Figure(x)) },
-	"count":    count,
-	"counted":  counted,
+	"count":    words.Count,
+	"counted":  words.Counted[string],
 	"plain":    plain,
 	"name":     name,
 	"sentence": sentence,
@@ -35,12 +36,12 @@ const (
 	down
 )
 
-// percent writes a share to a tenth of a percent.
-func (r rounding) percent(share eigenpair.Figure) string {
-	if !share.Known() {
+// percent writes a fraction to a tenth of a percent.
+func (r rounding) percent(fraction eigenpair.Figure) string {
+	if !fraction.Known() {
 		return unknown
 	}
-	return strconv.FormatFloat(100*r.round(float64(share), 3), 'f', 1, 64) + "%"
+	return words.Percent(r.round(float64(fraction), 3))
 }
 
 // number writes three significant digits, but no more than six decimals.
@@ -74,28 +75,12 @@ func plain(x float64) string {
 	return strconv.FormatFloat(x, 'g', 6, 64)
 }
 
-// plainPercent is plain for a share.
-func plainPercent(share float64) string {
-	if !eigenpair.Figure(share).Known() {
+// plainPercent is plain for a fraction.
+func plainPercent(fraction float64) string {
+	if !eigenpair.Figure(fraction).Known() {
 		return unknown
 	}
-	return plain(100*share) + "%"
-}
-
-// count writes a natural number with commas between thousands.
-func count(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return count(n/1000) + "," + strconv.Itoa(1000 + n%1000)[1:]
-}
-
-// counted writes a number of things, given the plural of a regular noun.
-func counted(n int, things string) string {
-	if n == 1 {
-		things = strings.TrimSuffix(things, "s")
-	}
-	return count(n) + " " + things
+	return plain(100*fraction) + "%"
 }
 
 // name makes an id or a class's name fit to show.
@@ -107,7 +92,8 @@ func sentence(text string) string { return legible(text, 2000) }
 // legible cuts the middle out of text beyond limit letters, since ids often differ only at
 // one end. It replaces characters that are invisible or would reorder the text around them.
 func legible(text string, limit int) string {
-	if letters := []rune(text); len(letters) > limit {
+	letters := []rune(text)
+	if len(letters) > limit {
 		kept := (limit - 1) / 2
 		text = string(letters[:kept]) + "…" + string(letters[len(letters)-kept:])
 	}

@@ -22,10 +22,14 @@ func TestPrintedBoundsStayTrue(t *testing.T) {
 	for range 10000 {
 		x := stream.NormFloat64() * math.Pow10(stream.IntN(14)-9)
 		f := eigenpair.Figure(x)
-		if low, high := parse(down.percent(f)), parse(up.percent(f)); low > x || high < x || high-low > 0.00101 {
+		low := parse(down.percent(f))
+		high := parse(up.percent(f))
+		if !(low <= x && x <= high && high-low <= 0.00101) {
 			t.Fatalf("%g as a percentage is between %g and %g", x, low, high)
 		}
-		if low, high := parse(down.number(f)), parse(up.number(f)); low > x || high < x || high-low > 0.0101*math.Abs(x)+1.01e-6 {
+		low = parse(down.number(f))
+		high = parse(up.number(f))
+		if !(low <= x && x <= high && high-low <= 0.0101*math.Abs(x)+1.01e-6) {
 			t.Fatalf("%g is between %g and %g", x, low, high)
 		}
 	}
@@ -43,8 +47,6 @@ func TestFormats(t *testing.T) {
 		{up.percent(nan), unknown},
 		{between(0.1239, 0.4561), "0.123 to 0.457"},
 		{between(2, eigenpair.Figure(math.Inf(1))), "2 or more"},
-		{counted(1, "items"), "1 item"},
-		{counted(1002003, "items"), "1,002,003 items"},
 		{legible("abcdefghij", 7), "abc…hij"},
 		{name("a\tb\u202ec\x00\xff"), "a b\ufffdc\ufffd\ufffd"},
 	} {

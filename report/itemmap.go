@@ -3,7 +3,6 @@ package report
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/internal/chart"
@@ -25,7 +24,8 @@ func (p certificatePage) ItemMap() (*itemMap, error) {
 	if p.Sample == nil || p.Sample.K == 0 || len(p.Sample.IDs) == 0 {
 		return nil, nil
 	}
-	shown, k := min(len(p.Sample.IDs), mapLimit), p.Sample.K
+	shown := min(len(p.Sample.IDs), mapLimit)
+	k := p.Sample.K
 	values := p.Sample.Values[:shown*k]
 	if slices.ContainsFunc(values, func(x float32) bool { return !eigenpair.Figure(x).Known() }) {
 		return nil, &eigenpair.InputError{Reason: "the certificate's sample has a value that is not finite"}
@@ -42,10 +42,17 @@ func (p certificatePage) ItemMap() (*itemMap, error) {
 		unlabelled = chart.Series{Pen: chart.NthPen(0)}
 	}
 	for i, place := range places {
-		series, title := &unlabelled, name(p.Sample.IDs[i])
-		if label := p.sampleLabel(i); label != "" {
-			series, title = &others, strings.TrimPrefix(title+": ", ": ")+name(label)
-			if rank := p.classRank(label); rank >= 0 {
+		series := &unlabelled
+		title := name(p.Sample.IDs[i])
+		label := p.sampleLabel(i)
+		if label != "" {
+			series = &others
+			if p.ShowsIDs {
+				title += ": "
+			}
+			title += name(label)
+			rank := p.classRank(label)
+			if rank >= 0 {
 				series = &classes[rank]
 			}
 		}

@@ -9,9 +9,17 @@ import (
 
 // Trade plots the gap, α and the score against the noise, at the recommended k.
 func (p sweepPage) Trade() chart.Plot {
-	series := []chart.Series{{Name: "Gap", Pen: chart.NthPen(0)}, {Name: "α", Pen: chart.NthPen(1)}, {Name: p.ScoreName(), Pen: chart.NthPen(2)}}
+	series := []chart.Series{
+		{Name: "Gap", Pen: chart.NthPen(0)},
+		{Name: "α", Pen: chart.NthPen(1)},
+		{Name: p.ScoreName(), Pen: chart.NthPen(2)},
+	}
 	add := func(to *chart.Series, sigma, y float64) {
-		to.Points = append(to.Points, chart.Point{X: sigma, Y: y, Title: fmt.Sprintf("noise %s: %s", plain(sigma), score(y))})
+		to.Points = append(to.Points, chart.Point{
+			X:     sigma,
+			Y:     y,
+			Title: fmt.Sprintf("noise %s: %s", plain(sigma), score(y)),
+		})
 	}
 	for _, level := range p.NoiseLevels {
 		add(&series[0], level.Sigma, float64(level.Gap))
@@ -25,7 +33,9 @@ func (p sweepPage) Trade() chart.Plot {
 	sigmas, _ := chart.Coordinates(series...)
 	return chart.Plot{
 		Description: "The gap, alpha and the score against the noise",
-		X:           chart.Log("Noise σ", plain, sigmas...), Y: chart.Linear("Share", plainPercent, 0.1, 0, 1), Series: series,
+		X:           chart.Log("Noise σ", plain, sigmas...),
+		Y:           chart.Linear("Share", plainPercent, 0.1, 0, 1),
+		Series:      series,
 	}
 }
 
@@ -33,7 +43,8 @@ func (p sweepPage) Trade() chart.Plot {
 func (p sweepPage) LevelRows() (rows [][]string) {
 	for _, l := range p.NoiseLevels {
 		rows = append(rows, []string{
-			plain(l.Sigma), nearest.number(l.Gap), nearest.percent(l.Alpha), nearest.percent(l.Leakage), nearest.number(eigenpair.Figure(l.DensityRatio)),
+			plain(l.Sigma), nearest.number(l.Gap), nearest.percent(l.Alpha), nearest.percent(l.Leakage),
+			nearest.number(eigenpair.Figure(l.DensityRatio)),
 		})
 	}
 	return rows

@@ -18,7 +18,8 @@ var unprintable = regexp.MustCompile(`NaN|Inf|ZgotmplZ|%!`)
 
 func checkPrintable(t *testing.T, page string) {
 	t.Helper()
-	if at := unprintable.FindStringIndex(page); at != nil {
+	at := unprintable.FindStringIndex(page)
+	if at != nil {
 		t.Errorf("the page has %q", page[max(0, at[0]-60):at[1]])
 	}
 }
@@ -60,10 +61,12 @@ func TestCertificatePages(t *testing.T) {
 func TestEstimatesClaimNoProof(t *testing.T) {
 	claim := regexp.MustCompile(`(?i).{0,40}\b(bound|proved|guarantee|certified)\b`)
 	c := certificates(t)["some labels"]
-	c.Advice, c.Notes = "", nil
+	c.Advice = ""
+	c.Notes = nil
 	for _, vacuous := range []bool{false, true} {
 		c.Vacuous = &vacuous
-		if found := claim.FindString(strings.ReplaceAll(text(certificatePage(t, c)), "not a bound", "")); found != "" {
+		found := claim.FindString(strings.ReplaceAll(text(certificatePage(t, c)), "not a bound", ""))
+		if found != "" {
 			t.Errorf("an estimate says %q", found)
 		}
 	}
@@ -71,7 +74,10 @@ func TestEstimatesClaimNoProof(t *testing.T) {
 
 func TestVerdictRoundsSafely(t *testing.T) {
 	c := certificates(t)["all labels"]
-	c.Bound, c.Error, c.PlainError, c.Gap = 0.12301, 0.02, 0.05, 0.45699
+	c.Bound = 0.12301
+	c.Error = 0.02
+	c.PlainError = 0.05
+	c.Gap = 0.45699
 	checkSays(t, certificatePage(t, c), "at most 12.4%", "Measured error 2.0%", "Gap 0.456")
 	c.Vacuous = new(true)
 	checkSays(t, certificatePage(t, c), "Error bound vacuous no better than the baseline Measured error 5.0%")
@@ -126,9 +132,16 @@ func TestSweepPage(t *testing.T) {
 	s.Settings[0].Score = math.NaN()
 	page := render(t, report.Sweep, s)
 	checkPrintable(t, page)
-	checkSays(t, page, "Use k = 128 with teleport 0 and 10 neighbours", "--neighbors 10", "Scores, 5 neighbours", "2 — 37.5% 30.5%")
-	for part, want := range map[string]int{`class="plot"`: 2, "<polyline": 6, `<mark title="Recommended">90.2%`: 1, "<mark": 1} {
-		if got := strings.Count(page, part); got != want {
+	checkSays(t, page, "Use k = 128 with teleport 0 and 10 neighbours", "--neighbors 10", "Scores, 5 neighbours",
+		"2 — 37.5% 30.5%")
+	for part, want := range map[string]int{
+		`class="plot"`:                    2,
+		"<polyline":                       6,
+		`<mark title="Recommended">90.2%`: 1,
+		"<mark":                           1,
+	} {
+		got := strings.Count(page, part)
+		if got != want {
 			t.Errorf("the page has %s %d times, want %d", part, got, want)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/internal/chart"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 // sweepPage gives the templates a sweep's fields, and its parts as methods.
@@ -25,18 +26,21 @@ func (p sweepPage) ScoreName() string {
 
 // KeyFigures returns the recommended setting's score, and what to compare it with.
 func (p sweepPage) KeyFigures() []figure {
-	best, tested, baseline := p.Recommended.Score, "held-out pairs", "of ranking at random"
+	best := p.Recommended.Score
+	tested := "held-out pairs"
+	baseline := "of ranking at random"
 	for _, s := range p.Settings {
 		if s.Score > best {
 			best = s.Score
 		}
 	}
 	if p.ByAccuracy() {
-		tested, baseline = "labels", "of guessing the largest class"
+		tested = "labels"
+		baseline = "of guessing the largest class"
 	}
 	return known(
-		figure{p.ScoreName(), score(p.Recommended.Score), "as recommended, on " + counted(p.TestSize, tested)},
-		figure{"Highest score", score(best), "among " + counted(len(p.Settings), "settings")},
+		figure{p.ScoreName(), score(p.Recommended.Score), "as recommended, on " + words.Counted(p.TestSize, tested)},
+		figure{"Highest score", score(best), "among " + words.Counted(len(p.Settings), "settings")},
 		figure{"Baseline", score(p.Baseline), baseline},
 	)
 }
@@ -61,11 +65,12 @@ type scoreCell struct {
 	Recommended bool
 }
 
-// Panels returns a panel for each number of neighbours. They share their axes and pens.
+// Panels returns a panel for each number of neighbours. They fraction their axes and pens.
 func (p sweepPage) Panels() []panel {
 	var ks, scores []float64
 	for _, s := range p.Settings {
-		ks, scores = append(ks, float64(s.K)), append(scores, s.Score)
+		ks = append(ks, float64(s.K))
+		scores = append(scores, s.Score)
 	}
 	frame := chart.Plot{
 		Description: p.ScoreName() + " against the number of dimensions",
@@ -85,9 +90,11 @@ func (p sweepPage) Panels() []panel {
 }
 
 func (p sweepPage) panel(neighbors int, plot chart.Plot) panel {
-	option, valueOf := "Teleport", func(s eigenpair.Setting) float64 { return s.Teleport }
+	option := "Teleport"
+	valueOf := func(s eigenpair.Setting) float64 { return s.Teleport }
 	if p.NoiseLevels != nil {
-		option, valueOf = "Noise", func(s eigenpair.Setting) float64 { return s.Noise }
+		option = "Noise"
+		valueOf = func(s eigenpair.Setting) float64 { return s.Noise }
 	}
 	values := distinct(p.Settings, valueOf)
 	for i, value := range values {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 // certificatePage gives the templates a certificate's fields, and its parts as methods.
@@ -38,9 +39,9 @@ func (p certificatePage) Basis() string {
 	case eigenpair.AllLabels:
 		return "all labelled"
 	case eigenpair.SomeLabels:
-		return count(p.Labelled) + " labelled"
+		return words.Count(p.Labelled) + " labelled"
 	case eigenpair.Answers:
-		return counted(p.Labelled, "pairs") + " drawn for marking"
+		return words.Counted(p.Labelled, "pairs") + " drawn for marking"
 	}
 	return "no labels"
 }
@@ -100,7 +101,8 @@ func (p certificatePage) Claim() string {
 		return fmt.Sprintf("The %s is vacuous: it is no better than always answering the heaviest class. "+
 			"That alone does not mean that a probe does badly.", p.pick("bound", "estimate"))
 	case !p.Bound.Known():
-		return "These figures are estimates, not a proof. Too few pairs have a label at both ends to estimate a limit on the error."
+		return "These figures are estimates, not a proof. " +
+			"Too few pairs have a label at both ends to estimate a limit on the error."
 	case p.Estimated():
 		return "An estimate from the labelled part, not a proof: " + probe
 	case p.Evidence == eigenpair.Answers:
@@ -139,10 +141,12 @@ func (p certificatePage) KeyFigures() []figure {
 	bound := figure{p.pick("Error bound", "Estimated limit"), up.percent(p.Bound), "on the error of a linear probe"}
 	measured := figure{"Measured error", nearest.percent(p.Error), "of that probe"}
 	if p.IsVacuous() {
-		bound.Value, bound.Note = "vacuous", "no better than the baseline"
+		bound.Value = "vacuous"
+		bound.Note = "no better than the baseline"
 	}
 	if p.IsVacuous() || p.Estimated() {
-		measured = figure{p.pick("Measured error", "Estimated error"), nearest.percent(p.PlainError), "of the least-squares probe"}
+		name := p.pick("Measured error", "Estimated error")
+		measured = figure{name, nearest.percent(p.PlainError), "of the least-squares probe"}
 	}
 	leakage := figure{"Leakage", nearest.percent(p.Leakage), "of pairs cross classes"}
 	if p.ChanceLeakage.Known() {
@@ -158,14 +162,16 @@ func (p certificatePage) KeyFigures() []figure {
 	)
 	if p.Unlabelled() && len(p.ByK) > 0 {
 		atOnePercent := eigenpair.Figure(min(p.ByK[len(p.ByK)-1].BoundAtOnePercent, 1))
-		figures = append(known(figure{"Error bound", up.percent(atOnePercent), "if 1% of the input’s pairs cross classes"}), figures...)
+		conditional := figure{"Error bound", up.percent(atOnePercent), "if 1% of the input’s pairs cross classes"}
+		figures = append(known(conditional), figures...)
 	}
 	return first(figures, 4)
 }
 
 // Figures returns every figure that is known, with its meaning.
 func (p certificatePage) Figures() []figure {
-	bound, measured := p.pick("bound", "estimate"), p.pick("Measured", "Estimated")
+	bound := p.pick("bound", "estimate")
+	measured := p.pick("Measured", "Estimated")
 	best := figure{"Best " + bound, up.percent(p.Bound), "The least limit found, never above the baseline."}
 	if p.IsVacuous() {
 		best.Value = "vacuous"
@@ -181,16 +187,20 @@ func (p certificatePage) Figures() []figure {
 	return known(
 		best,
 		figure{measured + " error", nearest.percent(p.Error), "Of the probe that the best " + bound + " is about."},
-		figure{"Unweighted error", nearest.percent(p.UnweightedError), "The same, with all " + p.Things() + " counting equally."},
+		figure{"Unweighted error", nearest.percent(p.UnweightedError),
+			"The same, with all " + p.Things() + " counting equally."},
 		figure{"Plain " + bound, up.percent(p.PlainBound), "2R̄, for the labels as given, with no relabelling."},
-		figure{"Plain error", nearest.percent(p.PlainError), measured + " for the least-squares probe on the labels as given."},
-		figure{"Textbook " + bound, up.percent(p.TextbookBound), "The paper’s argument, which assumes exact eigenvectors."},
+		figure{"Plain error", nearest.percent(p.PlainError),
+			measured + " for the least-squares probe on the labels as given."},
+		figure{"Textbook " + bound, up.percent(p.TextbookBound),
+			"The paper’s argument, which assumes exact eigenvectors."},
 		figure{"Baseline error", nearest.percent(p.BaselineError), "Of always answering the heaviest class."},
 		figure{leakage, nearest.percent(p.Leakage), "The share of pairs that cross classes, teleport included."},
 		figure{"Chance leakage", nearest.percent(p.ChanceLeakage), "The same for pairs drawn independently."},
 		figure{"Leakage limit", up.percent(p.LeakageLimit), "The upper confidence limit that the answers give."},
 		figure{"α", nearest.percent(p.Alpha), "The least error in telling a group’s class from one of its items."},
-		figure{"Gap ν", down.number(p.Gap), "Every eigenvalue of the Laplacian outside the vectors’ span is at least this."},
+		figure{"Gap ν", down.number(p.Gap),
+			"Every eigenvalue of the Laplacian outside the vectors’ span is at least this."},
 		figure{"Coupling η", up.number(p.Coupling), "How far the vectors are from exact eigenvectors, which have 0."},
 		confidence,
 	)
@@ -207,7 +217,8 @@ func (p certificatePage) Bracket() []figure {
 	}
 	return known(
 		figure{
-			"ρ for " + counted(p.Rho.Parts, "parts"), between(eigenpair.Figure(p.Rho.Lower), eigenpair.Figure(p.Rho.Upper)),
+			"ρ for " + words.Counted(p.Rho.Parts, "parts"),
+			between(eigenpair.Figure(p.Rho.Lower), eigenpair.Figure(p.Rho.Upper)),
 			"In any split into this many parts, some part has at least the share ρ of its pairs leaving it.",
 		},
 		figure{

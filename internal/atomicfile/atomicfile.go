@@ -63,7 +63,8 @@ func (f File) begin() (*draft, error) {
 	if err != nil {
 		return nil, naming(f.Path, err)
 	}
-	if stream := standardStream(existing); stream != nil {
+	stream := standardStream(existing)
+	if stream != nil {
 		return nil, pour(stream, f.Path, f.Fill)
 	}
 	if isSpecial(existing) {

@@ -50,7 +50,8 @@ func wantAlone(t *testing.T, path string) {
 
 func wantErrorNaming(t *testing.T, err error, path string) {
 	t.Helper()
-	if pathErr, ok := errors.AsType[*fs.PathError](err); !ok || pathErr.Path != path || strings.Contains(err.Error(), ".tmp") {
+	pathErr, ok := errors.AsType[*fs.PathError](err)
+	if !ok || pathErr.Path != path || strings.Contains(err.Error(), ".tmp") {
 		t.Errorf("got error %v, want one that names %q alone", err, path)
 	}
 }

@@ -51,7 +51,8 @@ func Restrict(readers Readers) (lift func()) {
 }
 
 func allowedReaders() Readers {
-	if readers := restriction.Load(); readers != nil {
+	readers := restriction.Load()
+	if readers != nil {
 		return *readers
 	}
 	return Readers{}

@@ -44,16 +44,19 @@ func newSharedDraft(w *ranks.World, path string, size int64) (d *draft, err erro
 	name := ""
 	err = w.Lead(func() (err error) {
 		if d, err = leadDraft(path); err == nil {
-			name, err = filepath.Base(d.file.Name()), d.file.Truncate(size)
+			name = filepath.Base(d.file.Name())
+			err = d.file.Truncate(size)
 		}
 		return naming(path, err)
 	})
 	if err != nil {
 		return d, err
 	}
-	if name = ranks.Collect(w, name)[0]; !w.Leads() {
+	name = ranks.Collect(w, name)[0]
+	if !w.Leads() {
 		if d, err = joinDraft(path, name); err != nil {
-			err = fmt.Errorf("%w on rank %d; all ranks must write to one shared file system", naming(path, err), w.Rank())
+			err = fmt.Errorf("%w on rank %d; all ranks must write to one shared file system", naming(path, err),
+				w.Rank())
 		}
 	}
 	return d, w.Agree(err)

@@ -44,11 +44,13 @@ func Log(title string, format func(float64) string, values ...float64) Axis {
 	axis := Axis{Title: title, Format: format, log: true}
 	axis.low, axis.high = extent(values, axis.holds)
 	if axis.low == axis.high {
-		axis.low, axis.high = axis.low/2, axis.high*2
+		axis.low /= 2
+		axis.high *= 2
 	}
 	previous := Position(math.Inf(1))
 	for _, value := range slices.Backward(slices.Sorted(slices.Values(values))) {
-		if at := axis.position(value); axis.holds(value) && previous-at >= 1.0/(maxTicks+1) {
+		at := axis.position(value)
+		if axis.holds(value) && previous-at >= 1.0/(maxTicks+1) {
 			axis.ticks = append(axis.ticks, value)
 			previous = at
 		}

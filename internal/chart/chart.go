@@ -54,7 +54,7 @@ type Series struct {
 	Points []Point
 }
 
-// Position is a distance from the drawing's left or top edge, as a share of its size.
+// Position is a distance from the drawing's left or top edge, as a fraction of its size.
 type Position float64
 
 // String gives the position as an SVG length.

@@ -13,14 +13,16 @@ func short(x float64) string { return fmt.Sprintf("%.6g", x) }
 func TestAxesHoldTheirValuesWithRoomForTicks(t *testing.T) {
 	stream := rand.New(rand.NewPCG(1, 2))
 	for range 1000 {
-		values, scale := make([]float64, 1+stream.IntN(12)), math.Pow10(stream.IntN(8)-4)
+		values := make([]float64, 1+stream.IntN(12))
+		scale := math.Pow10(stream.IntN(8) - 4)
 		for i := range values {
 			values[i] = scale * stream.ExpFloat64()
 		}
 		withUnknown := append(slices.Clone(values), math.NaN(), math.Inf(1))
 		for _, axis := range []Axis{Linear("", short, 1e-6, withUnknown...), Log("", short, withUnknown...)} {
 			for _, value := range values {
-				if at := axis.position(value); !(at > -1e-9 && at < 1+1e-9) {
+				at := axis.position(value)
+				if !(at > -1e-9 && at < 1+1e-9) {
 					t.Fatalf("%g of %v is at %v", value, values, at)
 				}
 			}
@@ -29,7 +31,7 @@ func TestAxesHoldTheirValuesWithRoomForTicks(t *testing.T) {
 				t.Fatalf("no ticks for %v", values)
 			}
 			for i, tick := range ticks[1:] {
-				if math.Abs(float64(tick.At-ticks[i].At)) < 0.12 {
+				if !(math.Abs(float64(tick.At-ticks[i].At)) >= 0.12) {
 					t.Fatalf("ticks %v are crowded", ticks)
 				}
 			}
@@ -47,10 +49,12 @@ func TestPlotLeavesOutWhatIsUnknown(t *testing.T) {
 		},
 		Level: Level{"Baseline", math.NaN()},
 	}
-	if layers := plot.Layers(); len(layers) != 1 || layers[0].Line != "0,100 50,25" {
+	layers := plot.Layers()
+	if len(layers) != 1 || layers[0].Line != "0,100 50,25" {
 		t.Errorf("layers are %+v", layers)
 	}
-	if line := plot.LevelLine(); line != nil {
+	line := plot.LevelLine()
+	if line != nil {
 		t.Errorf("an unknown level is drawn at %v", line.At)
 	}
 }
@@ -74,7 +78,7 @@ func TestLabelsStandOnTheirOwnCrowd(t *testing.T) {
 		{Name: "at the edge", Points: crowd(1, 0.9, 5)},
 	}}
 	labels := m.Labels()
-	if len(labels) != 2 || labels[0] != (Mark{0.5, 0.5, "first"}) || labels[1].X+labels[1].halfWidth() > 1 {
+	if len(labels) != 2 || labels[0] != (Mark{0.5, 0.5, "first"}) || !(labels[1].X+labels[1].halfWidth() <= 1) {
 		t.Errorf("labels are %v", labels)
 	}
 }

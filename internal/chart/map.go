@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-// Sizes on a map, as shares of its width when it is at its narrowest.
+// Sizes on a map, as fractions of its width when it is at its narrowest.
 const (
 	mapMargin   = 0.03
 	labelHeight = 0.055
@@ -74,7 +74,8 @@ func (m Map) home(series int) (home Point, lead int) {
 	for _, candidate := range m.Series[series].Points {
 		balance := 0
 		for i, other := range m.Series {
-			if crowd := countNear(candidate, other.Points); i == series {
+			crowd := countNear(candidate, other.Points)
+			if i == series {
 				balance += crowd
 			} else {
 				balance -= crowd
@@ -89,7 +90,9 @@ func (m Map) home(series int) (home Point, lead int) {
 
 func countNear(center Point, points []Point) (count int) {
 	for _, p := range points {
-		if x, y := p.X-center.X, p.Y-center.Y; x*x+y*y < crowdRadius*crowdRadius {
+		x := p.X - center.X
+		y := p.Y - center.Y
+		if x*x+y*y < crowdRadius*crowdRadius {
 			count++
 		}
 	}

@@ -24,7 +24,8 @@ type Level struct {
 func Coordinates(series ...Series) (xs, ys []float64) {
 	for _, s := range series {
 		for _, p := range s.Points {
-			xs, ys = append(xs, p.X), append(ys, p.Y)
+			xs = append(xs, p.X)
+			ys = append(ys, p.Y)
 		}
 	}
 	return xs, ys

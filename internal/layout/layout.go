@@ -72,7 +72,8 @@ func firstGuess(rows dense.Matrix, stream *rand.Rand) []Point {
 // descend takes a stochastic gradient step for each pair of neighbours.
 func descend(points []Point, neighbors nearest.Neighbors, cohesion, rate float64, stream *rand.Rand) {
 	for pair, j := range neighbors.Index {
-		p, neighbor := &points[pair/neighbors.Count], &points[j]
+		p := &points[pair/neighbors.Count]
+		neighbor := &points[j]
 		away, spread := p.from(*neighbor)
 		pull := rate * cohesion / (1 + cohesion*spread)
 		p.move(away, -pull)

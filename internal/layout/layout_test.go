@@ -16,7 +16,8 @@ func mustPlane(t *testing.T, rows dense.Matrix) []Point {
 		t.Fatalf("%d points for %d rows, error %v", len(points), rows.Rows, err)
 	}
 	for _, p := range points {
-		if inside := math.Abs(p.X-0.5) < 0.500001 && math.Abs(p.Y-0.5) < 0.500001; !inside {
+		inside := math.Abs(p.X-0.5) < 0.500001 && math.Abs(p.Y-0.5) < 0.500001
+		if !inside {
 			t.Fatalf("%v is outside the unit square", p)
 		}
 	}
@@ -26,18 +27,22 @@ func mustPlane(t *testing.T, rows dense.Matrix) []Point {
 // Each cluster lies on an axis of its own, so that no flat projection keeps them all apart.
 func TestClustersStayApart(t *testing.T) {
 	const n, clusters = 400, 16
-	stream, rows := rand.New(rand.NewPCG(1, 2)), dense.New(n, clusters)
+	stream := rand.New(rand.NewPCG(1, 2))
+	rows := dense.New(n, clusters)
 	for i := range n {
 		for j := range clusters {
 			rows.Set(i, j, float32(0.1*stream.NormFloat64()))
 		}
 		rows.Row(i)[i%clusters]++
 	}
-	points, strays := mustPlane(t, rows), 0
+	points := mustPlane(t, rows)
+	strays := 0
 	for i, p := range points {
-		closest, least := 0, math.Inf(1)
+		closest := 0
+		least := math.Inf(1)
 		for j, q := range points {
-			if _, spread := p.from(q); j != i && spread < least {
+			_, spread := p.from(q)
+			if j != i && spread < least {
 				closest, least = j, spread
 			}
 		}

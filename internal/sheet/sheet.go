@@ -81,9 +81,12 @@ func rewriteFormulas(cell string, rewrite func(formula string, afterComma bool) 
 	}
 	var rewritten strings.Builder
 	for start := 0; start < len(cell); {
-		part, end := cell[start:], len(cell)
-		if at := strings.IndexAny(part, breaks); at >= 0 {
-			part, end = part[:at], start+at+1
+		part := cell[start:]
+		end := len(cell)
+		at := strings.IndexAny(part, breaks)
+		if at >= 0 {
+			part = part[:at]
+			end = start + at + 1
 		}
 		text := cell[start:end]
 		if start == 0 && isFormula(cell) {

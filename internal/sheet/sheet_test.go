@@ -27,11 +27,13 @@ func written(t *testing.T, cells ...string) string {
 
 func TestSpellings(t *testing.T) {
 	for cell, want := range spellings {
-		if got := written(t, cell); got != want+"\n" {
+		got := written(t, cell)
+		if got != want+"\n" {
 			t.Errorf("%q is written %q, want %q", cell, got, want)
 		}
 	}
-	if got := written(t, "", "a", ""); got != ",a,\n" {
+	got := written(t, "", "a", "")
+	if got != ",a,\n" {
 		t.Errorf("got %q", got)
 	}
 }

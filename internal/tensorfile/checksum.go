@@ -51,12 +51,13 @@ func (s *summingWriter) finish() error {
 	return binary.Write(s.w, binary.LittleEndian, s.sums)
 }
 
-// verify checks a rank's share of the first size bytes against the checksums that follow
+// verify checks a rank's shard of the first size bytes against the checksums that follow
 // them, and reports the first chunk that fails. It takes one piece of memory for each thread.
 func verify(w *ranks.World, r io.ReaderAt, size int64) error {
 	first, end := ranks.Even(w, int(chunkCount(size))).Own(w)
 	chunks := end - first
-	buffers, faults := make([][]byte, parallel.Workers(chunks)), make([]error, chunks)
+	buffers := make([][]byte, parallel.Workers(chunks))
+	faults := make([]error, chunks)
 	for worker := range buffers {
 		buffers[worker] = make([]byte, min(size, pieceSize))
 	}
@@ -67,7 +68,8 @@ func verify(w *ranks.World, r io.ReaderAt, size int64) error {
 }
 
 func verifyChunk(r io.ReaderAt, size, chunk int64, buffer []byte) error {
-	begin, end := chunk*chunkSize, min(size, (chunk+1)*chunkSize)
+	begin := chunk * chunkSize
+	end := min(size, (chunk+1)*chunkSize)
 	var sum uint32
 	for offset := begin; offset < end; offset += pieceSize {
 		piece := buffer[:min(pieceSize, end-offset)]

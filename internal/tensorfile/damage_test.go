@@ -60,7 +60,8 @@ func TestChunkBorders(t *testing.T) {
 
 		// Damage accumulates from the back, and the first is the one to report.
 		for chunk := chunks - 1; chunk >= 0; chunk-- {
-			begin, last := chunk*chunkSize, min(covered, (chunk+1)*chunkSize)-1
+			begin := chunk * chunkSize
+			last := min(covered, (chunk+1)*chunkSize) - 1
 			file[last]++
 			wantRefused(t, file, fmt.Sprintf("damaged in bytes %d to %d:", begin, last))
 		}

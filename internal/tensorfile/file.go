@@ -50,11 +50,11 @@ type File struct {
 
 // Open checks the header and every checksum of a file of size bytes. It keeps r, which
 // must stay open while tensors are read. A fault in the content is a *FormatError.
-func Open(r io.ReaderAt, size int64) (*File, error) { return OpenShare(nil, r, size) }
+func Open(r io.ReaderAt, size int64) (*File, error) { return OpenShard(nil, r, size) }
 
-// OpenShare is Open, but checks only this rank's share of the checksums. The file is sound
+// OpenShard is Open, but checks only this rank's shard of the checksums. The file is sound
 // if all ranks find it so.
-func OpenShare(w *ranks.World, r io.ReaderAt, size int64) (*File, error) {
+func OpenShard(w *ranks.World, r io.ReaderAt, size int64) (*File, error) {
 	if err := checkByteOrder(); err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func OpenShare(w *ranks.World, r io.ReaderAt, size int64) (*File, error) {
 	return &File{h.metadata, r, h}, nil
 }
 
-// OpenPath is OpenShare for a file on the disk. Unless it fails, the caller closes the file.
+// OpenPath is OpenShard for a file on the disk. Unless it fails, the caller closes the file.
 func OpenPath(w *ranks.World, path string) (f *File, closeFile func() error, err error) {
 	handle, err := os.Open(path)
 	if err != nil {
@@ -86,7 +86,7 @@ func OpenPath(w *ranks.World, path string) (f *File, closeFile func() error, err
 		err = formatError("not a model file")
 	}
 	if err == nil {
-		f, err = OpenShare(w, handle, status.Size())
+		f, err = OpenShard(w, handle, status.Size())
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, handle.Close())

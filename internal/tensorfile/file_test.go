@@ -56,7 +56,8 @@ func wantTensor[T Element](t *testing.T, f *File, name string, want []T, wantSha
 	if err != nil || !f.Has(name) || !slices.Equal(data, want) || !slices.Equal(shape, wantShape) {
 		t.Errorf("%s: read other data, of shape %v (error %v)", name, shape, err)
 	}
-	if begin, _ := f.header.span(name); begin%widths[dtypeOf[T]()] != 0 {
+	begin, _ := f.header.span(name)
+	if begin%widths[dtypeOf[T]()] != 0 {
 		t.Errorf("%s begins at %d, which is not aligned", name, begin)
 	}
 }
@@ -124,7 +125,8 @@ type brokenDisk struct {
 var errDisk = errors.New("disk failure")
 
 func (d *brokenDisk) ReadAt(p []byte, offset int64) (int, error) {
-	if n := copy(p, d.sound[min(int(offset), len(d.sound)):]); n < len(p) {
+	n := copy(p, d.sound[min(int(offset), len(d.sound)):])
+	if n < len(p) {
 		return n, errDisk
 	}
 	return len(p), nil

@@ -58,11 +58,13 @@ func encodeHeader(metadata map[string]string, tensors []Tensor) ([]byte, error) 
 	var dataSize int64
 	for _, tensor := range tensors {
 		size := tensor.size
-		if _, taken := fields[tensor.name]; taken || tensor.name == checksumsName {
+		_, taken := fields[tensor.name]
+		if taken || tensor.name == checksumsName {
 			return nil, fmt.Errorf("the tensor name %q is taken", tensor.name)
 		}
 		if !tensor.dtype.fills(tensor.shape, size) {
-			return nil, fmt.Errorf("the tensor %q has %d bytes, which do not fit the shape %v", tensor.name, size, tensor.shape)
+			return nil, fmt.Errorf("the tensor %q has %d bytes, which do not fit the shape %v",
+				tensor.name, size, tensor.shape)
 		}
 		fields[tensor.name] = entry{tensor.dtype, tensor.shape, [2]int64{dataSize, dataSize + size}}
 		dataSize += size
@@ -72,7 +74,8 @@ func encodeHeader(metadata map[string]string, tensors []Tensor) ([]byte, error) 
 		return nil, err
 	}
 	if len(rest) > maxFieldsSize {
-		return nil, fmt.Errorf("the model's names and options take %d bytes, and the limit is %d", len(rest), maxFieldsSize)
+		return nil, fmt.Errorf("the model's names and options take %d bytes, and the limit is %d",
+			len(rest), maxFieldsSize)
 	}
 
 	// The header counts the checksums, which cover the header. Both only grow, so this settles.
@@ -82,7 +85,8 @@ func encodeHeader(metadata map[string]string, tensors []Tensor) ([]byte, error) 
 			return nil, err
 		}
 		text := slices.Concat([]byte(signature), first, []byte(","), rest[1:])
-		if needed := padded(int64(len(text))); needed != length {
+		needed := padded(int64(len(text)))
+		if needed != length {
 			length = needed
 			continue
 		}

@@ -20,12 +20,15 @@ func Save(w *ranks.World, path string, metadata map[string]string, tensors []Ten
 		return err
 	}
 	tensors = widestFirst(tensors)
-	whole, offsets, size := slices.Clone(tensors), make([]int64, len(tensors)), int64(0)
+	whole := slices.Clone(tensors)
+	offsets := make([]int64, len(tensors))
+	size := int64(0)
 	for i, t := range tensors {
 		bytes := ranks.Held(w, len(t.data))
 		whole[i].shape = slices.Concat([]int{ranks.Total(w, t.shape[0])}, t.shape[1:])
 		whole[i].size = int64(bytes.Total())
-		offsets[i], size = size+int64(bytes[w.Rank()]), size+whole[i].size
+		offsets[i] = size + int64(bytes[w.Rank()])
+		size += whole[i].size
 	}
 	head, err := encodeHeader(metadata, whole)
 	if err != nil {
@@ -86,10 +89,12 @@ func (p partialSums) add(data []byte, offset, size int64) {
 
 // combine returns the checksums, as the file holds them.
 func (p partialSums) combine(w *ranks.World, size int64) (checksums []byte) {
-	all, ofZeros := ranks.Join(w, p), ^remainder(^uint32(0), nil, chunkSize)
+	all := ranks.Join(w, p)
+	ofZeros := ^remainder(^uint32(0), nil, chunkSize)
 	for chunk := range p {
 		sum := ofZeros
-		if length := size - int64(chunk)*chunkSize; length < chunkSize {
+		length := size - int64(chunk)*chunkSize
+		if length < chunkSize {
 			sum = ^remainder(^uint32(0), nil, length)
 		}
 		for r := range w.Size() {

@@ -15,9 +15,9 @@ const (
 	checkpointFormat = 1
 	stateKey         = "checkpoint"
 	// A checkpoint is written this often, and after an epoch, unless that would take more
-	// than one part in saveShare of the time.
-	saveEvery = time.Minute
-	saveShare = 50
+	// than one part in saveTimeRatio of the time.
+	saveEvery     = time.Minute
+	saveTimeRatio = 50
 )
 
 // state is all that a checkpoint holds beside tensors.
@@ -41,7 +41,7 @@ func (e *MismatchError) Error() string { return "the checkpoint was made with " 
 
 func (r *run) checkpointDue() bool {
 	since := time.Since(r.savedAt)
-	return r.saved < 0 || since > saveShare*r.saveTook && (since > saveEvery || r.state.Step%r.perEpoch == 0)
+	return r.saved < 0 || since > saveTimeRatio*r.saveTook && (since > saveEvery || r.state.Step%r.perEpoch == 0)
 }
 
 func (r *run) save() error {
@@ -53,10 +53,12 @@ func (r *run) save() error {
 	if err != nil {
 		return err
 	}
-	err = r.world.Lead(func() error {
+	err = r.World.Lead(func() error {
 		return tensorfile.Save(nil, r.Checkpoint, map[string]string{stateKey: string(text)}, r.learner.tensors())
 	})
-	r.saved, r.savedAt, r.saveTook = r.state.Step, time.Now(), time.Since(start)
+	r.saved = r.state.Step
+	r.savedAt = time.Now()
+	r.saveTook = time.Since(start)
 	return err
 }
 
@@ -70,13 +72,16 @@ func (r *run) resume() error {
 	if err != nil {
 		return err
 	}
-	if what := stored.difference(r.state); what != "" {
+	what := stored.difference(r.state)
+	if what != "" {
 		return &MismatchError{what}
 	}
 	if stored.Step < 0 || stored.Step > r.Epochs*r.perEpoch {
 		return &tensorfile.FormatError{Message: "the checkpoint's step lies outside its run"}
 	}
-	r.state, r.saved, r.savedAt = stored, stored.Step, time.Now()
+	r.state = stored
+	r.saved = stored.Step
+	r.savedAt = time.Now()
 	return r.learner.restore(file)
 }
 

@@ -17,7 +17,7 @@ const (
 	// explosion is the root mean square of the parameters beyond which training has diverged.
 	// They start below 1. Batch norm and the clip can keep the loss finite long after this.
 	explosion = 100
-	// taskSamples is one task's share of the views of a batch.
+	// taskSamples is one task's part of the views of a batch.
 	taskSamples = 8
 	momentsName = "optimizer.moments"
 )
@@ -74,9 +74,11 @@ func (l *learner) evaluate(step int, samples []int) float64 {
 		return math.NaN()
 	}
 	lo, hi := l.owners.Own(l.world)
-	l.step, l.samples = step, samples[lo:hi]
+	l.step = step
+	l.samples = samples[lo:hi]
 	l.team.Each(parallel.Chunks(hi-lo, taskSamples), l.task)
-	if l.pass.Forward(l.dropout.At(uint64(step))); !l.pass.Finite() {
+	l.pass.Forward(l.dropout.At(uint64(step)))
+	if !l.pass.Finite() {
 		return math.NaN()
 	}
 	return l.loss.Evaluate()
@@ -102,10 +104,12 @@ func (l *learner) remember(earlier int) { l.pass.Remember(earlier) }
 
 // diagnose returns the figures of Epoch for the batch last evaluated.
 func (l *learner) diagnose() (effectiveRank, agreement float64) {
-	outputs, pairs := l.pass.Output, len(l.samples)
+	outputs := l.pass.Output
+	pairs := len(l.samples)
 	if l.world != nil {
 		views := func(lo int) []float32 { return ranks.Join(l.world, outputs.RowRange(lo, lo+pairs).Clone().Data) }
-		outputs, pairs = dense.Wrap(2*l.owners.Total(), outputs.Cols, append(views(0), views(pairs)...)), l.owners.Total()
+		outputs = dense.Wrap(2*l.owners.Total(), outputs.Cols, append(views(0), views(pairs)...))
+		pairs = l.owners.Total()
 	}
 	var shared, total float64
 	for j := range outputs.Cols {
@@ -115,7 +119,8 @@ func (l *learner) diagnose() (effectiveRank, agreement float64) {
 		}
 		mean /= float64(outputs.Rows)
 		for i := range pairs {
-			first, second := float64(outputs.At(i, j))-mean, float64(outputs.At(pairs+i, j))-mean
+			first := float64(outputs.At(i, j)) - mean
+			second := float64(outputs.At(pairs+i, j)) - mean
 			shared += 2 * first * second
 			total += first*first + second*second
 		}

@@ -18,9 +18,11 @@ const (
 )
 
 const (
-	firstBeta, secondBeta, adamEpsilon = 0.9, 0.999, 1e-8
-	momentum                           = 0.9
-	// taskParameters is one task's share of an update.
+	firstBeta   = 0.9
+	secondBeta  = 0.999
+	adamEpsilon = 1e-8
+	momentum    = 0.9
+	// taskParameters is one task's part of an update.
 	taskParameters = 1 << 14
 )
 
@@ -29,7 +31,7 @@ type Recipe struct {
 	Optimizer Optimizer `json:"optimizer"`
 	Rate      float64   `json:"learning_rate"` // at its peak
 	Decay     float64   `json:"weight_decay"`
-	Warmup    float64   `json:"warmup"` // as a share of all steps
+	Warmup    float64   `json:"warmup"` // as a fraction of all steps
 	Epochs    int       `json:"epochs"`
 	Batch     int       `json:"batch"` // in pairs, at least 2
 	Clip      float64   `json:"clip"`  // the outputs' squared radius; 0 for none
@@ -61,7 +63,8 @@ type optimizer struct {
 }
 
 func newOptimizer(r Recipe, parameters, gradients []float32) *optimizer {
-	moments, tasks := 1, parallel.Chunks(len(parameters), taskParameters)
+	moments := 1
+	tasks := parallel.Chunks(len(parameters), taskParameters)
 	if r.Optimizer == AdamW {
 		moments = 2
 	}
@@ -75,11 +78,17 @@ func newOptimizer(r Recipe, parameters, gradients []float32) *optimizer {
 
 // update takes one step, and returns the root mean square of the new parameters.
 func (o *optimizer) update(step, steps int) float64 {
-	rate, taken := o.rate(step, steps), float64(step+1)
-	firstShare, secondShare := 1-math.Pow(firstBeta, taken), math.Sqrt(1-math.Pow(secondBeta, taken))
+	rate := o.rate(step, steps)
+	taken := float64(step + 1)
+	firstCorrection := 1 - math.Pow(firstBeta, taken)
+	secondCorrection := math.Sqrt(1 - math.Pow(secondBeta, taken))
 	o.adam = kernel.Adam{
-		Shrink: float32(1 - rate*o.Decay), Rate: float32(rate * secondShare / firstShare),
-		FirstPace: 1 - firstBeta, SecondPace: 1 - secondBeta, Epsilon: float32(adamEpsilon * secondShare), Trickle: 1e-30,
+		Shrink:     float32(1 - rate*o.Decay),
+		Rate:       float32(rate * secondCorrection / firstCorrection),
+		FirstPace:  1 - firstBeta,
+		SecondPace: 1 - secondBeta,
+		Epsilon:    float32(adamEpsilon * secondCorrection),
+		Trickle:    1e-30,
 	}
 	o.momentum = kernel.Momentum{Decay: float32(o.Decay), Rate: float32(rate), Carry: momentum}
 	o.team.Each(len(o.squares), o.task)

@@ -17,7 +17,8 @@ func wantNear(t *testing.T, what string, got, want []float32, tolerance float64)
 	t.Helper()
 	var difference, length float64
 	for i, value := range want {
-		difference, length = math.Hypot(difference, float64(got[i]-value)), math.Hypot(length, float64(value))
+		difference = math.Hypot(difference, float64(got[i]-value))
+		length = math.Hypot(length, float64(value))
 	}
 	if !(difference < tolerance*length) {
 		t.Errorf("%s: off by %g of %g", what, difference, length)
@@ -28,7 +29,8 @@ func TestRanksFindTheLossAndGradientsOfOneProcess(t *testing.T) {
 	plain := smallSpec
 	plain.BatchNorm = false
 	images := nn.Spec{Kind: nn.ConvNet, Height: 4, Width: 4, Channels: 3, Outputs: 6}
-	recipe, samples := Recipe{Optimizer: SGD, Rate: 0.1, Batch: 7, Clip: 3}, []int{5, 1, 8, 2, 9, 0, 4}
+	recipe := Recipe{Optimizer: SGD, Rate: 0.1, Batch: 7, Clip: 3}
+	samples := []int{5, 1, 8, 2, 9, 0, 4}
 	for _, spec := range []nn.Spec{smallSpec, plain, images} {
 		step := func(w *ranks.World) (figures, gradients []float32) {
 			l := newLearner(w, newNetwork(t, spec), smallSource, recipe)
@@ -41,12 +43,15 @@ func TestRanksFindTheLossAndGradientsOfOneProcess(t *testing.T) {
 		}
 		wantFigures, want := step(nil)
 		for size := 1; size <= 4; size++ {
-			_ = rankstest.Run(t, size, func(w *ranks.World) error {
+			err := rankstest.Run(t, size, func(w *ranks.World) error {
 				figures, got := step(w)
 				wantNear(t, "losses and diagnosis", figures, wantFigures, 1e-5)
 				wantNear(t, "gradients", got, want, 2e-5)
 				return nil
 			})
+			if err != nil {
+				t.Error(err)
+			}
 		}
 	}
 }
@@ -65,7 +70,8 @@ func TestRanksStopTogetherAndResume(t *testing.T) {
 				}
 			}
 			own, _, err := fit(ctx, t, smallSource, o)
-			if all := ranks.Join(w, own); !slices.Equal(all, slices.Repeat(own, 3)) {
+			all := ranks.Join(w, own)
+			if !slices.Equal(all, slices.Repeat(own, 3)) {
 				t.Error("the ranks' networks differ")
 			} else if w.Leads() {
 				file = own

@@ -83,20 +83,24 @@ func (e *DivergedError) Error() string {
 // Fit trains a network in place. A batch larger than the source is lowered to it. An epoch
 // has only whole batches; the samples left over differ from one to the next.
 //
-// When the context ends, Fit writes a checkpoint and returns the context's error. If the
-// context has ranks, they share each batch, which must have a sample for each.
+// When the context ends, Fit writes a checkpoint and returns the context's error. Ranks
+// share each batch, which must have a sample for each.
 func Fit(ctx context.Context, net *nn.Network, source Source, o Options) (Result, error) {
-	if o.Batch = min(o.Batch, source.Samples()); o.Batch < 2 {
+	o.Batch = min(o.Batch, source.Samples())
+	if o.Batch < 2 {
 		return Result{}, fmt.Errorf("a batch needs at least 2 samples, to have negatives, and has %d", o.Batch)
 	}
-	w := o.World
 	r := &run{
-		Options: o, world: w, learner: newLearner(w, net, source, o.Recipe),
-		order: make([]int, source.Samples()), shuffled: -1, perEpoch: source.Samples() / o.Batch,
-		state: state{Format: checkpointFormat, Spec: net.Spec, Recipe: o.Recipe, Data: o.Data}, saved: -1,
+		Options:  o,
+		learner:  newLearner(o.World, net, source, o.Recipe),
+		state:    state{Format: checkpointFormat, Spec: net.Spec, Recipe: o.Recipe, Data: o.Data},
+		perEpoch: source.Samples() / o.Batch,
+		order:    make([]int, source.Samples()),
+		shuffled: -1,
+		saved:    -1,
 	}
 	if o.Resume {
-		if err := w.Agree(r.resume()); err != nil {
+		if err := o.World.Agree(r.resume()); err != nil {
 			return Result{}, err
 		}
 	}
@@ -106,7 +110,6 @@ func Fit(ctx context.Context, net *nn.Network, source Source, o Options) (Result
 // A run is one call of Fit.
 type run struct {
 	Options
-	world   *ranks.World
 	learner *learner
 	state   state
 
@@ -122,52 +125,64 @@ type run struct {
 // loop writes a checkpoint only between a step's loss and its update, so that no state is
 // saved or returned before it has given a finite loss.
 func (r *run) loop(ctx context.Context) (Result, error) {
-	s, steps := &r.state, r.Epochs*r.perEpoch
+	s := &r.state
+	steps := r.Epochs * r.perEpoch
 	stop := steps
 	if r.MaxSteps > 0 {
 		stop = min(steps, r.MaxSteps)
 	}
 	var partial []Epoch
-	first, start, speed := s.Step, time.Now(), 0.0
+	first := s.Step
+	start := time.Now()
+	speed := 0.0
 	for {
 		loss := r.learner.evaluate(s.Step, r.batch(s.Step))
 		if math.IsNaN(loss) || math.IsInf(loss, 0) {
 			return Result{}, &DivergedError{Step: s.Step, Saved: r.saved}
 		}
 		var interrupted error
-		if ranks.Any(r.world, ctx.Err() != nil) {
+		if ranks.Any(r.World, ctx.Err() != nil) {
 			interrupted = cmp.Or(ctx.Err(), context.Canceled)
 		}
-		if s.Step < steps && (interrupted != nil || s.Step >= stop || ranks.Any(r.world, r.checkpointDue())) {
+		stopping := interrupted != nil || s.Step >= stop
+		if s.Step < steps && (stopping || ranks.Any(r.World, r.checkpointDue())) {
 			if err := r.save(); err != nil {
 				return Result{}, err
 			}
 		}
 		if s.Step >= stop {
-			return Result{Steps: s.Step, Epochs: append(s.Epochs, partial...), SamplesPerSecond: speed, Finished: s.Step == steps}, r.settle(steps)
+			result := Result{
+				Steps:            s.Step,
+				Epochs:           append(s.Epochs, partial...),
+				SamplesPerSecond: speed,
+				Finished:         s.Step == steps,
+			}
+			return result, r.recalibrateBatchNorm(steps)
 		}
 		if interrupted != nil {
 			return Result{}, interrupted
 		}
 
 		r.learner.descend(steps)
-		s.Step, s.EpochLoss = s.Step+1, s.EpochLoss+loss
+		s.Step++
+		s.EpochLoss += loss
 		speed = float64((s.Step-first)*r.Batch) / time.Since(start).Seconds()
 		if r.OnStep != nil {
 			r.OnStep(Progress{Step: s.Step, Steps: stop, Loss: loss, SamplesPerSecond: speed})
 		}
 		if s.Step%r.perEpoch == 0 {
-			s.Epochs, s.EpochLoss = append(s.Epochs, r.reportEpoch()), 0
+			s.Epochs = append(s.Epochs, r.reportEpoch())
+			s.EpochLoss = 0
 		} else if s.Step == stop {
 			partial = append(partial, r.reportEpoch())
 		}
 	}
 }
 
-// settle measures batch norm's statistics afresh, after the last checkpoint. Running means lag
+// recalibrateBatchNorm measures its statistics afresh, after the last checkpoint. Running means lag
 // behind the weights, and an error grows from layer to layer: in resnet18, by 10⁵ after a few
 // steps. Only a long schedule ends slowly enough for them to catch up.
-func (r *run) settle(steps int) error {
+func (r *run) recalibrateBatchNorm(steps int) error {
 	const batches, longSchedule = 8, 500
 	for i := 0; i < batches && (r.state.Step < steps || steps < longSchedule); i++ {
 		step := r.state.Step + i
@@ -181,7 +196,8 @@ func (r *run) settle(steps int) error {
 
 // batch returns the samples of a step.
 func (r *run) batch(step int) []int {
-	if epoch := step / r.perEpoch; epoch != r.shuffled {
+	epoch := step / r.perEpoch
+	if epoch != r.shuffled {
 		for i := range r.order {
 			r.order[i] = i
 		}
@@ -196,7 +212,8 @@ func (r *run) batch(step int) []int {
 func (r *run) reportEpoch() Epoch {
 	last := r.state.Step - 1
 	e := Epoch{Number: last/r.perEpoch + 1, Steps: r.state.Step, Loss: r.state.EpochLoss / float64(last%r.perEpoch+1)}
-	if e.EffectiveRank, e.Agreement = r.learner.diagnose(); r.OnEpoch != nil {
+	e.EffectiveRank, e.Agreement = r.learner.diagnose()
+	if r.OnEpoch != nil {
 		r.OnEpoch(e)
 	}
 	return e

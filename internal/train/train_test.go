@@ -17,12 +17,30 @@ import (
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
-var smallSpec = nn.Spec{Kind: nn.MLP, Height: 1, Width: 1, Channels: 12, Hidden: []int{20}, BatchNorm: true, Dropout: 0.1, Outputs: 6}
+var smallSpec = nn.Spec{
+	Kind:      nn.MLP,
+	Height:    1,
+	Width:     1,
+	Channels:  12,
+	Hidden:    []int{20},
+	BatchNorm: true,
+	Dropout:   0.1,
+	Outputs:   6,
+}
 
 // smallOptions make 4 epochs of 3 steps from smallSource.
 func smallOptions(t *testing.T) Options {
 	return Options{
-		Recipe:     Recipe{Optimizer: AdamW, Rate: 0.01, Decay: 0.05, Warmup: 0.2, Epochs: 4, Batch: 40, Clip: 3, Seed: 5},
+		Recipe: Recipe{
+			Optimizer: AdamW,
+			Rate:      0.01,
+			Decay:     0.05,
+			Warmup:    0.2,
+			Epochs:    4,
+			Batch:     40,
+			Clip:      3,
+			Seed:      5,
+		},
 		Checkpoint: filepath.Join(t.TempDir(), "checkpoint"),
 	}
 }
@@ -52,16 +70,19 @@ func TestResumeGivesTheSameBytes(t *testing.T) {
 		}
 		resume := func(after string, checkpoint string) {
 			runtime.GOMAXPROCS(runtime.GOMAXPROCS(0)%3 + 1)
-			got, result, err := fit(t.Context(), t, smallSource, Options{Recipe: whole.Recipe, Checkpoint: checkpoint, Resume: true})
+			resuming := Options{Recipe: whole.Recipe, Checkpoint: checkpoint, Resume: true}
+			got, result, err := fit(t.Context(), t, smallSource, resuming)
 			if err != nil || !bytes.Equal(got, want) || !slices.Equal(result.Epochs, wanted.Epochs) {
-				t.Errorf("%s after %s: error %v, same bytes %v, epochs %v", optimizer, after, err, bytes.Equal(got, want), result.Epochs)
+				t.Errorf("%s after %s: error %v, same bytes %v, epochs %v", optimizer, after, err,
+					bytes.Equal(got, want), result.Epochs)
 			}
 		}
 		resume("a kill", whole.Checkpoint) // which leaves some earlier checkpoint
 
 		o := whole
 		o.MaxSteps = 5
-		if _, result, err := fit(t.Context(), t, smallSource, o); err != nil || result.Finished || result.Epochs[1].Steps != 5 {
+		_, result, err := fit(t.Context(), t, smallSource, o)
+		if err != nil || result.Finished || result.Epochs[1].Steps != 5 {
 			t.Fatalf("%+v, error %v", result, err)
 		}
 		resume("the limit on steps", o.Checkpoint)
@@ -83,7 +104,9 @@ func TestResumeGivesTheSameBytes(t *testing.T) {
 // savedStep resumes a checkpoint without going on, and returns its step.
 func savedStep(t *testing.T, o Options) int {
 	t.Helper()
-	o.Resume, o.MaxSteps, o.OnEpoch = true, 1, nil
+	o.Resume = true
+	o.MaxSteps = 1
+	o.OnEpoch = nil
 	_, result, err := fit(t.Context(), t, smallSource, o)
 	if err != nil {
 		t.Fatal(err)
@@ -130,7 +153,8 @@ type spoiled struct {
 }
 
 func (s spoiled) Views(worker, step, sample int, first, second []float32) {
-	if s.noisy.Views(worker, step, sample, first, second); step == 7 {
+	s.noisy.Views(worker, step, sample, first, second)
+	if step == 7 {
 		first[0] = s.value * float32(sample%2)
 	}
 }
@@ -179,7 +203,8 @@ func (w *watched) Views(worker, step, sample int, first, second []float32) {
 
 func TestBatchesAreWholeAndEverySampleHasItsTurn(t *testing.T) {
 	for _, samples := range []int{2, 31, 33, 65} {
-		source, o := &watched{noisy: noisy(samples), steps: map[int][]int{}}, smallOptions(t)
+		source := &watched{noisy: noisy(samples), steps: map[int][]int{}}
+		o := smallOptions(t)
 		o.Batch, o.Checkpoint = 32, ""
 		_, result, err := fit(t.Context(), t, source, o)
 		perEpoch := max(1, samples/32)
@@ -225,10 +250,12 @@ func TestEpochsShowACollapse(t *testing.T) {
 		}
 		return result.Epochs[3]
 	}
-	if e := last(identical{64}); e.EffectiveRank > 1.01 || e.Agreement != 0 {
+	e := last(identical{64})
+	if !(e.EffectiveRank <= 1.01) || e.Agreement != 0 {
 		t.Errorf("identical samples: %+v", e)
 	}
-	if e := last(smallSource); e.EffectiveRank < 4 || e.Agreement < 0.8 {
+	e = last(smallSource)
+	if !(e.EffectiveRank >= 4 && e.Agreement >= 0.8) {
 		t.Errorf("distinct samples: %+v", e)
 	}
 }
@@ -239,7 +266,9 @@ func TestASteadyStepAllocatesNothing(t *testing.T) {
 	const warm, counted = 20, 40 // the runtime itself allocates a few goroutines until it has enough to reuse
 	var before, after runtime.MemStats
 	o := smallOptions(t)
-	o.Epochs, o.Batch, o.MaxSteps = 1, 33, warm+counted
+	o.Epochs = 1
+	o.Batch = 33
+	o.MaxSteps = warm + counted
 	o.OnStep = func(p Progress) {
 		switch p.Step {
 		case warm:
@@ -252,7 +281,8 @@ func TestASteadyStepAllocatesNothing(t *testing.T) {
 	if _, err := Fit(t.Context(), net, noisy(5000), o); err != nil {
 		t.Fatal(err)
 	}
-	if count := after.Mallocs - before.Mallocs; count >= counted {
+	count := after.Mallocs - before.Mallocs
+	if count >= counted {
 		t.Errorf("%d allocations in %d steps", count, counted)
 	}
 }

@@ -62,7 +62,8 @@ func TestTrajectoryMatchesPyTorch(t *testing.T) {
 		1e-3, // PyTorch in float32 is 2e-4 from itself in float64 here, and 6e-2 a step later
 	}} {
 		t.Run(string(c.spec.Kind), func(t *testing.T) {
-			net, key := newNetwork(t, c.spec), 0
+			net := newNetwork(t, c.spec)
+			key := 0
 			for _, l := range net.Layers(nn.Head) {
 				if l.Op == nn.Convolution {
 					root := math.Sqrt(float64(len(l.Weights) / l.Channels))
@@ -78,12 +79,17 @@ func TestTrajectoryMatchesPyTorch(t *testing.T) {
 					t.Errorf("%s %d is %.7g, and %.7g in PyTorch", what, i, got, want)
 				}
 			}
-			o := Options{Recipe: c.recipe, OnStep: func(p Progress) { compare("loss", p.Step, p.Loss, c.losses[p.Step-1]) }}
-			o.Epochs, o.Batch = len(c.losses), pairs
+			o := Options{
+				Recipe: c.recipe,
+				OnStep: func(p Progress) { compare("loss", p.Step, p.Loss, c.losses[p.Step-1]) },
+			}
+			o.Epochs = len(c.losses)
+			o.Batch = pairs
 			if result, err := Fit(t.Context(), net, noisy(pairs), o); err != nil || result.Steps != len(c.losses) {
 				t.Fatalf("%d steps, error %v", result.Steps, err)
 			}
-			sample, outputs := make([]float32, c.spec.Inputs()), make([]float32, c.spec.Outputs)
+			sample := make([]float32, c.spec.Inputs())
+			outputs := make([]float32, c.spec.Outputs)
 			noisy(pairs).Views(0, len(c.losses), 0, sample, make([]float32, len(sample)))
 			net.Encoder(nn.Head).Apply(outputs, sample)
 			for i, got := range outputs {

@@ -2,20 +2,33 @@ package cli
 
 import (
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
 	"github.com/eigenpair/eigenpair/dataset"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 type applyCommand struct {
-	Model  string `arg:"" predictor:"file" file:"in" help:"A model file."`
-	Data   string `arg:"" predictor:"file" file:"in" help:"New pairs, groups, baskets, text, rows or images: the kind that the model was made from."`
-	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" file:"vectors" help:"Where to write the vectors, in any format of export."`
+	Model  string `arg:"" predictor:"file" file:"in"`
+	Data   string `arg:"" predictor:"file" file:"in"`
+	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" file:"vectors"`
 	sideFlag
 	layerFlag
 	dataFlags
 }
 
+func (applyCommand) flagHelp() flagHelp {
+	return flagHelp{
+		"model":  "A model file.",
+		"data":   "New pairs, groups, baskets, text, rows or images: the kind that the model was made from.",
+		"output": "Where to write the vectors, in any format of export.",
+	}
+}
+
 func (applyCommand) Help() string {
-	return "Examples:\n\n\teigenpair apply papers.model new-citations.tsv -o new.csv\n\teigenpair apply shop.model today.csv --on groups -o baskets.csv"
+	return examples(
+		"eigenpair apply papers.model new-citations.tsv -o new.csv",
+		"eigenpair apply shop.model today.csv --on groups -o baskets.csv",
+	)
 }
 
 func (a *applyCommand) Run(c *console) error {
@@ -35,17 +48,12 @@ func (a *applyCommand) Run(c *console) error {
 	if err := dataset.WriteVectors(a.Output, applied.Vectors, c.note); err != nil {
 		return err
 	}
-	placed, labelled := len(applied.Vectors.IDs), applied.Vectors.Labels != nil
-	return c.show(map[string]any{
-		"on": applied.On, "placed": placed, "unplaced": applied.Unplaced, "labelled": labelled, "k": applied.Vectors.K, "output": a.Output,
-	}, func(p *page) {
-		what := "vectors"
-		if labelled {
-			what = "vectors and labels"
-		}
-		p.line("Wrote %s for %s to %s.", what, counted(placed, applied.On), a.Output)
-		if len(applied.Unplaced) > 0 {
-			p.line("Left out, since they touch nothing known: %d.", len(applied.Unplaced))
+	result := reply.NewApply(applied, a.Output)
+	return c.show(result, func(p *page) {
+		what := "vectors" + onlyIf(result.Labelled, " and labels")
+		p.line("Wrote %s for %s to %s.", what, words.Counted(result.Placed, result.On), a.Output)
+		if len(result.Unplaced) > 0 {
+			p.line("Left out, since they touch nothing known: %d.", len(result.Unplaced))
 		}
 	})
 }

@@ -1,27 +1,41 @@
 package cli
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 type auditCommand struct {
-	Vectors  string   `arg:"" predictor:"file" file:"in" help:"CSV, npy, Parquet or word2vec text, or one of our models."`
-	Pairs    string   `arg:"" optional:"" predictor:"file" file:"in" help:"The pairs or, with --views, the second view's vectors."`
-	Labels   string   `arg:"" optional:"" predictor:"file" file:"in" help:"Labels add a probe and a certificate."`
-	Views    bool     `xor:"graph" help:"The first two files are an encoder's outputs on two views of each datum, row by row. A trained model stands for both."`
-	Teleport *float64 `xor:"graph" placeholder:"P" help:"Teleport of the graph to judge on (default: 0.1)."`
+	Vectors  string   `arg:"" predictor:"file" file:"in"`
+	Pairs    string   `arg:"" optional:"" predictor:"file" file:"in"`
+	Labels   string   `arg:"" optional:"" predictor:"file" file:"in"`
+	Views    bool     `xor:"graph"`
+	Teleport *float64 `xor:"graph" placeholder:"P"`
 	layerFlag
 	layoutFlags
 }
 
+func (auditCommand) flagHelp() flagHelp {
+	return flagHelp{
+		"vectors": "CSV, npy, Parquet or word2vec text, or one of our models.",
+		"pairs":   "The pairs or, with --views, the second view's vectors.",
+		"labels":  "Labels add a probe and a certificate.",
+		"views": "The first two files are an encoder's outputs on two views of each datum, row by row. A trained " +
+			"model stands for both.",
+		"teleport": "Teleport of the graph to judge on (default: 0.1).",
+	}
+}
+
 func (auditCommand) Help() string {
-	return "Examples:\n\n\teigenpair audit node2vec.vec citations.tsv topics.csv\n\teigenpair audit --views first.npy second.npy labels.npy" +
-		"\n\teigenpair audit --views photos.model photos"
+	return examples(
+		"eigenpair audit node2vec.vec citations.tsv topics.csv",
+		"eigenpair audit --views first.npy second.npy labels.npy",
+		"eigenpair audit --views photos.model photos",
+	)
 }
 
 func (a *auditCommand) Run(c *console) error {
@@ -40,7 +54,8 @@ func (a *auditCommand) Run(c *console) error {
 
 func (a *auditCommand) audit(c *console) (*eigenpair.AuditResult, error) {
 	options := eigenpair.AuditOptions{Teleport: a.Teleport, Seed: c.Seed, Progress: c.progress}
-	if tensorfile.Begins(a.Vectors) && (a.Pairs == "" || a.Views && a.Labels == "" && !tensorfile.Begins(a.Pairs)) {
+	secondHoldsLabels := a.Views && a.Labels == "" && !tensorfile.Begins(a.Pairs)
+	if tensorfile.Begins(a.Vectors) && (a.Pairs == "" || secondHoldsLabels) {
 		return a.auditOwnViews(c, options)
 	}
 	if a.Pairs == "" {
@@ -103,13 +118,16 @@ func (a *auditCommand) readVectors(c *console, path string) (*eigenpair.Vectors,
 }
 
 func describeAudit(p *page, r *eigenpair.AuditResult) {
-	p.line("%s of %s.", counted(r.Items, "vectors"), counted(r.K, "columns"))
+	p.line("%s of %s.", words.Counted(r.Items, "vectors"), words.Counted(r.K, "columns"))
 	p.row("loss", number(r.Loss), "after the best linear map; lower is better")
 	if r.OptimalLoss.Known() {
-		p.row("optimal loss", number(r.OptimalLoss), fmt.Sprintf("so the excess is %s, or %s of it", number(r.ExcessLoss), percent(-r.ExcessLoss/r.OptimalLoss)))
-		p.row("angles", fmt.Sprintf("%.1f°", r.Angles[len(r.Angles)/2]), fmt.Sprintf("median, from the top eigenvectors; the widest is %.1f°", slices.Max(r.Angles)))
+		relative := percent(-r.ExcessLoss / r.OptimalLoss)
+		p.row("optimal loss", number(r.OptimalLoss), "so the excess is "+number(r.ExcessLoss)+", or "+relative+" of it")
+		median := tenths(r.Angles[len(r.Angles)/2]) + "°"
+		widest := tenths(slices.Max(r.Angles)) + "°"
+		p.row("angles", median, "median, from the top eigenvectors; the widest is "+widest)
 	}
-	p.row("effective rank", fmt.Sprintf("%.1f", r.EffectiveRank), "columns in real use; 1 is a collapse")
+	p.row("effective rank", tenths(r.EffectiveRank), "columns in real use; 1 is a collapse")
 	p.line("")
 	if r.Eigenvalues == nil {
 		p.row("direction", "Ritz value (an estimate)")

@@ -8,14 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"reflect"
 	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 	"github.com/posener/complete"
@@ -90,15 +88,28 @@ func (c *console) outcome(err error) (code int, explain func()) {
 	return exitFailure, explain
 }
 
+const description = `Embeddings from "these two things go together", classifiers from a few labels, ` +
+	"and a bound on how wrong they can be."
+
+func newParser(line *commands, more ...kong.Option) *kong.Kong {
+	options := []kong.Option{
+		kong.Name("eigenpair"),
+		kong.Description(description + "\n\n" + examples("eigenpair demo")),
+		kong.Vars{"version": version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
+		kong.PostBuild(addHelp),
+		kong.KindMapper(reflect.Int, kong.MapperFunc(decimal)),
+		kong.KindMapper(reflect.Uint64, kong.MapperFunc(decimal)),
+	}
+	return kong.Must(line, append(options, more...)...)
+}
+
 func (c *console) run(args []string) error {
 	var line commands
 	finished := false // by printing help, the version or completions
-	parser := kong.Must(&line, kong.Name("eigenpair"), kong.Writers(c.stdout, c.stderr), kong.Exit(func(int) { finished = true }),
-		kong.Description(`Embeddings from "these two things go together", classifiers from a few labels, and a bound on how wrong they can be.`+
-			"\n\nExample:\n\n\teigenpair demo"),
-		kong.KindMapper(reflect.Int, kong.MapperFunc(decimal)), kong.KindMapper(reflect.Uint64, kong.MapperFunc(decimal)),
-		kong.Vars{"version": version()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))
-	if kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*"))); finished {
+	parser := newParser(&line, kong.Writers(c.stdout, c.stderr), kong.Exit(func(int) { finished = true }))
+	kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*")))
+	if finished {
 		return nil
 	}
 	if len(args) == 0 {
@@ -116,15 +127,16 @@ func (c *console) run(args []string) error {
 		return nil
 	}
 	if err != nil {
-		return usage("%v (see --help)", err)
+		return usage("%w (see --help)", err)
 	}
 	if line.Threads < 0 || line.Threads > maxThreads {
 		return usage("--threads is %d; it must be from 1 to %d", line.Threads, maxThreads)
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(line.Threads))
-	if name := os.Getenv("EIGENPAIR_KERNELS"); name != "" {
+	name := os.Getenv("EIGENPAIR_KERNELS")
+	if name != "" {
 		if err := kernel.Use(name); err != nil {
-			return usage("EIGENPAIR_KERNELS: %v", err)
+			return usage("EIGENPAIR_KERNELS: %w", err)
 		}
 	}
 	c.globals = line.globals
@@ -191,48 +203,8 @@ func version() string {
 	return fmt.Sprintf("eigenpair %s, %s, %s/%s", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
+// usage returns an error that exits with 2. An argument for %w becomes its cause.
 func usage(format string, args ...any) error {
-	return &eigenpair.InputError{Reason: fmt.Sprintf(format, args...)}
-}
-
-// exitOnSignal ends the process at once on an interrupt, whatever it is waiting for.
-// Outputs are renamed into place only when whole, so only drafts need removing.
-func (c *console) exitOnSignal() (stop func()) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	go func() {
-		saving := false
-		for received := range signals {
-			if cancel := c.onInterrupt.Swap(nil); cancel != nil {
-				(*cancel)()
-				saving = true
-				continue
-			}
-			if saving && received == syscall.SIGHUP { // a closed terminal sends one, and its shell another
-				continue
-			}
-			if atomicfile.Abandon(); !c.follows.Load() {
-				fmt.Fprintln(c.stderr, "\neigenpair: interrupted; no file is left half written")
-			}
-			os.Exit(exitFailure)
-		}
-	}()
-	return func() {
-		signal.Stop(signals)
-		close(signals)
-	}
-}
-
-// interruptible returns a context that the next interrupt ends in place of the process,
-// for work that has something to save.
-func (c *console) interruptible() (ctx context.Context, release func()) {
-	ctx, cancel := context.WithCancel(c.ctx)
-	c.onInterrupt.Store(&cancel)
-	return ctx, func() {
-		c.onInterrupt.Store(nil)
-		cancel()
-	}
+	err := fmt.Errorf(format, args...)
+	return &eigenpair.InputError{Reason: err.Error(), Err: errors.Unwrap(err)}
 }

@@ -13,14 +13,18 @@ import (
 // everyCommand has a use of each command, in an order that works, with the keys that
 // scripts depend on. A key that ends in ? must be null.
 var everyCommand = []struct{ line, keys string }{
-	{"embed triangles.tsv -k 4 -o model", "items components k eigenvalues max_residual loss seconds.read seconds.solve seconds.write recall? probe?"},
+	{"embed triangles.tsv -k 4 -o model",
+		"items components k eigenvalues max_residual loss seconds.read seconds.solve seconds.write recall? probe?"},
 	{"embed triangles.tsv --align model -o aligned", "aligned_on"},
-	{"probe model few.csv -o probed", "accuracy? interval baseline_accuracy? test_size classes average_precision? micro_f1?"},
-	{"probe model all.csv --positive left --no-smoothing", "accuracy baseline_accuracy average_precision unsmoothed_accuracy?"},
+	{"probe model few.csv -o probed",
+		"accuracy? interval baseline_accuracy? test_size classes average_precision? micro_f1?"},
+	{"probe model all.csv --positive left --no-smoothing",
+		"accuracy baseline_accuracy average_precision unsmoothed_accuracy?"},
 	{"probe model all.csv --multi-label", "micro_f1"},
-	{"info probed", "kind items pairs total_weight k teleport tolerance seed notes probe.on probe.classes probe.smoothed"},
-	{"certify model all.csv", "leakage chance_leakage alpha? gap textbook_bound plain_bound bound error unweighted_error " +
-		"baseline_error vacuous certified confidence rho? diagnosis"},
+	{"info probed",
+		"kind items pairs total_weight k teleport tolerance seed notes probe.on probe.classes probe.smoothed"},
+	{"certify model all.csv", "leakage chance_leakage alpha? gap textbook_bound plain_bound bound error " +
+		"unweighted_error baseline_error vacuous certified confidence rho? diagnosis"},
 	{"embed paths.csv -k 4 --teleport 0 -o paths", "items"},
 	{"certify paths all.csv", "rho.parts rho.lower rho.upper"},
 	{"certify model --ask 5 -o questions.csv", "questions output"},
@@ -49,7 +53,8 @@ func TestEveryCommandAnswersInJSONAndInWords(t *testing.T) {
 				t.Errorf("%s: %s is %v (present: %t)", command.line, key, value, present)
 			}
 		}
-		if stdout, stderr := exits(t, 0, command.line+" --quiet --threads 3"); stdout == "" || stderr != "" || strings.Contains(stdout, "NaN") {
+		stdout, stderr := exits(t, 0, command.line+" --quiet --threads 3")
+		if stdout == "" || stderr != "" || strings.Contains(stdout, "NaN") {
 			t.Errorf("%s --quiet printed %q and %q", command.line, stdout, stderr)
 		}
 		name := strings.Fields(command.line)[0]
@@ -59,7 +64,12 @@ func TestEveryCommandAnswersInJSONAndInWords(t *testing.T) {
 }
 
 func TestHelpAndVersion(t *testing.T) {
-	for line, words := range map[string]string{"--help": "Commands:", "help": "Commands:", "help embed": "--teleport", "--version": "eigenpair "} {
+	for line, words := range map[string]string{
+		"--help":     "Commands:",
+		"help":       "Commands:",
+		"help embed": "--teleport",
+		"--version":  "eigenpair ",
+	} {
 		stdout, _ := exits(t, 0, line)
 		wantWords(t, stdout, words)
 	}
@@ -104,11 +114,13 @@ func TestBadUsageExitsWith2AndChangesNothing(t *testing.T) {
 		"demo -o .":                                      "train.csv is not as the demo wrote it",
 	} {
 		stdout, stderr := exits(t, 2, line)
-		if wantWords(t, stderr, words); stdout != "" || listing() != before {
+		wantWords(t, stderr, words)
+		if stdout != "" || listing() != before {
 			t.Errorf("%s: printed %q and left the files %s", line, stdout, listing())
 		}
 	}
-	if code := cli.Main([]string{"probe", "model", "all.csv", "--test", ""}, &bytes.Buffer{}, &bytes.Buffer{}); code != 2 {
+	code := cli.Main([]string{"probe", "model", "all.csv", "--test", ""}, &bytes.Buffer{}, &bytes.Buffer{})
+	if code != 2 {
 		t.Errorf("an empty --test gave the exit code %d", code)
 	}
 }
@@ -137,9 +149,15 @@ func TestDashMeansTheStandardStreams(t *testing.T) {
 
 func TestCompletion(t *testing.T) {
 	inFolder(t, nil)
-	for typed, want := range map[string]string{"emb": "embed", "embed --tel": "--teleport", "embed --as bas": "baskets", "embed tri": "triangles.tsv"} {
+	for typed, want := range map[string]string{
+		"emb":            "embed",
+		"embed --tel":    "--teleport",
+		"embed --as bas": "baskets",
+		"embed tri":      "triangles.tsv",
+	} {
 		t.Setenv("COMP_LINE", "eigenpair "+typed)
-		if got, _ := exits(t, 0, ""); got != want+"\n" {
+		got, _ := exits(t, 0, "")
+		if got != want+"\n" {
 			t.Errorf("%q completes to %q, want %q", typed, got, want)
 		}
 	}
@@ -152,7 +170,8 @@ func TestTheDemosCommandsRepeatItsResults(t *testing.T) {
 	outputs := func() string {
 		return contentOf(t, "digits.model") + contentOf(t, "predictions.csv") + contentOf(t, "report.html")
 	}
-	want, commands := outputs(), regexp.MustCompile(`(?m)^\$ eigenpair (.*)\n(.*)`).FindAllStringSubmatch(tour, -1)
+	want := outputs()
+	commands := regexp.MustCompile(`(?m)^\$ eigenpair (.*)\n(.*)`).FindAllStringSubmatch(tour, -1)
 	for _, name := range []string{"digits.model", "predictions.csv", "report.html"} {
 		write(t, name, "")
 	}
@@ -160,7 +179,8 @@ func TestTheDemosCommandsRepeatItsResults(t *testing.T) {
 		stdout, _ := exits(t, 0, command[1])
 		wantWords(t, stdout, command[2])
 	}
-	if accuracy := reply[eigenpair.ProbeResult](t, "probe digits.model train.csv --test test.csv").Accuracy; !(accuracy >= 0.95) || strings.Contains(tour, "vacuous") {
+	accuracy := reply[eigenpair.ProbeResult](t, "probe digits.model train.csv --test test.csv").Accuracy
+	if !(accuracy >= 0.95) || strings.Contains(tour, "vacuous") {
 		t.Errorf("the accuracy is %g, in the tour:\n%s", accuracy, tour)
 	}
 	if outputs() != want {

@@ -8,15 +8,23 @@ import (
 )
 
 type clusterCommand struct {
-	Model  string `arg:"" predictor:"file" file:"in" help:"A model file."`
-	N      int    `short:"n" name:"count" required:"" placeholder:"N" help:"The number of clusters; certify suggests some."`
-	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" file:"table" help:"Write id,cluster,conductance as CSV."`
+	Model  string `arg:"" predictor:"file" file:"in"`
+	N      int    `short:"n" name:"count" required:"" placeholder:"N"`
+	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" file:"table"`
 	sideFlag
 	layerFlag
 }
 
+func (clusterCommand) flagHelp() flagHelp {
+	return flagHelp{
+		"model":  "A model file.",
+		"count":  "The number of clusters; certify suggests some.",
+		"output": "Write id,cluster,conductance as CSV.",
+	}
+}
+
 func (clusterCommand) Help() string {
-	return "Example:\n\n\teigenpair cluster papers.model -n 7 -o clusters.csv"
+	return examples("eigenpair cluster papers.model -n 7 -o clusters.csv")
 }
 
 func (k *clusterCommand) Run(c *console) error {

@@ -1,7 +1,15 @@
 package cli
 
+import "github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
+
 type completionCommand struct {
-	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+	Shell string `arg:"" enum:"bash,zsh,fish"`
+}
+
+func (completionCommand) flagHelp() flagHelp {
+	return flagHelp{
+		"shell": "bash, zsh or fish.",
+	}
 }
 
 func (completionCommand) Help() string {
@@ -17,5 +25,5 @@ var completionScripts = map[string]string{
 
 func (k *completionCommand) Run(c *console) error {
 	script := completionScripts[k.Shell]
-	return c.show(map[string]string{"script": script}, func(p *page) { p.line("%s", script) })
+	return c.show(&reply.Completion{Script: script}, func(p *page) { p.line("%s", script) })
 }

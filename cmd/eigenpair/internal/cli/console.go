@@ -6,16 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"math"
-	"strconv"
-	"strings"
 	"sync/atomic"
 	"text/tabwriter"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
-	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
 	"github.com/eigenpair/eigenpair/internal/mpi"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/terminal"
@@ -51,8 +45,9 @@ func (c *console) notes(notes ...string) {
 
 func (c *console) note(note string) { c.notes(note) }
 
-// show prints a result: as JSON, or for people as describe writes it.
+// show prints the reply that result points to: as JSON, or for people as describe writes it.
 func (c *console) show(result any, describe func(p *page)) error {
+	reply.Respell(result, withFlags)
 	c.endProgress()
 	if c.JSON {
 		text, err := json.Marshal(result)
@@ -69,72 +64,4 @@ func (c *console) show(result any, describe func(p *page)) error {
 	}
 	_, err := text.WriteTo(c.stdout)
 	return err
-}
-
-// A page is output for people. Consecutive rows are aligned in columns.
-type page struct {
-	columns *tabwriter.Writer
-}
-
-func (p *page) line(format string, args ...any) {
-	fmt.Fprintln(p.columns, terminal.Printable(fmt.Sprintf(format, args...)))
-}
-
-func (p *page) row(cells ...any) {
-	texts := make([]string, len(cells))
-	for i, cell := range cells {
-		texts[i] = terminal.Printable(fmt.Sprint(cell))
-	}
-	fmt.Fprintln(p.columns, "  "+strings.Join(texts, "\t"))
-}
-
-// paragraph prints text in lines that fit a terminal.
-func (p *page) paragraph(text string) {
-	const width = 96
-	line := ""
-	for word := range strings.FieldsSeq(text) {
-		if line != "" && len(line)+len(word) >= width {
-			p.line("%s", line)
-			line = ""
-		}
-		line = strings.TrimPrefix(line+" "+word, " ")
-	}
-	p.line("%s", line)
-}
-
-const unknown = "–"
-
-func percent[T ~float64](share T) string {
-	if !eigenpair.Figure(share).Known() {
-		return unknown
-	}
-	return fmt.Sprintf("%.1f%%", 100*float64(share))
-}
-
-// atMost prints an upper bound, rounded up so that it stays one.
-func atMost[T ~float64](share T) string { return percent(math.Ceil(1000*float64(share)) / 1000) }
-
-// atLeast prints a lower bound, rounded down.
-func atLeast[T ~float64](value T) string { return number(math.Floor(1e4*float64(value)) / 1e4) }
-
-func number[T ~float64](value T) string {
-	if !eigenpair.Figure(value).Known() {
-		return unknown
-	}
-	return strconv.FormatFloat(float64(value), 'f', 4, 64)
-}
-
-// counted writes "1 item" or "1,234 items", given the plural.
-func counted[T ~string](n int, plural T) string {
-	if n == 1 {
-		return "1 " + strings.TrimSuffix(string(plural), "s")
-	}
-	return message.NewPrinter(language.English).Sprintf("%d %s", n, plural)
-}
-
-// rest ends a table that was cut short by this many rows, if any.
-func (p *page) rest(rows int) {
-	if rows > 0 {
-		p.line("  and %d more; --json lists all", rows)
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/random"
 )
@@ -28,52 +29,72 @@ var digits []byte
 const demoLabelsPerClass = 10
 
 type demoCommand struct {
-	Output string `short:"o" default:"eigenpair-demo" placeholder:"FOLDER" predictor:"file" file:"folder" help:"Where to leave the files (default: eigenpair-demo)."`
+	Output string `short:"o" default:"eigenpair-demo" placeholder:"FOLDER" predictor:"file" file:"folder"`
 }
 
-func (demoCommand) Help() string { return "Example:\n\n\teigenpair demo -o tour" }
+func (demoCommand) flagHelp() flagHelp {
+	return flagHelp{
+		"output": "Where to leave the files (default: eigenpair-demo).",
+	}
+}
+
+func (demoCommand) Help() string {
+	return examples("eigenpair demo -o tour")
+}
 
 func (d *demoCommand) Run(c *console) error {
 	if err := d.writeInputs(c); err != nil {
 		return err
 	}
 	c.Quiet = true // these files hold no surprises
-	embed := embedCommand{File: d.path("digits.csv"), Output: d.path("digits.model"), kindFlag: kindFlag{eigenpair.KindTable}}
-	embedded, err := embed.embed(c)
+	result, err := d.runSteps(c)
 	if err != nil {
 		return err
 	}
-	probe := probeCommand{Model: embed.Output, Labels: d.path("train.csv"), Test: d.path("test.csv"), Predictions: d.path("predictions.csv")}
-	probed, err := probe.probe(c)
-	if err != nil {
-		return err
+	return c.show(result, func(p *page) { d.describe(p, result, c.Seed) })
+}
+
+func (d *demoCommand) runSteps(c *console) (result *reply.Demo, err error) {
+	result = &reply.Demo{Folder: d.Output}
+	model := d.path("digits.model")
+	embed := embedCommand{File: d.path("digits.csv"), Output: model, kindFlag: kindFlag{eigenpair.KindTable}}
+	if result.Embed, err = embed.embed(c); err != nil {
+		return nil, err
 	}
-	certify := certifyCommand{Model: embed.Output, Labels: d.path("labels.csv"), reportFlags: reportFlags{Report: d.path("report.html")}}
-	certificate, err := certify.certify(c)
-	if err != nil {
-		return err
+	probe := probeCommand{
+		Model:       model,
+		Labels:      d.path("train.csv"),
+		Test:        d.path("test.csv"),
+		Predictions: d.path("predictions.csv"),
 	}
-	return c.show(map[string]any{"folder": d.Output, "embed": embedded, "probe": probed, "certify": certificate}, func(p *page) {
-		step := func(title string, words ...string) {
-			if c.Seed != 0 {
-				words = append(words, "--seed", strconv.FormatUint(c.Seed, 10))
-			}
-			p.line("")
-			p.line("%s", title)
-			p.line("$ eigenpair %s", strings.Join(words, " "))
-		}
-		p.line("Handwritten digits of 8×8 pixels (Alpaydin and Kaynak, 1998). To repeat a step, run its")
-		p.line("command in the folder %s.", d.Output)
-		step("1. Embed, without labels: images that look alike go together.", "embed digits.csv --as table -o digits.model")
-		describeModel(p, embedded.Info)
-		step("2. Learn from ten labels a digit.", "probe digits.model train.csv --test test.csv --predictions predictions.csv")
-		describeProbe(p, probed, "")
-		step("3. With every label, bound how wrong the best classifier can be.", "certify digits.model labels.csv --report report.html")
-		describeCertificate(p, certificate)
+	if result.Probe, err = probe.probe(c); err != nil {
+		return nil, err
+	}
+	certify := certifyCommand{Model: model, Labels: d.path("labels.csv")}
+	certify.Report = d.path("report.html")
+	result.Certify, err = certify.certify(c)
+	return result, err
+}
+
+func (d *demoCommand) describe(p *page, result *reply.Demo, seed uint64) {
+	step := func(title, command string) {
 		p.line("")
-		p.paragraph(certificate.Advice)
-		p.line("Open %s for the pictures.", certify.Report)
-	})
+		p.line("%s", title)
+		p.line("$ eigenpair %s%s", command, onlyIf(seed != 0, " --seed "+strconv.FormatUint(seed, 10)))
+	}
+	p.line("Handwritten digits of 8×8 pixels (Alpaydin and Kaynak, 1998). To repeat a step, run its")
+	p.line("command in the folder %s.", d.Output)
+	step("1. Embed, without labels: images that look alike go together.", "embed digits.csv --as table -o digits.model")
+	describeModel(p, result.Embed.Info)
+	step("2. Learn from ten labels a digit.",
+		"probe digits.model train.csv --test test.csv --predictions predictions.csv")
+	describeProbe(p, result.Probe, "")
+	step("3. With every label, bound how wrong the best classifier can be.",
+		"certify digits.model labels.csv --report report.html")
+	describeCertificate(p, result.Certify)
+	p.line("")
+	p.paragraph(result.Certify.Advice)
+	p.line("Open %s for the pictures.", d.path("report.html"))
 }
 
 func (d *demoCommand) path(name string) string { return filepath.Join(d.Output, name) }
@@ -107,7 +128,7 @@ func (d *demoCommand) writeInputs(c *console) error {
 		}})
 	}
 	if err := os.MkdirAll(d.Output, 0o777); err != nil {
-		return usage("%v", err)
+		return usage("%w", err)
 	}
 	if err := c.checkOutputs(outputs, nil); err != nil {
 		return err
@@ -134,12 +155,14 @@ func demoInputs(seed uint64) (map[string][]byte, error) {
 		add("digits.csv", row[:last]...)
 		add("labels.csv", row[0], row[last])
 	}
-	header, rows := rows[0], rows[1:]
+	header := rows[0]
+	rows = rows[1:]
 	add("train.csv", header[0], header[last])
 	add("test.csv", header[0], header[last])
 	seen := map[string]int{}
 	for _, i := range random.NewKey(seed, "demo").Stream().Perm(len(rows)) {
-		id, label := rows[i][0], rows[i][last]
+		id := rows[i][0]
+		label := rows[i][last]
 		seen[label]++
 		if seen[label] <= demoLabelsPerClass {
 			add("train.csv", id, label)

@@ -7,46 +7,53 @@ import (
 	"time"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
 	"github.com/eigenpair/eigenpair/internal/ranks"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 type embedCommand struct {
-	File   string `arg:"" predictor:"file" file:"in" help:"The input, or - for standard input."`
-	Output string `short:"o" required:"" placeholder:"MODEL" predictor:"file" file:"model" updates:"align" help:"The model file to write."`
+	File   string `arg:"" predictor:"file" file:"in"`
+	Output string `short:"o" required:"" placeholder:"MODEL" predictor:"file" file:"model" updates:"align"`
 	kindFlag
-	K           *int     `short:"k" name:"dimensions" placeholder:"N" help:"Columns of the embedding (default: 64)."`
-	Teleport    *float64 `placeholder:"P" help:"Share of pairs drawn at random, which keeps small components from using up columns (default: 0.1)."`
-	Tolerance   *float64 `placeholder:"T" help:"Largest residual of an eigenvector (default: 1e-4)."`
-	Align       string   `placeholder:"MODEL" predictor:"file" file:"in" help:"Turn exported vectors to match an earlier model's."`
-	Neighbors   *int     `placeholder:"N" help:"Nearest rows that a table's row is paired with (default: 10)."`
-	Noise       *float64 `placeholder:"SIGMA" help:"Pair two noisy views of a row or an image, in place of nearest rows: the deviation of Gaussian noise on each number. Pixels run from 0 to 1."`
-	Views       *int     `placeholder:"M" help:"Noisy views to draw of each row (default: 8)."`
-	Standardize bool     `help:"Scale a table's columns to variance 1."`
+	K           *int     `short:"k" name:"dimensions" placeholder:"N"`
+	Teleport    *float64 `placeholder:"P"`
+	Tolerance   *float64 `placeholder:"T"`
+	Align       string   `placeholder:"MODEL" predictor:"file" file:"in"`
+	Neighbors   *int     `placeholder:"N"`
+	Noise       *float64 `placeholder:"SIGMA"`
+	Views       *int     `placeholder:"M"`
+	Standardize bool
 	mpiFlag
-	CheckpointEvery *time.Duration `placeholder:"TIME" help:"With --mpi, how often to update MODEL.checkpoint, from which a rerun goes on (default: 5m)."`
+	CheckpointEvery *time.Duration `placeholder:"TIME"`
 	dataFlags
 }
 
+func (embedCommand) flagHelp() flagHelp {
+	return flagHelp{
+		"file":       "The input, or - for standard input.",
+		"output":     "The model file to write.",
+		"dimensions": "Columns of the embedding (default: 64).",
+		"teleport": "Share of pairs drawn at random, which keeps small components from using up columns " +
+			"(default: 0.1).",
+		"tolerance": "Largest residual of an eigenvector (default: 1e-4).",
+		"align":     "Turn exported vectors to match an earlier model's.",
+		"neighbors": "Nearest rows that a table's row is paired with (default: 10).",
+		"noise": "Pair two noisy views of a row or an image, in place of nearest rows: the deviation of " +
+			"Gaussian noise on each number. Pixels run from 0 to 1.",
+		"views":       "Noisy views to draw of each row (default: 8).",
+		"standardize": "Scale a table's columns to variance 1.",
+		"checkpoint-every": "With --mpi, how often to update MODEL.checkpoint, from which a rerun goes on " +
+			"(default: 5m).",
+	}
+}
+
 func (embedCommand) Help() string {
-	return "Examples:\n\n\teigenpair embed citations.tsv -o papers.model\n\teigenpair embed baskets.csv --as baskets -k 32 -o shop.model\n" +
-		"\teigenpair embed images.npy --as table --noise 2 -o images.model"
-}
-
-type embedResult struct {
-	eigenpair.Info
-	Seconds struct {
-		Read  float64 `json:"read"`
-		Solve float64 `json:"solve"`
-		Write float64 `json:"write"`
-	} `json:"seconds"`
-	MPI *traffic `json:"mpi,omitempty"`
-}
-
-// traffic is what the ranks have sent each other, in all.
-type traffic struct {
-	Ranks           int   `json:"ranks"`
-	Bytes           int64 `json:"bytes"`
-	BytesPerProduct int64 `json:"bytes_per_product"` // with 16 columns
+	return examples(
+		"eigenpair embed citations.tsv -o papers.model",
+		"eigenpair embed baskets.csv --as baskets -k 32 -o shop.model",
+		"eigenpair embed images.npy --as table --noise 2 -o images.model",
+	)
 }
 
 func (e *embedCommand) Run(c *console) error {
@@ -56,19 +63,26 @@ func (e *embedCommand) Run(c *console) error {
 	}
 	return c.show(result, func(p *page) {
 		describeModel(p, result.Info)
-		if t := result.MPI; t != nil {
-			p.line("%s sent %.1f MB, and %.2f MB in each product with 16 columns.", counted(t.Ranks, "ranks"), float64(t.Bytes)/1e6, float64(t.BytesPerProduct)/1e6)
+		if result.MPI != nil {
+			p.line("%s sent %.1f MB, and %.2f MB in each product with 16 columns.",
+				words.Counted(result.MPI.Ranks, "ranks"),
+				float64(result.MPI.Bytes)/1e6, float64(result.MPI.BytesPerProduct)/1e6)
 		}
-		p.line("Wrote %s (read %.2f s, solve %.2f s, write %.2f s).", e.Output, result.Seconds.Read, result.Seconds.Solve, result.Seconds.Write)
+		took := result.Seconds
+		p.line("Wrote %s (read %.2f s, solve %.2f s, write %.2f s).", e.Output, took.Read, took.Solve, took.Write)
 	})
 }
 
-func (e *embedCommand) embed(c *console) (*embedResult, error) {
+func (e *embedCommand) embed(c *console) (*reply.Embed, error) {
 	if err := e.prepareJob(c); err != nil {
 		return nil, err
 	}
-	result, last := &embedResult{}, time.Now()
-	lap := func(seconds *float64) { *seconds, last = time.Since(last).Seconds(), time.Now() }
+	result := &reply.Embed{}
+	last := time.Now()
+	lap := func(seconds *float64) {
+		*seconds = time.Since(last).Seconds()
+		last = time.Now()
+	}
 	options, err := e.embedOptions(c)
 	if err != nil {
 		return nil, err
@@ -87,11 +101,18 @@ func (e *embedCommand) embed(c *console) (*embedResult, error) {
 	c.endProgress()
 	result.Notes = append(slices.Clip(result.Notes), droppedClassifier(e.Output)...)
 	c.notes(result.Notes...)
-	err = model.Save(e.Output)
-	if lap(&result.Seconds.Write); err != nil || !e.MPI {
-		return result, err
+	if err := model.Save(e.Output); err != nil {
+		return nil, err
 	}
-	result.MPI = &traffic{c.world.Size(), ranks.Total(c.world, c.world.Sent()), ranks.Total(c.world, c.job.SentPerProduct)}
+	lap(&result.Seconds.Write)
+	if !e.MPI {
+		return result, nil
+	}
+	result.MPI = &reply.Traffic{
+		Ranks:           c.world.Size(),
+		Bytes:           ranks.Total(c.world, c.world.Sent()),
+		BytesPerProduct: ranks.Total(c.world, c.job.SentPerProduct),
+	}
 	if result.K == 1 { // the solver has not run, so a file of that name is not its own
 		return result, nil
 	}
@@ -121,17 +142,21 @@ func (e *embedCommand) prepareJob(c *console) error {
 
 // embedOptions checks what it can before the input, which may be long, is read.
 func (e *embedCommand) embedOptions(c *console) (options eigenpair.EmbedOptions, err error) {
-	options = eigenpair.EmbedOptions{Teleport: e.Teleport, Standardize: e.Standardize, Seed: c.Seed, Progress: c.progress, Job: c.job}
-	for _, err := range []error{
-		positive("-k", e.K, &options.K), positive("--tolerance", e.Tolerance, &options.Tolerance),
-		positive("--neighbors", e.Neighbors, &options.Neighbors),
-		positive("--noise", e.Noise, &options.Noise), positive("--views", e.Views, &options.Views),
-	} {
-		if err != nil {
-			return options, err
-		}
+	options = eigenpair.EmbedOptions{
+		Teleport:    e.Teleport,
+		Standardize: e.Standardize,
+		Seed:        c.Seed,
+		Progress:    c.progress,
+		Job:         c.job,
 	}
-	if e.Align != "" {
+	err = cmp.Or(
+		positive("-k", e.K, &options.K),
+		positive("--tolerance", e.Tolerance, &options.Tolerance),
+		positive("--neighbors", e.Neighbors, &options.Neighbors),
+		positive("--noise", e.Noise, &options.Noise),
+		positive("--views", e.Views, &options.Views),
+	)
+	if err == nil && e.Align != "" {
 		options.Align, err = eigenpair.Load(e.Align)
 	}
 	return options, err
@@ -142,7 +167,8 @@ func positive[T int | float64](flag string, given, option *T) error {
 	if given == nil {
 		return nil
 	}
-	if *option = *given; *given <= 0 || math.IsNaN(float64(*given)) {
+	*option = *given
+	if *given <= 0 || math.IsNaN(float64(*given)) {
 		return usage("%s is %v; it must be above 0", flag, *given)
 	}
 	return nil

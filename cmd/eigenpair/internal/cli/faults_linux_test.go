@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -19,7 +20,8 @@ import (
 func limited(t *testing.T, limit, line string) (code int, output string) {
 	t.Helper()
 	command := process(t, line)
-	command.Path, command.Args = "/bin/sh", append([]string{"sh", "-c", "ulimit " + limit + `; exec "$@"`, "sh"}, command.Args...)
+	command.Path = "/bin/sh"
+	command.Args = append([]string{"sh", "-c", "ulimit " + limit + `; exec "$@"`, "sh"}, command.Args...)
 	printed, err := command.CombinedOutput()
 	if command.ProcessState == nil {
 		t.Fatal(err)
@@ -36,7 +38,12 @@ func withEarlierOutputs(t *testing.T) (wantIntact func()) {
 	}
 	inFolder(t, map[string]string{"ring.csv": ring.String()})
 	exits(t, 0, "embed ring.csv -k 9 -o model")
-	for _, line := range []string{"embed triangles.tsv -o out", "export out -o out.csv", "export out -o out.npy", "export out -o out.parquet"} {
+	for _, line := range []string{
+		"embed triangles.tsv -o out",
+		"export out -o out.csv",
+		"export out -o out.npy",
+		"export out -o out.parquet",
+	} {
 		exits(t, 0, line)
 	}
 	earlier := contents(t)
@@ -55,9 +62,11 @@ func TestAFullDiskLeavesEarlierOutput(t *testing.T) {
 	defer withEarlierOutputs(t)()
 	before := listing()
 	for _, line := range []string{
-		"embed ring.csv -k 9 -o out", "export model -o out.csv", "export model -o out.npy", "export model -o out.parquet", "similar model --all -o out.csv",
+		"embed ring.csv -k 9 -o out", "export model -o out.csv", "export model -o out.npy",
+		"export model -o out.parquet", "similar model --all -o out.csv",
 	} {
-		if code, output := limited(t, "-f 4", line); code != 1 || !strings.Contains(output, "cannot write out") || listing() != before {
+		code, output := limited(t, "-f 4", line)
+		if code != 1 || !strings.Contains(output, "cannot write out") || listing() != before {
 			t.Errorf("%s: exit code %d, the files %s, and %s", line, code, listing(), output)
 		}
 	}
@@ -101,11 +110,13 @@ func TestASignalInMidWriteLeavesEarlierOutput(t *testing.T) {
 }
 
 func TestHugeClaimedSizesAreRefusedInLittleMemory(t *testing.T) {
-	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	build, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector needs more memory than the cap")
 	}
 	npy := func(shape string) string {
-		return fmt.Sprintf("\x93NUMPY\x01\x00\x76\x00%-117s\n", "{'descr': '<f4', 'fortran_order': False, 'shape': ("+shape+"), }") + "12345678"
+		header := "{'descr': '<f4', 'fortran_order': False, 'shape': (" + shape + "), }"
+		return fmt.Sprintf("\x93NUMPY\x01\x00\x76\x00%-117s\n12345678", header)
 	}
 	const tensors = `{"__crc32c__":{"dtype":"U8","shape":[1,4],"data_offsets":[0,4]}}`
 	files := map[string]string{
@@ -114,7 +125,7 @@ func TestHugeClaimedSizesAreRefusedInLittleMemory(t *testing.T) {
 		"images.idx":   "\x00\x00\x08\x03\x00\x20\x00\x00\x00\x00\x00\x1c\x00\x00\x00\x1c1234",
 		"sparse.mtx":   "%%MatrixMarket matrix coordinate real general\n900000000 2 900000000\n1 1 1\n",
 		"dense.mtx":    "%%MatrixMarket matrix array real general\n40000 40000\n1\n",
-		"tail.parquet": "PAR1" + strings.Repeat("\x00", 20) + "\xff\xff\xff\x7fPAR1",
+		"tail.parquet": "PAR1\x15" + strings.Repeat("\x00", 20) + "\xff\xff\xff\x7fPAR1",
 	}
 	inFolder(t, files)
 	write(t, "model", "\xff\xff\xff\xff\xff\x00\x00\x00"+tensors)
@@ -123,10 +134,12 @@ func TestHugeClaimedSizesAreRefusedInLittleMemory(t *testing.T) {
 	for name := range files {
 		lines = append(lines, "embed -o out --as table "+name, "embed -o out "+name)
 	}
+	aboutSize := regexp.MustCompile(`^eigenpair: .*(claims|promises|900000000|limit|memory|header)`)
 	for _, line := range lines {
 		// The cap is on data, since the C library reserves a varying amount of address space.
 		// A crash exits with 2 as well, so the message counts too.
-		if code, output := limited(t, "-d 1048576", line+" --quiet"); code != 2 || !strings.HasPrefix(output, "eigenpair: ") {
+		code, output := limited(t, "-d 1048576", line+" --quiet")
+		if code != 2 || !aboutSize.MatchString(output) {
 			t.Errorf("%s: exit code %d, and %.300s", line, code, output)
 		}
 	}
@@ -159,7 +172,11 @@ func onTerminal(t *testing.T, command *exec.Cmd) string {
 func TestTablesOnATerminalSpellOutControlCharacters(t *testing.T) {
 	inFolder(t, awkwardFiles)
 	exits(t, 0, "embed controls.csv -o model")
-	for _, line := range []string{"export model -o -", "similar model --all -o -", "similar model --all -o /dev/stdout"} {
+	for _, line := range []string{
+		"export model -o -",
+		"similar model --all -o -",
+		"similar model --all -o /dev/stdout",
+	} {
 		wantWords(t, onTerminal(t, process(t, line)), `\x1b[2Jb`)
 	}
 }

@@ -47,10 +47,7 @@ type files struct {
 
 // filesOf collects a command's files from its tags.
 func filesOf(command *kong.Node) files {
-	values := slices.Clone(command.Positional)
-	for _, flag := range command.Flags {
-		values = append(values, flag.Value)
-	}
+	values := valuesOf(command)
 	paths := map[string]string{}
 	for _, value := range values {
 		if value.Tag.Has(fileTag) {
@@ -59,7 +56,8 @@ func filesOf(command *kong.Node) files {
 	}
 	var f files
 	for _, value := range values {
-		path, role := paths[value.Name], value.Tag.Get(fileTag)
+		path := paths[value.Name]
+		role := value.Tag.Get(fileTag)
 		switch {
 		case path == "" || role == folderRole:
 		case role == inputRole:

@@ -43,6 +43,8 @@ var (
 		name: "a picture", binary: true, readFromFolders: true,
 		differs: unless(isPreview, "an earlier preview"),
 	}
+	// The writer of vectors refuses the extensions that it does not know.
+	vectorTableFormat = &format{name: "a table", differs: differsFromResults, streams: true}
 	// The library takes up, sets aside or refuses whatever is in a checkpoint's place.
 	checkpointFormat = &format{name: "a checkpoint", differs: func(*os.File) string { return "" }, binary: true}
 )
@@ -67,11 +69,8 @@ func vectorsFormat(path string) *format {
 	case ".onnx":
 		return encoderFormat
 	}
-	return exportFormat
+	return vectorTableFormat
 }
-
-// exportFormat is a table of vectors. Its writer refuses the extensions that it does not know.
-var exportFormat = &format{name: "a table", differs: differsFromResults, streams: true}
 
 // objection says why the file at path must not be replaced by one of this format, or returns "".
 func (f *format) objection(path string) string {
@@ -96,7 +95,7 @@ var (
 	reportStart   = regexp.MustCompile(`(?s)^<!doctype html>.*<title>[^<]* · eigenpair \w+</title>`)
 	word2vecStart = regexp.MustCompile(`^\d+ \d+\n`)
 	onnxStart     = regexp.MustCompile(`(?s)^\x08.\x12\x09eigenpair`) // the version of the format, and the producer
-	arrayStart    = regexp.MustCompile(`(?s)^.NUMPY.{3,4}\{'descr': '<f4', 'fortran_order': False, 'shape': \(\d+, \d+\)`)
+	arrayStart    = regexp.MustCompile(`(?s)^.NUMPY.{3,4}\{'descr': '<f4', .*'shape': \(\d+, \d+\)`)
 	footerStart   = regexp.MustCompile(`(?s)^.{0,16}\x07vectors`) // the name of the schema
 )
 
@@ -118,8 +117,7 @@ func isModel(file *os.File) bool {
 }
 
 func isOurArray(file *os.File) bool {
-	_, err := os.Stat(idsPath(file.Name()))
-	return err == nil && arrayStart.Match(bytesAt(file, 0))
+	return exists(idsPath(file.Name())) && arrayStart.Match(bytesAt(file, 0))
 }
 
 func isOurParquet(file *os.File) bool {

@@ -92,7 +92,8 @@ func must(t *testing.T, err error) {
 func exits(t *testing.T, want int, line string) (stdout, stderr string) {
 	t.Helper()
 	var out, notes bytes.Buffer
-	if code := cli.Main(strings.Fields(line), &out, &notes); code != want {
+	code := cli.Main(strings.Fields(line), &out, &notes)
+	if code != want {
 		t.Fatalf("%s: exit code %d, want %d\n%s", line, code, want, &notes)
 	}
 	return out.String(), notes.String()

@@ -4,13 +4,23 @@ import (
 	"fmt"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 type infoCommand struct {
-	Model string `arg:"" predictor:"file" file:"in" help:"A model file."`
+	Model string `arg:"" predictor:"file" file:"in"`
 }
 
-func (infoCommand) Help() string { return "Example:\n\n\teigenpair info papers.model" }
+func (infoCommand) flagHelp() flagHelp {
+	return flagHelp{
+		"model": "A model file.",
+	}
+}
+
+func (infoCommand) Help() string {
+	return examples("eigenpair info papers.model")
+}
 
 func (i *infoCommand) Run(c *console) error {
 	model, err := eigenpair.Load(i.Model)
@@ -18,90 +28,97 @@ func (i *infoCommand) Run(c *console) error {
 		return err
 	}
 	info := model.Info()
-	var result any = info
-	if info.Training != nil {
-		result = struct { // no solver ran
-			eigenpair.Info
-			Tolerance   *float64 `json:"tolerance"`
-			MaxResidual *float64 `json:"max_residual"`
-		}{Info: info}
-	}
-	return c.show(result, func(p *page) {
-		describeOrigin(p, info)
-		if info.Pairs > 0 {
-			p.row("graph", fmt.Sprintf("stored with its weights, which sum to %g", info.TotalWeight))
-		}
-		if columns := model.Columns(); columns != nil {
-			p.row("table", "stored with its "+counted(len(columns), "columns")+onlyIf(info.Standardize, ", which are standardized"))
-		}
-		if probe := info.Probe; probe != nil {
-			p.row("probe", fmt.Sprintf("labels %s with %d classes", probe.On, len(probe.Classes))+onlyIf(probe.Smoothed, ", smoothed along the pairs"))
-			if probe.Layer != "" {
-				p.row("", fmt.Sprintf("--layer %s --ensemble %d", probe.Layer, probe.Ensemble))
-			}
-		}
-		for _, note := range info.Notes {
-			p.row("note", note)
-		}
-	})
+	return c.show(reply.Info(&info), func(p *page) { describeInfo(p, info, model.Columns()) })
 }
 
-// describeOrigin ends with the options that made the model.
-func describeOrigin(p *page, info eigenpair.Info) {
-	options := fmt.Sprintf("--as %s -k %d --teleport %g --tolerance %g", info.Kind, info.K, info.Teleport, info.Tolerance)
-	if n := info.Noise; n != nil {
-		options = fmt.Sprintf("--as table --noise %g --views %d -k %d --teleport %g --tolerance %g", n.Sigma, n.Views, info.K, info.Teleport, info.Tolerance)
-	}
-	if t := info.Training; t == nil {
+func describeInfo(p *page, info eigenpair.Info, columns []eigenpair.Column) {
+	options := embedFlags
+	if info.Training == nil {
 		describeModel(p, info)
 	} else {
 		describeTraining(p, info)
-		options = fmt.Sprintf("--encoder %s -k %d --epochs %d --batch %d --learning-rate %g --clip %g --augment %s --precision %s",
-			t.Encoder, info.K, t.Epochs, t.Batch, t.LearningRate, t.Clip, t.Augment, t.Precision)
-		if info.Pairs > 0 {
-			options += fmt.Sprintf(" --teleport %g", info.Teleport)
-		}
-		if !t.Finished {
-			options += fmt.Sprintf(" --max-steps %d", t.Steps)
-		}
+		options = trainFlags
 	}
 	p.line("")
-	p.row("options", fmt.Sprintf("%s --seed %d", options, info.Seed))
+	p.row("options", fmt.Sprintf("%s --seed %d", options(info), info.Seed))
+	if info.Pairs > 0 {
+		p.row("graph", fmt.Sprintf("stored with its weights, which sum to %g", info.TotalWeight))
+	}
+	if columns != nil {
+		scaled := onlyIf(info.Standardize, ", which are standardized")
+		p.row("table", "stored with its "+words.Counted(len(columns), "columns")+scaled)
+	}
+	probe := info.Probe
+	if probe != nil {
+		smoothed := onlyIf(probe.Smoothed, ", smoothed along the pairs")
+		p.row("probe", fmt.Sprintf("labels %s with %d classes%s", probe.On, len(probe.Classes), smoothed))
+		if probe.Layer != "" {
+			p.row("", fmt.Sprintf("--layer %s --ensemble %d", probe.Layer, probe.Ensemble))
+		}
+	}
+	for _, note := range info.Notes {
+		p.row("note", note)
+	}
+}
+
+// embedFlags returns the flags that made an embedded model.
+func embedFlags(info eigenpair.Info) string {
+	input := "--as " + string(info.Kind)
+	if info.Noise != nil {
+		input = fmt.Sprintf("--as table --noise %g --views %d", info.Noise.Sigma, info.Noise.Views)
+	}
+	return fmt.Sprintf("%s -k %d --teleport %g --tolerance %g", input, info.K, info.Teleport, info.Tolerance)
+}
+
+// trainFlags returns the flags that made a trained model.
+func trainFlags(info eigenpair.Info) string {
+	t := info.Training
+	flags := fmt.Sprintf("--encoder %s -k %d --epochs %d --batch %d", t.Encoder, info.K, t.Epochs, t.Batch)
+	flags += fmt.Sprintf(" --learning-rate %g --clip %g", t.LearningRate, t.Clip)
+	flags += fmt.Sprintf(" --augment %s --precision %s", t.Augment, t.Precision)
+	if info.Pairs > 0 {
+		flags += fmt.Sprintf(" --teleport %g", info.Teleport)
+	}
+	if !t.Finished {
+		flags += fmt.Sprintf(" --max-steps %d", t.Steps)
+	}
+	return flags
 }
 
 func describeModel(p *page, info eigenpair.Info) {
-	switch items := counted(info.Items, "items"); {
-	case info.Noise != nil:
-		rows := counted(info.Groups, "rows")
-		if info.Noise.Shape != nil {
-			rows = counted(info.Groups, "images") + " of " + info.Noise.Shape.String()
-		}
-		p.line("%s, each with %s, as vectors of %s.", rows, counted(info.Noise.Views, "noisy views"), counted(info.K, "columns"))
-	case info.Kind == eigenpair.KindTable:
-		p.line("%s, each paired with its %d nearest, as vectors of %s.", counted(info.Items, "rows"), info.Neighbors, counted(info.K, "columns"))
-	case info.Groups > 0:
-		p.line("%s in %s, as vectors of %s.", items, counted(info.Groups, "groups"), counted(info.K, "columns"))
-	default:
-		p.line("%s in %s, as vectors of %s.", items, counted(info.Pairs, "pairs"), counted(info.K, "columns"))
-	}
+	p.line("%s, as vectors of %s.", inputOf(info), words.Counted(info.K, "columns"))
 	p.row("components", info.Components, "parts that no pair connects, before teleport")
 	if info.K > 1 {
-		p.row("eigenvalues", number(info.Eigenvalues[1])+" to "+number(info.Eigenvalues[info.K-1]), "how well the second and the last column agree across a pair")
-		p.row("residual", fmt.Sprintf("%.1e", info.MaxResidual), "how far the worst column is from an exact eigenvector")
+		p.row("eigenvalues", eigenvalueRange(info), "how well the second and the last column agree across a pair")
+		p.row("residual", fmt.Sprintf("%.1e", info.MaxResidual),
+			"how far the worst column is from an exact eigenvector")
 	}
 	p.row("loss", number(info.Loss), "the spectral contrastive loss, which these vectors minimise")
 	describeNoise(p, info.Noise)
-	if info.Recall.Known() {
-		p.row("recall", percent(info.Recall), "true nearest rows that the approximate search found, on a sample")
-	}
+	p.figure("recall", info.Recall, percent, "true nearest rows that the approximate search found, on a sample")
 	if info.AlignedOn > 0 {
-		p.row("aligned on", counted(info.AlignedOn, "ids"), "shared with the earlier model")
+		p.row("aligned on", words.Counted(info.AlignedOn, "ids"), "shared with the earlier model")
 	}
 }
 
-func onlyIf(holds bool, text string) string {
-	if !holds {
-		return ""
+// inputOf says what was embedded.
+func inputOf(info eigenpair.Info) string {
+	switch {
+	case info.Noise != nil:
+		rows := words.Counted(info.Groups, "rows")
+		if info.Noise.Shape != nil {
+			rows = words.Counted(info.Groups, "images") + " of " + info.Noise.Shape.String()
+		}
+		return rows + ", each with " + words.Counted(info.Noise.Views, "noisy views")
+	case info.Kind == eigenpair.KindTable:
+		return fmt.Sprintf("%s, each paired with its %d nearest", words.Counted(info.Items, "rows"), info.Neighbors)
+	case info.Groups > 0:
+		return words.Counted(info.Items, "items") + " in " + words.Counted(info.Groups, "groups")
 	}
-	return text
+	return words.Counted(info.Items, "items") + " in " + words.Counted(info.Pairs, "pairs")
+}
+
+// eigenvalueRange leaves out the first, which is always 1.
+func eigenvalueRange(info eigenpair.Info) string {
+	return number(info.Eigenvalues[1]) + " to " + number(info.Eigenvalues[info.K-1])
 }

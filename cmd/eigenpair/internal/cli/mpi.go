@@ -9,7 +9,6 @@ import (
 	"os"
 	"regexp"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
@@ -20,7 +19,7 @@ import (
 
 // mpiFlag is for the commands that can run as the ranks of an MPI job.
 type mpiFlag struct {
-	MPI bool `name:"mpi" help:"Share the work among the ranks that mpirun or srun starts."`
+	MPI bool `name:"mpi"`
 }
 
 // A joiner is a command that has an mpiFlag.
@@ -33,31 +32,44 @@ var threadsFlag = regexp.MustCompile(` --threads[ =]\d+`)
 // join makes this process a rank, if the flag asks for that. Only the leader prints.
 func (f mpiFlag) join(c *console) (err error) {
 	if !f.MPI {
-		if count := mpi.Launched(); count > 1 {
+		count := mpi.Launched()
+		if count > 1 {
 			c.note(fmt.Sprintf("%d processes were started together, and without --mpi each does the whole job", count))
 		}
 		return nil
 	}
 	if c.mpi, err = mpi.Join(); err != nil {
-		return usage("%v", err)
+		return usage("%w", err)
 	}
 	c.world = ranks.New(c.mpi)
 	c.job = &ranks.Job{Ranks: c.world, Note: c.note}
 	if !c.world.Leads() {
-		c.stdout, c.Quiet = io.Discard, true
+		c.stdout = io.Discard
+		c.Quiet = true
 		c.follows.Store(true)
 	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(25) // the heap has few pointers, so collecting is cheap
 	}
-	// Each rank repeats the small computations, and must get the same bits.
-	all := ranks.Collect(c.world, version()+", with "+cmp.Or(os.Getenv("EIGENPAIR_KERNELS"), kernel.Paths()[0])+" kernels")
-	if r := slices.IndexFunc(all, func(other string) bool { return other != all[0] }); r >= 0 {
-		return usage("rank 0 runs %s, but rank %d %s; use one build, and set EIGENPAIR_KERNELS to kernels that all have", all[0], r, all[r])
+	return c.checkRanksAlike()
+}
+
+// checkRanksAlike matters because each rank repeats the small computations, and must get the same bits.
+func (c *console) checkRanksAlike() error {
+	kernels := cmp.Or(os.Getenv("EIGENPAIR_KERNELS"), kernel.Paths()[0])
+	builds := ranks.Collect(c.world, version()+", with "+kernels+" kernels")
+	for rank, build := range builds {
+		if build != builds[0] {
+			return usage("rank 0 runs %s, but rank %d %s; use one build, and set EIGENPAIR_KERNELS to kernels "+
+				"that all have", builds[0], rank, build)
+		}
 	}
-	all = ranks.Collect(c.world, threadsFlag.ReplaceAllString(" "+strings.Join(c.args, " "), ""))
-	if r := slices.IndexFunc(all, func(other string) bool { return other != all[0] }); r >= 0 {
-		return usage("ranks may differ only in --threads, but rank 0 runs eigenpair%s, and rank %d eigenpair%s", all[0], r, all[r])
+	lines := ranks.Collect(c.world, threadsFlag.ReplaceAllString(" "+strings.Join(c.args, " "), ""))
+	for rank, line := range lines {
+		if line != lines[0] {
+			return usage("ranks may differ only in --threads, but rank 0 runs eigenpair%s, and rank %d eigenpair%s",
+				lines[0], rank, line)
+		}
 	}
 	return nil
 }
@@ -66,7 +78,7 @@ func (f mpiFlag) join(c *console) (err error) {
 func (c *console) checkShared(path string) error {
 	err := atomicfile.CheckShared(c.world, path)
 	if err != nil && !errors.Is(err, ranks.ErrElsewhere) {
-		return usage("%v", err)
+		return usage("%w", err)
 	}
 	return err
 }

@@ -41,7 +41,8 @@ func (l launcher) exits(t *testing.T, size, want int, line string) (stdout, stde
 	var out, notes bytes.Buffer
 	job := l.job(t, size, line)
 	job.Stdout, job.Stderr = &out, &notes
-	if err := job.Run(); job.ProcessState.ExitCode() != want {
+	err := job.Run()
+	if job.ProcessState.ExitCode() != want {
 		t.Fatalf("%s on %d ranks: %v, want exit code %d\n%s%s", line, size, err, want, &out, &notes)
 	}
 	return out.String(), notes.String()
@@ -69,19 +70,25 @@ func ring(n int) string { return rows(n, func(i int) string { return fmt.Sprint(
 
 func TestMPIEmbedsAndCertifies(t *testing.T) {
 	const n = 500
-	files := map[string]string{"ring.tsv": ring(n), "halves.csv": rows(n, func(i int) string { return fmt.Sprint(i, ",half", 2*i/n) })}
+	files := map[string]string{
+		"ring.tsv":   ring(n),
+		"halves.csv": rows(n, func(i int) string { return fmt.Sprint(i, ",half", 2*i/n) }),
+	}
 	eachMPI(t, files, func(t *testing.T, mpiexec launcher) {
 		for size := 1; size <= 4; size++ {
 			info := replyOfRanks[eigenpair.Info](t, mpiexec, size, "embed ring.tsv -k 21 --teleport 0 -o ring.model")
 			for j := range 21 {
-				if want := math.Cos(2 * math.Pi * float64((j+1)/2) / n); !(math.Abs(info.Eigenvalues[j]-want) < 1e-5) {
+				want := math.Cos(2 * math.Pi * float64((j+1)/2) / n)
+				if !(math.Abs(info.Eigenvalues[j]-want) < 1e-5) {
 					t.Errorf("%d ranks: eigenvalue %d is %g, want %g", size, j, info.Eigenvalues[j], want)
 				}
 			}
 		}
 		type figures struct{ Bound, Gap, Coupling float64 }
-		got, want := replyOfRanks[figures](t, mpiexec, 3, "certify ring.model halves.csv"), reply[figures](t, "certify ring.model halves.csv")
-		if !(math.Abs(got.Bound-want.Bound)+math.Abs(got.Gap-want.Gap) < 1e-9 && want.Bound > 0 && want.Coupling < 1e-3) {
+		got := replyOfRanks[figures](t, mpiexec, 3, "certify ring.model halves.csv")
+		want := reply[figures](t, "certify ring.model halves.csv")
+		difference := math.Abs(got.Bound-want.Bound) + math.Abs(got.Gap-want.Gap)
+		if !(difference < 1e-9 && want.Bound > 0 && want.Coupling < 1e-3) {
 			t.Errorf("the ranks certify %+v, and one process %+v", got, want)
 		}
 	})
@@ -97,10 +104,9 @@ func TestMPITrainsWithTheGradientsOfOneProcess(t *testing.T) {
 		moments := func() []float32 {
 			content := contentOf(t, "m.checkpoint")
 			file, err := tensorfile.Open(strings.NewReader(content), int64(len(content)))
-			if err != nil {
-				t.Fatal(err)
-			}
-			values, _, _ := tensorfile.Read[float32](file, "optimizer.moments")
+			must(t, err)
+			values, _, err := tensorfile.Read[float32](file, "optimizer.moments")
+			must(t, err)
 			return values
 		}
 		exits(t, 0, line)
@@ -109,9 +115,11 @@ func TestMPITrainsWithTheGradientsOfOneProcess(t *testing.T) {
 			mpiexec.exits(t, size, 0, line)
 			var difference, length float64
 			for i, got := range moments() {
-				difference, length = math.Hypot(difference, float64(got-want[i])), math.Hypot(length, float64(want[i]))
+				difference = math.Hypot(difference, float64(got-want[i]))
+				length = math.Hypot(length, float64(want[i]))
 			}
-			if t.Logf("%d ranks: the moments differ by %.1g", size, difference/length); !(difference < 1e-5*length) {
+			t.Logf("%d ranks: the moments differ by %.1g", size, difference/length)
+			if !(difference < 1e-5*length) {
 				t.Fail()
 			}
 		}
@@ -121,7 +129,8 @@ func TestMPITrainsWithTheGradientsOfOneProcess(t *testing.T) {
 func TestMPIEndsWithOneMessage(t *testing.T) {
 	eachMPI(t, map[string]string{"bad.tsv": ring(300) + "lonely\n"}, func(t *testing.T, mpiexec launcher) {
 		_, stderr := mpiexec.exits(t, 3, 2, "embed bad.tsv -o m")
-		if wantWords(t, stderr, "bad.tsv, line 301"); strings.Count(stderr, "eigenpair: ") != 1 || strings.Contains(listing(), ".tmp") {
+		wantWords(t, stderr, "bad.tsv, line 301")
+		if strings.Count(stderr, "eigenpair: ") != 1 || strings.Contains(listing(), ".tmp") {
 			t.Errorf("the ranks said:\n%s\nand left %s", stderr, listing())
 		}
 		rank := process(t, "embed triangles.tsv -o m --mpi")
@@ -153,7 +162,9 @@ func TestMPIResumesAfterARankIsKilled(t *testing.T) {
 		_, stderr := mpiexec.exits(t, 2, 0, line+"broken")
 		wantWords(t, stderr, "going on from broken.checkpoint")
 		mpiexec.exits(t, 2, 0, line+"unbroken")
-		if left := listing(); contentOf(t, "broken") != contentOf(t, "unbroken") || strings.Contains(left, ".tmp") || strings.Contains(left, ".checkpoint") {
+		left := listing()
+		isTidy := !strings.Contains(left, ".tmp") && !strings.Contains(left, ".checkpoint")
+		if contentOf(t, "broken") != contentOf(t, "unbroken") || !isTidy {
 			t.Errorf("the models differ, or more is left: %s", left)
 		}
 	})
@@ -163,7 +174,8 @@ func TestMPIWithoutALibrary(t *testing.T) {
 	inFolder(t, nil)
 	t.Setenv("EIGENPAIR_MPI", "./libmpi.so")
 	output, err := process(t, "embed triangles.tsv --mpi -o m").CombinedOutput()
-	if wantWords(t, string(output), "MPI"); err == nil || strings.Count(string(output), "\n") != 1 {
+	wantWords(t, string(output), "MPI")
+	if err == nil || strings.Count(string(output), "\n") != 1 {
 		t.Errorf("got the error %v and the output %s", err, output)
 	}
 }

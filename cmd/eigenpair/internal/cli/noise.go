@@ -7,6 +7,7 @@ import (
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 // readOrSamples is read, but under noise a table may also be images.
@@ -43,8 +44,9 @@ func describeNoise(p *page, n *eigenpair.Noise) {
 	if n == nil {
 		return
 	}
-	p.row("dropped", fmt.Sprintf("%.1e", n.DroppedMass), "of a view's posterior, on average; a random few rows carry another "+percent(n.ThinnedMass))
-	p.row("density ratio", fmt.Sprintf("%.1f", n.DensityRatio), "at most this many times likelier is a pair of views than by chance")
+	p.row("dropped", fmt.Sprintf("%.1e", n.DroppedMass),
+		"of a view's posterior, on average; a random few rows carry another "+percent(n.ThinnedMass))
+	p.row("density ratio", tenths(n.DensityRatio), "at most this many times likelier is a pair of views than by chance")
 }
 
 func describeDraws(p *page, c *eigenpair.Certificate) {
@@ -53,7 +55,8 @@ func describeDraws(p *page, c *eigenpair.Certificate) {
 		return
 	}
 	p.line("")
-	p.line("The groups are rows or images, and all this is about %s of each, with noise %g.", counted(c.Noise.Views, "views"), c.Noise.Sigma)
+	p.line("The groups are rows or images, and all this is about %s of each, with noise %g.",
+		words.Counted(c.Noise.Views, "views"), c.Noise.Sigma)
 	p.row("", "these views", "a second draw")
 	compare := func(name string, spell func(eigenpair.Figure) string, ours, theirs eigenpair.Figure) {
 		if theirs.Known() {
@@ -65,7 +68,7 @@ func describeDraws(p *page, c *eigenpair.Certificate) {
 	compare("gap", atLeast, c.Gap, second.Gap)
 	compare("plain bound", atMost, c.PlainBound, second.PlainBound)
 	compare("its probe's error", percent, c.PlainError, second.PlainError)
-	p.row("density ratio", fmt.Sprintf("%.1f", c.Noise.DensityRatio), fmt.Sprintf("%.1f", second.DensityRatio))
+	p.row("density ratio", tenths(c.Noise.DensityRatio), tenths(second.DensityRatio))
 	p.line("No eigenvalue moves by more than %s. More --views bring the draws nearer.", number(second.EigenvalueShift))
 }
 
@@ -77,7 +80,7 @@ func describeNoiseLevels(p *page, r *eigenpair.SweepResult) {
 	p.line("Too little noise leaves no gap, and too much hides a row's class from its view (alpha):")
 	p.row("--noise", fmt.Sprintf("gap at -k %d", r.Recommended.K), "alpha", "leakage", "density ratio")
 	for _, level := range r.NoiseLevels {
-		p.row(level.Sigma, number(level.Gap), percent(level.Alpha), percent(level.Leakage), fmt.Sprintf("%.1f", level.DensityRatio))
+		p.row(level.Sigma, number(level.Gap), percent(level.Alpha), percent(level.Leakage), tenths(level.DensityRatio))
 	}
 	p.line("")
 }

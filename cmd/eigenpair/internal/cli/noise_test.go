@@ -29,7 +29,8 @@ func TestNoise(t *testing.T) {
 	wantWords(t, stdout, "Too little noise", "--noise 2 --teleport 0")
 	wantWords(t, contentOf(t, "s.html"), "The trade in noise", "--noise 2")
 
-	if info := reply[eigenpair.Info](t, "embed images.idx --as table --noise 0.3 -o i"); info.Kind != eigenpair.KindImages || info.Groups != 3 || info.Items != 24 {
+	info := reply[eigenpair.Info](t, "embed images.idx --as table --noise 0.3 -o i")
+	if info.Kind != eigenpair.KindImages || info.Groups != 3 || info.Items != 24 {
 		t.Errorf("got %+v", info)
 	}
 	exits(t, 0, "apply i images.idx -o i.csv")

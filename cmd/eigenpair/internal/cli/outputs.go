@@ -76,7 +76,7 @@ func (o output) checkAgainst(inputs []input) error {
 
 func (o output) checkFile() error {
 	if err := atomicfile.Check(o.path); err != nil {
-		return usage("%v", err)
+		return usage("%w", err)
 	}
 	if !o.format.streams && leadsTo(o.path, os.Stderr) {
 		return usage("%s is standard error, where notes would be mixed into %s", o.path, o.format.name)
@@ -85,7 +85,8 @@ func (o output) checkFile() error {
 	if err != nil || !existing.Mode().IsRegular() || existing.Size() == 0 || leadsTo(o.path, os.Stderr) {
 		return nil //nolint:nilerr // nothing is there to lose
 	}
-	if reason := o.format.objection(o.path); reason != "" {
+	reason := o.format.objection(o.path)
+	if reason != "" {
 		return usage("%s %s, and writing to it would lose it: choose another name, or remove it first", o.path, reason)
 	}
 	return nil
@@ -146,3 +147,8 @@ func sameDestination(a, b string) bool {
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -108,7 +108,8 @@ func TestAModelOnStandardOutputIsWhole(t *testing.T) {
 		name := filepath.Join(t.TempDir(), "redirected")
 		redirected.Stdout = opened(t, name, os.O_WRONLY|os.O_CREATE)
 		must(t, redirected.Run())
-		if want := contentOf(t, "m"); string(piped) != want || contentOf(t, name) != want {
+		want := contentOf(t, "m")
+		if string(piped) != want || contentOf(t, name) != want {
 			t.Errorf("%s/dev/stdout does not give the model", line)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -68,7 +69,8 @@ func TestEveryCommandReplacesItsOwnOutput(t *testing.T) {
 	succeed(t,
 		"probe m all.csv -o m", "embed triangles.tsv --align m -o m", "embed triangles.tsv -o empty",
 		"embed triangles.tsv -o cut-short", "cluster m -n 2 -o related.csv", "export m -o new.npy",
-		"cluster m -n 2 -o photos/parts.csv", "train photos --epochs 0 -o photos/m", "train photos --epochs 0 -o photos/m",
+		"cluster m -n 2 -o photos/parts.csv", "train photos --epochs 0 -o photos/m",
+		"train photos --epochs 0 -o photos/m",
 		"probe m all.csv --predictions "+os.DevNull+" -o "+os.DevNull+" --json")
 }
 
@@ -132,7 +134,8 @@ func TestAnOutputNeverReplacesAnInputOrAnotherOutput(t *testing.T) {
 func TestAPersonsWorkOnOurTablesIsKept(t *testing.T) {
 	inFolder(t, nil)
 	succeed(t, "embed triangles.tsv -o m", "certify m --ask 5 -o q.csv", "probe m all.csv --predictions p.csv")
-	questions, predictions := contentOf(t, "q.csv"), contentOf(t, "p.csv")
+	questions := contentOf(t, "q.csv")
+	predictions := contentOf(t, "p.csv")
 	answered := strings.TrimSuffix(questions, "\n") + "same\n"
 	write(t, "answered.csv", answered)
 	write(t, "resaved.csv", "\ufeff"+strings.NewReplacer(",", ";", "\n", "\r\n").Replace(answered))
@@ -165,12 +168,14 @@ func TestAReadOnlyFileIsKept(t *testing.T) {
 
 func TestADroppedClassifierGetsANote(t *testing.T) {
 	inFolder(t, map[string]string{"rows.csv": rowsCSV})
-	for _, line := range []string{"embed triangles.tsv -o m", "embed triangles.tsv --align m -o m", "train rows.csv --epochs 1 -o m"} {
-		if _, notes := exits(t, 0, line); strings.Contains(notes, "classifier") && line == "embed triangles.tsv -o m" {
-			t.Errorf("a first model got the notes %s", notes)
+	exits(t, 0, "embed triangles.tsv -o m")
+	for _, line := range []string{"embed triangles.tsv", "embed triangles.tsv --align m", "train rows.csv --epochs 1"} {
+		_, notes := exits(t, 0, line+" -o m")
+		if strings.Contains(notes, "classifier") {
+			t.Errorf("%s over a model without a classifier has the notes %s", line, notes)
 		}
 		exits(t, 0, "probe m all.csv -o m")
-		_, notes := exits(t, 0, line)
+		_, notes = exits(t, 0, line+" -o m")
 		wantWords(t, notes, "classifier", "dropped")
 	}
 }
@@ -178,8 +183,10 @@ func TestADroppedClassifierGetsANote(t *testing.T) {
 func TestAShortRunDoesNotReplaceLongerTraining(t *testing.T) {
 	inFolder(t, map[string]string{"rows.csv": rowsCSV})
 	const line = "train rows.csv -k 2 --epochs 8 -o "
-	succeed(t, line+"finished", line+"half --max-steps 4", line+"half --max-steps 4", line+"half --resume --max-steps 2")
-	if steps := reply[eigenpair.Info](t, "info half").Training.Steps; steps != 4 {
+	succeed(t, line+"finished", line+"half --max-steps 4", line+"half --max-steps 4",
+		line+"half --resume --max-steps 2")
+	steps := reply[eigenpair.Info](t, "info half").Training.Steps
+	if steps != 4 {
 		t.Errorf("resuming went back from step 4 to %d", steps)
 	}
 	must(t, os.Remove("half.checkpoint"))
@@ -200,7 +207,8 @@ func TestTheDemoKeepsEditedFiles(t *testing.T) {
 
 func TestWholeNumbersAreDecimal(t *testing.T) {
 	inFolder(t, map[string]string{"path.csv": "a,b\nb,c\nc,d\nd,e\ne,f\nf,g\ng,h\nh,i\ni,j\nj,k\n"})
-	if info := reply[eigenpair.Info](t, "embed path.csv -k 010 --seed 08 --threads 09 -o m"); info.K != 10 || info.Seed != 8 {
+	info := reply[eigenpair.Info](t, "embed path.csv -k 010 --seed 08 --threads 09 -o m")
+	if info.K != 10 || info.Seed != 8 {
 		t.Errorf("got k = %d and the seed %d, want 10 and 8", info.K, info.Seed)
 	}
 	wantRefused(t, map[string]string{"embed path.csv -k 0x10 -o m": "whole number", "info m --seed=-1": "whole number"})
@@ -224,12 +232,33 @@ func TestAReportHasIDsOnlyWhenAskedFor(t *testing.T) {
 		"a@x.org,flu\nb@x.org,flu\nc@x.org,flu\nx@x.org,gout\ny@x.org,gout\nz@x.org,gout\n"})
 	write(t, "people.tsv", private.Replace(contentOf(t, "triangles.tsv")))
 	exits(t, 0, "embed people.tsv -o m")
-	for _, line := range []string{"certify m labels.csv --report r.html", "sweep people.tsv labels.csv --report r.html"} {
+	for _, line := range []string{"certify m labels.csv", "sweep people.tsv labels.csv"} {
+		line += " --report r.html"
 		exits(t, 0, line)
 		if strings.Contains(contentOf(t, "r.html"), "x.org") {
 			t.Errorf("%s shows an id", line)
 		}
 		exits(t, 0, line+" --report-ids")
 		wantWords(t, contentOf(t, "r.html"), "ghost@x.org")
+	}
+}
+
+func TestMessagesNameFlagsWhereverTheyAppear(t *testing.T) {
+	inFolder(t, map[string]string{"rows.csv": rowsCSV})
+	option := regexp.MustCompile("`[A-Z][^`]*`")
+	var all string
+	for _, line := range []string{
+		"embed rows.csv --as table -k 2 -o table", "info table", "embed triangles.tsv --teleport 0 -k 2 -o m", "info m",
+		"certify m --report r.html", "audit m triangles.tsv all.csv", "train rows.csv --max-steps 1 -o t",
+	} {
+		for _, form := range []string{"", " --json"} {
+			stdout, stderr := exits(t, 0, line+form)
+			all += stdout + stderr
+		}
+	}
+	all += contentOf(t, "r.html")
+	wantWords(t, all, "without --resume")
+	if option.MatchString(all) {
+		t.Errorf("these options are spelled as in Go: %q", option.FindAllString(all, -1))
 	}
 }

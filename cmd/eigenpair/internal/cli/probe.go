@@ -8,31 +8,53 @@ import (
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/internal/sheet"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 // shownClasses is the most rows that a table of classes has in a terminal.
 const shownClasses = 20
 
 type probeCommand struct {
-	Model       string `arg:"" predictor:"file" file:"in" help:"A model file."`
-	Labels      string `arg:"" predictor:"file" file:"in" help:"Rows of an id and its class, to learn from; or a folder of images with a sub-folder for each class."`
-	Test        string `placeholder:"LABELS" predictor:"file" file:"in" help:"Other labels to score on (default: nested cross-validation)."`
-	TestData    string `placeholder:"DATA" predictor:"file" file:"in" help:"New data, as apply takes it, whose ids the test names. A folder of classes is its own test."`
-	Ensemble    *int   `placeholder:"N" help:"For a trained model, average over N views or, with pairs, over N items of a walk (default: 1, or 4)."`
-	Data        string `placeholder:"DATA" predictor:"file" file:"in" help:"The images that the model was trained on, for --ensemble."`
-	Predictions string `placeholder:"FILE" predictor:"file" file:"table" help:"Write every item's label and confidence as CSV."`
-	Positive    string `placeholder:"CLASS" help:"Sort the predictions by this class's score, as a review queue."`
-	MultiLabel  bool   `help:"Let an id have several classes."`
-	NoSmoothing bool   `help:"Keep the classifier linear, even where the labels of nearby items would help."`
-	Output      string `short:"o" placeholder:"MODEL" predictor:"file" file:"model" updates:"model" help:"Save a model that includes the classifier."`
+	Model       string `arg:"" predictor:"file" file:"in"`
+	Labels      string `arg:"" predictor:"file" file:"in"`
+	Test        string `placeholder:"LABELS" predictor:"file" file:"in"`
+	TestData    string `placeholder:"DATA" predictor:"file" file:"in"`
+	Ensemble    *int   `placeholder:"N"`
+	Data        string `placeholder:"DATA" predictor:"file" file:"in"`
+	Predictions string `placeholder:"FILE" predictor:"file" file:"table"`
+	Positive    string `placeholder:"CLASS"`
+	MultiLabel  bool
+	NoSmoothing bool
+	Output      string `short:"o" placeholder:"MODEL" predictor:"file" file:"model" updates:"model"`
 	sideFlag
 	layerFlag
 	dataFlags
 }
 
+func (probeCommand) flagHelp() flagHelp {
+	return flagHelp{
+		"model": "A model file.",
+		"labels": "Rows of an id and its class, to learn from; or a folder of images with a sub-folder for " +
+			"each class.",
+		"test":      "Other labels to score on (default: nested cross-validation).",
+		"test-data": "New data, as apply takes it, whose ids the test names. A folder of classes is its own test.",
+		"ensemble": "For a trained model, average over N views or, with pairs, over N items of a walk (default: " +
+			"1, or 4).",
+		"data":         "The images that the model was trained on, for --ensemble.",
+		"predictions":  "Write every item's label and confidence as CSV.",
+		"positive":     "Sort the predictions by this class's score, as a review queue.",
+		"multi-label":  "Let an id have several classes.",
+		"no-smoothing": "Keep the classifier linear, even where the labels of nearby items would help.",
+		"output":       "Save a model that includes the classifier.",
+	}
+}
+
 func (probeCommand) Help() string {
-	return "Examples:\n\n\teigenpair probe papers.model topics.csv --predictions all.csv\n\teigenpair probe sms.model few.csv --positive spam --predictions queue.csv" +
-		"\n\teigenpair probe photos.model photos --test-data new-photos"
+	return examples(
+		"eigenpair probe papers.model topics.csv --predictions all.csv",
+		"eigenpair probe sms.model few.csv --positive spam --predictions queue.csv",
+		"eigenpair probe photos.model photos --test-data new-photos",
+	)
 }
 
 func (p *probeCommand) Run(c *console) error {
@@ -52,7 +74,14 @@ func (p *probeCommand) Run(c *console) error {
 }
 
 func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
-	options := eigenpair.ProbeOptions{On: p.On, Positive: p.Positive, MultiLabel: p.MultiLabel, NoSmoothing: p.NoSmoothing, Seed: c.Seed, Progress: c.progress}
+	options := eigenpair.ProbeOptions{
+		On:          p.On,
+		Positive:    p.Positive,
+		MultiLabel:  p.MultiLabel,
+		NoSmoothing: p.NoSmoothing,
+		Seed:        c.Seed,
+		Progress:    c.progress,
+	}
 	if err := positive("--ensemble", p.Ensemble, &options.Ensemble); err != nil {
 		return nil, err
 	}
@@ -107,7 +136,8 @@ func (p *probeCommand) writePredictions(c *console, predictions []eigenpair.Pred
 
 // describeInterval says how far the accuracy may be trusted.
 func describeInterval(r *eigenpair.ProbeResult) string {
-	low, high := r.Interval[0], r.Interval[1]
+	low := r.Interval[0]
+	high := r.Interval[1]
 	if !low.Known() || !high.Known() {
 		return fmt.Sprintf("of %s like the labelled ones; no interval is claimed for the rest", r.On)
 	}
@@ -116,23 +146,25 @@ func describeInterval(r *eigenpair.ProbeResult) string {
 }
 
 func describeProbe(p *page, r *eigenpair.ProbeResult, positive string) {
-	learned := fmt.Sprintf("Learned %d classes from %s", r.Classes, counted(r.TrainSize, "labelled "+r.On))
+	learned := fmt.Sprintf("Learned %d classes from %s", r.Classes, words.Counted(r.TrainSize, "labelled "+r.On))
 	if r.TestSize == 0 {
 		p.line("%s; none is left to score.", learned)
 		return
 	}
-	how := "on " + counted(r.TestSize, "others")
+	how := "on " + words.Counted(r.TestSize, "others")
 	if r.Approximate {
-		how = counted(r.TestSize, "labels") + " by nested cross-validation"
+		how = words.Counted(r.TestSize, "labels") + " by nested cross-validation"
 	}
 	p.line("%s; scored %s.", learned, how)
 	p.row("accuracy", percent(r.Accuracy), describeInterval(r))
 	p.row("baseline", percent(r.BaselineAccuracy), "always answering the commonest class")
 	if r.UnknownTest > 0 {
-		p.row("on known ids", percent(r.KnownAccuracy), fmt.Sprintf("without the %d that the model lacks", r.UnknownTest))
+		p.row("on known ids", percent(r.KnownAccuracy),
+			fmt.Sprintf("without the %d that the model lacks", r.UnknownTest))
 	}
 	if r.Smoothed && r.UnsmoothedAccuracy.Known() {
-		p.row("unsmoothed", percent(r.UnsmoothedAccuracy), "the linear classifier alone, without the labels of nearby items")
+		p.row("unsmoothed", percent(r.UnsmoothedAccuracy),
+			"the linear classifier alone, without the labels of nearby items")
 	}
 	if r.AveragePrecision.Known() {
 		p.row("average precision", percent(r.AveragePrecision), fmt.Sprintf("of ranking by %q", positive))

@@ -8,6 +8,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"github.com/eigenpair/eigenpair/internal/terminal"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 // patience is how long a task runs before it gets a bar.
@@ -44,7 +45,8 @@ func (c *console) progress(name string, done, total int64) {
 			return
 		}
 		t.display = mpb.New(mpb.WithOutput(c.stderr), mpb.WithWidth(40))
-		t.bar = t.display.AddBar(0, mpb.PrependDecorators(decor.Name(terminal.Printable(name)+" ")), mpb.AppendDecorators(decor.Any(t.timeLeft)))
+		title := decor.Name(terminal.Printable(name) + " ")
+		t.bar = t.display.AddBar(0, mpb.PrependDecorators(title), mpb.AppendDecorators(decor.Any(t.timeLeft)))
 	}
 	t.bar.SetTotal(total, false)
 	t.bar.SetCurrent(done)
@@ -53,10 +55,11 @@ func (c *console) progress(name string, done, total int64) {
 // timeLeft counts down between reports. Without an estimate, or past it, it gives the time so far.
 func (t *task) timeLeft(decor.Statistics) string {
 	elapsed := time.Since(t.began)
-	if left := time.Duration(t.expected.Load()) - elapsed; left > 0 {
+	left := time.Duration(t.expected.Load()) - elapsed
+	if left > 0 {
 		text := "about " + left.Round(time.Second).String() + " left"
 		if t.name == "training" {
-			return counted(int(t.perSecond.Load()), "samples") + " a second, " + text
+			return words.Counted(int(t.perSecond.Load()), "samples") + " a second, " + text
 		}
 		return text
 	}

@@ -3,14 +3,15 @@ package cli
 import (
 	"io"
 
+	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/report"
 )
 
 // reportFlags are for the commands that can write a page.
 type reportFlags struct {
-	Report    string `placeholder:"FILE.html" predictor:"file" file:"report" help:"Write a report with plots."`
-	ReportIDs bool   `name:"report-ids" help:"Show ids in the report, which otherwise has none."`
+	Report    string `placeholder:"FILE.html" predictor:"file" file:"report"`
+	ReportIDs bool   `name:"report-ids"`
 }
 
 func (f reportFlags) checkReport() error {
@@ -21,10 +22,11 @@ func (f reportFlags) checkReport() error {
 }
 
 // writeReport writes the page of a result, if one was asked for.
-func writeReport[T any](f reportFlags, page func(report.Options, io.Writer, T) error, result T) error {
+func writeReport[T any](f reportFlags, page func(report.Options, io.Writer, *T) error, result *T) error {
 	if f.Report == "" {
 		return nil
 	}
+	reply.Respell(result, withFlags)
 	options := report.Options{IDs: f.ReportIDs}
 	return atomicfile.Write(f.Report, func(w io.Writer) error { return page(options, w, result) })
 }

@@ -5,21 +5,36 @@ import (
 	"strconv"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
 	"github.com/eigenpair/eigenpair/internal/sheet"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 type similarCommand struct {
-	Model  string   `arg:"" predictor:"file" file:"in" help:"A model file."`
-	IDs    []string `arg:"" name:"id" optional:"" sep:"none" help:"The ids to look up. Put -- before one that starts with a dash."`
-	N      *int     `short:"n" name:"count" placeholder:"N" help:"Neighbors for each id (default: 10)."`
-	All    bool     `help:"Look up every id; needs -o."`
-	Output string   `short:"o" placeholder:"FILE" predictor:"file" file:"table" help:"Write id,rank,neighbor,score as CSV."`
+	Model  string   `arg:"" predictor:"file" file:"in"`
+	IDs    []string `arg:"" name:"id" optional:"" sep:"none"`
+	N      *int     `short:"n" name:"count" placeholder:"N"`
+	All    bool
+	Output string `short:"o" placeholder:"FILE" predictor:"file" file:"table"`
 	sideFlag
 	layerFlag
 }
 
+func (similarCommand) flagHelp() flagHelp {
+	return flagHelp{
+		"model":  "A model file.",
+		"id":     "The ids to look up. Put -- before one that starts with a dash.",
+		"count":  "Neighbors for each id (default: 10).",
+		"all":    "Look up every id; needs -o.",
+		"output": "Write id,rank,neighbor,score as CSV.",
+	}
+}
+
 func (similarCommand) Help() string {
-	return "Examples:\n\n\teigenpair similar shop.model flour -n 5\n\teigenpair similar shop.model --all -o related.csv"
+	return examples(
+		"eigenpair similar shop.model flour -n 5",
+		"eigenpair similar shop.model --all -o related.csv",
+	)
 }
 
 func (s *similarCommand) Run(c *console) error {
@@ -41,7 +56,7 @@ func (s *similarCommand) Run(c *console) error {
 	if s.Output != "" {
 		return s.write(c, lists)
 	}
-	return c.show(map[string]any{"similar": lists}, func(p *page) {
+	return c.show(&reply.Similar{Lists: lists}, func(p *page) {
 		for _, list := range lists {
 			p.line("%s", list.ID)
 			for _, neighbor := range list.Neighbors {
@@ -62,7 +77,7 @@ func (s *similarCommand) write(c *console, lists []eigenpair.Neighbors) error {
 	if err != nil {
 		return err
 	}
-	return c.show(map[string]any{"ids": len(lists), "output": s.Output}, func(p *page) {
-		p.line("Wrote the neighbors of %s to %s.", counted(len(lists), "ids"), s.Output)
+	return c.show(&reply.SimilarFile{IDs: len(lists), Output: s.Output}, func(p *page) {
+		p.line("Wrote the neighbors of %s to %s.", words.Counted(len(lists), "ids"), s.Output)
 	})
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/alecthomas/kong"
 )
 
+const moduleRoot = "../../../.."
+
 var extend = flag.Bool("extend", false, "add what is new to testdata/surface.txt")
 
 // A surface lists what users may rely on, a line each.
@@ -43,15 +45,22 @@ func (s *surface) addCommands(node *kong.Node) {
 // signature leaves out the parameters' names, which callers do not see.
 func signature(expr ast.Expr) string {
 	if function, ok := expr.(*ast.FuncType); ok {
-		list := func(fields *ast.FieldList) (names []string) {
-			for i := 0; fields != nil && i < len(fields.List); i++ {
-				names = append(names, slices.Repeat([]string{signature(fields.List[i].Type)}, max(1, len(fields.List[i].Names)))...)
-			}
-			return names
-		}
-		return fmt.Sprintf("func(%s) (%s)", strings.Join(list(function.Params), ", "), strings.Join(list(function.Results), ", "))
+		return fmt.Sprintf("func(%s) (%s)", typeList(function.Params), typeList(function.Results))
 	}
 	return types.ExprString(expr)
+}
+
+func typeList(fields *ast.FieldList) string {
+	if fields == nil {
+		return ""
+	}
+	var list []string
+	for _, field := range fields.List {
+		for range max(1, len(field.Names)) {
+			list = append(list, signature(field.Type))
+		}
+	}
+	return strings.Join(list, ", ")
 }
 
 // jsonKey returns "" for a field that has none.
@@ -82,7 +91,8 @@ func (s *surface) addType(name string, definition ast.Expr) {
 		for _, field := range member.Names {
 			s.add("go %s.%s %s", name, field, signature(member.Type))
 		}
-		if key := jsonKey(member); key != "" {
+		key := jsonKey(member)
+		if key != "" {
 			s.add("json %s: %s", name, key)
 		}
 	}
@@ -95,7 +105,10 @@ func (s *surface) addExports(file *ast.File) {
 		case *ast.FuncDecl:
 			if node.Recv == nil {
 				s.add("go %s.%s %s", file.Name, node.Name, signature(node.Type))
-			} else if receiver := strings.TrimPrefix(signature(node.Recv.List[0].Type), "*"); token.IsExported(receiver) {
+				return false
+			}
+			receiver := strings.TrimPrefix(signature(node.Recv.List[0].Type), "*")
+			if token.IsExported(receiver) {
 				s.add("go %s.%s.%s %s", file.Name, receiver, node.Name, signature(node.Type))
 			}
 			return false
@@ -114,39 +127,36 @@ func (s *surface) addExports(file *ast.File) {
 	})
 }
 
-// addKeys finds the keys that a command's file gives in tags, or in a map[string]any.
-func (s *surface) addKeys(command string, file *ast.File) {
-	for node := range ast.Preorder(file) {
-		if field, ok := node.(*ast.Field); ok && jsonKey(field) != "" {
-			s.add("json %s: %s", command, jsonKey(field))
-		}
-		if object, ok := node.(*ast.CompositeLit); ok && object.Type != nil && signature(object.Type) == "map[string]any" {
-			for _, entry := range object.Elts {
-				s.add("json %s: %s", command, strings.Trim(signature(entry.(*ast.KeyValueExpr).Key), `"`))
-			}
-		}
-	}
-}
-
 func currentSurface(t *testing.T) surface {
 	t.Helper()
 	var s surface
-	s.addCommands(kong.Must(&commands{}, kong.Name("eigenpair"), kong.Vars{"version": ""}).Model.Node)
-	for _, folder := range []string{".", "../../../..", "../../../../dataset", "../../../../eigen", "../../../../report"} {
-		names, _ := filepath.Glob(filepath.Join(folder, "*.go"))
-		for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
-			file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if folder == "." {
-				s.addKeys(strings.TrimSuffix(name, ".go"), file)
-			} else {
-				s.addExports(file)
-			}
+	s.addCommands(newParser(&commands{}).Model.Node)
+	for _, folder := range []string{".", "dataset", "eigen", "report"} {
+		s.addPackage(t, filepath.Join(moduleRoot, folder))
+	}
+	var replies surface // of which only the JSON is public
+	replies.addPackage(t, "../reply")
+	for _, line := range replies {
+		if strings.HasPrefix(line, "json ") {
+			s.add("%s", line)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(s)))
+}
+
+func (s *surface) addPackage(t *testing.T, folder string) {
+	t.Helper()
+	names, _ := filepath.Glob(filepath.Join(folder, "*.go"))
+	for _, name := range names {
+		if strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s.addExports(file)
+	}
 }
 
 func TestPublicSurfaceIsPinned(t *testing.T) {
@@ -155,7 +165,8 @@ func TestPublicSurfaceIsPinned(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pinned, current := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' }), currentSurface(t)
+	pinned := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
+	current := currentSurface(t)
 	for _, line := range pinned {
 		if !slices.Contains(current, line) {
 			t.Fatalf("users rely on this, and it is gone or changed: %s", line)
@@ -174,16 +185,16 @@ func TestPublicSurfaceIsPinned(t *testing.T) {
 	}
 }
 
-func TestEveryFileFlagSaysWhatIsDoneWithIt(t *testing.T) {
-	for _, command := range kong.Must(&commands{}, kong.Vars{"version": ""}).Model.Children {
-		values := slices.Clone(command.Positional)
-		for _, f := range command.Flags {
-			values = append(values, f.Value)
-		}
-		for _, value := range values {
+func TestEveryFlagHasHelpAndEveryFileARole(t *testing.T) {
+	for _, command := range newParser(&commands{}).Model.Children {
+		for _, value := range valuesOf(command) {
+			if value.Help == "" {
+				t.Errorf("%s of %s has no help", value.Name, command.Name)
+			}
 			role := value.Tag.Get(fileTag)
-			known := role == inputRole || role == folderRole || outputFormats[role] != nil
-			if known != (value.Tag.Get("predictor") == "file") || value.Name == "output" && (!known || role == inputRole) {
+			isWritten := role == folderRole || outputFormats[role] != nil
+			isFile := value.Tag.Get("predictor") == "file"
+			if isFile != (isWritten || role == inputRole) || value.Name == "output" && !isWritten {
 				t.Errorf("%s of %s has the tag file:%q", value.Name, command.Name, role)
 			}
 		}

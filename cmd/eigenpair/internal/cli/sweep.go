@@ -6,23 +6,34 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/words"
 	"github.com/eigenpair/eigenpair/report"
 )
 
 type sweepCommand struct {
-	File   string `arg:"" predictor:"file" file:"in" help:"The input, as for embed."`
-	Labels string `arg:"" optional:"" predictor:"file" file:"in" help:"Labels to score by (default: held-out pairs)."`
+	File   string `arg:"" predictor:"file" file:"in"`
+	Labels string `arg:"" optional:"" predictor:"file" file:"in"`
 	kindFlag
-	Noise       []string `placeholder:"SIGMA" help:"Levels of noise to compare for a table or images, such as 0.3,0.6; auto chooses six."`
-	Views       *int     `placeholder:"M" help:"Noisy views to draw of each row (default: 8)."`
-	Standardize bool     `help:"Scale a table's columns to variance 1."`
+	Noise       []string `placeholder:"SIGMA"`
+	Views       *int     `placeholder:"M"`
+	Standardize bool
 	reportFlags
 	sideFlag
 	dataFlags
 }
 
+func (sweepCommand) flagHelp() flagHelp {
+	return flagHelp{
+		"file":        "The input, as for embed.",
+		"labels":      "Labels to score by (default: held-out pairs).",
+		"noise":       "Levels of noise to compare for a table or images, such as 0.3,0.6; auto chooses six.",
+		"views":       "Noisy views to draw of each row (default: 8).",
+		"standardize": "Scale a table's columns to variance 1.",
+	}
+}
+
 func (sweepCommand) Help() string {
-	return "Example:\n\n\teigenpair sweep citations.tsv topics.csv --report sweep.html"
+	return examples("eigenpair sweep citations.tsv topics.csv --report sweep.html")
 }
 
 func (s *sweepCommand) Run(c *console) error {
@@ -30,7 +41,13 @@ func (s *sweepCommand) Run(c *console) error {
 		return err
 	}
 	levels, err := parseLevels(s.Noise)
-	options := eigenpair.SweepOptions{On: s.On, Standardize: s.Standardize, Noise: levels, Seed: c.Seed, Progress: c.progress}
+	options := eigenpair.SweepOptions{
+		On:          s.On,
+		Standardize: s.Standardize,
+		Noise:       levels,
+		Seed:        c.Seed,
+		Progress:    c.progress,
+	}
 	if err := cmp.Or(err, positive("--views", s.Views, &options.Views)); err != nil {
 		return err
 	}
@@ -60,9 +77,11 @@ func (s *sweepCommand) Run(c *console) error {
 
 func describeSweep(p *page, r *eigenpair.SweepResult) {
 	if r.Measure == eigenpair.Accuracy {
-		p.line("Cross-validated accuracy of a linear probe on %s (baseline %s):", counted(r.TestSize, "labels"), percent(r.Baseline))
+		p.line("Cross-validated accuracy of a linear probe on %s (baseline %s):", words.Counted(r.TestSize, "labels"),
+			percent(r.Baseline))
 	} else {
-		p.line("How often one of %s ranks above a random pair (chance is %s):", counted(r.TestSize, "held-out pairs"), percent(r.Baseline))
+		p.line("How often one of %s ranks above a random pair (chance is %s):",
+			words.Counted(r.TestSize, "held-out pairs"), percent(r.Baseline))
 	}
 	var ks []int
 	var graphs []string
@@ -70,9 +89,11 @@ func describeSweep(p *page, r *eigenpair.SweepResult) {
 	for _, s := range r.Settings {
 		flags := graphFlags(s)
 		if scores[flags] == nil {
-			graphs, scores[flags] = append(graphs, flags), map[int]float64{}
+			graphs = append(graphs, flags)
+			scores[flags] = map[int]float64{}
 		}
-		ks, scores[flags][s.K] = append(ks, s.K), s.Score
+		ks = append(ks, s.K)
+		scores[flags][s.K] = s.Score
 	}
 	slices.Sort(ks)
 	ks = slices.Compact(ks)

@@ -89,7 +89,8 @@ func findEdit(in io.Reader, columns []string, separator rune) string {
 		if errors.Is(err, io.EOF) {
 			return ""
 		}
-		if answer := slices.Index(columns, "answer"); err == nil && answer >= 0 && row[answer] != "" {
+		answer := slices.Index(columns, "answer")
+		if err == nil && answer >= 0 && row[answer] != "" {
 			return "holds answers"
 		}
 		if err != nil || !hasItsNumbers(row, columns) {

@@ -22,14 +22,15 @@ import (
 // writePhotos fills photos/red and photos/blue with images of mixed sizes, a text file and half a JPEG.
 func writePhotos(t *testing.T) {
 	for i := range 12 {
-		class, picture := "photos/"+[]string{"red", "blue"}[i%2], image.NewRGBA(image.Rect(0, 0, 8+i, 8))
+		class := "photos/" + []string{"red", "blue"}[i%2]
+		picture := image.NewRGBA(image.Rect(0, 0, 8+i, 8))
 		for at := range 8 * (8 + i) {
 			picture.Set(at/8, at%8, color.RGBA{uint8(200 * (1 - i%2)), uint8(at * i), uint8(200 * (i % 2)), 255})
 		}
 		var whole, half bytes.Buffer
-		if png.Encode(&whole, picture) != nil || jpeg.Encode(&half, picture, nil) != nil || os.MkdirAll(class, 0o750) != nil {
-			t.Fatal("cannot make an image")
-		}
+		must(t, png.Encode(&whole, picture))
+		must(t, jpeg.Encode(&half, picture, nil))
+		must(t, os.MkdirAll(class, 0o750))
 		write(t, fmt.Sprintf("%s/%d.png", class, i), whole.String())
 		write(t, "photos/half.jpg", half.String()[:half.Len()-40])
 	}
@@ -37,7 +38,14 @@ func writePhotos(t *testing.T) {
 }
 
 // rowsCSV has times, whose spread is small beside their size, a category and missing cells.
-const rowsCSV = "id,time,size,shade\na,1700000000,1,dark\nb,1700000128,2,dark\nc,1700000512,,dark\nx,1700000640,8,pale\ny,,9,pale\nz,1700001024,7,\n"
+const rowsCSV = `id,time,size,shade
+a,1700000000,1,dark
+b,1700000128,2,dark
+c,1700000512,,dark
+x,1700000640,8,pale
+y,,9,pale
+z,1700001024,7,
+`
 
 func TestAFolderOfPhotosFromPreviewToONNX(t *testing.T) {
 	inFolder(t, map[string]string{"rows.csv": rowsCSV})
@@ -48,8 +56,12 @@ func TestAFolderOfPhotosFromPreviewToONNX(t *testing.T) {
 	}
 	stdout, stderr := exits(t, 0, "train photos -o photos.model -k 4 --epochs 3 --json")
 	wantWords(t, stdout, `"steps":3`, `"items":12`, `"loss":`, `"images_per_second":`, `"effective_rank":`)
-	if before, _, found := strings.Cut(stderr, "epoch 1 of 3: loss"); !found || !strings.Contains(before, "half.jpg") || strings.Contains(listing(), "checkpoint") {
-		t.Errorf("the broken file must be named before training, and the checkpoint gone after it; got the files %s and:\n%s", listing(), stderr)
+	beforeTraining, _, found := strings.Cut(stderr, "epoch 1 of 3: loss")
+	if !found || !strings.Contains(beforeTraining, "half.jpg") {
+		t.Errorf("the broken file is not named before training:\n%s", stderr)
+	}
+	if strings.Contains(listing(), "checkpoint") {
+		t.Errorf("the checkpoint is left: %s", listing())
 	}
 	for line, words := range map[string]string{
 		"probe photos.model photos --layer head --ensemble 2 --data photos": "100.0%",
@@ -109,7 +121,10 @@ func TestONNXRuntimeGivesTheVectorsOfApply(t *testing.T) {
 	}
 	inFolder(t, map[string]string{"rows.csv": rowsCSV})
 	run(makeImages)
-	for name, c := range map[string][2]string{"images": {"images.npy", "backbone"}, "rows": {"rows.csv", "eigenfunctions"}} {
+	for name, c := range map[string][2]string{
+		"images": {"images.npy", "backbone"},
+		"rows":   {"rows.csv", "eigenfunctions"},
+	} {
 		exits(t, 0, "train -k 3 --epochs 10 -o model "+c[0])
 		exits(t, 0, fmt.Sprintf("export model --layer %s -o %s.onnx", c[1], name))
 		exits(t, 0, fmt.Sprintf("apply model %s --layer %s -o %s-applied.npy", c[0], c[1], name))
@@ -139,7 +154,8 @@ func TestTrainingResumesAfterAnInterruptAndAKill(t *testing.T) {
 	const line = "train rows.csv -k 3 --batch 2 --epochs 1000000 --resume -o "
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGHUP, os.Kill} {
 		var stderr bytes.Buffer
-		training, from := process(t, line+"model"), savedStep()
+		training := process(t, line+"model")
+		from := savedStep()
 		training.Stderr = &stderr
 		if err := training.Start(); err != nil {
 			t.Fatal(err)
@@ -148,7 +164,8 @@ func TestTrainingResumesAfterAnInterruptAndAKill(t *testing.T) {
 			time.Sleep(2 * time.Millisecond)
 		}
 		if err := training.Process.Signal(signal); err != nil || training.Wait() == nil || savedStep() <= from {
-			t.Fatalf("%v: got %v and a checkpoint of step %d (%v)\n%s", signal, training.ProcessState, savedStep(), err, &stderr)
+			t.Fatalf("%v: got %v and a checkpoint of step %d (%v)\n%s", signal, training.ProcessState, savedStep(), err,
+				&stderr)
 		}
 		if signal != os.Kill {
 			wantWords(t, stderr.String(), "--resume goes on")
@@ -156,7 +173,8 @@ func TestTrainingResumesAfterAnInterruptAndAKill(t *testing.T) {
 	}
 	stop := fmt.Sprint(" --max-steps ", savedStep()+4)
 	exits(t, 0, line+"model"+stop)
-	if exits(t, 0, line+"unbroken"+stop); contentOf(t, "model") != contentOf(t, "unbroken") {
+	exits(t, 0, line+"unbroken"+stop)
+	if contentOf(t, "model") != contentOf(t, "unbroken") {
 		t.Error("the resumed model differs")
 	}
 	_, stderr := exits(t, 2, line+"model --seed 1")
@@ -168,7 +186,8 @@ func TestAHugeLearningRateStopsAndKeepsACheckpoint(t *testing.T) {
 	exits(t, 0, "embed triangles.tsv -o model")
 	earlier := contentOf(t, "model")
 	_, stderr := exits(t, 1, "train rows.csv --learning-rate 1e6 -o model")
-	if wantWords(t, stderr, "diverged", "--learning-rate", "model.checkpoint"); savedStep() < 0 || contentOf(t, "model") != earlier {
+	wantWords(t, stderr, "diverged", "--learning-rate", "model.checkpoint")
+	if savedStep() < 0 || contentOf(t, "model") != earlier {
 		t.Errorf("want a checkpoint and the earlier model, and got the files %s", listing())
 	}
 }
