@@ -34,16 +34,15 @@ func newPartition(ctx context.Context, rows dense.Matrix, count int, stream *ran
 	if err != nil {
 		return nil, err
 	}
-	p := &partition{rows: rows, centres: NewIndex(centres), cells: make([]*Index, cellCount)}
-	nearest, err := p.centres.QueryAll(ctx, rows, 1, nil)
+	p := &partition{rows: rows, centres: newFlatIndex(centres, nil), cells: make([]*Index, cellCount)}
+	nearest, err := NewIndex(centres).QueryAll(ctx, rows, 1, nil)
 	if err != nil {
 		return nil, err
 	}
 	p.home = nearest.Index
 	members := groupBy(p.home, cellCount)
 	parallel.Each(cellCount, func(_, cell int) {
-		p.cells[cell] = NewIndex(gather(rows, members[cell]))
-		p.cells[cell].ids = members[cell]
+		p.cells[cell] = newIndex(gather(rows, members[cell]), members[cell])
 	})
 	return p, nil
 }
@@ -66,8 +65,12 @@ func (p *partition) centreDistance(s *search, row int32) float64 {
 // scanned their homes and nothing else. The reach is positive.
 func (p *partition) visitors(w *workspace, searches []*search, reach float64) [][]*search {
 	floors := make([]float32, len(searches))
+	limits := make([]float64, len(searches))
+	blurred := make([]bool, len(searches)) // whether the screen alone would let in cells far past the limit
 	for i, s := range searches {
-		floors[i] = p.centres.frame.floor(p.centreDistance(s, s.self) + reach*s.radius())
+		limits[i] = p.centreDistance(s, s.self) + reach*s.radius()
+		floors[i] = p.centres.frame.floor(limits[i])
+		blurred[i] = p.centres.frame.blur(s.query) > limits[i]
 	}
 	visitors := make([][]*search, len(p.cells))
 	codes := p.centres.encode(w, searches)
@@ -76,7 +79,9 @@ func (p *partition) visitors(w *workspace, searches []*search, reach float64) []
 		for i, s := range searches {
 			row := scores.Row(i)
 			for j := nextAbove(row, 0, floors[i]); j < len(row); j = nextAbove(row, j+1, floors[i]) {
-				if cell := block*blockSize + j; cell != int(p.home[s.self]) {
+				cell := block*blockSize + j
+				tooFar := blurred[i] && squaredDistance(s.query, p.centres.rows.Row(cell)) > limits[i]
+				if cell != int(p.home[s.self]) && !tooFar {
 					visitors[cell] = append(visitors[cell], s)
 				}
 			}
@@ -85,21 +90,21 @@ func (p *partition) visitors(w *workspace, searches []*search, reach float64) []
 	return visitors
 }
 
-// maxParty bounds the rows that travel together. The more there are, the more of them
+// maxBatch bounds the rows that search together. The more there are, the more of them
 // share each visit's product.
-const maxParty = 4 * blockSize
+const maxBatch = 4 * blockSize
 
 // search returns the count nearest rows that each row finds within reach.
-func (p *partition) search(ctx context.Context, count int, reach float64, progress func(done, total int64)) (Neighbors, error) {
-	var parties [][]int32 // rows with one home
+func (p *partition) search(ctx context.Context, count int, reach float64, progress Progress) (Neighbors, error) {
+	var batches [][]int32 // rows with one home
 	for _, cell := range p.cells {
-		parties = slices.AppendSeq(parties, slices.Chunk(cell.ids, maxParty))
+		batches = slices.AppendSeq(batches, slices.Chunk(cell.ids, maxBatch))
 	}
 	found := newNeighbors(p.rows.Rows, count)
-	err := runTasks(ctx, len(parties), int64(p.rows.Rows), progress, func(w *workspace, task int) int64 {
-		party := parties[task]
-		searches := p.searchesFor(party, count)
-		p.homeCell(party[0]).scan(w, searches)
+	err := runTasks(ctx, len(batches), int64(p.rows.Rows), progress, func(w *workspace, task int) int64 {
+		batch := batches[task]
+		searches := p.searchesFor(batch, count)
+		p.homeCell(batch[0]).scan(w, searches)
 		for cell, visitors := range p.visitors(w, searches, reach) {
 			for block := range slices.Chunk(visitors, blockSize) {
 				p.cells[cell].scan(w, block)
@@ -108,7 +113,7 @@ func (p *partition) search(ctx context.Context, count int, reach float64, progre
 		for _, s := range searches {
 			found.set(int(s.self), s)
 		}
-		return int64(len(party))
+		return int64(len(batch))
 	})
 	return found, err
 }

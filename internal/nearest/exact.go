@@ -13,34 +13,35 @@ const minSymmetricCols = 48
 
 // Exact returns each row's count nearest other rows, or all the others if there are fewer.
 // For n rows of d columns it costs n²·d multiplications, and half that if rows are wide.
-func Exact(ctx context.Context, rows dense.Matrix, count int, progress func(done, total int64)) (Neighbors, error) {
+func Exact(ctx context.Context, rows dense.Matrix, count int, progress Progress) (Neighbors, error) {
 	x := NewIndex(rows)
 	count = max(0, min(count, rows.Rows-1))
-	if rows.Cols < minSymmetricCols || count == 0 {
+	if rows.Cols < minSymmetricCols || count == 0 || x.parts != nil {
 		return x.queryEach(ctx, rows.Rows, count, progress, x.member)
 	}
 	return x.joinSymmetric(ctx, count, progress)
 }
 
 // joinSymmetric scores each pair of blocks once, for the searches of both.
-func (x *Index) joinSymmetric(ctx context.Context, count int, progress func(done, total int64)) (Neighbors, error) {
+func (x *Index) joinSymmetric(ctx context.Context, count int, progress Progress) (Neighbors, error) {
 	n, blocks := x.rows.Rows, len(x.panels)
 	searches := newSearches(n, count, x.member)
 	searchesOf := func(block int) []*search { return searches[block*blockSize : min(n, (block+1)*blockSize)] }
 	locks := make([]sync.Mutex, blocks) // each guards the searches of a block
+	withLock := func(block int, do func()) {
+		locks[block].Lock()
+		defer locks[block].Unlock()
+		do()
+	}
 
 	pairs := int64(blocks) * int64(blocks+1) / 2
 	err := runTasks(ctx, blocks, pairs, progress, func(w *workspace, own int) int64 {
 		codes := x.encode(w, searchesOf(own))
 		for other := own; other < blocks && ctx.Err() == nil; other++ {
 			scores := x.score(w, codes, other)
-			locks[own].Lock()
-			x.collect(searchesOf(own), scores, other)
-			locks[own].Unlock()
+			withLock(own, func() { x.collect(searchesOf(own), scores, other) })
 			if other != own {
-				locks[other].Lock()
-				x.collectColumns(searchesOf(other), scores, own)
-				locks[other].Unlock()
+				withLock(other, func() { x.collectColumns(searchesOf(other), scores, own) })
 			}
 		}
 		return int64(blocks - own)

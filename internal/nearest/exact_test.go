@@ -60,7 +60,7 @@ var awkward = map[string]distribution{
 	"timestamps":     timestamps,
 	"ties":           func(r *rand.Rand, _, _ int) float64 { return float64(r.IntN(2)) },
 	"extremes":       func(r *rand.Rand, _, _ int) float64 { return math.MaxFloat32 * (2*r.Float64() - 1) },
-	"mixed sizes":    func(r *rand.Rand, i, _ int) float64 { return r.NormFloat64() * math.Pow(10, float64(i%8*10-35)) },
+	"mixed sizes":    func(r *rand.Rand, i, _ int) float64 { return r.NormFloat64() * math.Pow10(i%8*10-35) },
 }
 
 // bruteForce sorts all the float64 distances. With skipSelf, query i is row i.
@@ -76,7 +76,9 @@ func bruteForce(rows, queries dense.Matrix, count int, skipSelf bool) Neighbors 
 				order = append(order, int32(i))
 			}
 		}
-		slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(distances[a], distances[b]), cmp.Compare(a, b)) })
+		slices.SortFunc(order, func(a, b int32) int {
+			return cmp.Or(cmp.Compare(distances[a], distances[b]), cmp.Compare(a, b))
+		})
 		for _, i := range order[:count] {
 			want.Index, want.Distance = append(want.Index, i), append(want.Distance, float32(distances[i]))
 		}
@@ -87,12 +89,14 @@ func bruteForce(rows, queries dense.Matrix, count int, skipSelf bool) Neighbors 
 func wantNeighbors(t *testing.T, got Neighbors, err error, want Neighbors) {
 	t.Helper()
 	if err != nil || got.Count != want.Count || len(got.Index) != len(want.Index) {
-		t.Errorf("got %d neighbours, %d each (error %v), want %d, %d each", len(got.Index), got.Count, err, len(want.Index), want.Count)
+		t.Errorf("got %d neighbours, %d each (error %v), want %d, %d each",
+			len(got.Index), got.Count, err, len(want.Index), want.Count)
 		return
 	}
 	for i, distance := range want.Distance {
 		if got.Index[i] != want.Index[i] || got.Distance[i] != distance {
-			t.Errorf("query %d, rank %d: got row %d at %g, want row %d at %g", i/want.Count, i%want.Count, got.Index[i], got.Distance[i], want.Index[i], distance)
+			t.Errorf("query %d, rank %d: got row %d at %g, want row %d at %g",
+				i/want.Count, i%want.Count, got.Index[i], got.Distance[i], want.Index[i], distance)
 			return
 		}
 	}
@@ -136,7 +140,8 @@ func testScoresBoundDistances(t *testing.T) {
 			for i, s := range searches {
 				for j, score := range scores.Row(i) {
 					if floor := x.frame.floor(squaredDistance(s.query, x.rows.Row(j))); !(score > floor) {
-						t.Fatalf("%s, %d columns: rows %d and %d score %g, not above %g", name, cols, i, j, score, floor)
+						t.Fatalf("%s, %d columns: rows %d and %d score %g, not above %g",
+							name, cols, i, j, score, floor)
 					}
 				}
 			}
@@ -151,7 +156,7 @@ func TestScreenIsSharpBesideAnOutlier(t *testing.T) {
 	x, w := NewIndex(rows), new(workspace)
 	scores := x.score(w, x.encode(w, newSearches(2, 1, x.member)), 0)
 	for j := 2; j < rows.Rows; j++ {
-		if scores.Row(1)[j] > x.frame.floor(0.999*squaredDistance(rows.Row(1), rows.Row(j))) {
+		if !(scores.Row(1)[j] <= x.frame.floor(0.999*squaredDistance(rows.Row(1), rows.Row(j)))) {
 			t.Fatalf("row %d passes for 0.1%% nearer than it is", j)
 		}
 	}
@@ -179,7 +184,8 @@ func TestQueries(t *testing.T) {
 	var callers sync.WaitGroup
 	for i := range 8 {
 		callers.Go(func() {
-			wantNeighbors(t, x.Query(queries.Row(i), 4), nil, Neighbors{4, want.Index[4*i:][:4], want.Distance[4*i:][:4]})
+			own := Neighbors{4, want.Index[4*i:][:4], want.Distance[4*i:][:4]}
+			wantNeighbors(t, x.Query(queries.Row(i), 4), nil, own)
 		})
 	}
 	callers.Wait()
@@ -189,14 +195,14 @@ func TestQueries(t *testing.T) {
 }
 
 // methods holds one run of each way to search.
-var methods = map[string]func(ctx context.Context, progress func(done, total int64)) (Neighbors, error){
-	"narrow": func(ctx context.Context, progress func(done, total int64)) (Neighbors, error) {
+var methods = map[string]func(ctx context.Context, progress Progress) (Neighbors, error){
+	"narrow": func(ctx context.Context, progress Progress) (Neighbors, error) {
 		return Exact(ctx, awkward["ties"].draw(7, 3*blockSize, 12), 5, progress)
 	},
-	"symmetric": func(ctx context.Context, progress func(done, total int64)) (Neighbors, error) {
+	"symmetric": func(ctx context.Context, progress Progress) (Neighbors, error) {
 		return Exact(ctx, awkward["ties"].draw(7, 3*blockSize, minSymmetricCols), 5, progress)
 	},
-	"approximate": func(ctx context.Context, progress func(done, total int64)) (Neighbors, error) {
+	"approximate": func(ctx context.Context, progress Progress) (Neighbors, error) {
 		found, _, err := approximate(ctx, gaussian(1).draw(7, 2000, 3), 5, 1, progress)
 		return found, err
 	},
@@ -208,15 +214,15 @@ func TestThreadsChangeNothingAndProgressEnds(t *testing.T) {
 		runtime.GOMAXPROCS(1)
 		want, _ := method(t.Context(), nil)
 		runtime.GOMAXPROCS(7)
-		var share float64
+		var fraction float64
 		got, err := method(t.Context(), func(done, total int64) {
-			if float64(done)/float64(total) <= share {
-				t.Errorf("%s: progress goes from %g to %d of %d", name, share, done, total)
+			if float64(done)/float64(total) <= fraction {
+				t.Errorf("%s: progress goes from %g to %d of %d", name, fraction, done, total)
 			}
-			share = float64(done) / float64(total)
+			fraction = float64(done) / float64(total)
 		})
-		if err != nil || share != 1 || !reflect.DeepEqual(got, want) {
-			t.Errorf("%s: the result differs, or progress ends at %g (error %v)", name, share, err)
+		if err != nil || fraction != 1 || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: the result differs, or progress ends at %g (error %v)", name, fraction, err)
 		}
 	}
 }

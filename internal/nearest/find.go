@@ -11,15 +11,17 @@ import (
 const (
 	maxExactRows = 100_000
 	minRecall    = 0.95
-	// maxScanned is the share of all pairs beyond which an exact search is about as fast.
+	// maxScanned is the fraction of all pairs beyond which an exact search is about as fast.
 	maxScanned = 0.4
 )
 
 // Find is Exact for up to 100,000 rows. Beyond that it searches approximately, and
-// returns the recall: the share of true neighbours found, on a sample of rows that played
+// returns the recall: the fraction of true neighbours found, on a sample of rows that played
 // no part in tuning. If that would be under 0.95, or little time would be saved, it is
 // exact after all. The recall of an exact search is NaN.
-func Find(ctx context.Context, rows dense.Matrix, count int, seed uint64, progress func(done, total int64)) (found Neighbors, recall float64, err error) {
+func Find(
+	ctx context.Context, rows dense.Matrix, count int, seed uint64, progress Progress,
+) (found Neighbors, recall float64, err error) {
 	if rows.Rows > maxExactRows && count > 0 && count < rows.Rows {
 		found, recall, err = approximate(ctx, rows, count, seed, progress)
 		if err != nil || recall >= minRecall {
@@ -32,7 +34,9 @@ func Find(ctx context.Context, rows dense.Matrix, count int, seed uint64, progre
 
 // approximate searches a partition with a tuned reach, for 0 < count < rows.Rows.
 // If that is not worth doing it finds nothing, with a recall of 0.
-func approximate(ctx context.Context, rows dense.Matrix, count int, seed uint64, progress func(done, total int64)) (found Neighbors, recall float64, err error) {
+func approximate(
+	ctx context.Context, rows dense.Matrix, count int, seed uint64, progress Progress,
+) (found Neighbors, recall float64, err error) {
 	stream := random.NewKey(seed, "nearest rows").Stream()
 	tuning, testing, err := drawSamples(ctx, rows, count, stream)
 	if err != nil {
@@ -46,7 +50,8 @@ func approximate(ctx context.Context, rows dense.Matrix, count int, seed uint64,
 	if scanned > maxScanned {
 		return Neighbors{}, 0, nil
 	}
-	if found, err = p.search(ctx, count, reach, progress); err != nil {
+	found, err = p.search(ctx, count, reach, progress)
+	if err != nil {
 		return Neighbors{}, 0, err
 	}
 	return found, testing.recall(found), nil

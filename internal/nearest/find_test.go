@@ -24,11 +24,12 @@ func TestApproximateRecallIsHonest(t *testing.T) {
 		"tight clusters":       mixture(20, 1e5).draw(1, n, 4),
 		"one Gaussian":         gaussian(1e30).draw(1, n, 4),
 		"surface":              distribution(surface).draw(1, n, 12),
+		"missing values":       distribution(missing).draw(1, n, 4),
 		"repeated rows":        awkward["ties"].draw(1, n, 8),
 	} {
 		t.Run(name, func(t *testing.T) {
 			found, reported, err := approximate(t.Context(), rows, count, 1, nil)
-			if err != nil || reported < minRecall {
+			if err != nil || !(reported >= minRecall) {
 				t.Fatalf("the recall is %g (error %v)", reported, err)
 			}
 			exact, err := Exact(t.Context(), rows, count, nil)
@@ -39,14 +40,16 @@ func TestApproximateRecallIsHonest(t *testing.T) {
 			for i, neighbor := range found.Index {
 				row := i / count
 				distance := float32(squaredDistance(rows.Row(row), rows.Row(int(neighbor))))
-				if int(neighbor) == row || slices.Contains(found.Index[row*count:i], neighbor) || found.Distance[i] != distance {
-					t.Fatalf("row %d has the neighbours %v, with a repeat or a wrong distance", row, found.Index[row*count:][:count])
+				repeated := int(neighbor) == row || slices.Contains(found.Index[row*count:i], neighbor)
+				if repeated || found.Distance[i] != distance {
+					t.Fatalf("row %d has the neighbour %d twice, or at a wrong distance", row, neighbor)
 				}
 				if slices.Contains(exact.Index[row*count:][:count], neighbor) {
 					hits++
 				}
 			}
-			if actual := float64(hits) / (n * count); actual < minRecall || math.Abs(actual-reported) > 0.01 {
+			actual := float64(hits) / (n * count)
+			if !(actual >= minRecall && math.Abs(actual-reported) <= 0.01) {
 				t.Errorf("the recall is %g, and was reported as %g", actual, reported)
 			}
 		})
@@ -56,7 +59,7 @@ func TestApproximateRecallIsHonest(t *testing.T) {
 // Along a line, ignoring all borders would still give a recall of 0.97, and a graph in pieces.
 func TestCheapBordersAreCrossed(t *testing.T) {
 	_, recall, err := approximate(t.Context(), gaussian(1).draw(1, 10_000, 1), 2, 1, nil)
-	if err != nil || recall < 0.998 {
+	if err != nil || !(recall >= 0.998) {
 		t.Errorf("the recall is %g (error %v)", recall, err)
 	}
 }
@@ -84,7 +87,8 @@ func TestRowAloneInItsCellVisitsOthers(t *testing.T) {
 		t.Fatalf("the outlier's cell has %d rows", size)
 	}
 	found, err := p.search(t.Context(), count, math.SmallestNonzeroFloat32, nil)
-	wantNeighbors(t, Neighbors{count, found.Index[:count], found.Distance[:count]}, err, bruteForce(rows, rows.RowRange(0, 1), count, true))
+	want := bruteForce(rows, rows.RowRange(0, 1), count, true)
+	wantNeighbors(t, Neighbors{count, found.Index[:count], found.Distance[:count]}, err, want)
 }
 
 func TestFindIsExactOnFewRows(t *testing.T) {
@@ -98,7 +102,8 @@ func TestFindIsExactOnFewRows(t *testing.T) {
 
 // BenchmarkFind also times an exact search for a sample of the rows, and extrapolates.
 func BenchmarkFind(b *testing.B) {
-	const n, cols, count, sampled = 1_000_000, 32, 10, 10 * blockSize
+	const n, cols = 1_000_000, 32
+	const count, sampled = 10, 10 * blockSize
 	for name, data := range map[string]distribution{
 		"separate": mixture(100, 4), "overlapping": mixture(100, 1), "gaussian": gaussian(1), "surface": surface,
 	} {

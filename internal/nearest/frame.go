@@ -52,15 +52,31 @@ func newFrame(rows dense.Matrix) frame {
 	}
 	var largest float64
 	for i := range rows.Rows {
-		for j, value := range rows.Row(i) {
-			if size := math.Abs(float64(value) - f.centre[j]); size > largest {
-				largest = size
-			}
-		}
+		largest = max(largest, f.largestOffset(rows.Row(i)))
 	}
 	_, exponent := math.Frexp(largest)
 	f.scale = math.Ldexp(1, scaledExponent-exponent)
 	return f
+}
+
+// largestOffset returns the largest difference between a row and the centre in one column.
+func (f *frame) largestOffset(row []float32) (largest float64) {
+	for j, value := range row {
+		if offset := math.Abs(float64(value) - f.centre[j]); offset > largest {
+			largest = offset
+		}
+	}
+	return largest
+}
+
+// blur returns about how far beyond its radius a row near this query may lie and still pass the screen.
+func (f *frame) blur(query []float32) float64 {
+	norm := 0.0
+	for j, value := range query {
+		offset := float64(value) - f.centre[j]
+		norm += offset * offset
+	}
+	return 2 * (1 - f.shrink) * norm
 }
 
 // codeSize returns the length of a code.
@@ -71,7 +87,8 @@ func (f *frame) codeSize() int {
 // encodeQuery writes a query's code. One too far away for float32 gets zeros, and so
 // passes every screen.
 func (f *frame) encodeQuery(code, query []float32) {
-	scale, centre, coordinates := f.scale, f.centre, code[:len(query)]
+	scale, centre := f.scale, f.centre
+	coordinates := code[:len(query)]
 	if len(query) != len(centre) {
 		panic("nearest: the query is not as wide as the rows")
 	}

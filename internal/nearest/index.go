@@ -13,16 +13,40 @@ const blockSize = 192
 
 // An Index searches a fixed set of rows exactly, for any number of goroutines.
 type Index struct {
-	rows   dense.Matrix
-	ids    []int32 // what each row is called in results; nil for its position
-	frame  frame
+	rows  dense.Matrix
+	ids   []int32 // what each row is called in results; nil for its position
+	frame frame
+
+	// A flat index has panels. One with tight clusters has parts in their place.
 	panels []dense.Matrix // the codes of each block of rows, as columns
+	parts  []part
+	partOf map[uint64]int // by grid cell; rows of other cells are in the last part
 }
 
 // NewIndex prepares rows, which it keeps and which must not change. It takes about as
-// much memory again.
-func NewIndex(rows dense.Matrix) *Index {
-	x := &Index{rows: rows, frame: newFrame(rows), panels: make([]dense.Matrix, parallel.Chunks(rows.Rows, blockSize))}
+// much memory again, and more for rows in tight clusters.
+func NewIndex(rows dense.Matrix) *Index { return newIndex(rows, nil) }
+
+// newIndex takes ids that ascend, or nil.
+func newIndex(rows dense.Matrix, ids []int32) *Index {
+	x := &Index{rows: rows, ids: ids, frame: newFrame(rows)}
+	if crowded := x.crowdedCells(); len(crowded) > 0 {
+		x.split(crowded)
+	} else {
+		x.fillPanels()
+	}
+	return x
+}
+
+func newFlatIndex(rows dense.Matrix, ids []int32) *Index {
+	x := &Index{rows: rows, ids: ids, frame: newFrame(rows)}
+	x.fillPanels()
+	return x
+}
+
+func (x *Index) fillPanels() {
+	rows := x.rows
+	x.panels = make([]dense.Matrix, parallel.Chunks(rows.Rows, blockSize))
 	parallel.For(rows.Rows, blockSize, func(lo, hi int) {
 		code := make([]float32, x.frame.codeSize())
 		panel := dense.New(len(code), parallel.Chunks(hi-lo, kernel.Lanes)*kernel.Lanes)
@@ -34,7 +58,6 @@ func NewIndex(rows dense.Matrix) *Index {
 		}
 		x.panels[lo/blockSize] = panel
 	})
-	return x
 }
 
 // Query returns the count rows nearest to a new one, or all if there are fewer. For n
@@ -50,14 +73,16 @@ func (x *Index) Query(row []float32, count int) Neighbors {
 }
 
 // QueryAll is Query for each row of queries, in blocks and in parallel.
-func (x *Index) QueryAll(ctx context.Context, queries dense.Matrix, count int, progress func(done, total int64)) (Neighbors, error) {
+func (x *Index) QueryAll(ctx context.Context, queries dense.Matrix, count int, progress Progress) (Neighbors, error) {
 	return x.queryEach(ctx, queries.Rows, min(count, x.rows.Rows), progress, func(i int) ([]float32, int32) {
 		return queries.Row(i), noRow
 	})
 }
 
-// queryEach searches for n queries, given as for newSearches.
-func (x *Index) queryEach(ctx context.Context, n, count int, progress func(done, total int64), query func(i int) ([]float32, int32)) (Neighbors, error) {
+// queryEach searches for n queries.
+func (x *Index) queryEach(
+	ctx context.Context, n, count int, progress Progress, query querySource,
+) (Neighbors, error) {
 	found := newNeighbors(n, count)
 	if count == 0 {
 		return found, nil
@@ -85,6 +110,10 @@ func (x *Index) member(i int) (row []float32, id int32) {
 
 // scan brings the searches up to date with all the rows.
 func (x *Index) scan(w *workspace, searches []*search) {
+	if x.parts != nil {
+		x.scanParts(w, searches)
+		return
+	}
 	codes := x.encode(w, searches)
 	for block := range x.panels {
 		x.collect(searches, x.score(w, codes, block), block)
@@ -111,7 +140,8 @@ func (x *Index) score(w *workspace, codes dense.Matrix, block int) dense.Matrix 
 func (x *Index) collect(searches []*search, scores dense.Matrix, block int) {
 	for i, s := range searches {
 		for j := 0; ; j++ {
-			if j = nextAbove(scores.Row(i), j, x.frame.floor(s.radius())); j == scores.Cols {
+			j = nextAbove(scores.Row(i), j, x.frame.floor(s.radius()))
+			if j == scores.Cols {
 				break
 			}
 			row, id := x.member(block*blockSize + j)

@@ -21,18 +21,23 @@ type sample struct {
 }
 
 // drawSamples returns two samples that share no row.
-func drawSamples(ctx context.Context, rows dense.Matrix, count int, stream *rand.Rand) (first, second sample, err error) {
+func drawSamples(
+	ctx context.Context, rows dense.Matrix, count int, stream *rand.Rand,
+) (first, second sample, err error) {
 	ids := sampleRows(rows.Rows, 2*max(sampledRows, sampledNeighbors/count), stream)
 	x := NewIndex(rows)
-	truth, err := x.queryEach(ctx, len(ids), count, nil, func(i int) ([]float32, int32) { return x.member(int(ids[i])) })
+	query := func(i int) ([]float32, int32) { return x.member(int(ids[i])) }
+	truth, err := x.queryEach(ctx, len(ids), count, nil, query)
 	if err != nil {
 		return sample{}, sample{}, err
 	}
 	half := len(ids) / 2
-	return sample{ids[:half], count, truth.Index[:half*count]}, sample{ids[half:], count, truth.Index[half*count:]}, nil
+	first = sample{ids[:half], count, truth.Index[:half*count]}
+	second = sample{ids[half:], count, truth.Index[half*count:]}
+	return first, second, nil
 }
 
-// recall returns the share of the sample's true neighbours that were found.
+// recall returns the fraction of the sample's true neighbours that were found.
 func (s sample) recall(found Neighbors) float64 {
 	hits := 0
 	for i, neighbor := range s.truth {
@@ -43,14 +48,14 @@ func (s sample) recall(found Neighbors) float64 {
 	return float64(hits) / float64(len(s.truth))
 }
 
-// aims are the recalls to tune for. The first that scans no more than cheapShare of all
+// aims are the recalls to tune for. The first that scans no more than cheapFraction of all
 // pairs is taken, or else the last, which is safely above minRecall. Aiming high matters:
-// every missed neighbour lies across a border, so misses would print the cells on a graph.
+// every missed neighbour lies across a border, so a graph of the results would be weak along the borders.
 var aims = [...]float64{1, 0.999, 0.99, 0.97}
 
-const cheapShare = 0.015
+const cheapFraction = 0.015
 
-// tune returns a reach that meets an aim on the sample, and the share of pairs that it scans.
+// tune returns a reach that meets an aim on the sample, and the fraction of pairs that it scans.
 func (p *partition) tune(tuning sample) (reach, scanned float64) {
 	var w workspace
 	searches := p.searchesFor(tuning.ids, tuning.count)
@@ -69,15 +74,16 @@ func (p *partition) tune(tuning sample) (reach, scanned float64) {
 	for _, aim := range aims {
 		// Kept positive, so that a search whose home was too small to fill it visits every cell.
 		reach = max(needed[int(aim*float64(len(needed)-1))], math.SmallestNonzeroFloat32)
-		if scanned = p.scannedShare(&w, searches, reach); scanned <= cheapShare {
+		scanned = p.scannedFraction(&w, searches, reach)
+		if scanned <= cheapFraction {
 			break
 		}
 	}
 	return reach, scanned
 }
 
-// scannedShare returns the share of the rows that the average search meets, at home and within reach.
-func (p *partition) scannedShare(w *workspace, searches []*search, reach float64) float64 {
+// scannedFraction returns the fraction of the rows that the average search meets, at home and within reach.
+func (p *partition) scannedFraction(w *workspace, searches []*search, reach float64) float64 {
 	var pairs float64
 	for _, s := range searches {
 		pairs += float64(p.homeCell(s.self).rows.Rows)

@@ -8,6 +8,9 @@ import (
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
+// Progress is told the work done and the whole. It may be nil, and is called from one goroutine at a time.
+type Progress = func(done, total int64)
+
 // A workspace is one goroutine's scratch memory.
 type workspace struct {
 	codes, scores []float32
@@ -21,9 +24,11 @@ func reshape(buffer *[]float32, rows, cols int) dense.Matrix {
 	return dense.Wrap(rows, cols, *buffer)
 }
 
-// runTasks calls do for each task, in parallel, until ctx ends. Each call returns its
-// share of the total work.
-func runTasks(ctx context.Context, tasks int, total int64, progress func(done, total int64), do func(w *workspace, task int) int64) error {
+// runTasks calls do for each task, in parallel, until ctx ends. Each call returns how much
+// of the total work it did.
+func runTasks(
+	ctx context.Context, tasks int, total int64, progress Progress, do func(w *workspace, task int) int64,
+) error {
 	workspaces := make([]workspace, parallel.Workers(tasks))
 	var reporting sync.Mutex
 	var done int64
@@ -43,7 +48,7 @@ func runTasks(ctx context.Context, tasks int, total int64, progress func(done, t
 }
 
 // runBlocks cuts n queries into blocks, and runs each as a task.
-func runBlocks(ctx context.Context, n int, progress func(done, total int64), do func(w *workspace, lo, hi int)) error {
+func runBlocks(ctx context.Context, n int, progress Progress, do func(w *workspace, lo, hi int)) error {
 	return runTasks(ctx, parallel.Chunks(n, blockSize), int64(n), progress, func(w *workspace, block int) int64 {
 		lo, hi := block*blockSize, min(n, (block+1)*blockSize)
 		do(w, lo, hi)
