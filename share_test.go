@@ -173,7 +173,7 @@ func TestRanksResumeToTheSameBytes(t *testing.T) {
 		t.Error("a resumed run gives other bytes")
 	}
 	_, err := l.embed(t, 2, options, checkpoint)
-	wantRefusal(t, err, "made with -n 3")
+	wantRefusal(t, err, "another number of ranks: 3")
 	_, err = l.embed(t, 3, eigenpair.EmbedOptions{K: 20, Teleport: new(0.2)}, checkpoint)
 	wantRefusal(t, err, "other data or options")
 	run(3, "going on from") // it is still there

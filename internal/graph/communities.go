@@ -10,12 +10,13 @@ import (
 )
 
 const (
-	rowsPerSeed, maxCommunities = 256, 2048
-	polled                      = 32 // the most neighbours that vote for a row
-	crowding                    = 2  // the multiple of chance by which votes are docked
-	// turns is the number of parts of a pass. Each sees the choices of those before it,
+	rowsPerSeed    = 256
+	maxCommunities = 2048
+	polled         = 32 // the most neighbours that vote for a row
+	crowding       = 2  // a community loses this many times the votes that chance would give it
+	// batches is the number of parts of a pass. Each sees the choices of those before it,
 	// but its own rows choose at once, so the result does not depend on the threads.
-	turns = 8
+	batches = 8
 )
 
 // communities is a rough clustering, whose only use is to store rows that are read
@@ -61,18 +62,22 @@ func (g *Graph) findCommunities() communities {
 	return c
 }
 
-// propagate lets each row of a hop choose. A community's votes are docked by a multiple of
+// propagate is one pass over the rows of a hop. From a community's votes it subtracts a multiple of
 // what it would get by chance, or the largest would swallow the rest.
 func (c communities) propagate(h *hop) {
-	m, voters, current := h.rows(), c.of[h.from], c.of[h.to][:len(h.to.weight)]
-	ownChance, turn := make([]float32, c.count), parallel.Chunks(len(current), turns)
+	m := h.rows()
+	voters := c.of[h.from]
+	current := c.of[h.to][:len(h.to.weight)]
+	ownPenalty := make([]float32, c.count) // for each vote cast, from this rank's rows
 	for x, community := range current {
-		ownChance[community] += crowding * float32(h.to.weight[x])
+		ownPenalty[community] += crowding * float32(h.to.weight[x])
 	}
-	chosen := make([]uint16, turn)
-	for t := range turns {
-		first := min(len(current), t*turn)
-		rows, chance := current[first:min(len(current), first+turn)], ranks.Sum(h.to.world, slices.Clone(ownChance))
+	batchRows := parallel.Chunks(len(current), batches)
+	chosen := make([]uint16, batchRows)
+	for batch := range batches {
+		first := min(len(current), batch*batchRows)
+		rows := current[first:min(len(current), first+batchRows)]
+		penalty := ranks.Sum(h.to.world, slices.Clone(ownPenalty))
 		parallel.For(len(rows), chunkRows, func(lo, hi int) {
 			var votes [maxCommunities]uint8
 			var ballots [polled]uint16
@@ -82,38 +87,50 @@ func (c communities) propagate(h *hop) {
 				for j := range cast {
 					cast[j] = voters[neighbors[j]]
 				}
-				for _, community := range cast {
-					votes[community%maxCommunities]++
-				}
-				votes[0] = 0
-				best, top, total := rows[i], float32(-1e9), float32(len(cast))
-				for _, community := range cast {
-					community %= maxCommunities
-					if score := float32(votes[community]) - total*chance[community]; score > top && votes[community] > 0 {
-						best, top = community, score
-					}
-					votes[community] = 0
-				}
-				chosen[i] = best
+				chosen[i] = elect(rows[i], cast, penalty, &votes)
 			}
 		})
 		for i, community := range chosen[:len(rows)] {
-			share := crowding * float32(h.to.weight[first+i])
-			ownChance[rows[i]] -= share
-			ownChance[community] += share
+			weight := crowding * float32(h.to.weight[first+i])
+			ownPenalty[rows[i]] -= weight
+			ownPenalty[community] += weight
 			rows[i] = community
 		}
 		c.refresh(h.to)
 	}
 }
 
+// elect returns the community with the most ballots after its penalty, or the present one if no
+// neighbour has any. The votes are scratch memory, which it finds and leaves at zero.
+func elect(present uint16, ballots []uint16, penalty []float32, votes *[maxCommunities]uint8) uint16 {
+	for _, community := range ballots {
+		votes[community%maxCommunities]++ // the remainder spares a bounds check
+	}
+	votes[0] = 0
+	best, top := present, float32(-1e9)
+	total := float32(len(ballots))
+	for _, community := range ballots {
+		community %= maxCommunities
+		score := float32(votes[community]) - total*penalty[community]
+		if score > top && votes[community] > 0 {
+			best, top = community, score
+		}
+		votes[community] = 0
+	}
+	return best
+}
+
 // chain links the communities, so that each follows those it has most pairs with, and
 // returns each one's place in the chain. It counts pairs on a sample of a hop's rows.
 func (c communities) chain(h *hop) []int {
 	const sampledPerCommunity, memory = 64, 0.9
-	m, voters, current := h.rows(), c.of[h.from], c.of[h.to][:len(h.to.weight)]
-	between, volume := make([]float32, c.count*c.count), make([]float32, c.count)
-	for x, step := 0, max(1, h.to.owners.Total()/(sampledPerCommunity*c.count)); x < len(current); x += step {
+	m := h.rows()
+	voters := c.of[h.from]
+	current := c.of[h.to][:len(h.to.weight)]
+	between := make([]float32, c.count*c.count)
+	volume := make([]float32, c.count)
+	step := max(1, h.to.owners.Total()/(sampledPerCommunity*c.count))
+	for x := 0; x < len(current); x += step {
 		for _, neighbor := range m.columns(x)[:min(m.length(x), polled)] {
 			a, b := int(current[x]), int(voters[neighbor])
 			between[a*c.count+b]++
@@ -124,16 +141,19 @@ func (c communities) chain(h *hop) []int {
 	}
 	ranks.Sum(h.to.world, between)
 	ranks.Sum(h.to.world, volume)
-	places, pull := slices.Repeat([]int{-1}, c.count), make([]float32, c.count)
+	places := slices.Repeat([]int{-1}, c.count)
+	pull := make([]float32, c.count) // towards the last few in the chain, which fade by memory at each step
 	for place, last := 0, 0; place < c.count; place++ {
 		places[last] = place
 		from, top := between[last*c.count:][:c.count], float32(-1)
 		scale := 1 / (volume[last] + 1)
 		for next, pairs := range from {
-			if places[next] < 0 {
-				if pull[next] = memory*pull[next] + scale*pairs/(volume[next]+1) + 1e-20; pull[next] > top {
-					last, top = next, pull[next]
-				}
+			if places[next] >= 0 {
+				continue
+			}
+			pull[next] = memory*pull[next] + scale*pairs/(volume[next]+1) + 1e-20
+			if pull[next] > top {
+				last, top = next, pull[next]
 			}
 		}
 	}

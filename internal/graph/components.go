@@ -23,7 +23,8 @@ func (parent forest) find(x int32) int32 {
 }
 
 func (parent forest) join(a, b int32) {
-	if a, b = parent.find(a), parent.find(b); a == b {
+	a, b = parent.find(a), parent.find(b)
+	if a == b {
 		return
 	}
 	if parent[a] > parent[b] {
@@ -51,9 +52,10 @@ func (g *Graph) Components() (count int, sizes []int32) {
 	members, sizes := make([]int32, len(f)), make([]int32, g.Size())
 	for x := range sizes {
 		root := f.find(int32(x))
-		if members[root]++; members[root] == 1 {
+		if members[root] == 0 {
 			count++
 		}
+		members[root]++
 	}
 	for x := range sizes {
 		sizes[x] = members[f.find(int32(x))]
@@ -66,7 +68,8 @@ func (g *Graph) sharedComponents() (count int, sizes []int32) {
 	halo := ranks.NewHalo(s.world, s.owners, leaders)
 	members := make([]int32, len(leaders)+halo.Ghosts())
 	for x, leader := range leaders {
-		if members[leader]++; int(leader) == x {
+		members[leader]++
+		if int(leader) == x {
 			count++
 		}
 	}
@@ -93,7 +96,8 @@ func (g *Graph) leaders() []int32 {
 			local.join(joined, x)
 		}
 	}
-	for leaders := s.numbers()[:g.Size()]; ; {
+	leaders := s.numbers()[:g.Size()]
+	for {
 		roots := ranks.Extend(s.halo, leaders)
 		lowest := slices.Repeat([]int32{math.MaxInt32}, len(roots))
 		for x, root := range roots {
@@ -106,11 +110,14 @@ func (g *Graph) leaders() []int32 {
 			hooked[root] = min(hooked[root], lowest[local.find(int32(x))])
 		}
 		ranks.Fold(halo, hooked, func(a, b int32) int32 { return min(a, b) })
-		if hooked = hooked[:len(leaders)]; !ranks.Any(w, !slices.Equal(hooked, leaders)) {
+		hooked = hooked[:len(leaders)]
+		changed := func() bool { return ranks.Any(w, !slices.Equal(hooked, leaders)) }
+		if !changed() {
 			return leaders
 		}
-		for flat := false; !flat; flat = !ranks.Any(w, !slices.Equal(hooked, leaders)) {
-			leaders, hooked = hooked, ranks.Fetch(w, s.owners, hooked, hooked)
+		for flat := false; !flat; flat = !changed() { // each vertex skips to its parent's parent
+			leaders = hooked
+			hooked = ranks.Fetch(w, s.owners, leaders, leaders)
 		}
 	}
 }

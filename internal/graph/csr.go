@@ -49,7 +49,8 @@ func sortByRow(rows int, lists []Entries) *csr {
 		}
 		next[s] = counts
 	})
-	m, total := &csr{start: make([]int, rows+1)}, 0
+	m := &csr{start: make([]int, rows+1)}
+	total := 0
 	for r := range rows {
 		for _, places := range next {
 			places[r], total = total, total+places[r]

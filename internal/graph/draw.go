@@ -10,9 +10,12 @@ import (
 // Draw returns count independent pairs from W, teleport included. Ranks all take the same
 // draws from rng, and get the same pairs, numbered among all vertices.
 func (g *Graph) Draw(rng *rand.Rand, count int) [][2]int32 {
-	w, byWeight, numbers := g.World(), map[*side]func() int{}, map[*side][]int32{}
+	w := g.World()
+	byWeight := map[*side]func() int{}
+	numbers := map[*side][]int32{}
 	for _, h := range g.hops {
-		byWeight[h.from], numbers[h.from] = h.from.sampler(rng), h.from.numbers()
+		byWeight[h.from] = h.from.sampler(rng)
+		numbers[h.from] = h.from.numbers()
 	}
 	pairs := make([][2]int32, count)
 	for i := range pairs {
@@ -21,16 +24,21 @@ func (g *Graph) Draw(rng *rand.Rand, count int) [][2]int32 {
 		for back := len(g.hops) - 1; back >= 0; back-- {
 			h := g.hops[back]
 			// What the row's entries leave of x's weight is its teleport.
-			draw, next, owner := rng.Float64(), -1, h.to.owners.Owner(x)
-			if row := x - h.to.owners[owner]; owner == w.Rank() {
+			draw := rng.Float64()
+			owner := h.to.owners.Owner(x)
+			next := -1
+			if owner == w.Rank() {
+				row := x - h.to.owners[owner]
 				left := draw * h.to.weight[row] / h.unit
 				h.rows().each(row, func(c int, value float64) {
-					if left -= value; left < 0 && next < 0 {
+					left -= value
+					if left < 0 && next < 0 {
 						next = int(numbers[h.from][c])
 					}
 				})
 			}
-			switch next = ranks.All(w, next)[owner]; {
+			next = ranks.All(w, next)[owner]
+			switch {
 			case next >= 0:
 				x = next
 			case h.from.uniform:
@@ -46,7 +54,9 @@ func (g *Graph) Draw(rng *rand.Rand, count int) [][2]int32 {
 
 // sampler returns a function that draws a vertex by its weight.
 func (s *side) sampler(rng *rand.Rand) func() int {
-	w, below, total := s.world, make([]float64, len(s.weight)), []float64{0}
+	w := s.world
+	below := make([]float64, len(s.weight)) // the cumulative weight, over all ranks
+	total := []float64{0}
 	ranks.InTurn(w, func() {
 		for x, weight := range s.weight {
 			total[0] += weight

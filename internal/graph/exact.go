@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// exactChunk is one task's share of the rows of a float64 product.
+	// exactChunk is the number of rows in one task of a float64 product.
 	exactChunk = 512
 	// Strip is the number of columns that such a product takes at once: a cache line.
 	Strip = 8
@@ -45,8 +45,13 @@ func (g *Graph) Exact() *Exact {
 		column := places[len(places)-1-i]
 		ghosts, ghostColumns := h.from.halo.Permuted(column)
 		e.hops = append(e.hops, &exactHop{
-			hop: h, sorted: h.rows().permuted(orders[i], withGhostPlaces(column, ghostColumns, len(column))), ghosts: ghosts, row: places[i], column: column,
-			before: h.from.roots(-1), after: h.to.roots(-1),
+			hop:    h,
+			sorted: h.rows().permuted(orders[i], withGhostPlaces(column, ghostColumns, len(column))),
+			ghosts: ghosts,
+			row:    places[i],
+			column: column,
+			before: h.from.roots(-1),
+			after:  h.to.roots(-1),
 		})
 	}
 	return e
@@ -83,10 +88,12 @@ func (h *exactHop) apply(dst, src dense.Matrix64) {
 	}
 	landed := parallel.Sum(src.Rows, exactChunk, width, func(lo, hi int, sums []float64) {
 		for j := range width {
-			in, scaled, total := src.Data[j:], h.scaled[j:], 0.0
+			in, scaled := src.Data[j:], h.scaled[j:]
+			total := 0.0
 			for x := lo; x < hi; x++ {
 				value := h.before[x] * in[x*src.Stride]
-				scaled[int(h.column[x])*width], total = value, total+h.from.landing(x)*value
+				scaled[int(h.column[x])*width] = value
+				total += h.from.landing(x) * value
 			}
 			sums[j] = total
 		}
@@ -165,8 +172,14 @@ func (m *csr) dotStrip(r int, sums *[Strip]float64, vectors []float64, stride in
 		if m.value != nil {
 			value = float64(m.value[m.start[r]+i])
 		}
-		s0, s1, s2, s3 = s0+value*v[0], s1+value*v[1], s2+value*v[2], s3+value*v[3]
-		s4, s5, s6, s7 = s4+value*v[4], s5+value*v[5], s6+value*v[6], s7+value*v[7]
+		s0 += value * v[0]
+		s1 += value * v[1]
+		s2 += value * v[2]
+		s3 += value * v[3]
+		s4 += value * v[4]
+		s5 += value * v[5]
+		s6 += value * v[6]
+		s7 += value * v[7]
 	}
 	*sums = [Strip]float64{s0, s1, s2, s3, s4, s5, s6, s7}
 }

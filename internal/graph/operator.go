@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// banished is the eigenvalue that the operator gives √w: below all true ones.
-	banished = -2
+	// deflated is the eigenvalue that the operator gives √w: below all true ones.
+	deflated = -2
 	// sharedCacheRows is the panel height from which the cores do better on one panel
 	// together than on one each.
 	sharedCacheRows = 1 << 16
@@ -37,6 +37,19 @@ func (o *Operator) Ghosts() (count int) {
 
 // Sent returns the bytes that this rank sent in the last product with a panel.
 func (o *Operator) Sent() int64 { return o.packing.sent }
+
+// LightRows implements subspace.Weighted. An error in a unit eigenvector grows by 1/√w in the function,
+// so these are the vertices with less than a thousandth of the mean weight.
+func (o *Operator) LightRows() (rows []int, weights []float64) {
+	limit := 1e-3 / float64(o.graph.Owners().Total())
+	for x, w := range o.graph.Weights() {
+		if w < limit {
+			rows = append(rows, int(o.Rows()[x]))
+			weights = append(weights, w)
+		}
+	}
+	return rows, weights
+}
 
 // InverseRoots returns 1/√w by row, which turns an eigenvector into a function.
 func (o *Operator) InverseRoots() []float32 { return o.packing.hops[0].from.inverseRoot }
@@ -76,7 +89,7 @@ func (w *walker) Apply(x kernel.Panel) kernel.Panel {
 	w.current.load(x, vertices.inverseRoot)
 	b := blend{gain: 1}
 	for lane, mean := range w.current.mean {
-		b.shift[lane] = (banished - 1) * mean
+		b.shift[lane] = (deflated - 1) * mean
 	}
 	w.step(b)
 	w.current.store(w.current.Panel, vertices.root)

@@ -30,10 +30,10 @@ func TestPackedFilterAgreesWithTheFloat64Operator(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 5))
 	for _, weighted := range []bool{false, true} {
 		baskets := graph.Groups(groups, items, withHubs(rng, groups, items, weighted), 0.2)
-		for i, g := range []*graph.Graph{graph.Pairs(items, withHubs(rng, items, items, weighted), 0.2), baskets, baskets.Dual()} {
-			t.Run(fmt.Sprintf("%s, weighted %v", []string{"pairs", "items", "groups"}[i], weighted), func(t *testing.T) {
-				checkFilter(t, rng, g)
-			})
+		pairs := graph.Pairs(items, withHubs(rng, items, items, weighted), 0.2)
+		for i, g := range []*graph.Graph{pairs, baskets, baskets.Dual()} {
+			name := fmt.Sprintf("%s, weighted %v", []string{"pairs", "items", "groups"}[i], weighted)
+			t.Run(name, func(t *testing.T) { checkFilter(t, rng, g) })
 		}
 	}
 }
@@ -45,7 +45,8 @@ func checkFilter(t *testing.T, rng *rand.Rand, g *graph.Graph) {
 	for i := range start.Data {
 		start.Data[i] = rng.NormFloat64() + 1
 	}
-	want, previous, exact := start.Clone(), dense.New64(n, kernel.Lanes), g.Exact()
+	exact := g.Exact()
+	want, previous := start.Clone(), dense.New64(n, kernel.Lanes)
 	for _, s := range steps {
 		next := dense.New64(n, kernel.Lanes)
 		exact.Apply(next, want)

@@ -17,7 +17,8 @@ func (g *Graph) orders() [][]int32 {
 	if g.vertices().moved == nil {
 		c = g.findCommunities()
 	}
-	chain, orders := c.chain(g.hops[0]), make([][]int32, len(g.hops))
+	chain := c.chain(g.hops[0])
+	orders := make([][]int32, len(g.hops))
 	for i, h := range g.hops {
 		orders[i] = make([]int32, len(h.to.weight))
 		for x, place := range c.places(nil, h.to, chain) {

@@ -17,6 +17,9 @@ const (
 	longRow = 1024
 	// A chunk, the work of one kernel call, ends at whichever of these comes first.
 	chunkRows, chunkEntries = 1024, 16384
+	// leastScaledWeight is the least w for which a row's sum is divided by w in float32. A lighter
+	// group's entries are divided beforehand, since they would underflow and 1/w would overflow.
+	leastScaledWeight = 1e-30
 )
 
 // A packing is a graph laid out for the float32 kernels.
@@ -30,7 +33,7 @@ type packing struct {
 type layout struct {
 	*side
 	order, place      []int32     // the vertex in each row; the row of each vertex or ghost
-	share             []float32   // w, by row
+	rowWeight         []float32   // w, by row
 	root, inverseRoot []float32   // √w and 1/√w, by row
 	ghosts            *ranks.Halo // by row
 }
@@ -43,13 +46,21 @@ func (l *layout) firstPiece() int { return l.firstGhost() + l.ghosts.Ghosts() }
 
 func newLayout(s *side, order []int32) *layout {
 	n := len(order)
-	l := &layout{side: s, order: order, place: make([]int32, n), root: make([]float32, n), inverseRoot: make([]float32, n)}
-	l.share = make([]float32, l.zeroRow())
+	l := &layout{
+		side:        s,
+		order:       order,
+		place:       make([]int32, n),
+		root:        make([]float32, n),
+		inverseRoot: make([]float32, n),
+	}
+	l.rowWeight = make([]float32, l.zeroRow())
 	parallel.For(n, chunkEntries, func(lo, hi int) {
 		for row := lo; row < hi; row++ {
 			w := s.weight[order[row]]
 			l.place[order[row]] = int32(row)
-			l.share[row], l.root[row], l.inverseRoot[row] = float32(w), float32(math.Sqrt(w)), float32(1/math.Sqrt(w))
+			l.rowWeight[row] = float32(w)
+			l.root[row] = float32(math.Sqrt(w))
+			l.inverseRoot[row] = float32(1 / math.Sqrt(w))
 		}
 	})
 	var places []int32
@@ -86,10 +97,11 @@ func (g *Graph) pack() *packing {
 	return p
 }
 
-// A span is a packed row to be: entries of the sparse matrix or, for a long row, pieces.
+// A span describes a row before it is packed: a range of the sparse matrix's entries or, for a long row, of pieces.
 type span struct {
 	start, length int
 	ofPieces      bool
+	unit          float64 // multiplies the entries' values
 }
 
 func packHop(h *hop, to, from *layout) *packedHop {
@@ -101,14 +113,19 @@ func packHop(h *hop, to, from *layout) *packedHop {
 	var pieces []span
 	rows, scale := make([]span, to.zeroRow()), make([]float32, to.zeroRow())
 	for row, x := range to.order {
-		whole := span{start: m.start[x], length: m.length(int(x))}
-		rows[row], scale[row] = whole, float32(p.unit/to.weight[x])
+		whole := span{start: m.start[x], length: m.length(int(x)), unit: h.unit}
+		scale[row] = float32(p.unit / to.weight[x])
+		if m.value != nil && !to.uniform && to.weight[x] < leastScaledWeight {
+			whole.unit /= to.weight[x]
+			scale[row] = 1
+		}
+		rows[row] = whole
 		if whole.length > longRow {
 			count := parallel.Chunks(whole.length, longRow)
 			rows[row] = span{start: from.firstPiece() + len(pieces), length: count, ofPieces: true}
 			for i := range count {
 				lo, hi := i*whole.length/count, (i+1)*whole.length/count
-				pieces = append(pieces, span{start: whole.start + lo, length: hi - lo})
+				pieces = append(pieces, span{start: whole.start + lo, length: hi - lo, unit: whole.unit})
 			}
 		}
 	}
@@ -116,7 +133,7 @@ func packHop(h *hop, to, from *layout) *packedHop {
 	pieces = append(pieces, make([]span, p.spareRows-len(pieces))...)
 	ones := slices.Repeat([]float32{1}, p.spareRows)
 	p.pieces = packRows(h, from, pieces, ones, ones)
-	p.rows = packRows(h, from, rows, scale, to.share)
+	p.rows = packRows(h, from, rows, scale, to.rowWeight)
 	return p
 }
 
@@ -125,15 +142,23 @@ func packRows(h *hop, from *layout, rows []span, scale, weight []float32) []chun
 	const height = kernel.SliceRows
 	lengths := make([]uint32, len(rows)/height)
 	var chunks []chunk
-	offsets, first, entries := []int{0}, 0, 0
+	offsets := []int{0} // of each chunk's entries
+	var first, entries int
 	for row, s := range rows {
 		lengths[row/height] = max(lengths[row/height], uint32(s.length))
-		if end := row + 1; end%height == 0 {
-			entries += height * int(lengths[row/height])
-			if end == len(rows) || end-first >= chunkRows || entries-offsets[len(chunks)] >= chunkEntries {
-				part := kernel.Slices{Lengths: lengths[first/height : end/height], Scale: scale[first:end], Weight: weight[first:end]}
-				chunks, offsets, first = append(chunks, chunk{first, part}), append(offsets, entries), end
-			}
+		end := row + 1
+		if end%height != 0 {
+			continue
+		}
+		entries += height * int(lengths[row/height])
+		if end == len(rows) || end-first >= chunkRows || entries-offsets[len(chunks)] >= chunkEntries {
+			chunks = append(chunks, chunk{first, kernel.Slices{
+				Lengths: lengths[first/height : end/height],
+				Scale:   scale[first:end],
+				Weight:  weight[first:end],
+			}})
+			offsets = append(offsets, entries)
+			first = end
 		}
 	}
 
@@ -152,7 +177,7 @@ func packRows(h *hop, from *layout, rows []span, scale, weight []float32) []chun
 		base := 0
 		for slice, length := range c.Lengths {
 			for member, s := range rows[c.first+slice*height:][:height] {
-				s.write(c, base+member, int(length), h.unit, m, from)
+				s.write(c, base+member, int(length), m, from)
 			}
 			base += height * int(length)
 		}
@@ -161,7 +186,7 @@ func packRows(h *hop, from *layout, rows []span, scale, weight []float32) []chun
 }
 
 // write stores the span in a chunk at every SliceRows-th place from at, padded to length.
-func (s span) write(c *chunk, at, length int, unit float64, m *csr, from *layout) {
+func (s span) write(c *chunk, at, length int, m *csr, from *layout) {
 	for j := range length {
 		row, value := from.zeroRow(), 1.0
 		switch {
@@ -171,7 +196,7 @@ func (s span) write(c *chunk, at, length int, unit float64, m *csr, from *layout
 		default:
 			row = int(from.place[m.column[s.start+j]])
 			if c.Values != nil {
-				value = unit * float64(m.value[s.start+j])
+				value = s.unit * float64(m.value[s.start+j])
 			}
 		}
 		c.Index[at] = uint32(row * kernel.IndexUnit)

@@ -24,12 +24,12 @@ func (h *packedHop) newPanel() *panel {
 	return &panel{Panel: dense.Panel(dense.New(h.from.firstPiece()+h.spareRows, kernel.Lanes), 0), layout: h.from}
 }
 
-// write calls fill for each of count shares of the rows, and adds up their totals.
-func (p *panel) write(count int, fill func(share int, totals *kernel.Totals)) {
+// write calls fill for each of count parts of the rows, and sets the means from their totals.
+func (p *panel) write(count int, fill func(part int, totals *kernel.Totals)) {
 	if len(p.partials) < count {
 		p.partials = make([]kernel.Totals, count)
 	}
-	parallel.Each(count, func(_, share int) { fill(share, &p.partials[share]) })
+	parallel.Each(count, func(_, part int) { fill(part, &p.partials[part]) })
 	var plain [kernel.Lanes]float64
 	clear(p.mean[:])
 	for i := range count {
@@ -46,7 +46,8 @@ func (p *panel) write(count int, fill func(share int, totals *kernel.Totals)) {
 	}
 	if w := p.layout.world; w != nil {
 		sums := ranks.Sum(w, slices.Concat(plain[:], p.mean[:]))
-		copy(p.mean[:], sums[copy(plain[:], sums):])
+		copy(plain[:], sums)
+		copy(p.mean[:], sums[len(plain):])
 	}
 	p.landed = p.mean
 	if p.layout.uniform {
@@ -58,16 +59,17 @@ func (p *panel) write(count int, fill func(share int, totals *kernel.Totals)) {
 
 // load sets row i of the panel to scale[i] times row i of src, which may be the panel.
 func (p *panel) load(src kernel.Panel, scale []float32) {
-	p.write(parallel.Chunks(len(scale), chunkRows), func(share int, totals *kernel.Totals) {
-		lo := share * chunkRows
-		kernel.Rescale(p.From(lo), src.From(lo), scale[lo:min(lo+chunkRows, len(scale))], p.layout.share[lo:], totals)
+	p.write(parallel.Chunks(len(scale), chunkRows), func(part int, totals *kernel.Totals) {
+		lo := part * chunkRows
+		hi := min(lo+chunkRows, len(scale))
+		kernel.Rescale(p.From(lo), src.From(lo), scale[lo:hi], p.layout.rowWeight[lo:], totals)
 	})
 }
 
 // store is the reverse of load.
 func (p *panel) store(dst kernel.Panel, scale []float32) {
 	parallel.For(len(scale), 4*chunkRows, func(lo, hi int) {
-		kernel.Rescale(dst.From(lo), p.From(lo), scale[lo:hi], p.layout.share[lo:], new(kernel.Totals))
+		kernel.Rescale(dst.From(lo), p.From(lo), scale[lo:hi], p.layout.rowWeight[lo:], new(kernel.Totals))
 	})
 }
 

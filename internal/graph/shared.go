@@ -17,8 +17,8 @@ import (
 // vertexCost is the work and memory of a vertex's dense rows, in sparse entries.
 const vertexCost = 32
 
-// Balance divides n vertices, at least one to each rank, by their cost and that of an entry
-// for each time that the ranks' lists name them.
+// Balance divides n vertices among the ranks, at least one to each, so that their costs are about equal.
+// A vertex costs vertexCost, and 1 more for each time that the ranks' lists name it.
 func Balance(w *ranks.World, n int, lists ...[]int32) ranks.Split {
 	return balance(w, n, func(costs []int, shift int) {
 		for _, list := range lists {
@@ -29,7 +29,8 @@ func Balance(w *ranks.World, n int, lists ...[]int32) ranks.Split {
 	})
 }
 
-// balance cuts between bins of 2^shift vertices, whose entries count adds up.
+// balance is Balance for any costs. It cuts between bins of 2^shift vertices;
+// count adds each bin's entries to costs.
 func balance(w *ranks.World, n int, count func(costs []int, shift int)) ranks.Split {
 	shift := bits.Len(uint(n / (256 * w.Size())))
 	costs, total := make([]int, (n-1)>>shift+1), 0
@@ -59,7 +60,9 @@ func SharedGroups(w *ranks.World, groupOwners, itemOwners ranks.Split, members E
 	groups, total := sharedSide(w, groupOwners, ofGroups, 0, false)
 	items, _ := sharedSide(w, itemOwners, ofItems, teleport, true)
 	unit := (1 - teleport) / total
-	return newDuals(sharedHop(groups, items, unit, teleport, ofGroups), sharedHop(items, groups, unit, teleport, ofItems))
+	up := sharedHop(groups, items, unit, teleport, ofGroups)
+	down := sharedHop(items, groups, unit, teleport, ofItems)
+	return newDuals(up, down)
 }
 
 // ownRows sends each entry to the owner of its row.
@@ -80,17 +83,19 @@ func ownRows(w *ranks.World, owners ranks.Split, lists ...Entries) *csr {
 }
 
 // sharedSide returns the side that these rows lead to, and the sum of all ranks' entries.
-func sharedSide(w *ranks.World, owners ranks.Split, rows *csr, teleport float64, uniform bool) (s *side, total float64) {
+func sharedSide(w *ranks.World, owners ranks.Split, rows *csr, teleport float64, uniform bool) (*side, float64) {
 	degree := make([]float64, rows.size())
+	total := 0.0
 	for x := range degree {
-		if degree[x] = float64(rows.length(x)); rows.value != nil {
-			degree[x] = 0
+		if rows.value == nil {
+			degree[x] = float64(rows.length(x))
+		} else {
 			rows.each(x, func(_ int, value float64) { degree[x] += value })
 		}
 		total += degree[x]
 	}
 	total = ranks.Total(w, total)
-	s = &side{weight: degree, uniform: uniform, world: w, owners: owners}
+	s := &side{weight: degree, uniform: uniform, world: w, owners: owners}
 	s.normalize(total, teleport)
 	return s, total
 }
@@ -136,8 +141,8 @@ func (g *Graph) World() *ranks.World { return g.vertices().world }
 func (g *Graph) Owners() ranks.Split { return g.vertices().owners }
 
 // Regrouped returns the graph with its vertices numbered community by community and divided
-// anew, so that most of a row's neighbours are on its own rank. Of g, only the weights are
-// left. A graph that is not shared is returned as it is.
+// anew, so that most of a row's neighbours are on its own rank. It takes g's rows, so that only g's weights
+// can still be used. A graph that is not shared is returned as it is.
 func (g *Graph) Regrouped() *Graph {
 	w := g.World()
 	if w == nil {
@@ -182,16 +187,20 @@ func (s *side) receive(h *hop, columns []int32) *csr {
 	}
 
 	lo, hi := s.owners.Own(w)
-	rows, arrived := &csr{start: make([]int, hi-lo+1)}, ranks.Send(route, s.moved)
-	s.weight, lengths = make([]float64, hi-lo), ranks.Send(route, lengths)
+	rows := &csr{start: make([]int, hi-lo+1)}
+	arrived := ranks.Send(route, s.moved)
+	lengths = ranks.Send(route, lengths)
+	s.weight = make([]float64, hi-lo)
 	for i, weight := range ranks.Send(route, h.to.weight) {
 		arrived[i] -= int32(lo)
-		s.weight[arrived[i]], rows.start[arrived[i]+1] = weight, lengths[i]
+		s.weight[arrived[i]] = weight
+		rows.start[arrived[i]+1] = lengths[i]
 	}
 	for r := range rows.size() {
 		rows.start[r+1] += rows.start[r]
 	}
-	if rows.column = moveEntries(s, m, m.column, sizes, rows, arrived); m.value != nil {
+	rows.column = moveEntries(s, m, m.column, sizes, rows, arrived)
+	if m.value != nil {
 		rows.value = moveEntries(s, m, m.value, sizes, rows, arrived)
 	}
 	return rows

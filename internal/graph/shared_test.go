@@ -14,8 +14,11 @@ import (
 func TestSharedComponentsOfShuffledPaths(t *testing.T) {
 	const n = 3000
 	var pairs graph.Entries
-	order, want, count := rand.New(rand.NewPCG(1, 2)).Perm(n), make([]int32, n), 0
-	for length := 1; len(order) > 0; length, count = 2*length, count+1 {
+	order := rand.New(rand.NewPCG(1, 2)).Perm(n)
+	want := make([]int32, n)
+	count := 0
+	for length := 1; len(order) > 0; length *= 2 {
+		count++
 		path := order[:min(length, len(order))]
 		for i, x := range path {
 			pairs.Row, pairs.Col = append(pairs.Row, int32(x)), append(pairs.Col, int32(path[max(0, i-1)]))
@@ -29,7 +32,9 @@ func TestSharedComponentsOfShuffledPaths(t *testing.T) {
 		owners := ranks.Even(w, n)
 		// Each item also heads a group, with the item before it.
 		members := graph.Entries{Row: slices.Concat(own.Row, own.Row), Col: slices.Concat(own.Row, own.Col)}
-		for _, g := range []*graph.Graph{graph.SharedPairs(w, owners, own, 0.1), graph.SharedGroups(w, owners, owners, members, 0.1)} {
+		ofPairs := graph.SharedPairs(w, owners, own, 0.1)
+		ofGroups := graph.SharedGroups(w, owners, owners, members, 0.1)
+		for _, g := range []*graph.Graph{ofPairs, ofGroups} {
 			if got, sizes := g.Components(); got != count || !slices.Equal(sizes, want[lo:hi]) {
 				t.Errorf("got %d components, want %d, or the sizes are wrong", got, count)
 			}

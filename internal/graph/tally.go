@@ -39,14 +39,17 @@ func (g *Graph) ClassWeights(labels Labels) []float64 {
 // lands. For pairs that part is ε·aaᵀ. For groups it is what (S + ε·abᵀ)·P⁻¹·(S + ε·abᵀ)ᵀ
 // has beyond S·P⁻¹·Sᵀ, with S the sparse part of a hop and b the other side's landing.
 func (g *Graph) reach() []float64 {
-	h, reach := g.hops[len(g.hops)-1], make([]float64, g.Size())
-	own, from := h.teleport/2, h.from
+	h := g.hops[len(g.hops)-1]
+	from := h.from
+	reach := make([]float64, g.Size())
+	own := h.teleport / 2 // the multiple of a in t
 	if g.dual != nil {
 		own = 0
 		for middle, weight := range h.from.weight {
 			own += h.teleport * h.teleport / 2 * h.from.landing(middle) * h.from.landing(middle) / weight
 		}
-		own, from = ranks.Total(g.World(), own), from.withGhosts()
+		own = ranks.Total(g.World(), own)
+		from = from.withGhosts()
 	}
 	for x := range reach {
 		reach[x] = own * h.to.landing(x)
@@ -59,18 +62,20 @@ func (g *Graph) reach() []float64 {
 	return reach
 }
 
-// TeleportShare returns the share of the pairs that involve a teleport.
-func (g *Graph) TeleportShare() (share float64) {
+// TeleportShare returns the fraction of the pairs that involve a teleport.
+func (g *Graph) TeleportShare() (fraction float64) {
 	for _, reach := range g.reach() {
-		share += 2 * reach
+		fraction += 2 * reach
 	}
-	return ranks.Total(g.World(), share)
+	return ranks.Total(g.World(), fraction)
 }
 
 // Mixing returns the weight of the pairs from each class to each class.
 func (g *Graph) Mixing(labels Labels) dense.Matrix64 {
-	mixing, h := dense.New64(labels.Count, labels.Count), g.hops[0]
-	mass, classes := make([]float64, labels.Count), ranks.Extend(h.from.halo, labels.Class)
+	h := g.hops[0]
+	classes := ranks.Extend(h.from.halo, labels.Class)
+	mixing := dense.New64(labels.Count, labels.Count)
+	mass := make([]float64, labels.Count) // of one row's entries, in the classes that are present
 	var present []int32
 	for r, weight := range h.to.weight {
 		h.rows().each(r, func(x int, value float64) {
@@ -96,7 +101,8 @@ func (g *Graph) Mixing(labels Labels) dense.Matrix64 {
 	}
 	ranks.Sum(g.World(), mixing.Data)
 	reach := g.reach()
-	landed, reached := labels.Sum(g.vertices().landing), labels.Sum(func(x int) float64 { return reach[x] })
+	landed := labels.Sum(g.vertices().landing)
+	reached := labels.Sum(func(x int) float64 { return reach[x] })
 	for a := range labels.Count {
 		kernel.AddScaled(mixing.Row(a), landed[a], reached)
 		kernel.AddScaled(mixing.Row(a), reached[a], landed)
@@ -129,10 +135,11 @@ func (g *Graph) SelfWeights() []float64 {
 }
 
 // BestGuess returns, for each vertex of the dual graph, the class with which it most
-// often occurs, and the share of all occurrences in which that guess is wrong.
+// often occurs, and the fraction of all occurrences in which that guess is wrong.
 func (g *Graph) BestGuess(labels Labels) (guess Labels, wrong float64) {
 	h := g.hops[0]
-	guess, classes := Labels{make([]int32, len(h.to.weight)), labels.Count, g.World()}, ranks.Extend(h.from.halo, labels.Class)
+	guess = Labels{make([]int32, len(h.to.weight)), labels.Count, g.World()}
+	classes := ranks.Extend(h.from.halo, labels.Class)
 	if g.World().Leads() {
 		wrong = 1
 	}
@@ -142,7 +149,8 @@ func (g *Graph) BestGuess(labels Labels) (guess Labels, wrong float64) {
 		kernel.AddScaled(joint, h.teleport*h.to.landing(r), landed)
 		h.rows().each(r, func(x int, value float64) { joint[classes[x]] += h.unit * value })
 		most := slices.Max(joint)
-		guess.Class[r], wrong = int32(slices.Index(joint, most)), wrong-most
+		guess.Class[r] = int32(slices.Index(joint, most))
+		wrong -= most
 	}
 	return guess, max(0, ranks.Total(g.World(), wrong))
 }
@@ -160,22 +168,27 @@ type Tally struct {
 	moved           bool    // since the ranks last agreed
 	reach           []float64
 	landed, reached []float64      // teleport's two vectors, summed by class
-	share           dense.Matrix64 // for groups: the part of each dual vertex's weight that each class has
+	fractions       dense.Matrix64 // for groups: the part of each dual vertex's weight that each class has
 }
 
 // NewTally starts from a copy of labels. It returns nil for groups that have too many
 // classes and dual vertices for a table of them.
 func (g *Graph) NewTally(labels Labels) *Tally {
 	t := &Tally{Labels: labels.Clone(), graph: g, hop: g.hops[len(g.hops)-1]}
-	t.from, t.classes = t.hop.from.withGhosts(), ranks.Extend(g.vertices().halo, t.Class)
-	if t.Class = t.classes[:g.Size()]; g.dual != nil {
+	t.from = t.hop.from.withGhosts()
+	t.classes = ranks.Extend(g.vertices().halo, t.Class)
+	t.Class = t.classes[:g.Size()]
+	if g.dual != nil {
 		if ranks.Any(g.World(), len(t.from.weight)*labels.Count > maxTallyCells) {
 			return nil
 		}
-		t.share = dense.New64(len(t.from.weight), labels.Count)
+		t.fractions = dense.New64(len(t.from.weight), labels.Count)
 	}
-	t.Self, t.reach = g.SelfWeights(), g.reach()
-	t.Weights, t.landed, t.reached = make([]float64, t.Count), make([]float64, t.Count), make([]float64, t.Count)
+	t.Self = g.SelfWeights()
+	t.reach = g.reach()
+	t.Weights = make([]float64, t.Count)
+	t.landed = make([]float64, t.Count)
+	t.reached = make([]float64, t.Count)
 	for x := range t.Class {
 		t.count(x, 1)
 	}
@@ -205,15 +218,16 @@ func (t *Tally) InTurn(sweep func(), figures ...[]float64) (moved bool) {
 // catchUp learns of the other ranks' classes.
 func (t *Tally) catchUp() {
 	up := t.graph.hops[0]
-	if ranks.Fill(up.from.halo, t.classes[len(t.Class):], t.Class, 1); t.graph.dual == nil {
+	ranks.Fill(up.from.halo, t.classes[len(t.Class):], t.Class, 1)
+	if t.graph.dual == nil {
 		return
 	}
 	for middle, weight := range up.to.weight {
-		shares := t.share.Row(middle)
-		clear(shares)
-		up.rows().each(middle, func(x int, value float64) { shares[t.classes[x]] += up.unit * value / weight })
+		fractions := t.fractions.Row(middle)
+		clear(fractions)
+		up.rows().each(middle, func(x int, value float64) { fractions[t.classes[x]] += up.unit * value / weight })
 	}
-	ranks.Fill(up.to.halo, t.share.Data[len(up.to.weight)*t.Count:], t.share.Data, t.Count)
+	ranks.Fill(up.to.halo, t.fractions.Data[len(up.to.weight)*t.Count:], t.fractions.Data, t.Count)
 }
 
 // count adds x to the sums of its class, or with sign −1 takes it out.
@@ -224,7 +238,7 @@ func (t *Tally) count(x int, sign float64) {
 	t.reached[class] += sign * t.reach[x]
 	if t.graph.dual != nil {
 		h.rows().each(x, func(middle int, value float64) {
-			t.share.Row(middle)[class] += sign * h.unit * value / t.from.weight[middle]
+			t.fractions.Row(middle)[class] += sign * h.unit * value / t.from.weight[middle]
 		})
 	}
 }
@@ -245,7 +259,9 @@ func (t *Tally) Affinity(x int, toClass []float64) {
 	if t.graph.dual == nil {
 		h.rows().each(x, func(other int, value float64) { toClass[t.classes[other]] += h.unit * value })
 	} else {
-		h.rows().each(x, func(middle int, value float64) { kernel.AddScaled(toClass, h.unit*value, t.share.Row(middle)) })
+		h.rows().each(x, func(middle int, value float64) {
+			kernel.AddScaled(toClass, h.unit*value, t.fractions.Row(middle))
+		})
 	}
 	toClass[t.Class[x]] = max(0, toClass[t.Class[x]]-t.Self[x])
 }

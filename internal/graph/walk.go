@@ -33,8 +33,12 @@ func (g *Graph) eachPanel(dst, src dense.Matrix, transform func(*walker) *panel)
 	w := g.packed().newWalker()
 	ones := slices.Repeat([]float32{1}, src.Rows)
 	for first := 0; first < src.Cols; first += kernel.Lanes {
-		end, in := min(src.Cols, first+kernel.Lanes), w.current
-		in.eachVertex(func(x int, row *kernel.Row) { clear(row[copy(row[:], src.Row(x)[first:end]):]) })
+		end := min(src.Cols, first+kernel.Lanes)
+		in := w.current
+		in.eachVertex(func(x int, row *kernel.Row) {
+			copied := copy(row[:], src.Row(x)[first:end])
+			clear(row[copied:])
+		})
 		in.load(in.Panel, ones)
 		transform(w).eachVertex(func(x int, row *kernel.Row) { copy(dst.Row(x)[first:end], row[:]) })
 	}

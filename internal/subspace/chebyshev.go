@@ -21,7 +21,8 @@ func (v interval) rate(value float64) float64 {
 // steps returns the recurrence for T_degree, scaled so that every term is 1 at peak,
 // which keeps float32 in range.
 func (v interval) steps(degree int, peak float64) []Step {
-	slope, offset, top := 2/(v.cut-v.lo), v.mapped(0), max(1, v.mapped(peak))
+	slope, offset := 2/(v.cut-v.lo), v.mapped(0)
+	top := max(1, v.mapped(peak))
 	steps := make([]Step, degree)
 	ratio := 1 / top // T_j(peak) / T_{j+1}(peak)
 	for j := range steps {
@@ -40,5 +41,6 @@ func (v interval) steps(degree int, peak float64) []Step {
 func (v interval) nested(degree, inner int, peak float64) recurrence {
 	q := (degree + inner - 1) / inner
 	p := (degree + q - 1) / q
-	return recurrence{inner: v.steps(p, v.cut), outer: interval{-1, 1}.steps(q, math.Cosh(float64(p)*v.rate(peak)))}
+	innerAtPeak := math.Cosh(float64(p) * v.rate(peak))
+	return recurrence{inner: v.steps(p, v.cut), outer: interval{-1, 1}.steps(q, innerAtPeak)}
 }

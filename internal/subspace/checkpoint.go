@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/eigenpair/eigenpair/internal/random"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
@@ -27,34 +26,30 @@ type Checkpoint struct {
 	Note    func(string)
 }
 
-// state is what a round leaves beside the block.
-type state struct {
-	Format, Ranks              int
-	Problem                    string
-	Lo, Edge, Growth           float64
-	Values, Residuals, History []float64
-	Degree                     int
-	Work                       int64
-	Key                        random.Key
+// A header is all that a checkpoint holds beside the block.
+type header struct {
+	Format, Ranks int
+	Problem       string
+	state
 }
 
 func (s *solver) problem() string {
 	return fmt.Sprint(s.Checkpoint.Problem, s.Wanted, s.Tolerance, s.Seed, s.space.rows, s.space.width)
 }
 
-// keep writes a checkpoint, if the leader's clock says that one is due.
-func (s *solver) keep() error {
-	if s.Checkpoint == nil || !ranks.All(s.World, time.Since(s.kept) >= s.Checkpoint.Every)[0] {
+// saveIfDue writes a checkpoint, if the leader's clock says that one is due.
+func (s *solver) saveIfDue() error {
+	if s.Checkpoint == nil || !ranks.All(s.World, time.Since(s.savedAt) >= s.Checkpoint.Every)[0] {
 		return nil
 	}
-	text, err := json.Marshal(state{checkpointFormat, s.World.Size(), s.problem(), s.lo, s.edge, s.growth, s.values, s.residuals, s.history, s.degree, s.work, s.key})
+	text, err := json.Marshal(header{checkpointFormat, s.World.Size(), s.problem(), s.state})
 	if err != nil {
 		return err
 	}
 	block := s.space.block
 	err = tensorfile.Save(s.World, s.Checkpoint.Path, map[string]string{stateKey: string(text)},
 		[]tensorfile.Tensor{tensorfile.Of(blockName, block.Data, block.Rows, block.Cols)})
-	s.kept = time.Now()
+	s.savedAt = time.Now()
 	return err
 }
 
@@ -62,7 +57,8 @@ func (s *solver) keep() error {
 // used may hold hours of work, so it is an error: a *tensorfile.FormatError, if it can be read.
 func (s *solver) resume() (bool, error) {
 	c := s.Checkpoint
-	if s.kept = time.Now(); c == nil {
+	s.savedAt = time.Now()
+	if c == nil {
 		return false, nil
 	}
 	from, err := s.read()
@@ -72,31 +68,33 @@ func (s *solver) resume() (bool, error) {
 	if err := s.World.Agree(err); err != nil {
 		return false, err
 	}
-	s.lo, s.edge, s.growth, s.degree, s.work, s.key = from.Lo, from.Edge, from.Growth, from.Degree, from.Work, from.Key
-	s.values, s.residuals, s.history = from.Values, from.Residuals, from.History
-	c.Note(fmt.Sprintf("going on from %s, after round %d of the solver", c.Path, len(s.history)))
+	s.state = from.state
+	c.Note(fmt.Sprintf("going on from %s, after round %d of the solver", c.Path, len(s.History)))
 	return true, nil
 }
 
 // read sets the own rows of the block.
-func (s *solver) read() (from state, err error) {
+func (s *solver) read() (from header, err error) {
 	file, closeFile, err := tensorfile.OpenPath(s.World, s.Checkpoint.Path)
 	if err != nil {
 		return from, err
 	}
 	defer closeFile() //nolint:errcheck // it was only read
-	var fault string
-	switch width := s.space.width; {
-	case json.Unmarshal([]byte(file.Metadata[stateKey]), &from) != nil:
-		fault = "the file is not a checkpoint of embed"
+	width := s.space.width
+	unreadable := json.Unmarshal([]byte(file.Metadata[stateKey]), &from) != nil
+	complete := len(from.Values) == width && len(from.Residuals) == width && len(from.History) > 0
+	var reason string
+	switch {
+	case unreadable:
+		reason = "the file is not a checkpoint of embed"
 	case from.Format != checkpointFormat:
-		fault = "the checkpoint was made with another version of eigenpair"
+		reason = "the checkpoint was made with another version of eigenpair"
 	case from.Ranks != s.World.Size():
-		fault = fmt.Sprintf("the checkpoint was made with -n %d", from.Ranks)
-	case from.Problem != s.problem() || len(from.Values) != width || len(from.Residuals) != width || len(from.History) == 0:
-		fault = "the checkpoint was made with other data or options"
+		reason = fmt.Sprintf("the checkpoint was made with another number of ranks: %d", from.Ranks)
+	case from.Problem != s.problem() || !complete:
+		reason = "the checkpoint was made with other data or options"
 	default:
 		return from, tensorfile.ReadPart(file, blockName, s.space.block.Data, s.space.firstRow()*s.space.block.Cols)
 	}
-	return from, &tensorfile.FormatError{Message: fault}
+	return from, &tensorfile.FormatError{Message: reason}
 }

@@ -14,6 +14,13 @@ type Operator interface {
 	NewWorker() Worker
 }
 
+// Weighted is an Operator whose eigenvectors will be divided, row by row, by the roots of some weights.
+// The length of a residual says next to nothing about a row of tiny weight, so the solver checks those one by one.
+type Weighted interface {
+	// LightRows returns those rows, and their weights.
+	LightRows() (rows []int, weights []float64)
+}
+
 // Worker applies an operator to one panel at a time, with scratch memory of its own.
 type Worker interface {
 	// Apply returns A·x, which the caller may change, valid until the next call.

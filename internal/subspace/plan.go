@@ -10,7 +10,7 @@ import (
 const (
 	// rounding is the relative error of a float32 vector, or of a product of two.
 	rounding = 1e-7
-	// roundCost is what a panel's share of a round costs beyond its filter, in products.
+	// roundCost is what a round costs for each panel beyond its filter, in products.
 	roundCost = 6
 )
 
@@ -36,40 +36,48 @@ func (p plan) settledPanels() int {
 	return max(0, slices.IndexFunc(p.recurrences, func(r recurrence) bool { return r.degree() > 0 }))
 }
 
-func (s *solver) plan() plan {
-	if len(s.history) == 0 {
+func (s *solver) plan() (plan, error) {
+	if len(s.History) == 0 {
 		return s.firstPlan()
 	}
-	return s.nextPlan()
+	return s.nextPlan(), nil
 }
 
 // firstPlan damps the bulk of the spectrum, which for a large graph ends about two
 // standard deviations above its mean. It errs low: a cut above the wanted eigenvalues
 // would waste the round.
-func (s *solver) firstPlan() plan {
-	const deviations, maxDegree, maxGrowth = 1.9, 16, 1e7
+func (s *solver) firstPlan() (plan, error) {
+	const (
+		deviations = 1.9
+		maxDegree  = 16
+		maxGrowth  = 1e7
+	)
 	mean, deviation := s.space.bulk()
+	if !finite([]float64{mean, deviation}) {
+		return plan{}, ErrNotFinite
+	}
 	tail := 0.7 * math.Sqrt(2*math.Log(float64(s.space.rows.Total())/float64(s.space.width)))
-	room := (s.hi - s.lo) / 100
-	damped := interval{s.lo, min(max(mean+min(deviations, tail)*deviation, s.lo+room), s.hi-room)}
+	endOfBulk := mean + min(deviations, tail)*deviation
+	room := (s.hi - s.Lo) / 100
+	damped := interval{s.Lo, min(max(endOfBulk, s.Lo+room), s.hi-room)}
 	degree := int(max(1, min(maxDegree, math.Log(maxGrowth)/damped.rate(s.hi))))
 	panels := s.space.panels()
 	return plan{
 		recurrences: slices.Repeat([]recurrence{{inner: damped.steps(degree, s.hi)}}, panels),
 		target:      max(s.Tolerance, 0.03),
 		workLeft:    int64(4 * panels * (degree + roundCost)), // four such rounds are usual
-	}
+	}, nil
 }
 
 // nextPlan gives each panel the degree that its slowest column needs, as far as that is
 // safe and the Ritz values can be trusted.
 func (s *solver) nextPlan() plan {
-	// The cut improves with each round, so the degree is let out step by step.
-	limit := min(20*math.Pow(1.6, float64(len(s.history)-1)), 500)
+	// The cut improves with each round, so the degree may grow only step by step.
+	limit := min(20*math.Pow(1.6, float64(len(s.History)-1)), 500)
 	damped := s.dampedInterval(limit)
 	needs := s.neededDegrees(damped)
 	most := min(limit, slices.Max(needs))
-	p := plan{target: max(s.Tolerance, s.worst()/math.Cosh(most*damped.rate(s.values[s.Wanted-1])))}
+	p := plan{target: max(s.Tolerance, s.worst()/math.Cosh(most*damped.rate(s.Values[s.Wanted-1])))}
 
 	// safe is the degree that a panel can take if the columns before first are no danger.
 	safe := func(panel, first int) float64 {
@@ -78,13 +86,14 @@ func (s *solver) nextPlan() plan {
 	}
 	locked, last := 0, len(needs)-1
 	if safe(last, 0) < most/2 {
-		for safe(last, locked) < most && s.residuals[locked] <= s.Tolerance {
+		for safe(last, locked) < most && s.remaining(locked) <= s.Tolerance {
 			locked++
 		}
 	}
 	for panel, need := range needs {
 		start, _ := s.space.columns(panel)
-		degree, peak := int(math.Ceil(min(need, limit, safe(panel, locked)))), s.values[max(start, locked)]
+		degree := int(math.Ceil(min(need, limit, safe(panel, locked))))
+		peak := s.Values[max(start, locked)]
 		r := recurrence{inner: damped.steps(degree, peak)}
 		if locked > 0 && degree > 0 {
 			r = damped.nested(degree, s.innerDegree(damped, locked), peak)
@@ -104,12 +113,15 @@ func (s *solver) nextPlan() plan {
 // wanted values for a filter of this degree to lift them, or a cluster of equal
 // eigenvalues that fills the block would never converge.
 func (s *solver) dampedInterval(degree float64) interval {
-	last := len(s.values) - 1
-	wanted, spare := s.values[s.Wanted-1], s.values[last]
-	s.edge = max(s.edge, spare)
-	cut := max(s.edge, spare+min(s.residuals[last]/2, 0.4*(wanted-spare)))
-	cut = min(cut, wanted-max(wanted-s.lo, s.Tolerance)/(degree*degree))
-	return interval{min(s.lo, cut-s.Tolerance), cut}
+	last := len(s.Values) - 1
+	wanted, spare := s.Values[s.Wanted-1], s.Values[last]
+	s.Edge = max(s.Edge, spare)
+	cut := max(s.Edge, spare+min(s.Residuals[last]/2, 0.4*(wanted-spare)))
+	cut = min(cut, wanted-max(wanted-s.Lo, s.Tolerance)/(degree*degree))
+	if s.lightErrors != nil { // eigenvectors nearer than this add too little to a residual to matter
+		cut = min(cut, wanted-lightSlack*s.Tolerance/2)
+	}
+	return interval{min(s.Lo, cut-s.Tolerance), cut}
 }
 
 // neededDegrees returns, for each panel, the degree that should bring its wanted columns
@@ -117,9 +129,11 @@ func (s *solver) dampedInterval(degree float64) interval {
 func (s *solver) neededDegrees(damped interval) []float64 {
 	const overshoot = 2.2 // a few more products cost less than another round
 	needs := make([]float64, s.space.panels())
-	for j, residual := range s.residuals[:s.Wanted] {
-		if panel := j / kernel.Lanes; residual > s.Tolerance {
-			needs[panel] = max(needs[panel], math.Acosh(overshoot*residual/s.Tolerance)/damped.rate(s.values[j]))
+	for j := range s.Wanted {
+		if s.remaining(j) > s.Tolerance {
+			panel := j / kernel.Lanes
+			reduction := overshoot * s.remaining(j) / s.Tolerance
+			needs[panel] = max(needs[panel], math.Acosh(reduction)/damped.rate(s.Values[j]))
 		}
 	}
 	for panel := max(1, s.Wanted/kernel.Lanes); panel < len(needs); panel++ {
@@ -132,11 +146,12 @@ func (s *solver) neededDegrees(damped interval) []float64 {
 // needs. The column holds a trace of each higher eigenvector i, from first on, and the
 // filter lifts that trace faster than the column itself.
 func (s *solver) safeDegree(damped interval, first, j int, target float64) float64 {
-	tolerable, degree := min(3000, max(10, target/rounding/10)), math.Inf(1)
+	tolerable := min(3000, max(10, target/rounding/10))
+	degree := math.Inf(1)
 	for i := first; i < j; i++ {
-		if faster := damped.rate(s.values[i]) - damped.rate(s.values[j]); faster > 0 {
-			distance := s.values[i] - s.values[j]
-			trace := min(1, rounding*s.growth+s.residuals[i]*s.residuals[j]/(distance*distance))
+		if faster := damped.rate(s.Values[i]) - damped.rate(s.Values[j]); faster > 0 {
+			distance := s.Values[i] - s.Values[j]
+			trace := min(1, rounding*s.Growth+s.Residuals[i]*s.Residuals[j]/(distance*distance))
 			degree = min(degree, math.Log(tolerable/trace)/faster)
 		}
 	}
@@ -147,8 +162,8 @@ func (s *solver) safeDegree(damped interval, first, j int, target float64) float
 // with error e leaves e·eᵀ of its eigenvector in the operator, lifted by the inner filter.
 func (s *solver) innerDegree(damped interval, locked int) int {
 	degree := math.Inf(1)
-	for i, value := range s.values[:locked] {
-		e := s.residuals[i] / (value - damped.cut)
+	for i, value := range s.Values[:locked] {
+		e := s.Residuals[i] / (value - damped.cut)
 		degree = min(degree, math.Log(min(0.1/rounding, 1e-3/(e*e)))/damped.rate(value))
 	}
 	return int(max(1, min(degree, maxDegree)))

@@ -40,6 +40,7 @@ type Result struct {
 	Residuals []float64    // measured on Vectors, by a product of their own
 	Next      float64      // at most the next eigenvalue, and near it if the two are close; NaN if none
 	Converged bool         // whether every residual is within the tolerance
+	Inexact   []int        // the light rows of a Weighted operator that could not be made accurate
 }
 
 // The budget: rounds, and the sum of their highest degrees.
@@ -48,27 +49,40 @@ const maxRounds, maxDegree = 200, 50_000
 // ErrNotFinite means that the operator gave NaN or infinity.
 var ErrNotFinite = errors.New("the operator's product is not finite")
 
-// solver is the state of the iteration. After each round the block's columns are Ritz
-// vectors, with these values and residuals.
+// state is what one round leaves to the next, beside the block. A checkpoint stores it.
+// After each round the block's columns are Ritz vectors, with these values and residuals.
+type state struct {
+	Lo        float64 // the lower end of the spectrum
+	Edge      float64 // at most the width-th eigenvalue
+	Growth    float64 // by which the last orthonormalisation magnified rounding errors
+	Values    []float64
+	Residuals []float64
+	History   []float64 // the largest wanted residual after each round
+	Degree    int       // the sum of the rounds' highest degrees
+	Work      int64     // products with a panel, or their like
+	Key       random.Key
+}
+
+// A solver is one call of Solve.
 type solver struct {
 	Options
-	space             *space
-	lo, hi            float64 // the ends of the spectrum
-	edge              float64 // at most the width-th eigenvalue
-	growth            float64 // by which the last orthonormalisation magnified rounding errors
-	values, residuals []float64
-	history           []float64 // the largest wanted residual after each round
-	degree            int       // the sum of the rounds' highest degrees
-	work              int64     // products with a panel, or their like
-	key               random.Key
-	kept              time.Time // when the last checkpoint was written
+	state
+	space   *space
+	hi      float64   // the upper end of the spectrum
+	savedAt time.Time // of the last checkpoint
+
+	// These are set by refineLightRows.
+	lightErrors []float64 // for each wanted column
+	inexact     []int
+	convergedAt int // the number of rounds when the residuals were last within the tolerance
 }
 
 // Solve returns the top eigenpairs, or the best that it reached when progress stalls.
 func Solve(ctx context.Context, operator Operator, options Options) (*Result, error) {
-	s := &solver{Options: options, key: random.NewKey(options.Seed, "subspace")}
-	s.lo, s.hi = operator.Bounds()
-	s.edge = s.lo
+	s := &solver{Options: options}
+	s.Key = random.NewKey(options.Seed, "subspace")
+	s.Lo, s.hi = operator.Bounds()
+	s.Edge = s.Lo
 	s.space = newSpace(ctx, options.World, operator, options.Wanted)
 	resumed, err := s.resume()
 	if err != nil {
@@ -79,21 +93,32 @@ func Solve(ctx context.Context, operator Operator, options Options) (*Result, er
 		return s.result(s.rayleighRitz(plan{target: s.Tolerance}))
 	}
 	if !resumed {
-		s.space.randomize(s.key, 0)
+		s.space.randomize(s.Key, 0)
 	}
+	if err := s.iterate(); err != nil {
+		return nil, err
+	}
+	return s.result(s.refineLightRows())
+}
+
+// iterate runs rounds until the residuals are within the tolerance, or stall.
+func (s *solver) iterate() error {
 	for {
-		next := s.plan()
+		next, err := s.plan()
+		if err != nil {
+			return err
+		}
 		s.filter(next)
-		err := s.rayleighRitz(next)
-		if err == nil && s.converged() && s.growth > tolerableGrowth(s.Tolerance) {
-			// The round beat its target, and was too careless of orthogonality to be the last.
+		err = s.rayleighRitz(next)
+		if err == nil && s.converged() && s.Growth > tolerableGrowth(s.Tolerance) {
+			// The round beat its target, so its columns are not orthogonal enough for a final result.
 			err = s.rayleighRitz(plan{target: s.Tolerance})
 		}
 		if err != nil || s.converged() || s.stalled() {
-			return s.result(err)
+			return err
 		}
-		if err := s.keep(); err != nil {
-			return nil, err
+		if err := s.saveIfDue(); err != nil {
+			return err
 		}
 	}
 }
@@ -110,19 +135,20 @@ func Width(size, wanted int) int {
 }
 
 func (s *solver) filter(p plan) {
-	total, highest := s.work+p.workLeft, 0
+	total, highest := s.Work+p.workLeft, 0
 	report := func() {
 		if s.Progress != nil {
-			s.Progress(s.work, max(total, s.work+1))
+			s.Progress(s.Work, max(total, s.Work+1))
 		}
 	}
 	report()
 	s.space.filter(p.recurrences, func(degree int) {
-		s.work, highest = s.work+int64(degree), max(highest, degree)
+		s.Work += int64(degree)
+		highest = max(highest, degree)
 		report()
 	})
-	s.work += int64(roundCost * (len(p.recurrences) - p.settledPanels()))
-	s.degree += highest
+	s.Work += int64(roundCost * (len(p.recurrences) - p.settledPanels()))
+	s.Degree += highest
 }
 
 // rayleighRitz solves XᵀAX·C = XᵀX·C·Θ and sets X ← X·C. The panels that the plan
@@ -135,13 +161,14 @@ func (s *solver) rayleighRitz(p plan) error {
 	h, settled := dense.New64(gram.Rows, gram.Rows), p.settledPanels()
 	for i := range settled * kernel.Lanes {
 		for j := range i + 1 {
-			h.Set(i, j, gram.At(i, j)*(s.values[i]+s.values[j])/2)
+			h.Set(i, j, gram.At(i, j)*(s.Values[i]+s.Values[j])/2)
 		}
 	}
 	s.space.project(h, settled)
 	h.MirrorLower()
-	values, rotation := dense.SymmetricEigen(dense.Product(whitening.Transposed(), dense.Product(h, whitening)))
-	s.values = values
+	whitened := dense.Product(whitening.Transposed(), dense.Product(h, whitening))
+	values, rotation := dense.SymmetricEigen(whitened)
+	s.Values = values
 	s.space.rotate(dense.Product(whitening, rotation))
 	return s.measure()
 }
@@ -154,20 +181,21 @@ func tolerableGrowth(target float64) float64 { return max(4, math.Sqrt(target/ro
 // columns are too near dependence for a float32 Gram matrix to resolve, it first
 // separates them by shifted Cholesky QR, and replaces those that are beyond help.
 func (s *solver) wellConditionedGram(maxGrowth float64) (gram, whitening dense.Matrix64, err error) {
-	const shift, passesBeforeReplacing, maxPasses = 1e-5, 3, 12
+	const shift = 1e-5
+	const passesBeforeReplacing, maxPasses = 3, 12
 	for pass := 1; pass <= maxPasses; pass++ {
 		gram = s.space.gram()
 		w := dense.Whiten(gram, 0, maxGrowth)
 		weak := slices.Index(w.Growth, math.Inf(1))
 		switch {
 		case weak < 0:
-			s.growth = slices.Max(w.Growth)
+			s.Growth = slices.Max(w.Growth)
 			return gram, w.Factor, nil
 		case !finite(gram.Data):
 			return gram, whitening, ErrNotFinite
 		case pass%(passesBeforeReplacing+1) == 0 || gram.At(weak, weak) == 0:
-			s.key = s.key.At(0)
-			s.space.randomize(s.key, weak)
+			s.Key = s.Key.At(0)
+			s.space.randomize(s.Key, weak)
 		default:
 			s.space.rotate(dense.Whiten(gram, shift, math.MaxFloat64).Factor)
 		}
@@ -177,16 +205,16 @@ func (s *solver) wellConditionedGram(maxGrowth float64) (gram, whitening dense.M
 
 // measure computes the true residuals, and widens the spectrum to hold the Ritz values.
 func (s *solver) measure() error {
-	s.residuals = s.space.residuals(s.values)
+	s.Residuals = s.space.residuals(s.Values)
 	if err := s.space.ctx.Err(); err != nil {
 		return err
 	}
-	if !finite(s.values) || !finite(s.residuals) {
+	if !finite(s.Values) || !finite(s.Residuals) {
 		return ErrNotFinite
 	}
-	s.history = append(s.history, slices.Max(s.residuals[:s.Wanted]))
-	if last := len(s.values) - 1; s.values[last] < s.lo {
-		s.lo = s.values[last] - s.residuals[last]
+	s.History = append(s.History, slices.Max(s.Residuals[:s.Wanted]))
+	if last := len(s.Values) - 1; s.Values[last] < s.Lo {
+		s.Lo = s.Values[last] - s.Residuals[last]
 	}
 	return nil
 }
@@ -195,17 +223,17 @@ func finite(values []float64) bool {
 	return !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
 }
 
-func (s *solver) worst() float64  { return s.history[len(s.history)-1] }
+func (s *solver) worst() float64  { return s.History[len(s.History)-1] }
 func (s *solver) converged() bool { return s.worst() <= s.Tolerance }
+
+func (s *solver) budgetSpent() bool { return len(s.History) >= maxRounds || s.Degree >= maxDegree }
 
 // stalled reports whether the budget is spent, or many rounds have gained next to nothing.
 func (s *solver) stalled() bool {
 	const patience, gain = 12, 0.9
-	rounds := len(s.history)
-	if rounds >= maxRounds || s.degree >= maxDegree {
-		return true
-	}
-	return rounds > patience && slices.Min(s.history[rounds-patience:]) > gain*slices.Min(s.history[:rounds-patience])
+	history := s.History[s.convergedAt:]
+	recent := len(history) - patience
+	return s.budgetSpent() || recent > 0 && slices.Min(history[recent:]) > gain*slices.Min(history[:recent])
 }
 
 func (s *solver) result(err error) (*Result, error) {
@@ -213,11 +241,15 @@ func (s *solver) result(err error) (*Result, error) {
 		return nil, err
 	}
 	k, next := s.Wanted, math.NaN()
-	if k < len(s.values) {
-		next = s.values[k]
+	if k < len(s.Values) {
+		next = s.Values[k]
 	}
 	return &Result{
-		Values: s.values[:k], Vectors: s.space.block.ColRange(0, k), Residuals: s.residuals[:k],
-		Next: next, Converged: s.converged(),
+		Values:    s.Values[:k],
+		Vectors:   s.space.block.ColRange(0, k),
+		Residuals: s.Residuals[:k],
+		Next:      next,
+		Converged: s.converged(),
+		Inexact:   s.inexact,
 	}, nil
 }

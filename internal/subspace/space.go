@@ -12,7 +12,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
-// rowChunk is one task's share of a pass over the block.
+// rowChunk is the number of rows in one task of a pass over the block.
 const rowChunk = 2048
 
 // A space owns the tall block X and does all the work that grows with the operator's
@@ -108,7 +108,8 @@ func (s *space) randomize(key random.Key, first int) {
 			for row := s.block.Row(i)[first:s.width]; len(row) > 0; row = row[min(8, len(row)):] {
 				bits := rowKey.At(uint64(len(row)))
 				for j := range row[:min(8, len(row))] {
-					row[j], bits = levels[uint8(bits)], bits>>8
+					row[j] = levels[uint8(bits)]
+					bits >>= 8
 				}
 			}
 		}
@@ -156,7 +157,8 @@ func (s *space) filterNested(w Worker, panel int, r recurrence) {
 	n, locked := s.block.Rows, s.block.ColRange(0, r.locked)
 	lo, hi := s.columns(panel)
 	free := s.block.ColRange(max(lo, r.locked), hi)
-	current, previous, image := dense.New(n, kernel.Lanes), dense.New(n, kernel.Lanes), dense.New(n, kernel.Lanes)
+	current, previous := dense.New(n, kernel.Lanes), dense.New(n, kernel.Lanes)
+	image := dense.New(n, kernel.Lanes)
 	current.ColRange(0, free.Cols).CopyFrom(free)
 	for _, step := range r.outer {
 		copy(image.Data, current.Data)
@@ -166,7 +168,9 @@ func (s *space) filterNested(w Worker, panel int, r recurrence) {
 		parallel.For(n, rowChunk, func(lo, hi int) {
 			along := dense.New(hi-lo, kernel.Lanes)
 			dense.Mul(along, locked.RowRange(lo, hi), overlaps)
-			kernel.Combine(dense.Panel(previous, 0).From(lo), dense.Panel(image, 0).From(lo), dense.Panel(along, 0), hi-lo, &factors, new(kernel.Row))
+			out := dense.Panel(previous, 0).From(lo)
+			filtered := dense.Panel(image, 0).From(lo)
+			kernel.Combine(out, filtered, dense.Panel(along, 0), hi-lo, &factors, new(kernel.Row))
 		})
 		current, previous = previous, current
 	}
