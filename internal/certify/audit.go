@@ -32,10 +32,12 @@ func OrderViews(views dense.Matrix) Ordered {
 	return order(basis.RowRange(0, n), agreement)
 }
 
+// order rotates the columns after the constant to the eigenvectors of their agreement across a pair.
 func order(basis, agreement dense.Matrix64) Ordered {
 	k := basis.Cols
 	values, rotation := dense.SymmetricEigen(agreement.RowRange(1, k).ColRange(1, k))
-	mixed, features := dense.Product(basis.ColRange(1, k), rotation), dense.New(basis.Rows, k)
+	mixed := dense.Product(basis.ColRange(1, k), rotation)
+	features := dense.New(basis.Rows, k)
 	for j := range values {
 		values[j] = min(1, values[j])
 	}
@@ -75,7 +77,8 @@ func Angles(from, to dense.Matrix64) []float64 {
 func EffectiveRank(vectors dense.Matrix, root []float64) float64 {
 	scaled := dense.Convert[float64](vectors)
 	for x, factor := range root {
-		for j, row := 0, scaled.Row(x); j < len(row); j++ {
+		row := scaled.Row(x)
+		for j := range row {
 			row[j] *= factor
 		}
 	}

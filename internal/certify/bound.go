@@ -21,7 +21,7 @@ const (
 // Task is what a bound needs to know of a labelling. G is the matrix with a column
 // √w·1[class c] for each class.
 type Task struct {
-	Leakage float64 // φ = tr(GᵀLG), the share of pairs that cross classes
+	Leakage float64 // φ = tr(GᵀLG), the fraction of pairs that cross classes
 	Spread  float64 // s = 1 − Σp², the same for independent pairs
 	// Variances are σ, the eigenvalues of diag(p) − ppᵀ from the largest down: how s
 	// divides among orthogonal directions. They are nil if only φ is known.
@@ -36,17 +36,14 @@ func AnyTask(leakage float64) Task { return Task{Leakage: leakage, Spread: 1} }
 
 // NewTask returns the task with this leakage and these class weights.
 func NewTask(leakage float64, weights []float64) Task {
-	task, covariance := Task{Leakage: leakage}, dense.New64(len(weights), len(weights))
+	task := Task{Leakage: leakage, Variances: classVariances(weights)}
 	for a, p := range weights {
 		for b, q := range weights {
-			if a != b { // sums of positive terms, which do not cancel
-				covariance.Set(a, b, -p*q)
-				covariance.Row(a)[a] += p * q
+			if a != b { // a sum of positive terms, which do not cancel
 				task.Spread += p * q
 			}
 		}
 	}
-	task.Variances = dense.SymmetricValues(covariance)
 	return task
 }
 
@@ -72,7 +69,8 @@ func Leaving(mixing dense.Matrix64, class int) (weight float64) {
 // x's pairs that leave its class, and minus the weight of those to each other class.
 func Measure(g *graph.Graph, tally *graph.Tally) Task {
 	sums := parallel.Sum(g.Size(), 8*rowChunk, 2, func(lo, hi int, sums []float64) {
-		toClass, leakage, roughness := make([]float64, tally.Count), 0.0, 0.0
+		toClass := make([]float64, tally.Count)
+		var leakage, roughness float64
 		for x := lo; x < hi; x++ {
 			tally.Affinity(x, toClass)
 			toClass[tally.Class[x]] = 0
@@ -149,11 +147,15 @@ func (s Spectrum) bestBound(task Task, floors int) (bound, floor float64) {
 
 // outsideBound solves φ ≥ t·(s − R) − 2η·√s·√R + ν·R for the largest R.
 func (s Spectrum) outsideBound(leakage, spread, floor float64) float64 {
-	phi, eta, nu, t := leakage+slack, s.Coupling+slack, s.Gap-slack, floor-slack
+	phi := leakage + slack
+	eta := s.Coupling + slack
+	nu := s.Gap - slack
+	t := floor - slack
 	if !(nu-t > clearance) {
 		return math.Inf(1)
 	}
-	root := (eta*math.Sqrt(spread) + math.Sqrt(max(0, eta*eta*spread+(nu-t)*(phi-t*spread)))) / (nu - t)
+	discriminant := eta*eta*spread + (nu-t)*(phi-t*spread) // of a quadratic in √R
+	root := (eta*math.Sqrt(spread) + math.Sqrt(max(0, discriminant))) / (nu - t)
 	return root * root
 }
 

@@ -45,21 +45,23 @@ func checkBounds(t *testing.T, name string, s specimen, span *Span) (plain, shar
 }
 
 func TestBoundsHoldForPoorBases(t *testing.T) {
-	var biting, sharper, bent, relabelledLower [kinds]int
+	var small, sharper, bent, relabelledLower [kinds]int
 	for seed := range 450 {
-		rng, kind, flaw := rand.New(rand.NewPCG(uint64(seed), 1)), seed%kinds, seed%flaws
+		rng := rand.New(rand.NewPCG(uint64(seed), 1))
+		kind, flaw := seed%kinds, seed%flaws
 		s := randomSpecimen(rng, kind, 3+rng.IntN(24))
 		_, eigenvectors := eigenOf(t, s.laplacian())
 		span := measuredSpan(t, s.Graph, s.vectors(rng, eigenvectors, 1+rng.IntN(min(s.Size(), 10)), flaw))
 		plain, sharpened, relabelled := checkBounds(t, fmt.Sprint("seed ", seed), s, span)
 		if plain < 0.3 {
-			biting[kind]++
+			small[kind]++
 		}
 		if sharpened < plain-0.01 {
 			sharper[kind]++
 		}
 		task := Measure(s.Graph, s.NewTally(s.labels))
-		if task.Roughness = 0; sharpened < span.Bound(task)-0.01 {
+		task.Roughness = 0
+		if sharpened < span.Bound(task)-0.01 {
 			bent[kind]++
 		}
 		if relabelled < sharpened-0.01 {
@@ -67,8 +69,9 @@ func TestBoundsHoldForPoorBases(t *testing.T) {
 		}
 	}
 	for kind := range kinds {
-		if min(biting[kind], sharper[kind], bent[kind], relabelledLower[kind]) < 5 {
-			t.Errorf("too few cases tell: %v bite, %v gain from sharpening, %v from roughness and %v from relabelling", biting, sharper, bent, relabelledLower)
+		if min(small[kind], sharper[kind], bent[kind], relabelledLower[kind]) < 5 {
+			t.Errorf("too few cases tell: %v have a small bound, and %v gain from sharpening, "+
+				"%v from roughness and %v from relabelling", small, sharper, bent, relabelledLower)
 		}
 	}
 }
@@ -114,7 +117,8 @@ func TestBoundsHoldWhenKSplitsEqualEigenvalues(t *testing.T) {
 		s := newSpecimen(kind, entries, n, 0, labels)
 		_, eigenvectors := eigenOf(t, s.laplacian())
 		for k := 1; k <= n; k++ {
-			_, bound, _ := checkBounds(t, fmt.Sprint("kind ", kind), s, measuredSpan(t, s.Graph, s.vectors(rng, eigenvectors, k, exactly)))
+			span := measuredSpan(t, s.Graph, s.vectors(rng, eigenvectors, k, exactly))
+			_, bound, _ := checkBounds(t, fmt.Sprint("kind ", kind), s, span)
 			if kind == onPairs && k >= 5 {
 				wantNear(t, "the bound with the whole eigenspace", bound, 0, 1e-5)
 			}
@@ -161,7 +165,8 @@ func TestHeldOutErrorIsThatOfFittingWithoutEachVertex(t *testing.T) {
 	_, eigenvectors := eigenOf(t, s.laplacian())
 	basis, ks := Orthonormalize(nil, s.vectors(rng, eigenvectors, 12, arbitrary), s.Roots()), []int{3, 13}
 	for i, witness := range Witnesses(basis, s.labels, ks) {
-		leading, want, wrong := basis.ColRange(0, ks[i]), 0.0, 0.0
+		leading := basis.ColRange(0, ks[i])
+		var want, wrong float64
 		for x, w := range s.Weights() {
 			var coefficients, scores mat.Dense
 			others := asGonum(leading)
@@ -191,7 +196,9 @@ func TestTalliesAreThoseOfTheDenseGraph(t *testing.T) {
 		for range 10 {
 			tally.Move(rng.IntN(12), rng.IntN(tally.Count))
 		}
-		mixing, want, got := s.Mixing(tally.Labels), dense.New64(tally.Count, tally.Count), make([]float64, tally.Count)
+		mixing := s.Mixing(tally.Labels)
+		want := dense.New64(tally.Count, tally.Count)
+		got := make([]float64, tally.Count)
 		for x, own := range tally.Class {
 			tally.Affinity(x, got)
 			got[own] += tally.Self[x]

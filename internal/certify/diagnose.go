@@ -21,7 +21,7 @@ const (
 	Fine
 )
 
-// NearChance is the share of the chance leakage from which pairs tell next to nothing.
+// NearChance is the fraction of the chance leakage from which pairs tell next to nothing.
 const NearChance = 0.9
 
 // Symptoms are the figures behind a verdict. None of them is a bound.
@@ -31,7 +31,7 @@ type Symptoms struct {
 	// Embedding is the least held-out error of a witness on leading columns, and Pairs the
 	// error of telling a vertex's class from its neighbours'.
 	Embedding, Pairs float64
-	Exhausted        bool // more columns are not to be had
+	Exhausted        bool // the graph has no more columns to give
 	FewLabels        bool // the labels are too few to use the columns that there are
 }
 
@@ -39,11 +39,13 @@ type Symptoms struct {
 // good if it halves the baseline error.
 func (s Symptoms) Verdict() Verdict {
 	const good, worthwhile = 0.5, 0.1
-	pairsTell, embeddingHolds := s.Pairs <= good*s.Baseline, s.Embedding <= good*s.Baseline
+	pairsTell := s.Pairs <= good*s.Baseline
+	embeddingHolds := s.Embedding <= good*s.Baseline
+	embeddingLags := !embeddingHolds || s.Embedding > s.Pairs+worthwhile*s.Baseline
 	switch {
 	case s.Leakage >= NearChance*s.Spread && !embeddingHolds:
 		return Leaky
-	case pairsTell && !s.Exhausted && !s.FewLabels && (!embeddingHolds || s.Embedding > s.Pairs+worthwhile*s.Baseline):
+	case pairsTell && embeddingLags && !s.Exhausted && !s.FewLabels:
 		return RaiseK
 	case embeddingHolds || pairsTell && s.FewLabels:
 		return Fine
@@ -51,27 +53,68 @@ func (s Symptoms) Verdict() Verdict {
 	return Leaky
 }
 
-// NeighborError returns the held-out error of a least-squares probe whose features are
-// the shares of a vertex's pairs that reach each class, on up to 20,000 vertices. Unlike
-// a plain vote, it learns to discount the large classes.
+// maxFittedClasses is the most classes for which NeighborError fits a probe, whose cost grows with their square.
+const maxFittedClasses = 256
+
+// NeighborError returns the error of telling a vertex's class from its neighbours', on up to 20,000 vertices.
+// That is the held-out error of a least-squares probe whose features are the fractions of a vertex's pairs that
+// reach each class. Unlike a plain vote, it learns to discount the large classes.
 func NeighborError(g *graph.Graph, tally *graph.Tally) float64 {
-	sample := spaced(g, 20_000)
-	shares, toClass := dense.New(len(sample), tally.Count), make([]float64, tally.Count)
-	labels, root := g.Labels(nil, tally.Count), make([]float64, shares.Rows)
+	sample := evenlySpaced(g, 20_000)
+	if tally.Count > maxFittedClasses {
+		return voteError(g, tally, sample)
+	}
+	fractions := dense.New(len(sample), tally.Count)
+	labels := g.Labels(make([]int32, len(sample)), tally.Count)
+	root := make([]float64, len(sample))
+	toClass := make([]float64, tally.Count)
 	for i, x := range sample {
 		tally.Affinity(x, toClass)
 		others := max(g.Weights()[x]-tally.Self[x], slack*g.Weights()[x])
 		for class, weight := range toClass {
-			shares.Set(i, class, float32(weight/others))
+			fractions.Set(i, class, float32(weight/others))
 		}
-		labels.Class, root[i] = append(labels.Class, tally.Class[x]), math.Sqrt(g.Weights()[x])
+		labels.Class[i] = tally.Class[x]
+		root[i] = math.Sqrt(g.Weights()[x])
 	}
-	basis := Orthonormalize(g.World(), shares, root)
+	basis := Orthonormalize(g.World(), fractions, root)
 	return Witnesses(basis, labels, []int{basis.Cols})[0].HeldOutError
 }
 
-// spaced returns the own ones of up to count evenly spaced vertices.
-func spaced(g *graph.Graph, count int) (vertices []int) {
+// voteError returns the least error among three votes of a vertex's neighbours, in which a class's
+// votes are divided by its weight to the power 0, ½ or 1. A tie counts as an error.
+func voteError(g *graph.Graph, tally *graph.Tally, sample []int) float64 {
+	powers := []float64{0, 0.5, 1}
+	discounts := dense.New64(len(powers), tally.Count)
+	for i, power := range powers {
+		for class, weight := range tally.Weights {
+			if weight > 0 {
+				discounts.Set(i, class, math.Pow(weight, -power))
+			}
+		}
+	}
+	wrong := make([]float64, len(powers))
+	total := 0.0
+	toClass := make([]float64, tally.Count)
+	votes := make([]float64, tally.Count)
+	for _, x := range sample {
+		tally.Affinity(x, toClass)
+		total += g.Weights()[x]
+		for i := range powers {
+			for class, discount := range discounts.Row(i) {
+				votes[class] = discount * toClass[class]
+			}
+			own := tally.Class[x]
+			if _, rival := argmaxBeside(votes, own); votes[own] <= rival*(1+slack) {
+				wrong[i] += g.Weights()[x]
+			}
+		}
+	}
+	return slices.Min(ranks.Sum(g.World(), wrong)) / ranks.Total(g.World(), total)
+}
+
+// evenlySpaced picks up to count evenly spaced vertices of the whole graph, and returns those that this rank has.
+func evenlySpaced(g *graph.Graph, count int) (vertices []int) {
 	stride := parallel.Chunks(g.Owners().Total(), count)
 	lo, hi := g.Owners().Own(g.World())
 	for x := parallel.Chunks(lo, stride) * stride; x < hi; x += stride {
@@ -91,12 +134,18 @@ type Suspect struct {
 // larger part of a light vertex's pairs, so a vertex with much evidence ranks higher.
 func Suspects(g *graph.Graph, tally *graph.Tally, count int) []Suspect {
 	var suspects []Suspect
-	toClass, first := make([]float64, tally.Count), g.Owners()[g.World().Rank()]
+	toClass := make([]float64, tally.Count)
+	first, _ := g.Owners().Own(g.World())
 	for x, w := range g.Weights() {
 		tally.Affinity(x, toClass)
-		own, others := tally.Class[x], w-tally.Self[x]
-		if best, weight := argmaxBeside(toClass, own); best != own && weight > others/2 && others > clearance*w {
-			suspects = append(suspects, Suspect{first + x, int(own), int(best), toClass[own] / others, weight / others})
+		own := tally.Class[x]
+		others := w - tally.Self[x]
+		best, weight := argmaxBeside(toClass, own)
+		if best != own && weight > others/2 && others > clearance*w {
+			suspects = append(suspects, Suspect{
+				Vertex: first + x, Own: int(own), Suggested: int(best),
+				OwnShare: toClass[own] / others, SuggestedShare: weight / others,
+			})
 		}
 	}
 	worst := func(suspects []Suspect) []Suspect {

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	denseLimit   = 400 // vertices
-	lanczosDoubt = 1e-9
+	denseLimit   = 400  // the most vertices for which the gap comes from a dense solver
+	lanczosDoubt = 1e-9 // the probability that the gap of a larger graph is wrong
 )
 
 // BoundGap sets Gap, and tells progress of each step.
@@ -36,8 +36,9 @@ func (s *Span) BoundGap(ctx context.Context, seed uint64, progress func(done, to
 func (s *Span) denseGap() float64 {
 	w, n := s.Graph.World(), s.Graph.Owners().Total()
 	whole := dense.Wrap(n, s.Basis.Cols, ranks.Join(w, s.Basis.Clone().Data))
-	q, shifted := dense.Identity(n).RowRange(s.Graph.Owners().Own(w)).Clone(), dense.New64(s.Basis.Rows, n)
+	q := dense.Identity(n).RowRange(s.Graph.Owners().Own(w)).Clone()
 	kernel.AddScaled(q.Data, -1, dense.Product(s.Basis, whole.Transposed()).Data)
+	shifted := dense.New64(s.Basis.Rows, n)
 	s.exact.Apply(shifted, q)
 	kernel.AddScaled(shifted.Data, 1, q.Data)
 	return 2 - dense.SymmetricValues(gram(w, q, shifted))[0]
@@ -46,11 +47,12 @@ func (s *Span) denseGap() float64 {
 // lanczosGap returns 1 minus a ceiling on Ā in the range of Q. A step costs
 // O(entries + n·k).
 func (s *Span) lanczosGap(ctx context.Context, seed uint64, progress func(done, total int64)) (float64, error) {
-	n, share := s.Basis.Rows, 0.01 // of the gap that may be lost
+	n := s.Basis.Rows
+	lost := 0.01 // the fraction of the gap by which the bound may fall short
 	if s.Graph.Owners().Total()*s.Basis.Cols+s.Graph.Entries() < 1<<23 {
-		share = 0.002 // about twice the steps, where they are cheap
+		lost = 0.002 // about twice the steps, where they are cheap
 	}
-	tolerance := share * max(0.1, s.Ritz[len(s.Ritz)-1])
+	tolerance := lost * max(0.1, s.Ritz[len(s.Ritz)-1])
 	ceiling, err := lanczos.Ceiling(ctx, lanczos.Operator{
 		Size:    n,
 		World:   s.Graph.World(),

@@ -43,16 +43,21 @@ func randomSpecimen(rng *rand.Rand, kind, n int) specimen {
 	for x := range labels.Class {
 		labels.Class[x] = int32(x % (labels.Count + 1) % labels.Count)
 	}
-	leak, teleport := []float64{0, 0.02, 0.1, 0.5}[rng.IntN(4)], []float64{0, 0.01, 0.1, 0.5}[rng.IntN(4)]
-	spread, others := []float64{0, 0, 1, 3}[rng.IntN(4)], n
+	leak := []float64{0, 0.02, 0.1, 0.5}[rng.IntN(4)]
+	teleport := []float64{0, 0.01, 0.1, 0.5}[rng.IntN(4)]
+	spread := []float64{0, 0, 1, 3}[rng.IntN(4)]
+	others := n
 	if kind != onPairs {
 		others += rng.IntN(n)
 	}
 	var entries graph.Entries
 	for i := range others * (2 + rng.IntN(7)) {
 		other, x := i%others, i%n
-		for tries := 0; i >= others && (tries == 0 || labels.Class[x] != labels.Class[other%n] && rng.Float64() > leak); tries++ {
+		if i >= others { // the first entries leave no vertex without a pair
 			x = rng.IntN(n)
+			for labels.Class[x] != labels.Class[other%n] && rng.Float64() > leak {
+				x = rng.IntN(n)
+			}
 		}
 		entries.Row, entries.Col = append(entries.Row, int32(x)), append(entries.Col, int32(other))
 		if spread > 0 {
@@ -80,11 +85,15 @@ func newSpecimen(kind int, entries graph.Entries, others int, teleport float64, 
 		}, joint)
 		return s
 	case onItems:
-		s.Graph, landing = graph.Groups(others, n, entries.Transposed(), teleport), func(_, group int) float64 { return columns[group] / float64(n) }
+		s.Graph = graph.Groups(others, n, entries.Transposed(), teleport)
+		landing = func(_, group int) float64 { return columns[group] / float64(n) }
 	case onGroups:
-		s.Graph, landing = graph.Groups(n, others, entries, teleport).Dual(), func(group, _ int) float64 { return rows[group] / float64(others) }
+		s.Graph = graph.Groups(n, others, entries, teleport).Dual()
+		landing = func(group, _ int) float64 { return rows[group] / float64(others) }
 	}
-	joint.Apply(func(x, other int, value float64) float64 { return (1-teleport)*value + teleport*landing(x, other) }, joint)
+	joint.Apply(func(x, other int, value float64) float64 {
+		return (1-teleport)*value + teleport*landing(x, other)
+	}, joint)
 	var conditional mat.Dense
 	middle := rowSums(joint.T())
 	conditional.Apply(func(_, other int, value float64) float64 { return value / middle[other] }, joint)
@@ -96,7 +105,8 @@ func (s specimen) laplacian() *mat.Dense {
 	var l mat.Dense
 	weights := rowSums(s.w)
 	l.Apply(func(a, b int, value float64) float64 {
-		if value /= -math.Sqrt(weights[a] * weights[b]); a == b {
+		value /= -math.Sqrt(weights[a] * weights[b])
+		if a == b {
 			value++
 		}
 		return value
@@ -128,7 +138,9 @@ const (
 
 // vectors returns about k of the Laplacian's first eigenvectors, as functions.
 func (s specimen) vectors(rng *rand.Rand, eigenvectors *mat.Dense, k, flaw int) dense.Matrix {
-	n, noise, skipped := s.Size(), 0.0, k
+	n := s.Size()
+	noise := 0.0
+	skipped := k // the eigenvector to leave out
 	switch flaw {
 	case noisy:
 		noise = math.Pow(10, -3*rng.Float64()) / math.Sqrt(float64(n))

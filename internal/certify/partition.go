@@ -23,7 +23,8 @@ type Partition struct {
 func (p Partition) Worst() float64 { return slices.Max(p.Conductance) }
 
 func measurePartition(g *graph.Graph, labels graph.Labels) Partition {
-	p, mixing := Partition{Labels: labels, Weights: g.ClassWeights(labels)}, g.Mixing(labels)
+	p := Partition{Labels: labels, Weights: g.ClassWeights(labels)}
+	mixing := g.Mixing(labels)
 	for part, weight := range p.Weights {
 		p.Conductance = append(p.Conductance, min(1, Leaving(mixing, part)/weight))
 	}
@@ -31,17 +32,19 @@ func measurePartition(g *graph.Graph, labels graph.Labels) Partition {
 }
 
 // Split returns a partition into at most as many parts as there are vertices, with a
-// small worst conductance. It rounds the leading columns of vectors by k-means on the
+// small worst conductance. It clusters the leading columns of vectors by k-means on the
 // sphere and then moves single vertices, from a few starts if the graph is small.
 func Split(g *graph.Graph, vectors dense.Matrix, parts int, seed uint64) Partition {
 	points := vectors.ColRange(0, min(parts, vectors.Cols)).Clone()
 	for x := range points.Rows {
 		normalize(points.Row(x))
 	}
+	const maxStarts, affordableWork = 4, 5_000_000
+	workPerStart := g.Entries() + g.Owners().Total()*parts
 	var best Partition
-	for start := range max(1, min(4, 20_000_000/(g.Entries()+g.Owners().Total()*parts)/4)) {
+	for start := range max(1, min(maxStarts, affordableWork/workPerStart)) {
 		rng := random.NewKey(seed, "partition").At(uint64(start)).Stream()
-		candidate := refine(g, measurePartition(g, round(g, points, parts, rng)))
+		candidate := refine(g, measurePartition(g, sphericalKMeans(g, points, parts, rng)))
 		if start == 0 || candidate.Worst() < best.Worst() {
 			best = candidate
 		}
@@ -64,17 +67,22 @@ func dot(a, b []float32) (sum float32) {
 	return sum
 }
 
-// round clusters unit points by direction. It finds the centres on a sample.
-func round(g *graph.Graph, points dense.Matrix, parts int, rng *rand.Rand) graph.Labels {
-	const rounds, perPart, leastSample = 12, 200, 20_000
+// sphericalKMeans clusters unit points by direction. It finds the centres on a sample.
+func sphericalKMeans(g *graph.Graph, points dense.Matrix, parts int, rng *rand.Rand) graph.Labels {
+	const (
+		iterations     = 12
+		sampledPerPart = 200
+		leastSample    = 20_000
+	)
 	var rows, weights []float32
-	for _, x := range spaced(g, max(leastSample, perPart*parts)) {
-		rows, weights = append(rows, points.Row(x)...), append(weights, float32(g.Weights()[x]))
+	for _, x := range evenlySpaced(g, max(leastSample, sampledPerPart*parts)) {
+		rows = append(rows, points.Row(x)...)
+		weights = append(weights, float32(g.Weights()[x]))
 	}
 	weights = ranks.Join(g.World(), weights)
 	sample := dense.Wrap(len(weights), points.Cols, ranks.Join(g.World(), rows))
 	centers := spreadCenters(sample, parts, rng)
-	for range rounds {
+	for range iterations {
 		sums := dense.New(parts, points.Cols)
 		for i, part := range assign(sample, centers) {
 			sum, weight := sums.Row(int(part)), weights[i]
@@ -95,7 +103,8 @@ func round(g *graph.Graph, points dense.Matrix, parts int, rng *rand.Rand) graph
 // spreadCenters starts from a random point, and keeps adding the one least like any so
 // far. On eigenvectors, whose clusters lie on nearly orthogonal rays, that finds each ray.
 func spreadCenters(points dense.Matrix, parts int, rng *rand.Rand) dense.Matrix {
-	centers, likeness := dense.New(parts, points.Cols), slices.Repeat([]float32{-1}, points.Rows)
+	centers := dense.New(parts, points.Cols)
+	likeness := slices.Repeat([]float32{-1}, points.Rows) // the largest cosine with a centre so far
 	next := rng.IntN(points.Rows)
 	for part := range parts {
 		copy(centers.Row(part), points.Row(next))
@@ -109,8 +118,10 @@ func spreadCenters(points dense.Matrix, parts int, rng *rand.Rand) dense.Matrix 
 	return centers
 }
 
+// assign returns, for each point, the centre with the largest cosine.
 func assign(points, centers dense.Matrix) []int32 {
-	nearest, byColumn := make([]int32, points.Rows), centers.Transposed()
+	nearest := make([]int32, points.Rows)
+	byColumn := centers.Transposed()
 	parallel.For(points.Rows, rowChunk, func(lo, hi int) {
 		cosines := dense.New(hi-lo, centers.Rows)
 		dense.Mul(cosines, points.RowRange(lo, hi), byColumn)
@@ -130,8 +141,10 @@ func assign(points, centers dense.Matrix) []int32 {
 // sizes returns the number of vertices in each class.
 func sizes(labels graph.Labels) []float64 { return labels.Sum(func(int) float64 { return 1 }) }
 
+// fillEmptyParts gives each empty part the next vertex that is not alone in its own.
 func fillEmptyParts(labels graph.Labels) {
-	size, x := sizes(labels), 0
+	size := sizes(labels)
+	x := 0
 	ranks.InTurn(labels.World, func() {
 		for part := range size {
 			for ; size[part] == 0 && x < len(labels.Class); x++ {
@@ -144,55 +157,31 @@ func fillEmptyParts(labels graph.Labels) {
 	}, nil, size)
 }
 
-// refine moves one vertex at a time while that lowers Σ conductance^p. A low power
-// first tidies all parts; a high one then serves the worst.
+// refine moves one vertex at a time while that lowers Σ conductance^p. It runs first with p = 4,
+// which improves all parts, and then with p = 32, which mostly improves the worst.
 func refine(g *graph.Graph, p Partition) Partition {
 	tally := g.NewTally(p.Labels)
 	if tally == nil {
 		return p
 	}
-	size, affinity, cut := sizes(p.Labels), make([]float64, p.Count), make([]float64, p.Count)
-	for part := range cut {
-		cut[part] = p.Conductance[part] * p.Weights[part]
+	r := &refiner{
+		graph: g,
+		tally: tally,
+		size:  sizes(p.Labels),
+		cut:   make([]float64, p.Count),
+		costs: make([]float64, p.Count),
+	}
+	for part := range r.cut {
+		r.cut[part] = p.Conductance[part] * p.Weights[part]
 	}
 	for _, squarings := range []int{2, 5} {
-		scale := 1 / (p.Worst() + slack) // keeps the powers in range
-		cost := func(cut, weight float64) float64 {
-			power := cut / weight * scale
-			for range squarings {
-				power *= power
-			}
-			return power
-		}
-		costs := make([]float64, p.Count)
-		for part := range costs {
-			costs[part] = cost(cut[part], tally.Weights[part])
-		}
-		sweep := func() {
-			for x, w := range g.Weights() {
-				from := int(tally.Class[x])
-				if size[from] == 1 {
-					continue
-				}
-				tally.Affinity(x, affinity)
-				shared := w - tally.Self[x]
-				left := cut[from] - shared + 2*affinity[from]
-				best, top := from, costs[from]*(1-slack)-cost(left, tally.Weights[from]-w)
-				for to, weight := range tally.Weights {
-					if rise := cost(cut[to]+shared-2*affinity[to], weight+w) - costs[to]; rise < top && to != from {
-						best, top = to, rise
-					}
-				}
-				if best != from {
-					cut[from], cut[best] = left, cut[best]+shared-2*affinity[best]
-					size[from], size[best] = size[from]-1, size[best]+1
-					tally.Move(x, best)
-					costs[from], costs[best] = cost(cut[from], tally.Weights[from]), cost(cut[best], tally.Weights[best])
-				}
-			}
+		r.squarings = squarings
+		r.scale = 1 / (p.Worst() + slack)
+		for part := range r.costs {
+			r.updateCost(part)
 		}
 		for range sweeps(g)/2 + 1 {
-			if !tally.InTurn(sweep, size, cut, costs) {
+			if !tally.InTurn(r.sweep, r.size, r.cut, r.costs) {
 				break
 			}
 		}
@@ -201,4 +190,59 @@ func refine(g *graph.Graph, p Partition) Partition {
 		}
 	}
 	return p
+}
+
+// A refiner is the state of refine's search. Its slices have an entry for each part.
+type refiner struct {
+	graph     *graph.Graph
+	tally     *graph.Tally
+	size      []float64 // in vertices
+	cut       []float64 // the weight of the pairs that leave the part
+	costs     []float64
+	squarings int     // p is 2 to this power
+	scale     float64 // of the conductances, which keeps their powers in range
+}
+
+// cost returns a part's term of the sum.
+func (r *refiner) cost(cut, weight float64) float64 {
+	power := cut / weight * r.scale
+	for range r.squarings {
+		power *= power
+	}
+	return power
+}
+
+func (r *refiner) updateCost(part int) { r.costs[part] = r.cost(r.cut[part], r.tally.Weights[part]) }
+
+// sweep gives each vertex one chance to move, to the part whose cost rises least.
+func (r *refiner) sweep() {
+	tally := r.tally
+	affinity := make([]float64, tally.Count)
+	for x, w := range r.graph.Weights() {
+		from := int(tally.Class[x])
+		if r.size[from] == 1 {
+			continue
+		}
+		tally.Affinity(x, affinity)
+		withOthers := w - tally.Self[x]
+		cutWithout := r.cut[from] - withOthers + 2*affinity[from]
+		best := from
+		leastRise := r.costs[from]*(1-slack) - r.cost(cutWithout, tally.Weights[from]-w) // what leaving saves
+		for to, weight := range tally.Weights {
+			rise := r.cost(r.cut[to]+withOthers-2*affinity[to], weight+w) - r.costs[to]
+			if rise < leastRise && to != from {
+				best, leastRise = to, rise
+			}
+		}
+		if best == from {
+			continue
+		}
+		r.cut[from] = cutWithout
+		r.cut[best] = r.cut[best] + withOthers - 2*affinity[best]
+		r.size[from]--
+		r.size[best]++
+		tally.Move(x, best)
+		r.updateCost(from)
+		r.updateCost(best)
+	}
 }

@@ -42,7 +42,7 @@ func enumerateRho(conductance []float64, n int) []float64 {
 }
 
 func TestRhoLiesInItsBracket(t *testing.T) {
-	brackets, optimal, raised := 0, 0, 0
+	var brackets, optimal, raised int
 	for seed := range 90 {
 		rng, n := rand.New(rand.NewPCG(uint64(seed), 8)), 4+seed%7
 		s := randomSpecimen(rng, seed%kinds, n)
@@ -60,8 +60,10 @@ func TestRhoLiesInItsBracket(t *testing.T) {
 			if slices.Contains(sets, 0) {
 				t.Fatalf("seed %d: one of %d parts is empty", seed, parts)
 			}
-			wantAscending(t, fmt.Sprintf("seed %d: the bracket and ρ_%d", seed, parts), span.Conductance(parts), rho[parts], partition.Worst())
-			if brackets++; partition.Worst() < rho[parts]+1e-9 {
+			what := fmt.Sprintf("seed %d: the bracket and ρ_%d", seed, parts)
+			wantAscending(t, what, span.Conductance(parts), rho[parts], partition.Worst())
+			brackets++
+			if partition.Worst() < rho[parts]+1e-9 {
 				optimal++
 			}
 			if span.Conductance(parts) > span.Eigenvalue(parts)/2 {

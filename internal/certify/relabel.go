@@ -7,8 +7,9 @@ import (
 
 // sweeps returns how many passes a local search may make over a graph.
 func sweeps(g *graph.Graph) int {
-	const most, least, work = 40, 3, 60_000_000
-	return max(least, min(most, work/g.Entries()))
+	const least, most = 3, 40
+	const affordableEntries = 60_000_000 // to read in all passes
+	return max(least, min(most, affordableEntries/g.Entries()))
 }
 
 // Relabel looks for a labelling z near y that leaks less, and returns the best with its
@@ -16,7 +17,8 @@ func sweeps(g *graph.Graph) int {
 // they differ. Every z gives a true bound, so the search needs no proof of its own.
 func (s *Span) Relabel(y graph.Labels, task Task) (z graph.Labels, bound float64) {
 	_, floor := s.bestBound(task, len(task.Variances))
-	bound, tally := s.Bound(task), s.Graph.NewTally(y)
+	bound = s.Bound(task)
+	tally := s.Graph.NewTally(y)
 	if tally == nil || bound == 0 || s.Gap <= clearance {
 		return y, bound
 	}
@@ -27,14 +29,14 @@ func (s *Span) Relabel(y graph.Labels, task Task) (z graph.Labels, bound float64
 		if !descend(s.Graph, tally, y, factor*2/(s.Gap-floor), floor) {
 			continue
 		}
-		candidate := s.Bound(Measure(s.Graph, tally))
 		changed := 0.0
 		for x, class := range tally.Class {
 			if class != y.Class[x] {
 				changed += s.Graph.Weights()[x]
 			}
 		}
-		if candidate += ranks.Total(s.Graph.World(), changed); candidate < bound {
+		candidate := s.Bound(Measure(s.Graph, tally)) + ranks.Total(s.Graph.World(), changed)
+		if candidate < bound {
 			z, bound = tally.Clone(), candidate
 		}
 	}

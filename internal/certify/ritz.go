@@ -24,15 +24,17 @@ func FitRitzMap(features, partners dense.Matrix, weights []float64, floor float6
 	const null = 1e-8
 	k := features.Cols
 	r := RitzMap{Values: make([]float64, k), Mean: make([]float32, k), Mixing: dense.New(k, k)}
-	energy := 0.0
-	for j, mean := range parallel.Sum(features.Rows, rowChunk, k, func(lo, hi int, sums []float64) {
+	means := parallel.Sum(features.Rows, rowChunk, k, func(lo, hi int, sums []float64) {
 		for i := lo; i < hi; i++ {
 			for j, value := range features.Row(i) {
 				sums[j] += weights[i] * float64(value)
 			}
 		}
-	}) {
-		r.Mean[j], energy = float32(mean), energy+mean*mean
+	})
+	energy := 0.0
+	for j, mean := range means {
+		r.Mean[j] = float32(mean)
+		energy += mean * mean
 	}
 	own, theirs := r.centered(features, weights), r.centered(partners, weights)
 	variances, whitening := dense.SymmetricEigen(dense.SymmetricGram(own, own))
@@ -43,11 +45,14 @@ func FitRitzMap(features, partners dense.Matrix, weights []float64, floor float6
 		}
 		rank++
 	}
-	if r.Values[0] = 1; rank == 0 {
+	r.Values[0] = 1
+	if rank == 0 {
 		return r
 	}
 	whitening = whitening.ColRange(0, rank)
-	values, rotation := dense.SymmetricEigen(dense.SymmetricGram(whitening, dense.Product(dense.SymmetricGram(own, theirs), whitening)))
+	acrossPairs := dense.SymmetricGram(own, theirs)
+	agreement := dense.SymmetricGram(whitening, dense.Product(acrossPairs, whitening))
+	values, rotation := dense.SymmetricEigen(agreement)
 	mixing := dense.Product(whitening, rotation)
 	for j, value := range values[:min(rank, k-1)] {
 		r.Values[j+1] = max(0, min(value, 1))
@@ -58,6 +63,7 @@ func FitRitzMap(features, partners dense.Matrix, weights []float64, floor float6
 	return r
 }
 
+// centered returns the features less their mean, each row times the root of its weight.
 func (r RitzMap) centered(features dense.Matrix, weights []float64) dense.Matrix64 {
 	centered := dense.New64(features.Rows, features.Cols)
 	for i, weight := range weights {

@@ -14,7 +14,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
-// rowChunk is one task's share of a pass over the basis.
+// rowChunk is the number of rows in one task of a pass over the basis.
 const rowChunk = 512
 
 // Spectrum is what a bound needs to know of the Laplacian L = I − Ā and an orthonormal
@@ -66,7 +66,7 @@ func NewSpan(g *graph.Graph, vectors dense.Matrix) *Span {
 	return s
 }
 
-// gram is dense.SymmetricGram for rows that ranks may share.
+// gram is dense.SymmetricGram for rows that may be divided among ranks.
 func gram(w *ranks.World, a, b dense.Matrix64) dense.Matrix64 {
 	product := dense.SymmetricGram(a, b)
 	ranks.Sum(w, product.Data)

@@ -26,15 +26,19 @@ func Witnesses(basis dense.Matrix64, labels graph.Labels, ks []int) []Witness {
 		kernel.AddScaled(byClass.Row(int(class)), basis.At(x, 0), basis.Row(x))
 	}
 	ranks.Sum(labels.World, byClass.Data)
-	coefficients, witnesses := byClass.Transposed(), make([]Witness, len(ks))
+	coefficients := byClass.Transposed()
+	witnesses := make([]Witness, len(ks))
 	for i := range witnesses {
 		witnesses[i].Predictions = make([]int32, basis.Rows)
 	}
 	const block = 64
 	errors := parallel.Sum(basis.Rows, rowChunk, len(ks), func(first, end int, wrong []float64) {
-		scores, part, leverage := dense.New64(block, labels.Count), dense.New64(block, labels.Count), make([]float64, block)
+		scores := dense.New64(block, labels.Count)
+		part := dense.New64(block, labels.Count) // what the columns from one k to the next add
+		leverage := make([]float64, block)
 		for lo := first; lo < end; lo += block {
-			rows, from := basis.RowRange(lo, min(end, lo+block)), 0
+			rows := basis.RowRange(lo, min(end, lo+block))
+			from := 0
 			clear(scores.Data)
 			clear(leverage)
 			for i, k := range ks {
@@ -43,7 +47,9 @@ func Witnesses(basis dense.Matrix64, labels graph.Labels, ks []int) []Witness {
 				kernel.AddScaled(scores.Data, 1, part.Data)
 				for r := range rows.Rows {
 					leverage[r] += kernel.Dot(added.Row(r), added.Row(r))
-					row, own, root := scores.Row(r), labels.Class[lo+r], rows.At(r, 0)
+					row := scores.Row(r)
+					own := labels.Class[lo+r]
+					root := rows.At(r, 0) // √w
 					best, rival := argmaxBeside(row, own)
 					witnesses[i].Predictions[lo+r] = best
 					if row[own]-leverage[r]*root <= rival+slack*root {
