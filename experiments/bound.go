@@ -16,35 +16,50 @@ const plantedClasses = 4
 // bound checks Theorem 3.8, whose rate α/ρ² has no constant, and the bounds that have one.
 func bound(l *lab) {
 	n := size(l, 8000, 600)
-	l.Setup = fmt.Sprintf("%d data in %d classes, k = 10. A datum shows its own view, or with probability q that of one of 8 others. "+
-		"Those are of its class, but for a few strays, whose number sets α.", n, plantedClasses)
-	l.Columns = []string{"q", "alpha", "beta", "gap", "rho from", "rho to", "error", "our bound", "textbook bound", "squared error of data", "of views"}
+	l.Setup = fmt.Sprintf("%d data in %d classes, k = 10. A datum shows its own view, or with probability q that of "+
+		"one of 8 others. Those are of its class, but for a few strays, whose number sets α.", n, plantedClasses)
+	l.Columns = []string{
+		"q", "alpha", "beta", "gap", "rho from", "rho to",
+		"error", "our bound", "textbook bound", "squared error of data", "of views",
+	}
 	var slack, textbookSlack, leakage, cheeger, dataSlack, viewSlack []float64
-	series := func(axis string, alphas, shares []float64, x func(*eigenpair.Certificate) float64) *curve {
-		wrong, ours, textbook := &curve{name: "Error"}, &curve{name: "Our bound"}, &curve{name: "Textbook bound"}
+	measure := func(alpha, q float64) *eigenpair.Certificate {
+		data := planted(n, alpha, q)
+		model := l.embed(data, eigenpair.EmbedOptions{K: 2*plantedClasses + 2})
+		c := l.certify(model, labelled(n, func(i int) int { return i % plantedClasses }))
+		ofData := squaredError(model, data, eigenpair.SideGroups)
+		ofViews := squaredError(model, data, eigenpair.SideItems)
+		l.row(q, c.Alpha, c.Leakage, c.Gap, c.Rho.Lower, c.Rho.Upper,
+			c.PlainError, c.PlainBound, c.TextbookBound, ofData, ofViews)
+		slack = append(slack, float64(c.PlainBound/c.PlainError))
+		textbookSlack = append(textbookSlack, float64(c.TextbookBound/c.PlainBound))
+		leakage = append(leakage, float64(c.Leakage/c.Alpha))
+		cheeger = append(cheeger, float64(c.Gap)*math.Log(float64(c.K))/(c.Rho.Upper*c.Rho.Upper))
+		dataSlack = append(dataSlack, float64(c.Leakage/c.Gap)/ofData)
+		viewSlack = append(viewSlack, float64(c.TextbookBound)/4/ofViews) // that bound is 8·(φ/gap + 2α)
+		return c
+	}
+	series := func(axis string, alphas, qs []float64, x func(*eigenpair.Certificate) float64) *curve {
+		wrong := &curve{name: "Error"}
+		ours := &curve{name: "Our bound"}
+		textbook := &curve{name: "Textbook bound"}
 		for _, alpha := range alphas {
-			for _, q := range shares {
-				data := planted(n, alpha, q)
-				model := l.embed(data, eigenpair.EmbedOptions{K: 2*plantedClasses + 2})
-				c := l.certify(model, labelled(n, func(i int) int { return i % plantedClasses }))
-				ofData, ofViews := squaredError(model, data, eigenpair.SideGroups), squaredError(model, data, eigenpair.SideItems)
-				l.row(q, c.Alpha, c.Leakage, c.Gap, c.Rho.Lower, c.Rho.Upper, c.PlainError, c.PlainBound, c.TextbookBound, ofData, ofViews)
-				// The textbook bound is 8·(φ/gap + 2α).
-				dataSlack, viewSlack = append(dataSlack, float64(c.Leakage/c.Gap)/ofData), append(viewSlack, float64(c.TextbookBound)/4/ofViews)
+			for _, q := range qs {
+				c := measure(alpha, q)
 				wrong.add(x(c), float64(c.PlainError))
 				ours.add(x(c), float64(c.PlainBound))
 				textbook.add(x(c), float64(c.TextbookBound))
-				slack, textbookSlack = append(slack, float64(c.PlainBound/c.PlainError)), append(textbookSlack, float64(c.TextbookBound/c.PlainBound))
-				leakage, cheeger = append(leakage, float64(c.Leakage/c.Alpha)), append(cheeger, float64(c.Gap)*math.Log(float64(c.K))/(c.Rho.Upper*c.Rho.Upper))
 			}
 		}
 		l.plot(axis, "Error", logarithmic, wrong, ours, textbook)
 		return wrong
 	}
-	byAlpha := series("α, at q = 0.4", size(l, []float64{0.001, 0.002, 0.004, 0.008, 0.016, 0.032}, []float64{0.016, 0.032, 0.064}), []float64{0.4},
+	alphas := size(l, []float64{0.001, 0.002, 0.004, 0.008, 0.016, 0.032}, []float64{0.016, 0.032, 0.064})
+	byAlpha := series("α, at q = 0.4", alphas, []float64{0.4},
 		func(c *eigenpair.Certificate) float64 { return float64(c.Alpha) })
 	alpha := size(l, 0.002, 0.016)
-	byRho := series("ρ₅ (upper end), at α = "+digits(alpha), []float64{alpha}, size(l, []float64{0.025, 0.05, 0.1, 0.2, 0.4}, []float64{0.1, 0.2, 0.4}),
+	qs := size(l, []float64{0.025, 0.05, 0.1, 0.2, 0.4}, []float64{0.1, 0.2, 0.4})
+	byRho := series("ρ₅ (upper end), at α = "+digits(alpha), []float64{alpha}, qs,
 		func(c *eigenpair.Certificate) float64 { return c.Rho.Upper })
 
 	l.claim("our bound over the error", atLeast(1), slack...)
@@ -80,7 +95,9 @@ func squaredError(model *eigenpair.Model, data *eigenpair.Groups, side eigenpair
 // all of it falls on the first data, which stray to the next class.
 func planted(n int, alpha, q float64) *eigenpair.Groups {
 	const others = 8
-	strays, rng, views := int(math.Round(alpha/q*float64(n))), stream("planted"), &entries{}
+	strays := int(math.Round(alpha / q * float64(n)))
+	rng := stream("planted")
+	views := &entries{}
 	for datum := range n {
 		class := datum % plantedClasses
 		if datum < strays {

@@ -29,7 +29,8 @@ var triangle = component{func(u float64) float64 {
 func cheeger(l *lab) {
 	each, views := size(l, 200, 40), size(l, 64, 24)
 	sigmas := size(l, []float64{0.08, 0.04, 0.02, 0.01}, []float64{0.08, 0.056, 0.04})
-	l.Setup = fmt.Sprintf("m components far apart on a line, each of %d quantiles with %d views. h is their least Cheeger constant.", each, views)
+	l.Setup = fmt.Sprintf("m components far apart on a line, each of %d quantiles with %d views. "+
+		"h is their least Cheeger constant.", each, views)
 	l.Columns = []string{"components", "h", "sigma", "rho/sigma from", "rho/sigma to", "h/sqrt(pi)"}
 	mixtures := []struct {
 		name       string
@@ -50,15 +51,20 @@ func cheeger(l *lab) {
 				points.Set(c*each+i, 0, float32(4*float64(c)+component.quantile((float64(i)+0.5)/float64(each))))
 			}
 		}
-		upper, lower, limit := &curve{name: fmt.Sprintf("%s: h/√π = %.2f", mixture.name, h/math.SqrtPi)}, &curve{name: mixture.name}, h/math.SqrtPi
+		limit := h / math.SqrtPi
+		upper := &curve{name: fmt.Sprintf("%s: h/√π = %.2f", mixture.name, limit)}
+		lower := &curve{name: mixture.name}
 		for _, sigma := range sigmas {
-			rho := l.certify(l.embed(tableOf(points), eigenpair.EmbedOptions{K: 2*m + 2, Noise: sigma, Views: views, Tolerance: 1e-5}), nil).Rho
+			options := eigenpair.EmbedOptions{K: 2*m + 2, Noise: sigma, Views: views, Tolerance: 1e-5}
+			rho := l.certify(l.embed(tableOf(points), options), nil).Rho
 			l.row(mixture.name, h, sigma, rho.Lower/sigma, rho.Upper/sigma, limit)
 			upper.add(sigma, rho.Upper/sigma)
 			lower.add(sigma, rho.Lower)
 			always = append(always, rho.Upper/sigma/limit)
 		}
-		uppers, lowers, finally = append(uppers, upper), append(lowers, lower), append(finally, always[len(always)-1])
+		uppers = append(uppers, upper)
+		lowers = append(lowers, lower)
+		finally = append(finally, always[len(always)-1])
 	}
 	l.plot("σ", "ρ/σ, upper end", linear, uppers...)
 	l.plot("σ", "ρ, lower end", logarithmic, lowers...)

@@ -69,9 +69,15 @@ func (l *lab) plot(xTitle, yTitle string, vertical scale, curves ...*curve) {
 	for i, c := range curves {
 		series[i] = chart.Series{Name: c.name, Pen: chart.NthPen(i)}
 		for j, x := range c.xs {
-			series[i].Points = append(series[i].Points, chart.Point{X: x, Y: c.ys[j], Title: digits(x) + ": " + digits(c.ys[j])})
+			title := digits(x) + ": " + digits(c.ys[j])
+			series[i].Points = append(series[i].Points, chart.Point{X: x, Y: c.ys[j], Title: title})
 		}
 	}
 	xs, ys := chart.Coordinates(series...)
-	l.Plots = append(l.Plots, chart.Plot{Description: yTitle + " against " + xTitle, X: chart.Log(xTitle, digits, xs...), Y: vertical(yTitle, ys), Series: series})
+	l.Plots = append(l.Plots, chart.Plot{
+		Description: yTitle + " against " + xTitle,
+		X:           chart.Log(xTitle, digits, xs...),
+		Y:           vertical(yTitle, ys),
+		Series:      series,
+	})
 }

@@ -16,9 +16,12 @@ import (
 func gaussian(l *lab) {
 	const k = 5
 	draws := size(l, 6, 4)
-	l.Setup = fmt.Sprintf("n quantiles of N(0, 1), each with m views under noise N(0, 1). The eigenvalues are those of the first of %d draws, "+
-		"and an error is a root mean square over λ₂ to λ₅ and all draws: from the closed form 2⁻ʲ, and from the limit of these n rows, by quadrature.", draws)
-	l.Columns = []string{"n", "m", "lambda 2", "lambda 3", "lambda 4", "lambda 5", "error", "error from the limit", "density ratio"}
+	l.Setup = fmt.Sprintf("n quantiles of N(0, 1), each with m views under noise N(0, 1). The eigenvalues are those "+
+		"of the first of %d draws, and an error is a root mean square over λ₂ to λ₅ and all draws: "+
+		"from the closed form 2⁻ʲ, and from the limit of these n rows, by quadrature.", draws)
+	l.Columns = []string{
+		"n", "m", "lambda 2", "lambda 3", "lambda 4", "lambda 5", "error", "error from the limit", "density ratio",
+	}
 	var model *eigenpair.Model
 	var misses []float64
 	measure := func(n, m int) (fromClosedForm, fromLimit float64) {
@@ -29,16 +32,21 @@ func gaussian(l *lab) {
 		for draw := draws - 1; draw >= 0; draw-- {
 			model = l.embed(table, eigenpair.EmbedOptions{K: k, Noise: 1, Views: m, Seed: uint64(draw)})
 			for j, value := range model.Info().Eigenvalues {
-				misses, sampling = append(misses, math.Abs(value-math.Pow(0.5, float64(j)))), append(sampling, value-limit[j])
+				misses = append(misses, math.Abs(value-math.Pow(0.5, float64(j))))
+				sampling = append(sampling, value-limit[j])
 			}
 		}
-		info, root := model.Info(), math.Sqrt(float64(draws*(k-1)))
-		fromClosedForm, fromLimit = floats.Norm(misses, 2)/root, floats.Norm(sampling, 2)/root
-		l.row(n, m, info.Eigenvalues[1], info.Eigenvalues[2], info.Eigenvalues[3], info.Eigenvalues[4], fromClosedForm, fromLimit, info.Noise.DensityRatio)
+		root := math.Sqrt(float64(draws * (k - 1)))
+		fromClosedForm = floats.Norm(misses, 2) / root
+		fromLimit = floats.Norm(sampling, 2) / root
+		info := model.Info()
+		lambda := info.Eigenvalues
+		l.row(n, m, lambda[1], lambda[2], lambda[3], lambda[4], fromClosedForm, fromLimit, info.Noise.DensityRatio)
 		return fromClosedForm, fromLimit
 	}
 	fixedN, fixedM := size(l, 500, 16), 8
-	byM, byN := &curve{name: fmt.Sprintf("m grows at n = %d, from their limit", fixedN)}, &curve{name: fmt.Sprintf("n grows at m = %d, from the closed form", fixedM)}
+	byM := &curve{name: fmt.Sprintf("m grows at n = %d, from their limit", fixedN)}
+	byN := &curve{name: fmt.Sprintf("n grows at m = %d, from the closed form", fixedM)}
 	for _, m := range size(l, []int{1, 2, 4, 8, 16, 32}, []int{1, 4, 16, 64}) {
 		_, fromLimit := measure(fixedN, m)
 		byM.add(float64(fixedN*m), fromLimit)
@@ -54,7 +62,8 @@ func gaussian(l *lab) {
 	}
 	l.claimSlope("slope of the error in n", atMost(-0.3), byN)
 	l.claimSlope("slope of the error from the limit, in m", atMost(-0.3), byM)
-	l.claim("correlation of f₂ and f₃ with Hermite polynomials, on new views", atLeast(0.98), l.likenessToHermite(model)...)
+	l.claim("correlation of f₂ and f₃ with Hermite polynomials, on new views",
+		atLeast(0.98), l.likenessToHermite(model)...)
 }
 
 // limitOfViews returns the eigenvalues for these rows with infinitely many views, which no

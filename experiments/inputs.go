@@ -37,7 +37,9 @@ func labelled(n int, class func(i int) int) []eigenpair.Label {
 type entries struct{ graph.Entries }
 
 func (e *entries) add(a, b int, weight float64) {
-	e.Row, e.Col, e.Weights = append(e.Row, int32(a)), append(e.Col, int32(b)), append(e.Weights, float32(weight))
+	e.Row = append(e.Row, int32(a))
+	e.Col = append(e.Col, int32(b))
+	e.Weights = append(e.Weights, float32(weight))
 }
 
 func (e *entries) pairs(n int) *eigenpair.Pairs {

@@ -34,14 +34,11 @@ type lab struct {
 	Claims             []claim
 }
 
-// A claim says that a measured value lies between two limits. NaN does not.
+// A claim says that a measured value lies between two limits. NaN does not. Without Wanted it is a mere finding.
 type claim struct {
 	Text, Found, Wanted string
 	Holds               bool
-	known               bool // to fail
 }
-
-const knownFailure = "This is the one known failure. The claim is our own guess, not the theory's; docs/theory.md reports it."
 
 // size chooses between an experiment's two sizes.
 func size[T any](l *lab, full, quick T) T {
@@ -116,7 +113,13 @@ func (l *lab) claim(text string, wanted limits, values ...float64) {
 		low, high = slices.Min(values), slices.Max(values)
 	}
 	found := strings.Join(slices.Compact([]string{fmt.Sprintf("%.4g", low), fmt.Sprintf("%.4g", high)}), " to ")
-	l.Claims = append(l.Claims, claim{Text: text, Found: found, Wanted: wanted.String(), Holds: low >= wanted.low && high <= wanted.high})
+	holds := low >= wanted.low && high <= wanted.high
+	l.Claims = append(l.Claims, claim{Text: text, Found: found, Wanted: wanted.String(), Holds: holds})
+}
+
+// find reports a value about which the theory makes no claim. It need only be a number.
+func (l *lab) find(text string, value float64) {
+	l.Claims = append(l.Claims, claim{Text: text, Found: fmt.Sprintf("%.4g", value), Holds: !math.IsNaN(value)})
 }
 
 // claimSlope states that a curve's slope on logarithmic axes is within the limits.
@@ -132,20 +135,23 @@ var page string
 // conduct runs an experiment and publishes what it found, whether or not the claims hold.
 func (l *lab) conduct(experiment func(*lab), folder string, stdout io.Writer) (err error) {
 	defer func() {
-		if fault := recover(); fault != nil {
-			f, expected := fault.(failure)
-			if err = f.error; !expected {
-				panic(fault)
-			}
+		switch value := recover().(type) {
+		case nil:
+		case failure:
+			err = value.error
+		default:
+			panic(value)
 		}
 	}()
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
 	experiment(l)
-	path, html := filepath.Join(folder, l.Name), must(must(template.New("page").Parse(page)).ParseFS(chart.Templates, "*"))
+	path := filepath.Join(folder, l.Name)
+	html := must(must(template.New("page").Parse(page)).ParseFS(chart.Templates, "*"))
+	table := append([][]string{l.Columns}, l.Rows...)
 	if err := cmp.Or(
-		atomicfile.Write(path+".csv", func(w io.Writer) error { return csv.NewWriter(w).WriteAll(append([][]string{l.Columns}, l.Rows...)) }),
+		atomicfile.Write(path+".csv", func(w io.Writer) error { return csv.NewWriter(w).WriteAll(table) }),
 		atomicfile.Write(path+".html", func(w io.Writer) error { return html.Execute(w, l) }),
 		l.print(stdout, path),
 	); err != nil {
@@ -153,7 +159,7 @@ func (l *lab) conduct(experiment func(*lab), folder string, stdout io.Writer) (e
 	}
 	for _, c := range l.Claims {
 		if !c.Holds {
-			err = errors.Join(err, errors.New(strings.TrimSpace("a claim fails: "+c.Text+". "+c.Remark())))
+			err = errors.Join(err, fmt.Errorf("a claim fails: %s", c.Text))
 		}
 	}
 	return err
@@ -167,24 +173,23 @@ func (l *lab) print(stdout io.Writer, path string) error {
 	}
 	fmt.Fprintln(w)
 	for _, c := range l.Claims {
-		fmt.Fprintf(w, "  %s\t%s\t%s\twanted %s\n", c.Verdict(), c.Text, c.Found, strings.TrimSpace(c.Wanted+"  "+c.Remark()))
+		wanted := ""
+		if c.Wanted != "" {
+			wanted = "wanted " + c.Wanted
+		}
+		fmt.Fprintf(w, "  %s\t%s\t%s\t%s\n", c.Verdict(), c.Text, c.Found, wanted)
 	}
 	fmt.Fprintf(w, "Wrote %s.csv and %[1]s.html.\n\n", path)
 	return w.Flush()
 }
 
-// Remark tells the known failure from a new one.
-func (c claim) Remark() string {
-	if c.known && !c.Holds {
-		return knownFailure
-	}
-	return ""
-}
-
 // Verdict is the claim's outcome in a word.
 func (c claim) Verdict() string {
-	if c.Holds {
-		return "holds"
+	switch {
+	case !c.Holds:
+		return "FAILS"
+	case c.Wanted == "":
+		return "found"
 	}
-	return "FAILS"
+	return "holds"
 }

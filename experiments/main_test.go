@@ -17,11 +17,13 @@ func TestQuickSizes(t *testing.T) {
 			t.Parallel()
 			var output bytes.Buffer
 			folder := t.TempDir()
-			if code := run([]string{"-quick", e.name, "-o", folder}, &output, &output); code != 0 || strings.Count(output.String(), "holds") < 3 {
+			code := run([]string{"-quick", e.name, "-o", folder}, &output, &output)
+			if code != 0 || strings.Count(output.String(), "holds") < 3 {
 				t.Fatalf("exit code %d:\n%s", code, &output)
 			}
 			for extension, want := range map[string]string{".html": "<polyline", ".csv": ","} {
-				if file, err := os.ReadFile(filepath.Join(folder, e.name+extension)); err != nil || !bytes.Contains(file, []byte(want)) {
+				file, err := os.ReadFile(filepath.Join(folder, e.name+extension))
+				if err != nil || !bytes.Contains(file, []byte(want)) {
 					t.Errorf("the %s file lacks %q (%v)", extension, want, err)
 				}
 			}
@@ -43,16 +45,21 @@ func TestFailuresAreReported(t *testing.T) {
 			t.Errorf("%s: exit code %d, want %d", name, code, want)
 		}
 	}
-	if page, err := os.ReadFile(filepath.Join(folder, "false.html")); err != nil || !bytes.Contains(page, []byte(">FAILS<")) {
+	page, err := os.ReadFile(filepath.Join(folder, "false.html"))
+	if err != nil || !bytes.Contains(page, []byte(">FAILS<")) {
 		t.Errorf("a failed claim is not published (%v)", err)
 	}
 }
 
-func TestTheKnownFailureIsNamedAndHidesNoOther(t *testing.T) {
-	l, output := &lab{Name: "known", Claims: []claim{{Text: "old", known: true}, {Text: "new"}}}, &strings.Builder{}
-	err := l.conduct(func(*lab) {}, t.TempDir(), output)
-	if err == nil || !strings.Contains(err.Error(), "old. "+knownFailure) || !strings.HasSuffix(err.Error(), "new.") || strings.Count(output.String(), knownFailure) != 1 {
-		t.Errorf("got %v after\n%s", err, output)
+func TestAFindingIsPrintedAndFailsOnlyIfItIsNoNumber(t *testing.T) {
+	var output strings.Builder
+	err := (&lab{Name: "finding"}).conduct(func(l *lab) { l.find("the excess", 0.18) }, t.TempDir(), &output)
+	if err != nil || !strings.Contains(output.String(), "found  the excess  0.18") {
+		t.Errorf("got %v after\n%s", err, &output)
+	}
+	err = (&lab{Name: "nan"}).conduct(func(l *lab) { l.find("the excess", math.NaN()) }, t.TempDir(), io.Discard)
+	if err == nil {
+		t.Error("NaN passed as a finding")
 	}
 }
 

@@ -15,10 +15,14 @@ import (
 // error is 0 while the classes are well separated, so its rate is not tested.
 func manifolds(l *lab) {
 	each, views := size(l, 500, 40), size(l, 16, 8)
-	l.Setup = fmt.Sprintf("Two helices in d dimensions, each the image of %d quantiles of N(0, 1) under a map that stretches by κ within one deviation, and by 1/κ beyond. "+
-		"%d views with noise N(0, σ²I/d), k = 6. One setting at a time moves from d = 16, κ = 2, σ = 1.6 and 3 apart. "+
-		"Here d only rescales σ, so their two slopes test one exponent. Nothing is claimed of the error, or of nearer helices.", each, views)
-	l.Columns = []string{"d", "kappa", "sigma", "apart", "alpha", "gap", "rho from", "rho to", "rho*kappa*sqrt(d)/sigma", "error", "bound"}
+	l.Setup = fmt.Sprintf("Two helices in d dimensions, each the image of %d quantiles of N(0, 1) under a map that "+
+		"stretches by κ within one deviation, and by 1/κ beyond. %d views with noise N(0, σ²I/d), k = 6. "+
+		"One setting at a time moves from d = 16, κ = 2, σ = 1.6 and 3 apart. Here d only rescales σ, so their "+
+		"two slopes test one exponent. Nothing is claimed of the error, or of nearer helices.", each, views)
+	l.Columns = []string{
+		"d", "kappa", "sigma", "apart", "alpha", "gap", "rho from", "rho to",
+		"rho*kappa*sqrt(d)/sigma", "error", "bound",
+	}
 	var constants []float64
 	vary := func(name string, which int, values []float64) (rho, alpha *curve) {
 		rho, alpha = &curve{name: "ρ₃, upper end"}, &curve{name: "α"}
@@ -26,11 +30,15 @@ func manifolds(l *lab) {
 		for _, value := range values[:size(l, 4, 3)] {
 			setting := []float64{16, 2, 1.6, 3}
 			setting[which] = value
-			d, kappa, sigma, apart := setting[0], setting[1], setting[2], setting[3]
-			model := l.embed(tableOf(helices(each, int(d), kappa, apart)), eigenpair.EmbedOptions{K: 6, Noise: sigma / math.Sqrt(d), Views: views})
+			d, kappa := setting[0], setting[1]
+			sigma, apart := setting[2], setting[3]
+			options := eigenpair.EmbedOptions{K: 6, Noise: sigma / math.Sqrt(d), Views: views}
+			model := l.embed(tableOf(helices(each, int(d), kappa, apart)), options)
 			c := l.certify(model, labelled(2*each, func(i int) int { return i / each }))
-			constants = append(constants, c.Rho.Upper*kappa*math.Sqrt(d)/sigma)
-			l.row(d, kappa, sigma, apart, c.Alpha, c.Gap, c.Rho.Lower, c.Rho.Upper, constants[len(constants)-1], c.PlainError, c.PlainBound)
+			constant := c.Rho.Upper * kappa * math.Sqrt(d) / sigma
+			constants = append(constants, constant)
+			l.row(d, kappa, sigma, apart, c.Alpha, c.Gap, c.Rho.Lower, c.Rho.Upper,
+				constant, c.PlainError, c.PlainBound)
 			rho.add(value, c.Rho.Upper)
 			alpha.add(value, float64(c.Alpha))
 			gap.add(value, float64(c.Gap))
@@ -56,7 +64,9 @@ func manifolds(l *lab) {
 // helices returns the points of two classes, in a random subspace of 4 of the d dimensions.
 func helices(each, d int, kappa, apart float64) dense.Matrix {
 	const pitch, radius = 0.8, 0.6 // pitch² + radius² = 1, so s is the length along the helix
-	points, directions, rng := dense.New64(2*each, 4), dense.New(d, 3), stream("subspace")
+	points := dense.New64(2*each, 4)
+	directions := dense.New(d, 3)
+	rng := stream("subspace")
 	for i := range points.Rows {
 		z := normalQuantile(i%each, each)
 		inner := max(-1, min(z, 1))

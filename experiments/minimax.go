@@ -17,8 +17,9 @@ import (
 // k features have less.
 func minimax(l *lab) {
 	n := size(l, 600, 100)
-	l.Setup = fmt.Sprintf("%d random points of a rectangle, paired when near. Each figure is the largest squared error of a least-squares fit, "+
-		"over all targets with E[(g(x) − g(x⁺))²] ≤ 1, by a dense solver. The target column is for eigenvector k + 1 alone, from the pairs.", n)
+	l.Setup = fmt.Sprintf("%d random points of a rectangle, paired when near. Each figure is the largest squared "+
+		"error of a least-squares fit, over all targets with E[(g(x) − g(x⁺))²] ≤ 1, by a dense solver. "+
+		"The target column is for eigenvector k + 1 alone, from the pairs.", n)
 	points, near := nearPoints(n)
 	g := graph.Pairs(n, near.Entries, 0)
 	targets, theory := invariantTargets(g), &curve{name: "1/(2μ)"}
@@ -37,7 +38,8 @@ func minimax(l *lab) {
 			rest := outside(certify.Orthonormalize(nil, r.features, g.Roots()), targets)
 			worst := dense.SymmetricValues(dense.SymmetricGram(rest, rest))[0]
 			curves[i].add(float64(k), worst)
-			if row = append(row, worst); i == 0 {
+			row = append(row, worst)
+			if i == 0 {
 				exact = append(exact, worst/predicted)
 			} else {
 				rivals = append(rivals, worst/predicted)
@@ -85,7 +87,8 @@ func (l *lab) representations(g *graph.Graph, model *eigenpair.Model, points den
 			for ; power > degree; degree++ {
 				power -= degree + 1
 			}
-			return math.Pow(float64(points.At(x, 0)), float64(degree-power)) * math.Pow(float64(points.At(x, 1)), float64(power))
+			across, up := float64(points.At(x, 0)), float64(points.At(x, 1))
+			return math.Pow(across, float64(degree-power)) * math.Pow(up, float64(power))
 		})},
 	}
 }

@@ -18,7 +18,7 @@ import (
 const mixedClasses, mixedK = 4, 6
 
 // A population is a graph that is known exactly. Its data are of 4 kinds. A view belongs to
-// its class's kind by a share from ½ to 1 and to a rival by the rest, so that some views are
+// its class's kind by a fraction from ½ to 1 and to a rival by the rest, so that some views are
 // hard at any size of sample. All views weigh the same.
 type population struct {
 	graph   *graph.Graph
@@ -30,27 +30,34 @@ func (l *lab) population(views int) population {
 	members, labels := &entries{}, graph.Labels{Count: mixedClasses}
 	for x := range views {
 		class, rank := x%mixedClasses, x/mixedClasses
-		share := 0.5 + 0.5*(float64(rank)+0.5)/float64(views/mixedClasses)
-		members.add(class, x, share)
-		members.add((class+1+rank%(mixedClasses-1))%mixedClasses, x, 1-share)
+		fraction := 0.5 + 0.5*(float64(rank)+0.5)/float64(views/mixedClasses)
+		members.add(class, x, fraction)
+		members.add((class+1+rank%(mixedClasses-1))%mixedClasses, x, 1-fraction)
 		labels.Class = append(labels.Class, int32(class))
 	}
-	optimum := l.embed(members.groups(numbered("kind", mixedClasses), numbered("", views)), eigenpair.EmbedOptions{K: mixedK})
+	groups := members.groups(numbered("kind", mixedClasses), numbered("", views))
+	optimum := l.embed(groups, eigenpair.EmbedOptions{K: mixedK})
 	return population{graph.Groups(mixedClasses, views, members.Entries, 0), labels, optimum}
 }
 
 // samples checks that what finite data and finite labels cost falls like 1/√n or faster.
 func samples(l *lab) {
 	draws := size(l, 12, 3)
-	l.Setup = fmt.Sprintf("Views of 4 classes, each partly of a rival class, k = %d. The encoder is the minimiser of the loss on n drawn pairs, among all functions. "+
-		"The probe minimises the capped loss on n drawn labels. Each figure is a mean over %d or more draws, less that of the whole population. Slopes have 95%% intervals.", mixedK, draws)
+	l.Setup = fmt.Sprintf("Views of 4 classes, each partly of a rival class, k = %d. The encoder is the minimiser "+
+		"of the loss on n drawn pairs, among all functions. The probe minimises the capped loss on n drawn labels. "+
+		"Each figure is a mean over %d or more draws, less that of the whole population. "+
+		"Slopes have 95%% intervals.", mixedK, draws)
 	l.Columns = []string{"drawn", "n", "excess loss", "excess error", "excess error of eigenpair probe"}
-	l.fewPairs(l.population(size(l, 240, 48)), size(l, []int{2000, 4000, 8000, 16_000, 32_000, 64_000, 128_000, 256_000}, []int{400, 800, 1600, 3200, 6400}), draws)
-	l.fewLabels(l.population(size(l, 12_000, 1200)), size(l, []int{16, 32, 64, 128, 256, 512, 1024, 2048}, []int{16, 32, 64, 128, 256}), 4*draws)
+	pairs := size(l,
+		[]int{2000, 4000, 8000, 16_000, 32_000, 64_000, 128_000, 256_000}, []int{400, 800, 1600, 3200, 6400})
+	l.fewPairs(l.population(size(l, 240, 48)), pairs, draws)
+	labels := size(l, []int{16, 32, 64, 128, 256, 512, 1024, 2048}, []int{16, 32, 64, 128, 256})
+	l.fewLabels(l.population(size(l, 12_000, 1200)), labels, 4*draws)
 }
 
 func (l *lab) fewPairs(p population, counts []int, draws int) {
-	loss, wrong, rng := &curve{name: "Loss"}, &curve{name: "Error"}, stream("pairs")
+	loss, wrong := &curve{name: "Loss"}, &curve{name: "Error"}
+	rng := stream("pairs")
 	bestLoss, bestError := p.optimum.Info().Loss, p.witnessError(matrixOf(vectorsOf(p.optimum)))
 	for _, n := range counts {
 		var excessLoss, excessError float64
@@ -73,31 +80,36 @@ func (l *lab) fewPairs(p population, counts []int, draws int) {
 }
 
 // witnessError is that of the least-squares probe that knows every label.
-func (p population) witnessError(f dense.Matrix) (share float64) {
+func (p population) witnessError(f dense.Matrix) (fraction float64) {
 	basis := certify.Orthonormalize(nil, f, p.graph.Roots())
 	for x, class := range certify.Witnesses(basis, p.labels, []int{basis.Cols})[0].Predictions {
 		if class != p.labels.Class[x] {
-			share += p.graph.Weights()[x]
+			fraction += p.graph.Weights()[x]
 		}
 	}
-	return share
+	return fraction
 }
 
 func (l *lab) fewLabels(p population, counts []int, draws int) {
-	loss, wrong, ours := &curve{name: "Capped loss"}, &curve{name: "Error"}, &curve{name: "Error of eigenpair probe"}
-	f, rng := dense.Convert[float64](matrixOf(vectorsOf(p.optimum))), stream("labels")
-	radius, named := 1/p.optimum.Info().Eigenvalues[mixedClasses-1], labelled(f.Rows, func(x int) int { return x % mixedClasses })
+	loss, wrong := &curve{name: "Capped loss"}, &curve{name: "Error"}
+	ours := &curve{name: "Error of eigenpair probe"}
+	f := dense.Convert[float64](matrixOf(vectorsOf(p.optimum)))
+	rng := stream("labels")
+	radius := 1 / p.optimum.Info().Eigenvalues[mixedClasses-1]
+	named := labelled(f.Rows, func(x int) int { return x % mixedClasses })
 	bestLoss, bestError := judgeProbe(f, p.labels.Class, fitCapped(f, p.labels.Class, radius))
 	for _, n := range counts {
 		var excessLoss, excessError, ourError float64
 		for draw := range draws {
-			rows, classes, labels := dense.New64(n, f.Cols), make([]int32, n), make([]eigenpair.Label, n)
+			rows := dense.New64(n, f.Cols)
+			classes, labels := make([]int32, n), make([]eigenpair.Label, n)
 			for i, x := range rng.Perm(f.Rows)[:n] {
 				copy(rows.Row(i), f.Row(x))
 				classes[i], labels[i] = p.labels.Class[x], named[x]
 			}
-			risk, share := judgeProbe(f, p.labels.Class, fitCapped(rows, classes, radius))
-			excessLoss, excessError = excessLoss+(risk-bestLoss)/float64(draws), excessError+(share-bestError)/float64(draws)
+			risk, fraction := judgeProbe(f, p.labels.Class, fitCapped(rows, classes, radius))
+			excessLoss += (risk - bestLoss) / float64(draws)
+			excessError += (fraction - bestError) / float64(draws)
 			if probes := size(l, draws/4, 1); draw < probes {
 				ourError += (l.probeError(p, labels) - bestError) / float64(probes)
 			}
@@ -113,13 +125,13 @@ func (l *lab) fewLabels(p population, counts []int, draws int) {
 	l.claimSlope("4.3: the same for eigenpair probe", atMost(-0.4), ours)
 }
 
-func (l *lab) probeError(p population, labels []eigenpair.Label) (share float64) {
+func (l *lab) probeError(p population, labels []eigenpair.Label) (fraction float64) {
 	for x, prediction := range must(p.optimum.Probe(l.ctx, labels, eigenpair.ProbeOptions{})).Predictions {
 		if prediction.Label != strconv.Itoa(int(p.labels.Class[x])) {
-			share += p.graph.Weights()[x]
+			fraction += p.graph.Weights()[x]
 		}
 	}
-	return share
+	return fraction
 }
 
 // fitCapped minimises the mean of Σ_c min((score_c − onehot_c)², 1) over weights of at most
@@ -127,7 +139,8 @@ func (l *lab) probeError(p population, labels []eigenpair.Label) (share float64)
 // minimum is a local one. A step of ½ is safe, since E[ffᵀ] is near diag(λ).
 func fitCapped(f dense.Matrix64, classes []int32, radius float64) dense.Matrix64 {
 	const steps = 100
-	weights, residuals, gradient := dense.New64(f.Cols, mixedClasses), dense.New64(f.Rows, mixedClasses), dense.New64(f.Cols, mixedClasses)
+	weights, gradient := dense.New64(f.Cols, mixedClasses), dense.New64(f.Cols, mixedClasses)
+	residuals := dense.New64(f.Rows, mixedClasses)
 	for range steps {
 		dense.Mul(residuals, f, weights)
 		for i, class := range classes {
@@ -145,7 +158,7 @@ func fitCapped(f dense.Matrix64, classes []int32, radius float64) dense.Matrix64
 	return weights
 }
 
-// judgeProbe returns the mean capped loss, and the share of errors.
+// judgeProbe returns the mean capped loss, and the fraction of errors.
 func judgeProbe(f dense.Matrix64, classes []int32, weights dense.Matrix64) (loss, wrong float64) {
 	scores := dense.Product(f, weights)
 	for i, class := range classes {

@@ -16,7 +16,8 @@ const (
 // clusters, provided that each cluster is well connected.
 func subclusters(l *lab) {
 	n, k := cutClusters*size(l, 400, 50), size(l, 256, 24)
-	l.Setup = fmt.Sprintf("%d items in %d classes, and %g of the pairs cross classes. A class is one random graph, or %d with no pair between them, or %[4]d cycles.",
+	l.Setup = fmt.Sprintf("%d items in %d classes, and %g of the pairs cross classes. "+
+		"A class is one random graph, or %d with no pair between them, or %[4]d cycles.",
 		n, cutClasses, cutLeakage, cutClusters/cutClasses)
 	l.Columns = []string{"a class is", "k", "gap", "error", "bound"}
 	measure := func(name string, clusters, k int, cycles bool) *curve {
@@ -27,7 +28,9 @@ func subclusters(l *lab) {
 		}
 		return wrong
 	}
-	whole, cut, cycles := measure("one cluster", cutClasses, min(k, 32), false), measure("four clusters", cutClusters, min(k, 32), false), measure("four cycles", cutClusters, k, true)
+	whole := measure("one cluster", cutClasses, min(k, 32), false)
+	cut := measure("four clusters", cutClusters, min(k, 32), false)
+	cycles := measure("four cycles", cutClusters, k, true)
 	l.plot("k", "Error", linear, whole, cut, cycles)
 
 	l.claim("error with whole classes, from k = 3", atMost(0.01), whole.where(cutClasses, math.Inf(1))...)
