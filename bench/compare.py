@@ -6,6 +6,7 @@
 
 docs/performance.md gives the method.
 """
+
 import argparse
 import json
 import statistics
@@ -13,6 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,17 +24,41 @@ from sklearn.neighbors import NearestNeighbors
 
 import solvers
 
+Summary = dict[str, Any]  # what `embed --json` printed
+Peers = Mapping[str, Callable[[], Any]]  # the calls to time
+Comparison = tuple[dict[str, float], dict[str, str]]  # each entrant's seconds, and a remark on its answer
 
-def embed(options, path, kind):
+
+def embed(options: argparse.Namespace, path: str, kind: str) -> tuple[Summary, solvers.Tensors]:
     """Returns what `embed --json` printed, and the model's tensors."""
     with tempfile.NamedTemporaryFile() as model:
-        command = [options.binary, "embed", path, "--as", kind, "-k", str(options.k), "-o", model.name, "--json", "--quiet"]
+        command = [
+            options.binary,
+            "embed",
+            path,
+            "--as",
+            kind,
+            "-k",
+            str(options.k),
+            "-o",
+            model.name,
+            "--json",
+            "--quiet",
+        ]
         return json.loads(subprocess.check_output(command)), load_file(model.name)
 
 
-def take_turns(options, path, kind, stage, prepare_peers):
+def take_turns(
+    options: argparse.Namespace,
+    path: str,
+    kind: str,
+    stage: str,
+    prepare_peers: Callable[[Summary, solvers.Tensors], Peers],
+) -> tuple[dict[str, float], dict[str, Any], Summary, solvers.Tensors]:
     """Returns each entrant's median time, each peer's last answer, and our last summary and model."""
-    seconds, answers, peers = {"eigenpair": []}, {}, None
+    seconds: dict[str, list[float]] = {"eigenpair": []}
+    answers: dict[str, Any] = {}
+    peers: Peers = {}
     for _ in range(options.runs):
         summary, model = embed(options, path, kind)
         seconds["eigenpair"].append(summary["seconds"][stage])
@@ -43,15 +70,17 @@ def take_turns(options, path, kind, stage, prepare_peers):
     return {name: statistics.median(runs) for name, runs in seconds.items()}, answers, summary, model
 
 
-def compare_solvers(options, path):
-    available, operator = solvers.FOR_PAIRS if options.job == "pairs" else solvers.FOR_GROUPS, None
+def compare_solvers(options: argparse.Namespace, path: str) -> Comparison:
+    available = solvers.FOR_PAIRS if options.job == "pairs" else solvers.FOR_GROUPS
+    operator: solvers.Operator | None = None
 
-    def prepare(summary, model):
+    def prepare(summary: Summary, model: solvers.Tensors) -> Peers:
         nonlocal operator
         operator = solvers.Operator(model, summary["teleport"])
         return {name: available[name](operator, options.k) for name in options.peers or available}
 
     seconds, answers, _, model = take_turns(options, path, options.job, "solve", prepare)
+    assert operator is not None
     answers["eigenpair"] = model["vectors"] * operator.root[:, None]
     checks = {name: operator.ritz(vectors) for name, vectors in answers.items()}
     # Ritz values are at most the true ones, so values below another entrant's prove a miss.
@@ -63,28 +92,34 @@ def compare_solvers(options, path):
     return seconds, remarks
 
 
-def compare_tables(options, path):
+def compare_tables(options: argparse.Namespace, path: str) -> Comparison:
     rows = np.load(path)
     rows = rows.reshape(len(rows), -1).astype(np.float32)
     search = NearestNeighbors(n_neighbors=10, algorithm="brute", n_jobs=-1)
-    seconds, _, summary, _ = take_turns(options, path, "table", "solve", lambda *_: {"sklearn": lambda: search.fit(rows).kneighbors()})
+    peers = {"sklearn": lambda: search.fit(rows).kneighbors()}
+    seconds, _, summary, _ = take_turns(options, path, "table", "solve", lambda *_: peers)
     return seconds, {"eigenpair": f"recall {summary['recall']}" if summary["recall"] else "exact", "sklearn": "exact"}
 
 
-def compare_reading(options, path):
-    def read(engine):
+def compare_reading(options: argparse.Namespace, path: str) -> Comparison:
+    def read(engine: str) -> Any:
         table = pd.read_csv(path, sep="\t", header=None, engine=engine)
         return pd.factorize(pd.concat([table[0], table[1]], ignore_index=True))[1]
 
     engines = {"pandas": lambda: read("c"), "pyarrow": lambda: read("pyarrow")}
     seconds, answers, summary, _ = take_turns(options, path, "pairs", "read", lambda *_: engines)
-    return seconds, {"eigenpair": f"{summary['items']} ids"} | {name: f"{len(ids)} ids" for name, ids in answers.items()}
+    return seconds, {"eigenpair": f"{summary['items']} ids"} | {
+        name: f"{len(ids)} ids" for name, ids in answers.items()
+    }
 
 
-JOBS = dict.fromkeys(["pairs", "groups", "baskets"], compare_solvers) | {"table": compare_tables, "read": compare_reading}
+JOBS = dict.fromkeys(["pairs", "groups", "baskets"], compare_solvers) | {
+    "table": compare_tables,
+    "read": compare_reading,
+}
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("job", choices=JOBS)
     parser.add_argument("files", nargs="+")

@@ -3,23 +3,32 @@
 A solver takes an operator and k, does its set-up, and returns the call to be timed.
 That call returns eigenvectors as columns.
 """
+
 import ctypes
 import pathlib
 import subprocess
 import tempfile
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import linalg
 
 TOLERANCE = 1e-4
 
+Array = NDArray[Any]
+Tensors = dict[str, Array]  # of a model file
+Solve = Callable[[], Array]
+
 
 class Operator:
     """S + u·vᵀ, built from a model's stored input: Ā for pairs, and for groups the B of Ā = BᵀB."""
 
-    def __init__(self, model, teleport):
-        first, second, n = model["graph.first"], model["graph.second"], len(model["weights"])
+    def __init__(self, model: Tensors, teleport: float) -> None:
+        first, second = model["graph.first"], model["graph.second"]
+        n = len(model["weights"])
         weights = model.get("graph.weights", np.ones(len(first))).astype(float)
         self.symmetric = "groups.weights" not in model
         rows = n if self.symmetric else len(model["groups.weights"])
@@ -29,21 +38,26 @@ class Operator:
         self.root = np.sqrt((1 - teleport) * joint.sum(axis=0) + teleport / n)
         landing = np.full(n, 1 / n) if self.symmetric else joint.sum(axis=1)
         row_root = self.root if self.symmetric else np.sqrt(landing)
-        self.s = sparse.csr_array(sparse.diags_array((1 - teleport) / row_root) @ joint @ sparse.diags_array(1 / self.root))
+        self.s = sparse.csr_array(
+            sparse.diags_array((1 - teleport) / row_root) @ joint @ sparse.diags_array(1 / self.root)
+        )
         self.u, self.v = np.sqrt(teleport) * landing / row_root, np.sqrt(teleport) / n / self.root
 
-    def linear(self, dtype):
-        s, u, v = (part.astype(dtype) for part in (self.s, self.u, self.v))
+    def linear(self, dtype: Any) -> Any:
+        s = self.s.astype(dtype)
+        u, v = self.u.astype(dtype), self.v.astype(dtype)
         transposed = s if self.symmetric else sparse.csr_array(s.T)
 
-        def product(matrix, left, right):
+        def product(matrix: Any, left: Array, right: Array) -> Callable[[Array], Array]:
             # einsum, because waking BLAS threads for one dot product slows the solver down.
             return lambda x: matrix @ x + np.multiply.outer(left, np.einsum("i,i...", right, x))
 
         forward, backward = product(s, u, v), product(transposed, v, u)
-        return linalg.LinearOperator(s.shape, matvec=forward, rmatvec=backward, matmat=forward, rmatmat=backward, dtype=dtype)
+        return linalg.LinearOperator(
+            s.shape, matvec=forward, rmatvec=backward, matmat=forward, rmatmat=backward, dtype=dtype
+        )
 
-    def ritz(self, vectors):
+    def ritz(self, vectors: Array) -> tuple[Array, float]:
         """Descending Ritz values of the span, and the columns' largest residual, in float64."""
         a, x = self.linear(float), vectors / np.linalg.norm(vectors.astype(float), axis=0)
         image = a @ x if self.symmetric else a.T @ (a @ x)
@@ -52,16 +66,16 @@ class Operator:
         return -np.sort(-values), np.linalg.norm(image - x * projected.diagonal(), axis=0).max()
 
 
-def arpack(dtype):
-    def prepare(operator, k):
+def arpack(dtype: type) -> Callable[[Operator, int], Solve]:
+    def prepare(operator: Operator, k: int) -> Solve:
         a = operator.linear(dtype)
         return lambda: linalg.eigsh(a, k, which="LA", tol=TOLERANCE)[1]
 
     return prepare
 
 
-def svds(dtype):
-    def prepare(operator, k):
+def svds(dtype: type) -> Callable[[Operator, int], Solve]:
+    def prepare(operator: Operator, k: int) -> Solve:
         b = operator.linear(dtype)
         # svds squares the tolerance before it solves BᵀB.
         return lambda: linalg.svds(b, k, tol=TOLERANCE**0.5)[2].T
@@ -69,7 +83,7 @@ def svds(dtype):
     return prepare
 
 
-def slepc(operator, k):
+def slepc(operator: Operator, k: int) -> Solve:
     from petsc4py.PETSc import Mat
     from slepc4py.SLEPc import EPS
 
@@ -77,7 +91,7 @@ def slepc(operator, k):
     low_rank = Mat().createDense((n, 1), array=operator.u.copy())
     a = Mat().createLRC(Mat().createAIJ((n, n), csr=(s.indptr, s.indices, s.data)), low_rank, None, None)
 
-    def solve():
+    def solve() -> Array:
         eps = EPS().create()
         eps.setOperators(a)
         eps.setProblemType(EPS.ProblemType.HEP)
@@ -93,7 +107,7 @@ def slepc(operator, k):
     return solve
 
 
-def spectra(operator, k):
+def spectra(operator: Operator, k: int) -> Solve:
     with tempfile.TemporaryDirectory() as folder:
         source, library = pathlib.Path(__file__).with_name("spectra.cpp"), f"{folder}/spectra.so"
         flags = "-O3 -march=native -fopenmp -DNDEBUG -shared -fPIC -I/usr/include/eigen3".split()
@@ -101,9 +115,15 @@ def spectra(operator, k):
         top = ctypes.CDLL(library).top
     s, n = operator.s, len(operator.u)
     out = np.zeros((k, n), np.float32)
-    arrays = s.indptr.astype(np.intc), s.indices.astype(np.intc), s.data.astype(np.float32), operator.u.astype(np.float32), out
+    arrays = (
+        s.indptr.astype(np.intc),
+        s.indices.astype(np.intc),
+        s.data.astype(np.float32),
+        operator.u.astype(np.float32),
+        out,
+    )
 
-    def solve():
+    def solve() -> Array:
         top(n, k, ctypes.c_float(TOLERANCE), *(array.ctypes for array in arrays))
         return out.T
 

@@ -11,7 +11,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/subspace"
 )
 
-// normalized is the caller's operator divided by its norm. It is its own only worker.
+// normalized is the caller's operator divided by its norm. It also serves as the solver's one worker.
 type normalized struct {
 	Operator
 	norm, lo, hi             float64
@@ -33,7 +33,8 @@ func normalize(ctx context.Context, operator Operator, seed uint64) (*normalized
 			dst[i] = float64(value)
 		}
 	}
-	ritz, err := lanczos.RitzValues(ctx, lanczos.Operator{Size: n, Apply: product}, steps, random.NewKey(seed, "spectrum"))
+	key := random.NewKey(seed, "spectrum")
+	ritz, err := lanczos.RitzValues(ctx, lanczos.Operator{Size: n, Apply: product}, steps, key)
 	if err != nil {
 		return nil, err
 	}
@@ -47,8 +48,13 @@ func normalize(ctx context.Context, operator Operator, seed uint64) (*normalized
 	}
 	widening := max(margin*(hi-lo)/norm, 1e-6)
 	return &normalized{
-		Operator: operator, norm: norm, lo: lo/norm - widening, hi: hi/norm + widening,
-		current: dense.New(n, kernel.Lanes), previous: dense.New(n, kernel.Lanes), image: dense.New(n, kernel.Lanes),
+		Operator: operator,
+		norm:     norm,
+		lo:       lo/norm - widening,
+		hi:       hi/norm + widening,
+		current:  dense.New(n, kernel.Lanes),
+		previous: dense.New(n, kernel.Lanes),
+		image:    dense.New(n, kernel.Lanes),
 	}, nil
 }
 

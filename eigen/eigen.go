@@ -26,7 +26,7 @@ type Operator interface {
 
 // Options are the settings of [Top]. The zero value is the defaults.
 type Options struct {
-	// Tolerance bounds each residual ‖Av − λv‖, as a share of the norm of A, which the
+	// Tolerance bounds each residual ‖Av − λv‖, as a fraction of the norm of A, which the
 	// solver estimates. The default is 1e-4; float32 allows about 1e-6.
 	Tolerance float64
 	// Seed chooses the random start. The same seed gives the same result at any thread
@@ -78,7 +78,12 @@ func Top(ctx context.Context, operator Operator, k int, options Options) (*Resul
 	if err != nil {
 		return nil, err
 	}
-	found, err := subspace.Solve(ctx, scaled, subspace.Options{Wanted: k, Tolerance: tolerance, Seed: options.Seed, Progress: options.Progress})
+	found, err := subspace.Solve(ctx, scaled, subspace.Options{
+		Wanted:    k,
+		Tolerance: tolerance,
+		Seed:      options.Seed,
+		Progress:  options.Progress,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -85,7 +85,8 @@ func wantEigenpairs(t *testing.T, m matrix, result *eigen.Result, k int, toleran
 		if !(math.Abs(value-values[j]) <= tolerance*norm) {
 			t.Errorf("eigenvalue %d is %g, want %g", j, value, values[j])
 		}
-		if rounding := 1e-6 * norm; !(residual <= tolerance*norm+rounding && math.Abs(residual-result.Residuals[j]) <= rounding) {
+		rounding := 1e-6 * norm
+		if !(residual <= tolerance*norm+rounding && math.Abs(residual-result.Residuals[j]) <= rounding) {
 			t.Errorf("residual %d is %g, reported as %g, for the norm %g", j, residual, result.Residuals[j], norm)
 		}
 	}
@@ -115,7 +116,9 @@ func TestTopMatchesGonum(t *testing.T) {
 	}
 	for name, value := range spectra {
 		for _, size := range [][2]int{{1, 1}, {7, 7}, {80, 1}, {80, 12}} {
-			t.Run(fmt.Sprintf("%s, %d of %d", name, size[1], size[0]), func(t *testing.T) { wantTop(t, withSpectrum(size[0], value), size[1]) })
+			t.Run(fmt.Sprintf("%s, %d of %d", name, size[1], size[0]), func(t *testing.T) {
+				wantTop(t, withSpectrum(size[0], value), size[1])
+			})
 		}
 	}
 }
@@ -140,7 +143,7 @@ func TestAnUnreachableToleranceGivesTheBestIterate(t *testing.T) {
 	m := withSpectrum(80, func(i float64) float64 { return 50 * indefinite(i) })
 	result, err := eigen.Top(t.Context(), m, 4, eigen.Options{Tolerance: 1e-14})
 	stalled, ok := errors.AsType[*eigen.ConvergenceError](err)
-	if !ok || result != nil || slices.Max(stalled.Best.Residuals) <= stalled.Tolerance {
+	if !ok || result != nil || !(slices.Max(stalled.Best.Residuals) > stalled.Tolerance) {
 		t.Fatalf("got %v and %v, want only a ConvergenceError", result, err)
 	}
 	wantEigenpairs(t, m, stalled.Best, 4, 1e-5)
@@ -162,11 +165,12 @@ func (m *meddled) Apply(dst, src []float32, width int) {
 func TestTopStopsOnBadProductsAndOnCancellation(t *testing.T) {
 	for _, from := range []int{1, 20, 45, 60} {
 		for _, bad := range []float64{math.NaN(), math.Inf(1)} {
-			result, err := eigen.Top(t.Context(), &meddled{Operator: ring(500), meddle: func(product int, dst []float32) {
+			spoil := func(product int, dst []float32) {
 				if product >= from {
 					dst[0] = float32(bad)
 				}
-			}}, 3, eigen.Options{})
+			}
+			result, err := eigen.Top(t.Context(), &meddled{Operator: ring(500), meddle: spoil}, 3, eigen.Options{})
 			if err == nil {
 				t.Errorf("%g from product %d on: got %v and no error", bad, from, result.Values)
 			}
@@ -177,7 +181,8 @@ func TestTopStopsOnBadProductsAndOnCancellation(t *testing.T) {
 				cancel()
 			}
 		}}, 3, eigen.Options{})
-		if cancel(); !errors.Is(err, context.Canceled) {
+		cancel()
+		if !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled at product %d: got %v", from, err)
 		}
 	}

@@ -126,7 +126,8 @@ func (p platform) release(dist string) (string, error) {
 		extension = "_static" + extension
 	}
 	name := fmt.Sprintf("eigenpair_%s_%s_%s%s", version, p.os, p.arch, extension)
-	return fmt.Sprintf("%x  %s\n", sha256.Sum256(archive.Bytes()), name), os.WriteFile(filepath.Join(dist, name), archive.Bytes(), 0o644)
+	checksum := fmt.Sprintf("%x  %s\n", sha256.Sum256(archive.Bytes()), name)
+	return checksum, os.WriteFile(filepath.Join(dist, name), archive.Bytes(), 0o644)
 }
 
 func main() {

@@ -1,4 +1,4 @@
-// Command kernels times the solver's kernels on all cores, and prints each one's share of
+// Command kernels times the solver's kernels on all cores, and prints each one's fraction of
 // the machine's peak, which it measures in the same run.
 //
 //	go run ./bench/kernels
@@ -46,12 +46,15 @@ func ones(cols int) dense.Matrix {
 
 // peakArithmetic runs a register tile whose strides are 0, so that it never waits for memory.
 func peakArithmetic() float64 {
-	const tileRows, tileCols, depth = 8, 48, 1 << 23
+	const tileRows, tileCols = 8, 48
+	const depth = 1 << 23
 	cores := runtime.GOMAXPROCS(0)
 	return rate(2*tileRows*tileCols*depth*float64(cores), func() {
 		parallel.Each(cores, func(_, _ int) {
 			c, b := dense.New(tileRows, tileCols), dense.New(1, tileCols)
-			product := kernel.Product[float32]{C: c.Data, A: b.Data, B: b.Data, CRow: tileCols, Rows: tileRows, Cols: tileCols, Depth: depth}
+			product := kernel.Product[float32]{
+				C: c.Data, A: b.Data, B: b.Data, CRow: tileCols, Rows: tileRows, Cols: tileCols, Depth: depth,
+			}
 			product.Run()
 		})
 	})
@@ -80,16 +83,19 @@ func gatherRate(x kernel.Panel) float64 {
 }
 
 func main() {
-	block, x, y := ones(width), dense.Panel(ones(kernel.Lanes), 0), dense.Panel(ones(kernel.Lanes), 0)
+	block := ones(width)
+	x, y := dense.Panel(ones(kernel.Lanes), 0), dense.Panel(ones(kernel.Lanes), 0)
 	identity, scale := dense.Convert[float32](dense.Identity(width)), ones(1).Data
 	flops, bytes := peakArithmetic(), peakMemory()
-	fmt.Printf("%s kernels on %d threads; peaks of %.0f GFLOP/s and %.1f GB/s\n", kernel.Paths()[0], runtime.GOMAXPROCS(0), flops, bytes)
+	fmt.Printf("%s kernels on %d threads; peaks of %.0f GFLOP/s and %.1f GB/s\n",
+		kernel.Paths()[0], runtime.GOMAXPROCS(0), flops, bytes)
 	show := func(name string, measured, peak float64, unit string) {
 		fmt.Printf("%-10s %6.1f %-8s %3.0f%%\n", name, measured, unit, 100*measured/peak)
 	}
 	show("rotation", rate(2*rows*width*width, func() { dense.Transform(block, identity) }), flops, "GFLOP/s")
 	show("gram", rate(2*rows*width*width, func() { dense.Gram(block, block) }), flops, "GFLOP/s")
-	show("combine", rate(3*rows*line, func() { subspace.Combine(x, y, y, rows, &[3]kernel.Row{2: kernel.Fill(1)}) }), bytes, "GB/s")
+	factors := &[3]kernel.Row{2: kernel.Fill(1)}
+	show("combine", rate(3*rows*line, func() { subspace.Combine(x, y, y, rows, factors) }), bytes, "GB/s")
 	show("rescale", rate(3*rows*line, func() { // the target's lines are read before they are written
 		parallel.For(rows, chunk, func(lo, hi int) {
 			kernel.Rescale(x.From(lo), dense.Panel(block, 0).From(lo), scale[lo:hi], scale[lo:hi], new(kernel.Totals))

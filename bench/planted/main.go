@@ -39,7 +39,8 @@ func plant(rng *rand.Rand, items int) []cluster {
 	ids, clusters := rng.Perm(items), make([]cluster, classes*clustersPerClass)
 	for i := range clusters {
 		c, total := &clusters[i], 0.0
-		c.ids, c.cohesion = ids[i*items/len(clusters):(i+1)*items/len(clusters)], 0.35+0.4*rng.Float64()
+		c.ids = ids[i*items/len(clusters) : (i+1)*items/len(clusters)]
+		c.cohesion = 0.35 + 0.4*rng.Float64()
 		for range c.ids {
 			total += min(mostPopular, math.Exp(rng.ExpFloat64()/tail))
 			c.cumulative = append(c.cumulative, total)

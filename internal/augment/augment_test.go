@@ -67,7 +67,8 @@ func TestNoneAndFlipMovePixelsExactly(t *testing.T) {
 		mirrored := picture(t, "none", 5, 7, channels, func(y, x, c int) int { return speckled(y, 6-x, c) })
 		want := make([]float32, mirrored.Size())
 		mirrored.Plain(want, 0)
-		if !slices.Equal(view(mirrored, 0), want) || !slices.Equal(view(picture(t, "flip=1", 5, 7, channels, speckled), 0), want) {
+		flipped := picture(t, "flip=1", 5, 7, channels, speckled)
+		if !slices.Equal(view(mirrored, 0), want) || !slices.Equal(view(flipped, 0), want) {
 			t.Errorf("%d channels: the pixels changed", channels)
 		}
 	}
@@ -82,7 +83,10 @@ func TestCropsAreWindowsOfUniformArea(t *testing.T) {
 		v := view(m, draw)
 		slope := func(from, step, c int) float32 { return (v[3*(from+step)+c] - v[3*from+c]) * 255 / 8 }
 		width, height := slope(4*side+4, 1, 0), slope(4*side+4, side, 1)
-		if !near(width, slope(20*side+25, 1, 0), 1e-3) || width*height < 0.249 || width > 1.001 || width/height < 0.749 || width/height > 1.334 {
+		even := near(width, slope(20*side+25, 1, 0), 1e-3)
+		sized := width*height >= 0.249 && width <= 1.001
+		shaped := width/height >= 0.749 && width/height <= 1.334
+		if !even || !sized || !shaped {
 			t.Fatalf("draw %d has a window of %g × %g", draw, width, height)
 		}
 		if width*height < 0.625 {
@@ -98,21 +102,26 @@ func TestColoursFollowTheirDefinitions(t *testing.T) {
 	flat := func(spec string) *Images {
 		return picture(t, spec, 2, 2, 3, func(_, _, c int) int { return [3]int{150, 100, 80}[c] })
 	}
-	if v := view(flat("grey=1"), 0); !near(v[0], 110.0/255, 1e-6) || !near(v[1], v[0], 1e-6) || !near(v[2], v[0], 1e-6) {
-		t.Errorf("grey is %v", v[:3])
+	grey := view(flat("grey=1"), 0)
+	if !near(grey[0], 110.0/255, 1e-6) || !near(grey[1], grey[0], 1e-6) || !near(grey[2], grey[0], 1e-6) {
+		t.Errorf("grey is %v", grey[:3])
 	}
 	moved := float32(0)
 	for draw := range 50 {
 		// Turning the hue keeps the grey level and the distance from grey.
 		v := view(flat("jitter=0:0.5"), draw)
-		r, g, b := 255*v[0]-110, 255*v[1]-110, 255*v[2]-110
-		if moved = max(moved, g); !near(r+g+b, 0, 1e-3) || !near(r*r+g*g+b*b, 2600, 0.1) {
+		r := 255*v[0] - 110
+		g := 255*v[1] - 110
+		b := 255*v[2] - 110
+		moved = max(moved, g)
+		if !near(r+g+b, 0, 1e-3) || !near(r*r+g*g+b*b, 2600, 0.1) {
 			t.Fatalf("a turned hue gives %v", v[:3])
 		}
 		// Brightness scales the mean, and contrast the difference beyond that.
 		v = view(picture(t, "jitter=0.4", 1, 2, 1, func(_, x, _ int) int { return 80 + 40*x }), draw)
 		brightness := 255 * (v[0] + v[1]) / 200
-		if contrast := 255 * (v[1] - v[0]) / 40 / brightness; !near(brightness, 1, 0.401) || !near(contrast, 1, 0.401) || contrast == 1 {
+		contrast := 255 * (v[1] - v[0]) / 40 / brightness
+		if !near(brightness, 1, 0.401) || !near(contrast, 1, 0.401) || contrast == 1 {
 			t.Fatalf("brightness %g, contrast %g", brightness, contrast)
 		}
 	}
@@ -127,7 +136,8 @@ func TestBlurSpreadsAPointAsAGaussian(t *testing.T) {
 	v[3*(10*25+12)+1] = 1
 	m.blur(v, 1.5)
 	for i, got := range v {
-		y, x, want := float64(i/75-10), float64(i/3%25-12), 0.0
+		y, x := float64(i/75-10), float64(i/3%25-12)
+		want := 0.0
 		if i%3 == 1 {
 			want = math.Exp(-(x*x+y*y)/4.5) / (4.5 * math.Pi)
 		}
@@ -137,7 +147,7 @@ func TestBlurSpreadsAPointAsAGaussian(t *testing.T) {
 	}
 }
 
-func TestCutoutCoversItsShare(t *testing.T) {
+func TestCutoutCoversItsFraction(t *testing.T) {
 	v := view(picture(t, "cutout=0.5:1", 8, 12, 3, func(_, _, _ int) int { return 0 }), 0)
 	if got := mean(v); got != 0.5/4 {
 		t.Errorf("the mean is %g", got)
@@ -159,9 +169,16 @@ func TestViewsDependOnTheKeyAloneAndAllocateNothing(t *testing.T) {
 
 func TestRowsChangeWholeCellsAtTheirRates(t *testing.T) {
 	const draws = 4000
-	r := &Rows{Points: dense.Wrap(1, 4, []float32{5, 0, 1, 0}), Donors: dense.Wrap(1, 4, []float32{9, 0, 0, 1}), Categories: []int{0, 3}}
-	r.Spec = parse(t, "swap=0.4,mask=0.25,noise=0.1", OfRows)
-	v, numbers, categories, squares := make([]float32, 4), map[float64]float64{}, map[[3]float32]float64{}, 0.0
+	r := &Rows{
+		Spec:       parse(t, "swap=0.4,mask=0.25,noise=0.1", OfRows),
+		Points:     dense.Wrap(1, 4, []float32{5, 0, 1, 0}),
+		Donors:     dense.Wrap(1, 4, []float32{9, 0, 0, 1}),
+		Categories: []int{0, 3},
+	}
+	v := make([]float32, 4)
+	numbers := map[float64]float64{}
+	categories := map[[3]float32]float64{}
+	squares := 0.0
 	for draw := range draws {
 		r.View(v, 0, random.Key(2).At(uint64(draw)))
 		whole := math.Round(float64(v[0]))
@@ -169,9 +186,13 @@ func TestRowsChangeWholeCellsAtTheirRates(t *testing.T) {
 		categories[[3]float32(v[1:])] += 1.0 / draws
 		squares += math.Pow(float64(v[0])-whole, 2) / draws
 	}
-	got := []float64{numbers[0], numbers[9], numbers[5], categories[[3]float32{}], categories[[3]float32{0, 0, 1}], categories[[3]float32{0, 1, 0}]}
-	if want := []float64{0.25, 0.3, 0.45, 0.25, 0.3, 0.45}; len(categories) != 3 || !slices.EqualFunc(got, want, func(a, b float64) bool { return near(a, b, 0.03) }) {
-		t.Errorf("masked, swapped and kept shares are %v, want %v", got, want)
+	got := []float64{
+		numbers[0], numbers[9], numbers[5],
+		categories[[3]float32{}], categories[[3]float32{0, 0, 1}], categories[[3]float32{0, 1, 0}],
+	}
+	want := []float64{0.25, 0.3, 0.45, 0.25, 0.3, 0.45}
+	if len(categories) != 3 || !slices.EqualFunc(got, want, func(a, b float64) bool { return near(a, b, 0.03) }) {
+		t.Errorf("masked, swapped and kept fractions are %v, want %v", got, want)
 	}
 	if !near(math.Sqrt(squares), 0.1, 0.005) {
 		t.Errorf("the noise has deviation %g", math.Sqrt(squares))

@@ -33,20 +33,20 @@ func (m *Images) Plain(dst []float32, sample int) {
 
 // View writes a random view of an image.
 func (m *Images) View(dst []float32, sample int, key random.Key) {
-	d := dice{key: key}
-	across, down := m.drawWindow(&d)
+	rng := generator{key: key}
+	across, down := m.drawWindow(&rng)
 	m.resample(dst, m.Pixels[sample*m.Size():][:m.Size()], across, down)
-	m.drawColours(&d, dst).apply(dst, m.Channels)
-	if d.chance(m.Blur) {
-		m.blur(dst, max(0.1, d.between(0.1, m.BlurSigma)))
+	m.drawColours(&rng, dst).apply(dst, m.Channels)
+	if rng.chance(m.Blur) {
+		m.blur(dst, max(0.1, rng.between(0.1, m.BlurSigma)))
 	}
-	if m.Cutout > 0 && d.chance(m.CutoutChance) {
-		m.cutOut(dst, &d)
+	if m.Cutout > 0 && rng.chance(m.CutoutChance) {
+		m.cutOut(dst, &rng)
 	}
 	if m.Noise > 0 {
 		normal := quantiles()
 		for i := range dst {
-			dst[i] = clamp(dst[i] + m.Noise*normal[d.bits()%levels])
+			dst[i] = clamp(dst[i] + m.Noise*normal[rng.bits()%levels])
 		}
 	}
 }
@@ -55,10 +55,10 @@ func (m *Images) View(dst []float32, sample int, key random.Key) {
 // [i, i+1): the view's pixel j has its centre at start + (j + ½)·step.
 type axis struct{ start, step float32 }
 
-// A tap is the two pixels between which a point lies, and the second one's share.
+// A tap is the two pixels between which a point lies, and the second one's weight.
 type tap struct {
 	first, second int32
-	share         float32
+	weight        float32
 }
 
 func (a axis) tap(j, pixels int) tap {
@@ -69,14 +69,17 @@ func (a axis) tap(j, pixels int) tap {
 
 // drawWindow draws a crop whose area is uniform from Crop to 1, and whose shape is the
 // image's stretched by a log-uniform factor from 3/4 to 4/3.
-func (m *Images) drawWindow(d *dice) (across, down axis) {
+func (m *Images) drawWindow(rng *generator) (across, down axis) {
 	across, down = axis{0, 1}, axis{0, 1}
 	if m.Crop > 0 {
-		area, stretch := float64(d.between(m.Crop, 1)), math.Pow(4.0/3, float64(d.between(-1, 1)))
-		across.step, down.step = float32(min(1, math.Sqrt(area*stretch))), float32(min(1, math.Sqrt(area/stretch)))
-		across.start, down.start = d.uniform()*(1-across.step)*float32(m.Width), d.uniform()*(1-down.step)*float32(m.Height)
+		area := float64(rng.between(m.Crop, 1))
+		stretch := math.Pow(4.0/3, float64(rng.between(-1, 1)))
+		across.step = float32(min(1, math.Sqrt(area*stretch)))
+		down.step = float32(min(1, math.Sqrt(area/stretch)))
+		across.start = rng.uniform() * (1 - across.step) * float32(m.Width)
+		down.start = rng.uniform() * (1 - down.step) * float32(m.Height)
 	}
-	if d.chance(m.Flip) {
+	if rng.chance(m.Flip) {
 		across = axis{across.start + across.step*float32(m.Width), -across.step}
 	}
 	return across, down
@@ -95,23 +98,27 @@ func (m *Images) resample(dst []float32, image []byte, across, down axis) {
 		taps[x] = across.tap(x, m.Width)
 	}
 	ends := [2]tap{taps[0], taps[m.Width-1]}
-	lo, hi := int(min(ends[0].first, ends[1].first))*m.Channels, int(max(ends[0].second, ends[1].second)+1)*m.Channels
+	lo := int(min(ends[0].first, ends[1].first)) * m.Channels
+	hi := int(max(ends[0].second, ends[1].second)+1) * m.Channels
 	for y := range m.Height {
 		t, used := down.tap(y, m.Height), line[lo:hi]
 		upper, lower := image[int(t.first)*stride+lo:][:len(used)], image[int(t.second)*stride+lo:][:len(used)]
 		for i := range used {
-			used[i] = mix(level[upper[i]], level[lower[i]], t.share)
+			used[i] = mix(level[upper[i]], level[lower[i]], t.weight)
 		}
 		out := dst[y*stride:][:stride]
 		if m.Channels == 1 {
 			for x, t := range taps {
-				out[x] = mix(line[t.first], line[t.second], t.share)
+				out[x] = mix(line[t.first], line[t.second], t.weight)
 			}
 			continue
 		}
 		for x, t := range taps {
-			pixel, a, b := (*[3]float32)(out[3*x:]), (*[3]float32)(line[3*t.first:]), (*[3]float32)(line[3*t.second:])
-			pixel[0], pixel[1], pixel[2] = mix(a[0], b[0], t.share), mix(a[1], b[1], t.share), mix(a[2], b[2], t.share)
+			pixel := (*[3]float32)(out[3*x:])
+			a, b := (*[3]float32)(line[3*t.first:]), (*[3]float32)(line[3*t.second:])
+			pixel[0] = mix(a[0], b[0], t.weight)
+			pixel[1] = mix(a[1], b[1], t.weight)
+			pixel[2] = mix(a[2], b[2], t.weight)
 		}
 	}
 }
@@ -124,7 +131,7 @@ var level = func() (level [256]float32) {
 	return level
 }()
 
-func mix(a, b, share float32) float32 { return a + share*(b-a) }
+func mix(a, b, weight float32) float32 { return a + weight*(b-a) }
 
 // clamp keeps a finite value within [0, 1]. Compared as integers, the bits need no branch.
 func clamp(value float32) float32 {
@@ -166,9 +173,9 @@ func (m *Images) blur(view []float32, sigma float32) {
 	}
 }
 
-func (m *Images) cutOut(view []float32, d *dice) {
+func (m *Images) cutOut(view []float32, rng *generator) {
 	height, width := int(m.Cutout*float32(m.Height)+0.5), int(m.Cutout*float32(m.Width)+0.5)
-	top, left := d.index(m.Height-height+1), d.index(m.Width-width+1)
+	top, left := rng.index(m.Height-height+1), rng.index(m.Width-width+1)
 	for y := top; y < top+height; y++ {
 		patch := view[(y*m.Width+left)*m.Channels:][:width*m.Channels]
 		for i := range patch {

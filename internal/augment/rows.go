@@ -25,10 +25,11 @@ func (r *Rows) Plain(dst []float32, sample int) { copy(dst, r.Points.Row(sample)
 // View writes a random view of a row. Each swapped cell comes from a donor of its own.
 func (r *Rows) View(dst []float32, sample int, key random.Key) {
 	r.Plain(dst, sample)
-	d, at := dice{key: key}, 0
+	rng := generator{key: key}
+	at := 0
 	if r.Swap == 0 && r.Noise == 0 { // only cells that are not blank can change, each through its one entry
 		for j := range kernel.Nonzeros(dst) {
-			if d.chance(r.Mask) {
+			if rng.chance(r.Mask) {
 				dst[j] = 0
 			}
 		}
@@ -36,12 +37,14 @@ func (r *Rows) View(dst []float32, sample int, key random.Key) {
 	}
 	// One draw has the bits for a cell's swap, its mask and its noise.
 	const chances = 1 << 24
-	swap, mask, normal := uint64(r.Swap*chances), uint64(r.Mask*chances), quantiles()
+	swap, mask := uint64(r.Swap*chances), uint64(r.Mask*chances)
+	normal := quantiles()
 	for _, categories := range r.Categories {
-		cell, bits := dst[at:][:max(1, categories)], d.bits()
+		cell, bits := dst[at:][:max(1, categories)], rng.bits()
 		if bits%chances < swap {
-			donor := r.Donors.Row(d.index(r.Donors.Rows))[at:]
-			if cell[0] = donor[0]; categories > 1 {
+			donor := r.Donors.Row(rng.index(r.Donors.Rows))[at:]
+			cell[0] = donor[0] // spares most cells a call of copy
+			if categories > 1 {
 				copy(cell, donor)
 			}
 		}

@@ -13,13 +13,13 @@ import (
 
 // Spec is a set of augmentations, which act in the order of its fields. Zero is off.
 type Spec struct {
-	Crop                      float32 // the least share of the area that a crop keeps
+	Crop                      float32 // the least fraction of the area that a crop keeps
 	Flip                      float32 // the chance of a mirror image
 	Jitter, Hue, JitterChance float32 // the most that brightness, contrast and saturation change; the most turns of hue
 	Grey                      float32 // the chance of losing all colour
 	Tint                      float32 // the most that each channel's gain changes
 	Blur, BlurSigma           float32 // the chance of a Gaussian blur, and its greatest deviation in pixels
-	Cutout, CutoutChance      float32 // the sides of a grey patch, as a share of the image's
+	Cutout, CutoutChance      float32 // the sides of a grey patch, as a fraction of the image's
 	Swap                      float32 // the chance that a cell takes another row's value
 	Mask                      float32 // the chance that a cell is blanked
 	Noise                     float32 // the deviation of Gaussian noise
@@ -67,7 +67,8 @@ var otherSpellings = strings.NewReplacer("gray", "grey", "cut-out", "cutout")
 // is left out takes its usual value.
 func Parse(text string, domain Domain) (Spec, error) {
 	var spec Spec
-	if text = otherSpellings.Replace(strings.ToLower(strings.TrimSpace(text))); text == "none" {
+	text = otherSpellings.Replace(strings.ToLower(strings.TrimSpace(text)))
+	if text == "none" {
 		return spec, nil
 	}
 	operations := slices.DeleteFunc(spec.operations(), func(o operation) bool { return o.domains&domain == 0 })
@@ -80,7 +81,8 @@ func Parse(text string, domain Domain) (Spec, error) {
 		name = strings.TrimSpace(name)
 		at := slices.Index(names, name)
 		if at < 0 {
-			return spec, fmt.Errorf("%.40q is not an augmentation of this data, which takes %s, or none", name, strings.Join(names, ", "))
+			return spec, fmt.Errorf("%.40q is not an augmentation of this data, which takes %s, or none",
+				name, strings.Join(names, ", "))
 		}
 		if slices.Contains(seen, name) {
 			return spec, fmt.Errorf("%s is listed twice", name)
@@ -102,11 +104,13 @@ func (o operation) set(given []string) error {
 		return fmt.Errorf("%s has %d numbers, and takes at most %d", o.name, len(given), len(o.parameters))
 	}
 	for i, p := range o.parameters {
-		if *p.value = p.usual; i >= len(given) {
+		if i >= len(given) {
+			*p.value = p.usual
 			continue
 		}
 		value, err := strconv.ParseFloat(strings.TrimSpace(given[i]), 32)
-		if *p.value = float32(value); err != nil || !(*p.value >= 0 && *p.value <= p.most) {
+		*p.value = float32(value)
+		if err != nil || !(*p.value >= 0 && *p.value <= p.most) {
 			return fmt.Errorf("%s takes a number from 0 to %g, not %.40q", o.name, p.most, given[i])
 		}
 	}
@@ -121,7 +125,8 @@ func (s Spec) String() string {
 		var numbers []string
 		needed := 1
 		for i, p := range o.parameters {
-			if numbers = append(numbers, fmt.Sprint(*p.value)); *p.value != p.usual {
+			numbers = append(numbers, fmt.Sprint(*p.value))
+			if *p.value != p.usual {
 				needed = i + 1
 			}
 		}

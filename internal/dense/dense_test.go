@@ -45,7 +45,8 @@ func expect[T kernel.Float](t *testing.T, what string, got Of[T], want mat.Matri
 	for i := range got.Rows {
 		for j, value := range got.Row(i) {
 			if !(math.Abs(float64(value)-want.At(i, j)) <= tolerance) {
-				t.Fatalf("%s, %d×%d: entry (%d, %d) is %g, want %g", what, got.Rows, got.Cols, i, j, value, want.At(i, j))
+				t.Fatalf("%s, %d×%d: entry (%d, %d) is %g, want %g",
+					what, got.Rows, got.Cols, i, j, value, want.At(i, j))
 			}
 		}
 	}
@@ -53,10 +54,12 @@ func expect[T kernel.Float](t *testing.T, what string, got Of[T], want mat.Matri
 
 func checkProducts[T kernel.Float](t *testing.T, tolerance float64) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for _, shape := range [][3]int{{1, 1, 1}, {8, 16, 3}, {9, 32, 130}, {13, 67, 20}, {200, 48, 7}, {5, 119, 260}, {17, 8, 4}} {
-		rows, cols, depth := shape[0], shape[1], shape[2]
-		a, _ := gaussian[T](rng, rows, depth)
-		b, _ := gaussian[T](rng, depth, cols)
+	for _, shape := range []struct{ rows, cols, depth int }{
+		{1, 1, 1}, {8, 16, 3}, {9, 32, 130}, {13, 67, 20}, {200, 48, 7}, {5, 119, 260}, {17, 8, 4},
+	} {
+		rows, cols := shape.rows, shape.cols
+		a, _ := gaussian[T](rng, rows, shape.depth)
+		b, _ := gaussian[T](rng, shape.depth, cols)
 		c, frame := gaussian[T](rng, rows, cols)
 		want := product(oracle(a), oracle(b))
 		Mul(c, a, b)
@@ -132,7 +135,8 @@ func TestWhitenOrthonormalizesAndFindsDependentColumns(t *testing.T) {
 	Transform(x, whitening.Factor)
 	expect(t, "XᵀX", Gram(x, x), mat.NewDiagDense(6, []float64{1, 1, 0, 1, 0, 1}), 1e-12)
 	for j, growth := range whitening.Growth {
-		if dependent := j == 2 || j == 4; dependent != math.IsInf(growth, 1) || !dependent && growth > 2 {
+		dependent := j == 2 || j == 4
+		if dependent != math.IsInf(growth, 1) || !dependent && !(growth <= 2) {
 			t.Errorf("column %d has growth %g", j, growth)
 		}
 	}
@@ -141,7 +145,8 @@ func TestWhitenOrthonormalizesAndFindsDependentColumns(t *testing.T) {
 func BenchmarkMul(b *testing.B) {
 	const rows, width = 256, 96
 	kerneltest.EachPath(b, func(b *testing.B) {
-		x, y, z := New(rows, width), New(width, width), New(rows, width)
+		x, z := New(rows, width), New(rows, width)
+		y := New(width, width)
 		for b.Loop() {
 			Mul(z, x, y)
 		}

@@ -106,8 +106,8 @@ func makeReflector(x []float64) (head float64) {
 	return -norm * largest
 }
 
-// diagonalize turns the diagonal d into the eigenvalues, by implicit QR steps with
-// Wilkinson's shift. It reports each rotation, of rows i and i+1, to rotate.
+// diagonalize turns the diagonal d, which has e beside it, into the eigenvalues, by implicit
+// QR steps with Wilkinson's shift. It reports each rotation, of rows i and i+1, to rotate.
 func diagonalize(d, e []float64, rotate func(i int, c, s float64)) {
 	norm := 0.0
 	for i := range d {
@@ -136,7 +136,8 @@ func diagonalize(d, e []float64, rotate func(i int, c, s float64)) {
 		shift := d[last] - corner*(corner/(half+math.Copysign(math.Hypot(half, corner), half)))
 		x, bulge := d[first]-shift, e[first]
 		for i := first; i < last; i++ {
-			c, s, r := 1.0, 0.0, math.Hypot(x, bulge)
+			r := math.Hypot(x, bulge)
+			c, s := 1.0, 0.0
 			if r > 0 {
 				c, s = x/r, bulge/r
 			}
@@ -144,7 +145,9 @@ func diagonalize(d, e []float64, rotate func(i int, c, s float64)) {
 				e[i-1] = r
 			}
 			t := s*(d[i+1]-d[i]) + 2*c*e[i]
-			d[i], d[i+1], e[i] = d[i]+s*t, d[i+1]-s*t, c*t-e[i]
+			d[i] += s * t
+			d[i+1] -= s * t
+			e[i] = c*t - e[i]
 			if i+1 < last {
 				x, bulge = e[i], s*e[i+1]
 				e[i+1] *= c

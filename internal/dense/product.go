@@ -14,7 +14,7 @@ const (
 	// gramRows is the number of rows that a Gram matrix sums in the entries' own
 	// precision before it carries the sum over to float64.
 	gramRows = 1024
-	// taskRows is one task's share of a tall product.
+	// taskRows is the number of rows in one task of a tall product.
 	taskRows = 256
 )
 
@@ -103,8 +103,8 @@ func SymmetricGram[T kernel.Float](a, b Of[T]) Matrix64 {
 // sumOverRows adds up the rows × cols matrices that term gives for short ranges of [0, n).
 func sumOverRows[T kernel.Float](n, rows, cols int, term func(partial Of[T], lo, hi int)) Matrix64 {
 	scratch := sync.Pool{New: func() any { return new(Make[T](rows, cols)) }}
-	share := gramRows * max(2, n/gramRows/64)
-	return Wrap(rows, cols, parallel.Sum(n, share, rows*cols, func(lo, hi int, sums []float64) {
+	chunk := gramRows * max(2, n/gramRows/64)
+	return Wrap(rows, cols, parallel.Sum(n, chunk, rows*cols, func(lo, hi int, sums []float64) {
 		partial := scratch.Get().(*Of[T])
 		defer scratch.Put(partial)
 		for ; lo < hi; lo += gramRows {

@@ -23,7 +23,9 @@ type Whitening struct {
 func Whiten(gram Matrix64, shift, maxGrowth float64) Whitening {
 	n := gram.Rows
 	// Row j of basis is column j of the factor.
-	basis, growth, overlaps := New64(n, n), make([]float64, n), make([]float64, n)
+	basis := New64(n, n)
+	growth := make([]float64, n)
+	overlaps := make([]float64, n)
 	for j := range n {
 		row, against := basis.Row(j)[:j+1], gram.Row(j)
 		row[j] = 1
@@ -36,7 +38,8 @@ func Whiten(gram Matrix64, shift, maxGrowth float64) Whitening {
 			row[i] /= length
 			growth[j] += row[i] * row[i] * gram.At(i, i)
 		}
-		if growth[j] = math.Sqrt(growth[j]); !(growth[j] <= maxGrowth) {
+		growth[j] = math.Sqrt(growth[j])
+		if !(growth[j] <= maxGrowth) {
 			growth[j] = math.Inf(1)
 			clear(row)
 		}

@@ -5,8 +5,8 @@ import (
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
-// homeward returns the route on which equal ids of all ranks meet.
-func homeward(w *ranks.World, ids []string) *ranks.Route {
+// routeByHash returns a route that takes equal ids of all ranks to the same one.
+func routeByHash(w *ranks.World, ids []string) *ranks.Route {
 	return ranks.NewRoute(w, len(ids), func(i int) int {
 		return int(uint64(random.NewKey(0, ids[i])) >> 32 * uint64(w.Size()) >> 32)
 	})
@@ -25,12 +25,15 @@ type Numbering struct {
 
 // Number takes ids that are distinct on each rank.
 func Number(w *ranks.World, ids []string) *Numbering {
-	route := homeward(w, ids)
+	route := routeByHash(w, ids)
 	var table Table
 	arrived := route.SendText(ids)
-	entries, isFresh, seen := table.AddAll(make([]int32, 0, len(arrived)), arrived), make([]bool, len(arrived)), int32(0)
+	entries := table.AddAll(make([]int32, 0, len(arrived)), arrived)
+	isFresh := make([]bool, len(arrived))
+	seen := int32(0)
 	for i, entry := range entries {
-		if isFresh[i] = entry == seen; isFresh[i] {
+		if entry == seen {
+			isFresh[i] = true
 			seen++
 		}
 	}
@@ -38,7 +41,8 @@ func Number(w *ranks.World, ids []string) *Numbering {
 	n, numbers := &Numbering{world: w}, make([]int32, len(ids))
 	for i, fresh := range ranks.Reply(route, isFresh) {
 		if fresh {
-			numbers[i], n.fresh = int32(len(n.fresh)), append(n.fresh, ids[i])
+			numbers[i] = int32(len(n.fresh))
+			n.fresh = append(n.fresh, ids[i])
 		}
 	}
 	held := ranks.Held(w, len(n.fresh))
@@ -68,13 +72,14 @@ func Count(w *ranks.World, ids []string) int {
 
 // Owned returns the ids whose numbers this rank owns, in order.
 func (n *Numbering) Owned(owners ranks.Split) []string {
-	return ranks.NewRoute(n.world, len(n.fresh), func(i int) int { return owners.Owner(n.first + i) }).SendText(n.fresh)
+	route := ranks.NewRoute(n.world, len(n.fresh), func(i int) int { return owners.Owner(n.first + i) })
+	return route.SendText(n.fresh)
 }
 
 // Find returns the place of each wanted id in the list of all ranks' ids, or −1. Of an id
 // that is listed twice it returns the first.
 func Find(w *ranks.World, ids, wanted []string) []int32 {
-	listed, asked := homeward(w, ids), homeward(w, wanted)
+	listed, asked := routeByHash(w, ids), routeByHash(w, wanted)
 	places, first := make([]int32, len(ids)), ranks.Held(w, len(ids))[w.Rank()]
 	for i := range places {
 		places[i] = int32(first + i)
@@ -89,8 +94,10 @@ func Find(w *ranks.World, ids, wanted []string) []int32 {
 	}
 	answers := table.AddAll(nil, asked.SendText(wanted))
 	for i, entry := range answers {
-		if answers[i] = -1; int(entry) < len(placeOf) {
+		if int(entry) < len(placeOf) {
 			answers[i] = placeOf[entry]
+		} else {
+			answers[i] = -1
 		}
 	}
 	return ranks.Reply(asked, answers)

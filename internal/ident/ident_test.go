@@ -53,7 +53,8 @@ func checkTable(t *testing.T, ids []string) {
 		}
 		wantNumbers = append(wantNumbers, number)
 	}
-	if !slices.Equal(batched.AddAll(nil, ids), wantNumbers) || !slices.Equal(batched.IDs(), wantIDs) || batched.Len() != len(wantIDs) {
+	numbers := batched.AddAll(nil, ids)
+	if !slices.Equal(numbers, wantNumbers) || !slices.Equal(batched.IDs(), wantIDs) || batched.Len() != len(wantIDs) {
 		t.Error("AddAll disagrees with Add")
 	}
 }

@@ -17,14 +17,15 @@ func HasBFloat16() bool { return cpu.X86.HasAVX512BF16 && active.neural.nativePa
 // fast bfloat16 to that unit, which has no kernel here.
 func PrefersBFloat16() bool { return HasBFloat16() && !cpu.X86.HasAMXBF16 }
 
-// Fold sets out to the pairs of low and high, each rounded to the nearest bfloat16, ties away
+// PairBFloat16 sets out to the pairs of low and high, each rounded to the nearest bfloat16, ties away
 // from 0. The columns are a multiple of Lanes. Out may be low.
-func Fold(out, low, high Block) {
+func PairBFloat16(out, low, high Block) {
 	runs := low.Cols / Lanes
-	active.neural.fold(out.first(low), low.first(low), high.first(low), out.gap(runs), low.gap(runs), high.gap(runs), low.Rows, runs)
+	active.neural.pairUp(out.first(low), low.first(low), high.first(low),
+		out.gap(runs), low.gap(runs), high.gap(runs), low.Rows, runs)
 }
 
-func foldPlain(out, low, high *float32, outGap, lowGap, highGap, rows, runs int) {
+func pairUpPlain(out, low, high *float32, outGap, lowGap, highGap, rows, runs int) {
 	round := func(x float32) uint32 { return (math.Float32bits(x) + 0x8000) >> 16 }
 	for i := range rows {
 		for j := range runs {
@@ -36,7 +37,7 @@ func foldPlain(out, low, high *float32, outGap, lowGap, highGap, rows, runs int)
 	}
 }
 
-func unfold(pair float32) (lower, upper float32) {
+func splitPair(pair float32) (lower, upper float32) {
 	bits := math.Float32bits(pair)
 	return math.Float32frombits(bits << 16), math.Float32frombits(bits &^ 0xffff)
 }
@@ -47,9 +48,9 @@ func pairPatchPlain(c, a, b *float32, row, terms *Offsets, fours, rest, keep int
 	var sums Row
 	for p := range 4*fours + rest {
 		term := offset(terms, 8*p)
-		aLower, aUpper := unfold(*offset(a, 4*int(row.A+term.A)))
+		aLower, aUpper := splitPair(*offset(a, 4*int(row.A+term.A)))
 		for j, pair := range rowAt(b, 4*int(term.Other)) {
-			bLower, bUpper := unfold(pair)
+			bLower, bUpper := splitPair(pair)
 			sums[j] = sums[j] + aUpper*bUpper + aLower*bLower
 		}
 	}

@@ -59,13 +59,15 @@ func Moments(x Block, totals []Totals) {
 func Gate(d, x Block, factors []Factors, floor float32, totals []Totals) {
 	runs := x.Cols / Lanes
 	clear(totals[:runs])
-	active.neural.gate(floor, d.first(x), x.first(x), d.gap(runs), x.gap(runs), x.Rows, runs, &factors[:runs][0], &totals[0])
+	active.neural.gate(floor, d.first(x), x.first(x),
+		d.gap(runs), x.gap(runs), x.Rows, runs, &factors[:runs][0], &totals[0])
 }
 
 // Blend sets out = Gain·d + affine(x). Out may be d or x.
 func Blend(out, d, x Block, factors []Factors) {
 	runs := x.Cols / Lanes
-	active.neural.blend(out.first(x), d.first(x), x.first(x), out.gap(runs), d.gap(runs), x.gap(runs), x.Rows, runs, &factors[:runs][0])
+	active.neural.blend(out.first(x), d.first(x), x.first(x),
+		out.gap(runs), d.gap(runs), x.gap(runs), x.Rows, runs, &factors[:runs][0])
 }
 
 // Accumulate adds factor·x to out, row after row. With a Stride of 0, out gathers all rows
@@ -111,7 +113,8 @@ func momentsPlain(x *float32, xGap, rows, runs int, origin *float32, totals *Tot
 func gatePlain(floor float32, d, x *float32, dGap, xGap, rows, runs int, factors *Factors, totals *Totals) {
 	for i := range rows {
 		for j := range runs {
-			f, t, gated := &unsafe.Slice(factors, runs)[j], &unsafe.Slice(totals, runs)[j], runAt(d, dGap, runs, i, j)
+			f, t := &unsafe.Slice(factors, runs)[j], &unsafe.Slice(totals, runs)[j]
+			gated := runAt(d, dGap, runs, i, j)
 			for lane, value := range runAt(x, xGap, runs, i, j) {
 				if !(f.affine(lane, value) > floor) {
 					gated[lane] = 0
@@ -125,7 +128,8 @@ func gatePlain(floor float32, d, x *float32, dGap, xGap, rows, runs int, factors
 func blendPlain(out, d, x *float32, outGap, dGap, xGap, rows, runs int, factors *Factors) {
 	for i := range rows {
 		for j := range runs {
-			f, result, other := &unsafe.Slice(factors, runs)[j], runAt(out, outGap, runs, i, j), runAt(d, dGap, runs, i, j)
+			f := &unsafe.Slice(factors, runs)[j]
+			result, other := runAt(out, outGap, runs, i, j), runAt(d, dGap, runs, i, j)
 			for lane, value := range runAt(x, xGap, runs, i, j) {
 				result[lane] = f.Gain[lane]*other[lane] + f.affine(lane, value)
 			}

@@ -11,7 +11,7 @@ type neural struct {
 	adam       func(weights, gradients, first, second *float32, runs int, step *Adam, squares *Row)
 	momentum   func(weights, gradients, velocity *float32, runs int, step *Momentum, squares *Row)
 
-	fold                         func(out, low, high *float32, outGap, lowGap, highGap, rows, runs int)
+	pairUp                       func(out, low, high *float32, outGap, lowGap, highGap, rows, runs int)
 	pairStrips, nativePairStrips []strip
 }
 
@@ -24,7 +24,7 @@ var plainNeural = neural{
 	accumulate: accumulatePlain,
 	adam:       adamPlain,
 	momentum:   momentumPlain,
-	fold:       foldPlain,
+	pairUp:     pairUpPlain,
 	pairStrips: plainPairStrips,
 }
 
@@ -40,12 +40,12 @@ type Offsets struct{ A, Other uint32 }
 // In each table both offsets ascend.
 type Contraction struct {
 	Rows, Terms []Offsets
-	Folded      bool // the entries of A and B are pairs of bfloat16, made by Fold
+	BFloat16    bool // the entries of A and B are pairs of bfloat16, made by PairBFloat16
 }
 
 func (t Contraction) strips() []strip {
 	switch {
-	case !t.Folded:
+	case !t.BFloat16:
 		return active.neural.strips
 	case HasBFloat16():
 		return active.neural.nativePairStrips
@@ -89,7 +89,9 @@ func (t Contraction) Run(c, a, b []float32, columns int, keep bool) {
 	blocks := (len(t.Terms)*columns + blockEntries - 1) / blockEntries
 	depth := ((len(t.Terms)+blocks-1)/blocks + 3) &^ 3
 	for first := 0; first < len(t.Terms); first += depth {
-		terms, adding := t.Terms[first:min(first+depth, len(t.Terms))], 0
+		terms := t.Terms[first:min(first+depth, len(t.Terms))]
+		fours, rest := len(terms)/4, len(terms)%4
+		adding := 0
 		if keep || first > 0 {
 			adding = 1
 		}
@@ -99,7 +101,7 @@ func (t Contraction) Run(c, a, b []float32, columns int, keep bool) {
 				row := 0
 				for _, p := range s.patches {
 					for ; row+p.rows <= len(t.Rows); row += p.rows {
-						p.run(&c[column], &a[0], &b[column], &t.Rows[row], &terms[0], len(terms)/4, len(terms)%4, adding)
+						p.run(&c[column], &a[0], &b[column], &t.Rows[row], &terms[0], fours, rest, adding)
 					}
 				}
 			}

@@ -51,7 +51,7 @@ func adamAVX512(weights *float32, gradients *float32, first *float32, second *fl
 func momentumAVX512(weights *float32, gradients *float32, velocity *float32, runs int, step *Momentum, squares *Row)
 
 //go:noescape
-func foldAVX512(out *float32, low *float32, high *float32, outGap int, lowGap int, highGap int, rows int, runs int)
+func pairUpAVX512(out *float32, low *float32, high *float32, outGap int, lowGap int, highGap int, rows int, runs int)
 
 //go:noescape
 func nativePairs6x64AVX512(c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int)
@@ -132,7 +132,7 @@ var avx512Neural = neural{
 	accumulate: accumulateAVX512,
 	adam:       adamAVX512,
 	momentum:   momentumAVX512,
-	fold:       foldAVX512,
+	pairUp:     pairUpAVX512,
 	nativePairStrips: []strip{
 		{64, []patch{
 			{6, nativePairs6x64AVX512},
@@ -214,6 +214,6 @@ var avx2Neural = neural{
 	accumulate: accumulateAVX2,
 	adam:       adamAVX2,
 	momentum:   momentumAVX2,
-	fold:       foldPlain,
+	pairUp:     pairUpPlain,
 	pairStrips: plainPairStrips,
 }

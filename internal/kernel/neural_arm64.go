@@ -47,6 +47,6 @@ var neonNeural = neural{
 	accumulate: accumulateNEON,
 	adam:       adamNEON,
 	momentum:   momentumNEON,
-	fold:       foldPlain,
+	pairUp:     pairUpPlain,
 	pairStrips: plainPairStrips,
 }

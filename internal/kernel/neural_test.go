@@ -34,11 +34,18 @@ func TestContractionIsExactOnIntegers(t *testing.T) {
 	kerneltest.EachPath(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(6, 6))
 		for trial := range 48 {
-			columns, keep, folded := 16*(1+trial%4), trial/4%2 == 1, trial/8%2 == 1
-			c := kernel.Contraction{Rows: ascending(1+rng.IntN(22), columns, rng), Terms: ascending([]int{0, 7, 131}[trial/16], 0, rng), Folded: folded}
-			a, b, got := smallIntegers(size, rng), smallIntegers(size, rng), smallIntegers(size, rng)
-			upperA, upperB, want := make([]float32, size), make([]float32, size), slices.Clone(got)
-			if folded {
+			columns := 16 * (1 + trial%4)
+			keep, paired := trial/4%2 == 1, trial/8%2 == 1
+			c := kernel.Contraction{
+				Rows:     ascending(1+rng.IntN(22), columns, rng),
+				Terms:    ascending([]int{0, 7, 131}[trial/16], 0, rng),
+				BFloat16: paired,
+			}
+			a, b := smallIntegers(size, rng), smallIntegers(size, rng)
+			got := smallIntegers(size, rng)
+			want := slices.Clone(got)
+			upperA, upperB := make([]float32, size), make([]float32, size)
+			if paired {
 				upperA, upperB = smallIntegers(size, rng), smallIntegers(size, rng)
 			}
 			for _, row := range c.Rows {
@@ -52,25 +59,29 @@ func TestContractionIsExactOnIntegers(t *testing.T) {
 					}
 				}
 			}
-			if folded {
-				kernel.Fold(whole(a), whole(a), whole(upperA))
-				kernel.Fold(whole(b), whole(b), whole(upperB))
+			if paired {
+				kernel.PairBFloat16(whole(a), whole(a), whole(upperA))
+				kernel.PairBFloat16(whole(b), whole(b), whole(upperB))
 			}
-			if c.Run(got, a, b, columns, keep); !slices.Equal(got, want) {
-				t.Errorf("%d rows, %d terms, %d columns, keep %v, folded %v: wrong", len(c.Rows), len(c.Terms), columns, keep, folded)
+			c.Run(got, a, b, columns, keep)
+			if !slices.Equal(got, want) {
+				t.Errorf("%d rows, %d terms, %d columns, keep %v, bfloat16 %v: wrong",
+					len(c.Rows), len(c.Terms), columns, keep, paired)
 			}
 		}
 	})
 }
 
-func TestFoldRoundsToTheNearest(t *testing.T) {
+func TestBFloat16RoundsToTheNearest(t *testing.T) {
 	const ulp = 1.0 / 128
-	values := kernel.Row{1 + 0.49*ulp, 1 + 0.51*ulp, -1 - 0.51*ulp, 2 - 0.25*ulp, float32(math.Inf(1)), float32(math.NaN())}
+	values := kernel.Row{
+		1 + 0.49*ulp, 1 + 0.51*ulp, -1 - 0.51*ulp, 2 - 0.25*ulp, float32(math.Inf(1)), float32(math.NaN()),
+	}
 	want := []uint32{0x3f80, 0x3f81, 0xbf81, 0x4000, 0x7f80, 0x7fc0}
 	kerneltest.EachPath(t, func(t *testing.T) {
 		var pairs kernel.Row
 		block := func(row *kernel.Row) kernel.Block { return kernel.Block{Data: row[:], Rows: 1, Cols: kernel.Lanes} }
-		kernel.Fold(block(&pairs), block(&values), block(&values))
+		kernel.PairBFloat16(block(&pairs), block(&values), block(&values))
 		for i, half := range want {
 			if got := math.Float32bits(pairs[i]); got != half<<16|half {
 				t.Errorf("%g gives %08x, want %04x twice", values[i], got, half)
@@ -97,7 +108,8 @@ func TestUpdatesFollowTheirFormulas(t *testing.T) {
 	momentum := kernel.Momentum{Decay: 0.5, Rate: 0.25, Carry: 0.75}
 	kerneltest.EachPath(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(7, 7))
-		w, g, m, v := smallIntegers(n, rng), smallIntegers(n, rng), smallIntegers(n, rng), slices.Repeat([]float32{4}, n)
+		w, g := smallIntegers(n, rng), smallIntegers(n, rng)
+		m, v := smallIntegers(n, rng), slices.Repeat([]float32{4}, n)
 		var squares kernel.Row
 		check := func(name string, weights, mean []float32, formula func(w, g, m float64) (weight, mean float64)) {
 			miss := 0.0
@@ -106,8 +118,10 @@ func TestUpdatesFollowTheirFormulas(t *testing.T) {
 			}
 			for i := range n {
 				wantWeight, wantMean := formula(float64(w[i]), float64(g[i]), float64(m[i]))
-				if miss -= wantWeight * wantWeight; !(math.Abs(float64(weights[i])-wantWeight) < 1e-5) || float64(mean[i]) != wantMean {
-					t.Errorf("%s, entry %d: %g and %g, want %g and %g", name, i, weights[i], mean[i], wantWeight, wantMean)
+				miss -= wantWeight * wantWeight
+				if !(math.Abs(float64(weights[i])-wantWeight) < 1e-5) || float64(mean[i]) != wantMean {
+					t.Errorf("%s, entry %d: %g and %g, want %g and %g",
+						name, i, weights[i], mean[i], wantWeight, wantMean)
 				}
 			}
 			if !(math.Abs(miss) < 1e-2) {

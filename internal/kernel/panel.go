@@ -71,13 +71,15 @@ func (t *Totals) add(row *Row, weight float32) {
 // factors a, b and c, and sets squares to the column sums of the squared result.
 // Either of x and y may be out.
 func Combine(out, x, y Panel, count int, factors *[3]Row, squares *Row) {
-	active.combine(out.first(count), x.first(count), y.first(count), 4*out.Stride, 4*x.Stride, 4*y.Stride, count, factors, squares)
+	active.combine(out.first(count), x.first(count), y.first(count),
+		4*out.Stride, 4*x.Stride, 4*y.Stride, count, factors, squares)
 }
 
 func combinePlain(out, x, y *Row, outRow, xRow, yRow, count int, factors *[3]Row, squares *Row) {
 	*squares = Row{}
 	for i := range count {
-		result, x, y := offset(out, i*outRow), offset(x, i*xRow), offset(y, i*yRow)
+		result := offset(out, i*outRow)
+		x, y := offset(x, i*xRow), offset(y, i*yRow)
 		for lane := range result {
 			value := factors[0][lane]*x[lane] + factors[1][lane]*y[lane] + factors[2][lane]*result[lane]
 			result[lane] = value

@@ -62,7 +62,8 @@ func (p *Product[T]) strip(column, rows int, tall, flat tile[T]) {
 		if i+rows > p.Rows {
 			tall, rows = flat, 1
 		}
-		tall(&p.C[i*p.CRow+column], &p.A[i*p.ARow], &p.B[column], p.CRow*size, p.ARow*size, p.AStep*size, p.BRow*size, p.Depth, keep)
+		tall(&p.C[i*p.CRow+column], &p.A[i*p.ARow], &p.B[column],
+			p.CRow*size, p.ARow*size, p.AStep*size, p.BRow*size, p.Depth, keep)
 	}
 }
 

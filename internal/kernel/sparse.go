@@ -29,7 +29,10 @@ type Mix struct {
 	Start, Gain, Shift, Own, Old Row
 }
 
-type gatherFunc func(out, own, in *Row, lengths, index *uint32, values, scale, weight *float32, count, distant int, mix *Mix, totals *Totals)
+type gatherFunc func(
+	out, own, in *Row, lengths, index *uint32, values, scale, weight *float32,
+	count, distant int, mix *Mix, totals *Totals,
+)
 
 // Gather is a sparse product with a rank-one term and a three-term recurrence fused
 // in. For each row i of the slices it sets
@@ -50,7 +53,10 @@ func Gather(out, own, in Panel, s Slices, mix *Mix, totals *Totals) {
 		&s.Scale[:rows][0], &s.Weight[:rows][0], len(s.Lengths), distant, mix, totals)
 }
 
-func gatherPlain(out, own, in *Row, lengths, index *uint32, values, scale, weight *float32, count, _ int, mix *Mix, totals *Totals) {
+func gatherPlain(
+	out, own, in *Row, lengths, index *uint32, values, scale, weight *float32,
+	count, _ int, mix *Mix, totals *Totals,
+) {
 	*totals = Totals{}
 	first := 0
 	for slice, length := range unsafe.Slice(lengths, count) {
@@ -67,9 +73,11 @@ func gatherPlain(out, own, in *Row, lengths, index *uint32, values, scale, weigh
 				}
 			}
 			i := slice*SliceRows + member
-			result, self, factor := offset(out, i*rowBytes), offset(own, i*rowBytes), *offset(scale, 4*i)
+			result, self := offset(out, i*rowBytes), offset(own, i*rowBytes)
+			factor := *offset(scale, 4*i)
 			for lane := range result {
-				result[lane] = mix.Gain[lane]*(factor*sum[lane]) + mix.Shift[lane] + mix.Own[lane]*self[lane] + mix.Old[lane]*result[lane]
+				result[lane] = mix.Gain[lane]*(factor*sum[lane]) + mix.Shift[lane] +
+					mix.Own[lane]*self[lane] + mix.Old[lane]*result[lane]
 			}
 			totals.add(result, *offset(weight, 4*i))
 		}

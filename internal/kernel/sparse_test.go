@@ -40,7 +40,8 @@ func expectRows(t *testing.T, out kernel.Panel, rows int, entry func(i, lane int
 	t.Helper()
 	want := make([]float64, len(out.Data))
 	for at, value := range out.Data {
-		if want[at] = float64(value); at/out.Stride < rows && at%out.Stride < kernel.Lanes {
+		want[at] = float64(value)
+		if at/out.Stride < rows && at%out.Stride < kernel.Lanes {
 			want[at] = entry(at/out.Stride, at%out.Stride)
 		}
 	}
@@ -61,7 +62,8 @@ func columnSums(p kernel.Panel, rows int, term func(i int, value float64) float6
 func expectTotals(t *testing.T, got *kernel.Totals, p kernel.Panel, weight []float32) {
 	t.Helper()
 	expectNear(t, "plain totals", got.Plain[:], columnSums(p, len(weight), func(_ int, v float64) float64 { return v }))
-	expectNear(t, "weighted totals", got.Weighted[:], columnSums(p, len(weight), func(i int, v float64) float64 { return float64(weight[i]) * v }))
+	weighted := columnSums(p, len(weight), func(i int, v float64) float64 { return float64(weight[i]) * v })
+	expectNear(t, "weighted totals", got.Weighted[:], weighted)
 }
 
 func TestGatherEqualsItsFormula(t *testing.T) {
@@ -82,7 +84,12 @@ func checkGather(t *testing.T, in kernel.Panel, height int, weighted bool) {
 		starts = append(starts, starts[s]+kernel.SliceRows*int(length))
 	}
 	entries := starts[len(lengths)]
-	s := kernel.Slices{Lengths: lengths, Index: make([]uint32, entries+kernel.IndexSlack), Scale: noise(rng, rows), Weight: noise(rng, rows)}
+	s := kernel.Slices{
+		Lengths: lengths,
+		Index:   make([]uint32, entries+kernel.IndexSlack),
+		Scale:   noise(rng, rows),
+		Weight:  noise(rng, rows),
+	}
 	for i := range entries {
 		s.Index[i] = uint32(kernel.IndexUnit * rng.IntN(height))
 	}
@@ -91,14 +98,18 @@ func checkGather(t *testing.T, in kernel.Panel, height int, weighted bool) {
 		values = noise(rng, entries)
 		s.Values = values
 	}
-	mix := &kernel.Mix{Start: noiseRow(rng), Gain: noiseRow(rng), Shift: noiseRow(rng), Own: noiseRow(rng), Old: noiseRow(rng)}
-	out, own, totals := noisePanel(rng, rows, kernel.Lanes), noisePanel(rng, rows, kernel.Lanes), &kernel.Totals{Plain: noiseRow(rng)}
+	mix := &kernel.Mix{
+		Start: noiseRow(rng), Gain: noiseRow(rng), Shift: noiseRow(rng), Own: noiseRow(rng), Old: noiseRow(rng),
+	}
+	out, own := noisePanel(rng, rows, kernel.Lanes), noisePanel(rng, rows, kernel.Lanes)
+	totals := &kernel.Totals{Plain: noiseRow(rng)}
 	expectRows(t, out, rows, func(i, lane int) float64 {
 		sum, slice := float64(mix.Start[lane]), i/kernel.SliceRows
 		for e := starts[slice] + i%kernel.SliceRows; e < starts[slice+1]; e += kernel.SliceRows {
 			sum += float64(values[e] * in.Row(int(s.Index[e]) / kernel.IndexUnit)[lane])
 		}
-		return float64(mix.Gain[lane]*s.Scale[i])*sum + float64(mix.Shift[lane]+mix.Own[lane]*own.Row(i)[lane]+mix.Old[lane]*out.Row(i)[lane])
+		added := mix.Shift[lane] + mix.Own[lane]*own.Row(i)[lane] + mix.Old[lane]*out.Row(i)[lane]
+		return float64(mix.Gain[lane]*s.Scale[i])*sum + float64(added)
 	}, func() { kernel.Gather(out, own, in, s, mix, totals) })
 	expectTotals(t, totals, out, s.Weight)
 }
@@ -107,15 +118,18 @@ func TestRescaleAndCombineEqualTheirFormulas(t *testing.T) {
 	kerneltest.EachPath(t, func(t *testing.T) {
 		const rows = 13
 		rng := rand.New(rand.NewPCG(3, 3))
-		out, x, y := noisePanel(rng, rows, 21), noisePanel(rng, rows, 16), noisePanel(rng, rows, 48)
-		scale, weight, totals := noise(rng, rows), noise(rng, rows), &kernel.Totals{Weighted: noiseRow(rng)}
+		out := noisePanel(rng, rows, 21)
+		x, y := noisePanel(rng, rows, 16), noisePanel(rng, rows, 48)
+		scale, weight := noise(rng, rows), noise(rng, rows)
+		totals := &kernel.Totals{Weighted: noiseRow(rng)}
 		expectRows(t, out, rows, func(i, lane int) float64 { return float64(scale[i] * y.Row(i)[lane]) },
 			func() { kernel.Rescale(out, y, scale, weight, totals) })
 		expectTotals(t, totals, out, weight)
 
 		factors, squares := &[3]kernel.Row{noiseRow(rng), noiseRow(rng), noiseRow(rng)}, noiseRow(rng)
 		expectRows(t, out, rows, func(i, lane int) float64 {
-			return float64(factors[0][lane]*x.Row(i)[lane] + factors[1][lane]*y.Row(i)[lane] + factors[2][lane]*out.Row(i)[lane])
+			fromInputs := factors[0][lane]*x.Row(i)[lane] + factors[1][lane]*y.Row(i)[lane]
+			return float64(fromInputs + factors[2][lane]*out.Row(i)[lane])
 		}, func() { kernel.Combine(out, x, y, rows, factors, &squares) })
 		expectNear(t, "squares", squares[:], columnSums(out, rows, func(_ int, v float64) float64 { return v * v }))
 	})

@@ -5,7 +5,7 @@ import (
 	"unsafe"
 )
 
-// Adam is one step of AdamW, its bias corrections folded into Rate and Epsilon:
+// Adam is one step of AdamW, its bias corrections included in Rate and Epsilon:
 //
 //	first  += FirstPace  · (gradient  + Trickle − first)
 //	second += SecondPace · (gradient² + Trickle − second)
@@ -22,7 +22,8 @@ func (step *Adam) Apply(weights, gradients, first, second []float32, squares *Ro
 
 func adamPlain(weights, gradients, first, second *float32, runs int, step *Adam, squares *Row) {
 	n := runs * Lanes
-	w, m, v := unsafe.Slice(weights, n), unsafe.Slice(first, n), unsafe.Slice(second, n)
+	w := unsafe.Slice(weights, n)
+	m, v := unsafe.Slice(first, n), unsafe.Slice(second, n)
 	*squares = Row{}
 	for i, gradient := range unsafe.Slice(gradients, n) {
 		m[i] += step.FirstPace * (gradient + step.Trickle - m[i])

@@ -16,8 +16,12 @@ import (
 // uniform on a sphere, so |uᵀv_0| < δ with probability at most δ·√(2n/π). Otherwise
 // |p_j(λ)| ≤ 1/δ for all j at once, which rules out every t from where some p_j, past its
 // last root, has risen above 1/δ. Nothing here needs the v_j to stay orthogonal.
-func Ceiling(ctx context.Context, a Operator, doubt, tolerance float64, key random.Key, progress func(done, total int64)) (float64, error) {
-	height, ceiling := math.Sqrt(2*float64(ranks.Total(a.World, a.Size))/math.Pi)/doubt, 1.0
+func Ceiling(
+	ctx context.Context, a Operator, doubt, tolerance float64, key random.Key, progress func(done, total int64),
+) (float64, error) {
+	n := float64(ranks.Total(a.World, a.Size))
+	height := math.Sqrt(2*n/math.Pi) / doubt // 1/δ
+	ceiling := 1.0
 	// Chebyshev's polynomial for [−1, 1] has that height at 1 + tolerance within so many
 	// steps. A narrower or sparser spectrum takes fewer.
 	expected := int64(math.Log(2*height)/math.Sqrt(2*tolerance)) + 1

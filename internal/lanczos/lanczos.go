@@ -40,7 +40,9 @@ func RitzValues(ctx context.Context, a Operator, steps int, key random.Key) ([]f
 // repeat, but the outer ones converge all the same.
 func run(ctx context.Context, a Operator, key random.Key, enough func(recurrence) bool) (r recurrence, err error) {
 	n := a.Size
-	previous, current, next := dense.Allocate[float64](n), dense.Allocate[float64](n), dense.Allocate[float64](n)
+	previous := dense.Allocate[float64](n)
+	current := dense.Allocate[float64](n)
+	next := dense.Allocate[float64](n)
 	rng := key.Stream()
 	for range ranks.Held(a.World, n)[a.World.Rank()] {
 		rng.NormFloat64() // those of the ranks before
@@ -49,7 +51,8 @@ func run(ctx context.Context, a Operator, key random.Key, enough func(recurrence
 		next[i] = rng.NormFloat64()
 	}
 	sum := func(term func(lo, hi int) float64) float64 {
-		return ranks.Sum(a.World, parallel.Sum(n, chunk, 1, func(lo, hi int, sums []float64) { sums[0] = term(lo, hi) }))[0]
+		own := parallel.Sum(n, chunk, 1, func(lo, hi int, sums []float64) { sums[0] = term(lo, hi) })
+		return ranks.Sum(a.World, own)[0]
 	}
 	confinedLength := func() float64 {
 		if a.Confine != nil {
@@ -62,9 +65,12 @@ func run(ctx context.Context, a Operator, key random.Key, enough func(recurrence
 		if err := ctx.Err(); err != nil {
 			return r, err
 		}
-		previous, current, next = current, next, previous
+		spare := previous
+		previous, current = current, next
+		next = spare
 		parallel.For(n, chunk, func(lo, hi int) {
-			for i, inverse := lo, 1/length; i < hi; i++ {
+			inverse := 1 / length
+			for i := lo; i < hi; i++ {
 				current[i] *= inverse
 			}
 		})
@@ -75,7 +81,9 @@ func run(ctx context.Context, a Operator, key random.Key, enough func(recurrence
 		})
 		parallel.For(n, chunk, func(lo, hi int) { kernel.AddScaled(next[lo:hi], -alpha, current[lo:hi]) })
 		length = confinedLength()
-		r.alpha, r.beta, scale = append(r.alpha, alpha), append(r.beta, length), max(scale, math.Abs(alpha), length)
+		r.alpha = append(r.alpha, alpha)
+		r.beta = append(r.beta, length)
+		scale = max(scale, math.Abs(alpha), length)
 		if enough(r) {
 			break
 		}

@@ -45,7 +45,8 @@ func TestCeilingIsAboveTheTopAndNearIt(t *testing.T) {
 		"far outliers":     func(i int) float64 { return -1 + math.Pow(0.7, float64(i)) },
 	} {
 		for seed := range 3 {
-			if got, top := ceilingOf(t, diagonal(n, value), 1e-9, tolerance, seed), value(0); !(got >= top && got <= top+tolerance) {
+			got := ceilingOf(t, diagonal(n, value), 1e-9, tolerance, seed)
+			if top := value(0); !(got >= top && got <= top+tolerance) {
 				t.Errorf("%s: the ceiling is %g and the top %g", name, got, top)
 			}
 		}
@@ -54,15 +55,17 @@ func TestCeilingIsAboveTheTopAndNearIt(t *testing.T) {
 
 // One eigenvalue hides above a bulk. That is the worst case, in which all the doubt is used.
 func TestCeilingFailsAsOftenAsItsDoubt(t *testing.T) {
-	const n, runs, doubt, top = 200, 1000, 0.2, 0.6
-	a, misses := diagonal(n, func(i int) float64 { return top - float64(min(i, 1))*(0.1+float64(i)/1e5) }), 0
+	const n, runs = 200, 1000
+	const doubt, top = 0.2, 0.6
+	a := diagonal(n, func(i int) float64 { return top - float64(min(i, 1))*(0.1+float64(i)/1e5) })
+	misses := 0
 	for seed := range runs {
 		if ceilingOf(t, a, doubt, 0.09, seed) < top {
 			misses++
 		}
 	}
 	if deviation := math.Sqrt(runs * doubt * (1 - doubt)); math.Abs(float64(misses)-doubt*runs) > 3*deviation {
-		t.Errorf("%d misses in %d runs, want about the share %g", misses, runs, doubt)
+		t.Errorf("%d misses in %d runs, want about the fraction %g", misses, runs, doubt)
 	}
 }
 

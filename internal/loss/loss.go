@@ -9,7 +9,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
-// taskPairs is one task's share of a batch.
+// taskPairs is the number of pairs in one task.
 const taskPairs = 32
 
 // Spectral is, for the outputs z_i and z'_i of N independent positive pairs,
@@ -20,7 +20,7 @@ const taskPairs = 32
 // the nearest point of the ball of squared radius m, and the loss is divided by m.
 //
 // For k outputs it costs 6N²k flops, and allocates nothing. Ranks divide that: each has n of
-// the pairs, and meets its z_i with the z'_j of all.
+// the pairs, and multiplies its z_i with the z'_j of all.
 type Spectral struct {
 	pairs int // n
 	clip  float64
@@ -34,7 +34,7 @@ type Spectral struct {
 	transposed        dense.Matrix // k × N: of seconds
 	slopes            dense.Matrix // n × N: the loss's derivatives by each z_iᵀz'_j
 	bySeconds         dense.Matrix // N × k: and by seconds
-	shares            []float64    // of the loss, by i
+	terms             []float64    // of the loss, by i
 
 	team  *parallel.Team
 	tasks struct{ clip, transpose, compare, differentiate, unclip func(worker, task int) }
@@ -54,16 +54,29 @@ func Shared(w *ranks.World, outputs, gradient dense.Matrix, clip float64) *Spect
 	// Padding with zeros keeps every product in the vector kernels.
 	padded := func(rows, cols int) dense.Matrix { return dense.New(rows, (cols+15)&^15) }
 	s := &Spectral{
-		pairs: n, clip: clip, world: w, owners: owners, outputs: outputs, gradient: gradient,
-		firsts: dense.New(n, k), seconds: dense.New(all, k), shrink: make([]float64, 2*n),
-		transposed: padded(k, all), slopes: padded(n, all), bySeconds: dense.New(all, k), shares: make([]float64, n),
-		team: parallel.NewTeam(parallel.Chunks(all, taskPairs)),
+		pairs:      n,
+		clip:       clip,
+		world:      w,
+		owners:     owners,
+		outputs:    outputs,
+		gradient:   gradient,
+		firsts:     dense.New(n, k),
+		seconds:    dense.New(all, k),
+		shrink:     make([]float64, 2*n),
+		transposed: padded(k, all),
+		slopes:     padded(n, all),
+		bySeconds:  dense.New(all, k),
+		terms:      make([]float64, n),
+		team:       parallel.NewTeam(parallel.Chunks(all, taskPairs)),
 	}
 	over := func(count int, phase func(lo, hi int)) func(_, task int) {
 		return func(_, task int) { phase(task*taskPairs, min(count, (task+1)*taskPairs)) }
 	}
-	s.tasks.clip, s.tasks.compare, s.tasks.unclip = over(n, s.clipOutputs), over(n, s.compare), over(n, s.unclipOutputs)
-	s.tasks.transpose, s.tasks.differentiate = over(all, s.transpose), over(all, s.differentiate)
+	s.tasks.clip = over(n, s.clipOutputs)
+	s.tasks.transpose = over(all, s.transpose)
+	s.tasks.compare = over(n, s.compare)
+	s.tasks.differentiate = over(all, s.differentiate)
+	s.tasks.unclip = over(n, s.unclipOutputs)
 	return s
 }
 
@@ -77,13 +90,13 @@ func (s *Spectral) Evaluate() (loss float64) {
 	s.team.Each(all, s.tasks.differentiate)
 	ranks.Sum(s.world, s.bySeconds.Data)
 	s.team.Each(own, s.tasks.unclip)
-	for _, share := range s.shares {
-		loss += share
+	for _, term := range s.terms {
+		loss += term
 	}
 	return ranks.Total(s.world, loss)
 }
 
-// place returns that of an own pair in the whole batch.
+// place returns the position of one of this rank's pairs in the whole batch.
 func (s *Spectral) place(pair int) int { return s.owners[s.world.Rank()] + pair }
 
 // clipped returns where a row of the outputs is kept, once clipped.
@@ -105,7 +118,8 @@ func (s *Spectral) clipOutputs(lo, hi int) {
 	for pair := lo; pair < hi; pair++ {
 		for _, i := range [...]int{pair, s.pairs + pair} {
 			z, clipped := s.outputs.Row(i), s.clipped(i)
-			if s.shrink[i] = 1; s.clip > 0 {
+			s.shrink[i] = 1
+			if s.clip > 0 {
 				s.shrink[i] = min(1, math.Sqrt(s.clip/dot(z, z)))
 			}
 			for j, value := range z {
@@ -123,8 +137,8 @@ func (s *Spectral) transpose(lo, hi int) {
 	}
 }
 
-// compare meets some z_i with every z'_j, and finds their gradient. It is the only place
-// where samples meet as negatives.
+// compare multiplies some z_i with every z'_j, and finds their gradient. It is the only place
+// where samples serve as negatives.
 func (s *Spectral) compare(lo, hi int) {
 	n := float64(s.seconds.Rows)
 	positive, negative := -2/n, 1/(n*(n-1))
@@ -136,7 +150,7 @@ func (s *Spectral) compare(lo, hi int) {
 		row, partner := s.slopes.Row(i), s.place(i)
 		own := float64(row[partner])
 		row[partner] = 0
-		s.shares[i] = positive*own + negative*dot(row, row)
+		s.terms[i] = positive*own + negative*dot(row, row)
 		for j := range row {
 			row[j] *= float32(2 * negative)
 		}

@@ -60,7 +60,8 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 				return byDefinition(z, c.clip)
 			}
 			want := (at(value+h) - at(value-h)) / (2 * h)
-			if z.Data[i] = value; !(math.Abs(float64(gradient.Data[i])-want) < 1e-7+1e-5*math.Abs(want)) {
+			z.Data[i] = value
+			if !(math.Abs(float64(gradient.Data[i])-want) < 1e-7+1e-5*math.Abs(want)) {
 				t.Errorf("%+v: entry %d has slope %g, and %g by differences", c, i, gradient.Data[i], want)
 			}
 		}

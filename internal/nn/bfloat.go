@@ -12,11 +12,11 @@ const (
 	BFloat16
 )
 
-// In bfloat16 two terms of a sum share one entry. A staged chunk or a panel is folded in place,
-// one half of its terms onto the other, so that the same strides serve with half the terms:
-// half the channels in a product with weights, and half the samples in their gradient.
+// In bfloat16 two terms of a sum lie in one 32-bit entry. A staged chunk or a panel is paired up in place,
+// each term of its first half with one of its second, so that the same strides serve with half the entries.
+// The halves are those of the channels in a product with weights, and of the samples in their gradient.
 
-func (n *node) canFold() bool {
+func (n *node) canUseBFloat16() bool {
 	const both = 2 * kernel.Lanes
 	return n.Op == Convolution && !n.Sparse && n.Channels%both == 0 && n.from.Channels%both == 0 &&
 		(n.from.Op != Input || n.Window == 1)
@@ -24,28 +24,27 @@ func (n *node) canFold() bool {
 
 // termsOf returns the entries that so many terms of a sum take.
 func (n *node) termsOf(count int) int {
-	if n.folded {
+	if n.usesBFloat16 {
 		return (count + 1) / 2
 	}
 	return count
 }
 
-// foldHalves folds the second half of each row of a block onto the first, in out.
-func foldHalves(out []float32, b kernel.Block) {
+// pairHalves pairs the first half of each row of a block with the second, in out.
+func pairHalves(out []float32, b kernel.Block) {
 	b.Cols /= 2
 	target, high := b, b
 	target.Data, high.Data = out, b.Data[b.Cols:]
-	kernel.Fold(target, b, high)
+	kernel.PairBFloat16(target, b, high)
 }
 
-// foldRuns cuts data into count runs of one size, and folds each onto its first half.
-func foldRuns(data []float32, count, size int) {
-	foldHalves(data, kernel.Block{Data: data, Rows: count, Cols: size, Stride: size})
+// pairRuns cuts data into count runs of one size, and pairs up each into its first half.
+func pairRuns(data []float32, count, size int) {
+	pairHalves(data, kernel.Block{Data: data, Rows: count, Cols: size, Stride: size})
 }
 
-// foldSamples folds each odd sample of a staged chunk onto the one before. An odd count
-// is made even with zeros.
-func foldSamples(staged []float32, samples, size int) {
+// pairSamples pairs each even sample of a staged chunk with the next. An odd count is made even with zeros.
+func pairSamples(staged []float32, samples, size int) {
 	clear(staged[samples*size:][:samples%2*size])
-	foldRuns(staged, (samples+1)/2, 2*size)
+	pairRuns(staged, (samples+1)/2, 2*size)
 }

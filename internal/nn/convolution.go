@@ -37,7 +37,7 @@ func (n *node) newProduct(layout panels, patterns []kernel.Contraction, channels
 	for i, p := range patterns {
 		patterns[i].Rows = cross(steps(n.chunk, a.sample, c.sample), p.Rows)
 		patterns[i].Terms = cross(p.Terms, steps(n.termsOf(channels), 1, layout.pitch()))
-		patterns[i].Folded = n.folded
+		patterns[i].BFloat16 = n.usesBFloat16
 	}
 	return product{layout, floats(layout.size()), patterns, n.chunk}
 }
@@ -89,16 +89,18 @@ func newConvolution(n *node) *convolution {
 // planGradients adds the tables of the backward pass.
 func (c *convolution) planGradients(n *node) {
 	from, layout := n.from, c.forward.panels
-	for _, p := range plane(c.vertical.weightGradient(), c.horizontal.weightGradient(), layout.taps(n.Window, from.Channels), c.in, c.out) {
+	taps := layout.taps(n.Window, from.Channels)
+	for _, p := range plane(c.vertical.weightGradient(), c.horizontal.weightGradient(), taps, c.in, c.out) {
 		apart := n.chunk / n.termsOf(n.chunk)
 		terms := cross(steps(n.termsOf(n.chunk), apart*c.in.sample, apart*c.out.sample), p.Terms)
 		for rows := range slices.Chunk(cross(p.Rows, steps(from.Channels, 1, layout.pitch())), pieceRows) {
-			c.pieces = append(c.pieces, kernel.Contraction{Rows: rows, Terms: terms, Folded: n.folded})
+			c.pieces = append(c.pieces, kernel.Contraction{Rows: rows, Terms: terms, BFloat16: n.usesBFloat16})
 		}
 	}
 	if from.Op != Input {
 		layout, in := panels{n.Window * n.Window * n.Channels, from.columns()}, from.strides(from.columns())
-		patterns := plane(c.vertical.inputGradient(), c.horizontal.inputGradient(), in, c.out, layout.taps(n.Window, n.Channels))
+		taps := layout.taps(n.Window, n.Channels)
+		patterns := plane(c.vertical.inputGradient(), c.horizontal.inputGradient(), in, c.out, taps)
 		c.backward = n.newProduct(layout, patterns, n.Channels, in, c.out)
 	}
 }
@@ -106,7 +108,7 @@ func (c *convolution) planGradients(n *node) {
 // packings returns the number of panels of weights, forward and backward.
 func (c *convolution) packings() int { return c.forward.count() + c.backward.count() }
 
-// pack copies the layer's weights into panel i of those.
+// pack copies the layer's weights into panel i, counting the forward panels and then the backward ones.
 func (n *node) pack(i int) {
 	p, taps := &n.conv.forward, n.Window*n.Window
 	if i < p.count() {
@@ -115,8 +117,8 @@ func (n *node) pack(i int) {
 		p, i = &n.conv.backward, i-p.count()
 		n.packTransposed(i)
 	}
-	if n.folded {
-		foldRuns(p.weights[p.start(i):], taps, p.rows/taps*p.pitch())
+	if n.usesBFloat16 {
+		pairRuns(p.weights[p.start(i):], taps, p.rows/taps*p.pitch())
 	}
 }
 
@@ -130,7 +132,8 @@ func (n *node) packForward(i int) {
 
 // packTransposed reverses the taps and transposes each, a cache line of channels at a time.
 func (n *node) packTransposed(i int) {
-	p, inputs, taps := &n.conv.backward, n.from.Channels, n.Window*n.Window
+	p := &n.conv.backward
+	inputs, taps := n.from.Channels, n.Window*n.Window
 	first, pitch := i*kernel.StripWidth, p.pitch()
 	for tap := range taps {
 		panel := p.weights[p.start(i)+(taps-1-tap)*n.Channels*pitch:]
@@ -174,10 +177,12 @@ func (n *node) gatherGradient(sums []float32, shards, panel, piece int) {
 		entries := sums[layout.start(panel)+int(row.Other):]
 		total := entries[:layout.width(panel)]
 		if shards > 1 {
-			others := kernel.Block{Data: entries[layout.size():], Rows: shards - 1, Cols: len(total), Stride: layout.size()}
+			others := kernel.Block{
+				Data: entries[layout.size():], Rows: shards - 1, Cols: len(total), Stride: layout.size(),
+			}
 			kernel.Accumulate(repeated(total, shards-1), others, 1)
 		}
-		weights := n.slopes.weights[int(row.Other)/layout.pitch()*n.Channels:][:n.Channels]
+		weights := n.gradients.weights[int(row.Other)/layout.pitch()*n.Channels:][:n.Channels]
 		copy(weights[panel*kernel.StripWidth:], total)
 	}
 }

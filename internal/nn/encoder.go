@@ -30,7 +30,7 @@ func (n *Network) Encoder(part Part) *Encoder {
 	e := &Encoder{nodes: newNodes(n.Layers(part), center, scale, Float32), group: chunkSamples}
 	for _, x := range e.nodes {
 		if x.Op == Pool {
-			e.group = x.chunk // as many images as the smallest ones need to share their weights
+			e.group = x.chunk // enough images to fill a chunk of the last, smallest layer
 		}
 		if x.Op != Convolution {
 			continue
@@ -56,10 +56,12 @@ func (e *Encoder) newWorkspace() *workspace {
 	w, scratch := &workspace{}, 0
 	for _, shared := range e.nodes {
 		n := new(*shared)
-		if n.link(w.nodes); n.Op != Input {
+		n.link(w.nodes)
+		if n.Op != Input {
 			n.data = floats(e.group * n.size())
 		}
-		w.nodes, scratch = append(w.nodes, n), max(scratch, n.scratchSize(), n.chunk*n.columns())
+		w.nodes = append(w.nodes, n)
+		scratch = max(scratch, n.scratchSize(), n.chunk*n.columns())
 	}
 	w.scratch = floats(scratch)
 	return w

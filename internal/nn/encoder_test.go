@@ -24,7 +24,8 @@ func TestEncoderMatchesTheReference(t *testing.T) {
 		want := reference{c.net, widen(c.net.Parameters), c.samples, nil}.forward(in)
 		kerneltest.EachPath(t, func(t *testing.T) {
 			features, outputs := apply(c.net, Backbone, in, c.samples), apply(c.net, Head, in, c.samples)
-			if miss := max(distance(widen(features), want[c.net.backbone]), distance(widen(outputs), want[len(want)-1])); miss > 1e-5 {
+			miss := max(distance(widen(features), want[c.net.backbone]), distance(widen(outputs), want[len(want)-1]))
+			if !(miss <= 1e-5) {
 				t.Errorf("%s: off by %g", name, miss)
 			}
 			if !slices.Equal(apply(c.net, HeadAlone, features, c.samples), outputs) {
@@ -36,14 +37,16 @@ func TestEncoderMatchesTheReference(t *testing.T) {
 
 func TestASampleAloneGivesTheSameBits(t *testing.T) {
 	for name, c := range trials(t) {
-		in, e, width := filledPass(c.net, c.samples).Input, c.net.Encoder(Head), c.net.Width(Head)
+		in := filledPass(c.net, c.samples).Input
+		e, width := c.net.Encoder(Head), c.net.Width(Head)
 		together, alone := apply(c.net, Head, in.Data, c.samples), make([]float32, c.samples*width)
 		clear(c.net.Parameters) // which the encoder no longer needs
 		var callers sync.WaitGroup
 		for i := range c.samples {
 			callers.Go(func() { e.Apply(alone[i*width:], in.Row(i)) })
 		}
-		if callers.Wait(); !slices.Equal(alone, together) {
+		callers.Wait()
+		if !slices.Equal(alone, together) {
 			t.Errorf("%s: the outputs differ", name)
 		}
 	}

@@ -71,7 +71,8 @@ func newNetwork(spec Spec, layers graph, backbone int) *Network {
 	}
 	for i, p := range layers.cut(n.Parameters) {
 		l := &layers[i]
-		l.Weights, l.Gain, l.Bias = p.weights, p.gain, p.bias
+		l.Weights = p.weights
+		l.Gain, l.Bias = p.gain, p.bias
 		l.Mean, l.Variance = make([]float32, len(p.gain)), ones(len(p.gain))
 		copy(l.Gain, l.Variance)
 	}
@@ -90,7 +91,8 @@ func (n *Network) randomize(seed uint64) {
 				values[j] = (2*stream.Float32() - 1) * bound
 			}
 		}
-		if draw(l.Weights); !l.Norm {
+		draw(l.Weights)
+		if !l.Norm {
 			draw(l.Bias)
 		}
 	}
@@ -169,7 +171,8 @@ func (n *Network) Restore(file *tensorfile.File) (err error) {
 func ReadInto(data []float32, file *tensorfile.File, name string) error {
 	stored, _, err := tensorfile.Read[float32](file, name)
 	if err == nil && len(stored) != len(data) {
-		err = &tensorfile.FormatError{Message: fmt.Sprintf("the model file's tensor %q has %d values, not %d", name, len(stored), len(data))}
+		message := fmt.Sprintf("the model file's tensor %q has %d values, not %d", name, len(stored), len(data))
+		err = &tensorfile.FormatError{Message: message}
 	}
 	copy(data, stored)
 	return err

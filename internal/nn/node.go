@@ -14,10 +14,10 @@ const chunkPixels, chunkSamples = 128, 64
 // A node is a layer at work on a batch.
 type node struct {
 	*Layer
-	from, skip *node
-	chunk      int  // samples computed at a time
-	folded     bool // its products are in bfloat16
-	conv       *convolution
+	from, skip   *node
+	chunk        int  // samples computed at a time
+	usesBFloat16 bool // its products are in bfloat16
+	conv         *convolution
 
 	// data is the result of the operation, a row for each pixel. Its finish is
 	// max(floor, affine(data)), and then dropout.
@@ -42,7 +42,8 @@ func newNodes(layers []Layer, center, scale []float32, precision Precision) []*n
 		n.factors = make([]kernel.Factors, wholeLanes(n.rowWidth())/kernel.Lanes)
 		for c := range n.rowWidth() {
 			f, lane := &n.factors[c/kernel.Lanes], c%kernel.Lanes
-			if f.Scale[lane] = 1; n.Op == Input {
+			f.Scale[lane] = 1
+			if n.Op == Input {
 				f.Center[lane], f.Scale[lane] = center[c%len(center)], scale[c%len(scale)]
 			}
 		}
@@ -51,7 +52,8 @@ func newNodes(layers []Layer, center, scale []float32, precision Precision) []*n
 			pixels = n.from.pixels()
 		}
 		n.chunk = min(chunkSamples, (chunkPixels+pixels-1)/pixels)
-		if n.folded = precision == BFloat16 && n.canFold(); n.folded {
+		n.usesBFloat16 = precision == BFloat16 && n.canUseBFloat16()
+		if n.usesBFloat16 {
 			n.chunk += n.chunk % 2
 		}
 		if n.Op == Convolution {
@@ -114,13 +116,16 @@ func (n *node) drop(b kernel.Block, lo int) {
 	threshold := uint32(n.Dropout * (1 << 16))
 	factors := [2]float32{(1 << 16) / float32(1<<16-threshold), 0}
 	for i := range b.Rows {
-		key, bits := n.key.At(uint64(n.batch.row(lo*n.rowsPerSample()+i, n.rowsPerSample()))), random.Key(0)
+		key := n.key.At(uint64(n.batch.row(lo*n.rowsPerSample()+i, n.rowsPerSample())))
+		var bits random.Key // 16 for each entry
 		row := b.Row(i)
 		for j := range row {
-			if bits >>= 16; j%4 == 0 {
+			bits >>= 16
+			if j%4 == 0 {
 				bits = key.At(uint64(j))
 			}
-			row[j] *= factors[(uint32(uint16(bits))-threshold)>>31]
+			dropped := (uint32(uint16(bits)) - threshold) >> 31 // 1 below the threshold, without a branch
+			row[j] *= factors[dropped]
 		}
 	}
 }
@@ -129,8 +134,10 @@ func (n *node) drop(b kernel.Block, lo int) {
 // normalisation, if it has one, by this mean and variance.
 func (n *node) setChannel(c int, mean, variance float64) {
 	f, lane := &n.factors[c/kernel.Lanes], c%kernel.Lanes
-	if f.Shift[lane] = n.Bias[c]; n.Norm {
-		f.Center[lane], f.Scale[lane] = float32(mean), float32(float64(n.Gain[c])/math.Sqrt(variance+Epsilon))
+	f.Shift[lane] = n.Bias[c]
+	if n.Norm {
+		f.Center[lane] = float32(mean)
+		f.Scale[lane] = float32(float64(n.Gain[c]) / math.Sqrt(variance+Epsilon))
 	}
 }
 
@@ -150,12 +157,13 @@ func (n *node) forward(scratch []float32, lo, hi int) {
 	out := n.block(n.data, lo, hi)
 	switch n.Op {
 	case Convolution:
-		if n.stageInput(scratch, lo, hi); n.Sparse {
+		n.stageInput(scratch, lo, hi)
+		if n.Sparse {
 			n.forwardSparse(out, scratch)
 			return
 		}
-		if n.folded {
-			foldHalves(scratch, n.from.spaced(scratch, hi-lo, n.conv.in.pixel))
+		if n.usesBFloat16 {
+			pairHalves(scratch, n.from.spaced(scratch, hi-lo, n.conv.in.pixel))
 		}
 		n.conv.forward.run(out.Data, scratch, hi-lo, false)
 	case Sum:

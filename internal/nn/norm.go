@@ -13,9 +13,9 @@ const runningDecay = 0.9
 
 // learning is what a node needs only in training.
 type learning struct {
-	batch  *batch
-	slopes parameters // the gradients of the layer's parameters
-	key    random.Key // of this step's dropout
+	batch     *batch
+	gradients parameters // the gradients of the layer's parameters
+	key       random.Key // of this step's dropout
 
 	// gradient is laid out as data. Readers add up in it the gradient of the finished value.
 	// The last of them then calls gate, which leaves that of the affine map's result.
@@ -84,28 +84,32 @@ func (n *node) unnormalize(samples, chunk int) {
 	count := float64(n.batch.size * n.pixels())
 	for c := range n.Channels {
 		f, lane := &n.unnormalizing[c/kernel.Lanes], c%kernel.Lanes
-		f.Gain[lane], n.slopes.bias[c] = 1, float32(n.sums[2*c])
+		f.Gain[lane] = 1
+		n.gradients.bias[c] = float32(n.sums[2*c])
 		if n.Norm {
 			sigma := math.Sqrt(n.variance[c] + Epsilon)
 			scale, alongData := float64(n.Gain[c])/sigma, n.sums[2*c+1]/sigma
-			n.slopes.gain[c] = float32(alongData)
-			f.Gain[lane], f.Shift[lane] = float32(scale), float32(-scale*n.sums[2*c]/count)
-			f.Center[lane], f.Scale[lane] = n.factors[c/kernel.Lanes].Center[lane], float32(-scale*alongData/count/sigma)
+			n.gradients.gain[c] = float32(alongData)
+			f.Gain[lane] = float32(scale)
+			f.Shift[lane] = float32(-scale * n.sums[2*c] / count)
+			f.Center[lane] = n.factors[c/kernel.Lanes].Center[lane]
+			f.Scale[lane] = float32(-scale * alongData / count / sigma)
 		}
 	}
 	if n.Norm && !n.batch.world.Leads() { // these are already sums over the ranks
-		clear(n.slopes.gain)
-		clear(n.slopes.bias)
+		clear(n.gradients.gain)
+		clear(n.gradients.bias)
 	}
 }
 
 // stageGradient writes the gradient of a chunk's data as the convolution's tables expect it.
 func (n *node) stageGradient(staged []float32, lo, hi int) {
-	kernel.Blend(n.spaced(staged, hi-lo, n.conv.out.pixel), n.block(n.gradient, lo, hi), n.block(n.data, lo, hi), n.unnormalizing)
+	out := n.spaced(staged, hi-lo, n.conv.out.pixel)
+	kernel.Blend(out, n.block(n.gradient, lo, hi), n.block(n.data, lo, hi), n.unnormalizing)
 }
 
-// remember moves the running statistics towards the batch's, its variance made unbiased.
-func (n *node) remember(pace float32) {
+// updateRunningStatistics moves the running statistics towards the batch's, its variance made unbiased.
+func (n *node) updateRunningStatistics(pace float32) {
 	count := float64(n.batch.size * n.pixels())
 	for c := range n.Mean {
 		n.Mean[c] += pace * (n.factors[c/kernel.Lanes].Center[c%kernel.Lanes] - n.Mean[c])

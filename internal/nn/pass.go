@@ -10,8 +10,8 @@ import (
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
-// mostShards is the most parts of a batch that sum a weight gradient apart.
-const mostShards = 32
+// maxShards is the most parts of a batch that sum a weight gradient apart.
+const maxShards = 32
 
 // A Pass takes batches of one size forwards and backwards through a network, and allocates
 // nothing in doing so.
@@ -50,34 +50,45 @@ func (n *Network) TrainingBytes(samples int) int64 {
 }
 
 func (n *Network) newPass(samples int, precision Precision, allocate func(int) []float32) *Pass {
-	p := &Pass{samples: samples, batch: &batch{size: samples}, nodes: newNodes(n.layers, n.Center, n.Scale, precision), team: parallel.NewTeam(samples)}
-	p.tasks.pack, p.tasks.forward, p.tasks.backward = p.packTask, p.forwardTask, p.backwardTask
-	p.tasks.weights, p.tasks.sparse = p.weightsTask, p.sparseTask
+	p := &Pass{
+		samples: samples,
+		batch:   &batch{size: samples},
+		nodes:   newNodes(n.layers, n.Center, n.Scale, precision),
+		team:    parallel.NewTeam(samples),
+	}
+	p.tasks.pack = p.packTask
+	p.tasks.forward = p.forwardTask
+	p.tasks.backward = p.backwardTask
+	p.tasks.weights = p.weightsTask
+	p.tasks.sparse = p.sparseTask
 	matrix := func(rows, cols, stride int) dense.Matrix {
 		return dense.Matrix{Rows: rows, Cols: cols, Stride: stride, Data: allocate(rows * stride)}
 	}
 	p.Gradients = floats(len(n.Parameters))
 	scratch, shared := 0, 0
-	for i, slopes := range n.layers.cut(p.Gradients) {
+	for i, gradients := range n.layers.cut(p.Gradients) {
 		x := p.nodes[i]
-		x.data, x.learning = allocate(samples*x.size()), &learning{slopes: slopes, batch: p.batch}
+		x.data = allocate(samples * x.size())
+		x.learning = &learning{gradients: gradients, batch: p.batch}
 		scratch = max(scratch, x.scratchSize())
 		if x.Op == Convolution {
 			x.conv.planGradients(x)
 			x.unnormalizing = make([]kernel.Factors, len(x.factors))
 			x.sums, x.variance = make([]float64, 2*x.Channels), make([]float64, x.Channels)
 			shards, kept := p.shards(x)
-			scratch = max(scratch, 2*x.stagedSize()) // with room for a folded copy
+			scratch = max(scratch, 2*x.stagedSize()) // with room for a copy in bfloat16
 			shared = max(shared, shards*x.conv.forward.size()+kept*x.stagedSize())
 		}
 	}
 	// Staged chunks are read in long strides, so they are worth a huge page.
 	const hugePage = 1 << 19
-	p.scratch, p.shared = matrix(p.team.Workers(), scratch, wholeLanes(max(scratch, hugePage))), allocate(shared)
+	p.scratch = matrix(p.team.Workers(), scratch, wholeLanes(max(scratch, hugePage)))
+	p.shared = allocate(shared)
 
 	in, out := p.nodes[0], p.output()
 	p.Input = dense.Matrix{Rows: samples, Cols: in.size(), Stride: in.size(), Data: in.data}
-	p.Output, p.OutputGradient = matrix(samples, out.Channels, out.size()), matrix(samples, out.Channels, out.size())
+	p.Output = matrix(samples, out.Channels, out.size())
+	p.OutputGradient = matrix(samples, out.Channels, out.size())
 	out.gradient, out.last = p.OutputGradient.Data, out
 	p.planGradients(allocate)
 	return p
@@ -94,13 +105,17 @@ func (p *Pass) planGradients(allocate func(int) []float32) {
 			if x == nil || x.Op == Input {
 				continue
 			}
-			if x.last = reader; x.first == nil {
-				if len(free) == 0 {
-					free, sizes = append(free, len(sizes)), append(sizes, 0)
-				}
-				x.first, buffers[x], free = reader, free[0], free[1:]
-				sizes[buffers[x]] = max(sizes[buffers[x]], p.samples*x.size())
+			x.last = reader
+			if x.first != nil {
+				continue
 			}
+			x.first = reader
+			if len(free) == 0 {
+				free = append(free, len(sizes))
+				sizes = append(sizes, 0)
+			}
+			buffers[x], free = free[0], free[1:]
+			sizes[buffers[x]] = max(sizes[buffers[x]], p.samples*x.size())
 		}
 		if buffer, ok := buffers[reader]; ok {
 			free = append(free, buffer)
@@ -128,7 +143,9 @@ func (p *Pass) bounds(n *node, chunk int) (lo, hi int) {
 // Forward sets Output, normalising by the batch's own statistics. The key decides the dropout.
 func (p *Pass) Forward(key random.Key) {
 	for i, n := range p.nodes {
-		if n.key, p.current = key.At(uint64(i)), n; n.Op == Convolution {
+		p.current = n
+		n.key = key.At(uint64(i))
+		if n.Op == Convolution {
 			p.team.Each(n.conv.packings(), p.tasks.pack)
 		}
 		if n.Op != Input {
@@ -144,7 +161,8 @@ func (p *Pass) packTask(_, panel int) { p.current.pack(panel) }
 func (p *Pass) forwardTask(worker, chunk int) {
 	n := p.current
 	lo, hi := p.bounds(n, chunk)
-	if n.forward(p.scratch.Row(worker), lo, hi); n.Norm {
+	n.forward(p.scratch.Row(worker), lo, hi)
+	if n.Norm {
 		kernel.Moments(n.block(n.data, lo, hi), n.totalsOf(chunk))
 	}
 }
@@ -157,7 +175,8 @@ func (p *Pass) Backward() {
 	}
 	for i := len(p.nodes) - 1; i > 0; i-- {
 		n := p.nodes[i]
-		if p.current = n; n.Op != Convolution {
+		p.current = n
+		if n.Op != Convolution {
 			p.team.Each(p.chunks(n), p.tasks.backward)
 			continue
 		}
@@ -173,12 +192,13 @@ func (p *Pass) Backward() {
 	ranks.Sum(p.batch.world, p.Gradients)
 }
 
-// shards says how a convolution's weight gradient is shared out. Where the batch outweighs
-// the weights, each of some shards of it sums a gradient of its own. Otherwise there is one
+// shards says how a convolution's weight gradient is divided among tasks. Where the batch is larger than
+// the weights, it is cut into shards that each sum a gradient of their own. Otherwise there is one
 // sum, and all chunks are kept staged, to be read by tasks that each own a piece of it.
 func (p *Pass) shards(n *node) (shards, kept int) {
 	chunks := p.chunks(n)
-	if shards = min(chunks, mostShards); !n.Sparse && shards*n.conv.forward.size() <= chunks*n.stagedSize() {
+	shards = min(chunks, maxShards)
+	if !n.Sparse && shards*n.conv.forward.size() <= chunks*n.stagedSize() {
 		return shards, 0
 	}
 	return 1, chunks
@@ -187,7 +207,7 @@ func (p *Pass) shards(n *node) (shards, kept int) {
 // stagedSize returns the entries of a chunk's input and output gradient.
 func (n *node) stagedSize() int { return n.scratchSize() + n.chunk*n.conv.out.sample }
 
-// split divides those.
+// split divides a staged chunk into its input and its output gradient.
 func (n *node) split(staged []float32) (input, gradient []float32) {
 	return staged[:n.scratchSize()], staged[n.scratchSize():]
 }
@@ -229,17 +249,19 @@ func (p *Pass) convolveBack(n *node, staged, spare []float32, chunk int) (lo, hi
 	n.stageGradient(gradient, lo, hi)
 	if from := n.from; from.Op != Input {
 		factor := gradient
-		if n.folded {
+		if n.usesBFloat16 {
 			factor = spare
-			foldHalves(factor, n.spaced(gradient, hi-lo, n.conv.out.pixel))
+			pairHalves(factor, n.spaced(gradient, hi-lo, n.conv.out.pixel))
 		}
-		if n.conv.backward.run(from.gradient[lo*from.size():], factor, hi-lo, from.first != n); from.last == n {
+		n.conv.backward.run(from.gradient[lo*from.size():], factor, hi-lo, from.first != n)
+		if from.last == n {
 			from.gate(chunk, lo, hi)
 		}
 	}
-	if n.stageInput(input, lo, hi); n.folded {
-		foldSamples(input, hi-lo, n.conv.in.sample)
-		foldSamples(gradient, hi-lo, n.conv.out.sample)
+	n.stageInput(input, lo, hi)
+	if n.usesBFloat16 {
+		pairSamples(input, hi-lo, n.conv.in.sample)
+		pairSamples(gradient, hi-lo, n.conv.out.sample)
 	}
 	return lo, hi
 }
@@ -280,7 +302,7 @@ func (p *Pass) spread(n *node, chunk int) {
 	}
 }
 
-// Finite reports whether the statistics of the last Forward are, in float32.
+// Finite reports whether the statistics of the last Forward are finite in float32.
 func (p *Pass) Finite() bool {
 	for _, n := range p.nodes {
 		for _, variance := range n.variance {
@@ -292,11 +314,11 @@ func (p *Pass) Finite() bool {
 	return true
 }
 
-// Remember folds the statistics of the last Forward into those that inference uses, which hold
+// Remember merges the statistics of the last Forward into those that inference uses, which hold
 // so many earlier batches. With none, it replaces them.
 func (p *Pass) Remember(earlier int) {
 	pace := (1 - runningDecay) / (1 - math.Pow(runningDecay, float64(earlier+1)))
 	for _, n := range p.nodes {
-		n.remember(float32(pace))
+		n.updateRunningStatistics(float32(pace))
 	}
 }

@@ -48,20 +48,27 @@ type trial struct {
 	samples int
 }
 
+// ofRows makes a spec that of an MLP on rows of so many features.
+func ofRows(features int, spec Spec) Spec {
+	spec.Kind = MLP
+	spec.Height, spec.Width = 1, 1
+	spec.Channels = features
+	return spec
+}
+
 // trials cover every layer, odd and even sizes, short last chunks, widths that fill no
-// vector or panel, and both ways of sharing out a weight gradient.
+// vector or panel, and both ways of dividing a weight gradient among tasks.
 func trials(t testing.TB) map[string]trial {
-	rows := func(features int, spec Spec) *Network {
-		spec.Kind, spec.Height, spec.Width, spec.Channels = MLP, 1, 1, features
-		return mustNew(t, spec)
-	}
+	rows := func(features int, spec Spec) *Network { return mustNew(t, ofRows(features, spec)) }
+	dropout := Spec{Hidden: []int{24, 16}, Outputs: 16, BatchNorm: true, Dropout: 0.3, InputDropout: 0.2}
+	flattened := Spec{Kind: MLP, Height: 3, Width: 5, Channels: 3, Hidden: []int{8}, Outputs: 2}
 	return map[string]trial{
 		"linear":          {rows(7, Spec{Outputs: 3}), 2},
 		"biased":          {rows(19, Spec{Hidden: []int{40, 17}, Outputs: 10}), 70},
 		"wide":            {rows(300, Spec{Hidden: []int{150, 112}, Outputs: 4, BatchNorm: true}), 67},
-		"dropout":         {rows(21, Spec{Hidden: []int{24, 16}, Outputs: 16, BatchNorm: true, Dropout: 0.3, InputDropout: 0.2}), 66},
+		"dropout":         {rows(21, dropout), 66},
 		"sparse":          {rows(70, Spec{Hidden: []int{32}, Outputs: 3, InputDropout: 0.8, Sparse: true}), 65},
-		"flattened image": {mustNew(t, Spec{Kind: MLP, Height: 3, Width: 5, Channels: 3, Hidden: []int{8}, Outputs: 2}), 4},
+		"flattened image": {mustNew(t, flattened), 4},
 		"strided": {custom(Shape{10, 7, 3}, func(g *graph) int {
 			return g.convolve(g.convolve(g.convolve(0, 16, 3, 1, normReLU), 32, 3, 2, normReLU), 80, 3, 2, normReLU)
 		}), 5},
@@ -104,7 +111,8 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 						const h = 1e-8
 						fillUniform(tensor, -1, 1, stream)
 						d := widen(direction)
-						probes = append(probes, probe{i, d, (kernel.Dot(outputs(h, d), weights) - kernel.Dot(outputs(-h, d), weights)) / (2 * h)})
+						rise := kernel.Dot(outputs(h, d), weights) - kernel.Dot(outputs(-h, d), weights)
+						probes = append(probes, probe{i, d, rise / (2 * h)})
 						clear(tensor)
 					}
 				}
@@ -114,7 +122,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 			kerneltest.EachPath(t, func(t *testing.T) {
 				p.Forward(7)
 				p.Backward()
-				if miss := distance(dense.Convert[float64](p.Output).Data, want); miss > 1e-5 {
+				if miss := distance(dense.Convert[float64](p.Output).Data, want); !(miss <= 1e-5) {
 					t.Errorf("the outputs are off by %g", miss)
 				}
 				gradients := widen(p.Gradients)
@@ -123,7 +131,8 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 					for j, d := range probe.direction {
 						size += d * d * gradients[j] * gradients[j]
 					}
-					if got := kernel.Dot(probe.direction, gradients); !(math.Abs(got-probe.slope) < 2e-4*math.Sqrt(size)) {
+					got := kernel.Dot(probe.direction, gradients)
+					if !(math.Abs(got-probe.slope) < 2e-4*math.Sqrt(size)) {
 						t.Errorf("layer %d: slope %g, and %g by differences", probe.layer, got, probe.slope)
 					}
 				}
@@ -136,29 +145,32 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 func TestBFloat16IsCloseToFloat32(t *testing.T) {
 	rows := custom(Shape{1, 1, 64}, func(g *graph) int { return g.linear(g.linear(0, 160, Finish{}), 96, Finish{}) })
 	images := custom(Shape{8, 7, 3}, func(g *graph) int {
-		return g.convolve(g.convolve(g.convolve(0, 32, 3, 1, Finish{}), 32, 3, 2, Finish{Norm: true}), 96, 3, 2, Finish{})
+		x := g.convolve(0, 32, 3, 1, Finish{})
+		x = g.convolve(x, 32, 3, 2, Finish{Norm: true})
+		return g.convolve(x, 96, 3, 2, Finish{})
 	})
 	kerneltest.EachPath(t, func(t *testing.T) {
 		for _, c := range []trial{{rows, 67}, {images, 13}} {
 			exact, rounded := filledPass(c.net, c.samples), fill(c.net.NewPass(c.samples, BFloat16))
-			for _, p := range []*Pass{exact, rounded, rounded} { // twice, to meet what folding leaves behind
+			for _, p := range []*Pass{exact, rounded, rounded} { // twice, to meet what the first pass leaves behind
 				p.Forward(0)
 				p.Backward()
 			}
 			misses := []float64{distance(widen(rounded.Output.Data), widen(exact.Output.Data))}
 			for i, n := range exact.nodes {
 				if n.Op == Convolution {
-					misses = append(misses, distance(widen(rounded.nodes[i].slopes.weights), widen(n.slopes.weights)))
+					got := rounded.nodes[i].gradients.weights
+					misses = append(misses, distance(widen(got), widen(n.gradients.weights)))
 				}
 			}
-			if slices.Min(misses) < 1e-4 || slices.Max(misses) > 1e-2 {
+			if !(slices.Min(misses) >= 1e-4 && slices.Max(misses) <= 1e-2) {
 				t.Errorf("outputs and weight gradients are off by %.1e", misses)
 			}
 		}
 	})
 }
 
-func TestTrialsShareWeightGradientsBothWays(t *testing.T) {
+func TestTrialsDivideWeightGradientsBothWays(t *testing.T) {
 	var longShards, keptChunks bool
 	for _, c := range trials(t) {
 		p := c.net.NewPass(c.samples, Float32)
@@ -192,14 +204,16 @@ func TestThreadCountChangesNoBit(t *testing.T) {
 
 func TestDropoutKeepsTheMean(t *testing.T) {
 	const samples, chance = 200, 0.3
-	p := filledPass(mustNew(t, Spec{Kind: MLP, Height: 1, Width: 1, Channels: 101, Outputs: 1, InputDropout: chance}), samples)
+	p := filledPass(mustNew(t, ofRows(101, Spec{Outputs: 1, InputDropout: chance})), samples)
 	p.Forward(1)
 	mask := dropoutMask(p.nodes[0], samples)
 	// A factor has mean 1 and variance p/(1−p).
-	if mean, variance := statistics(widen(mask), 0, 1); math.Abs(mean-1) > 0.02 || math.Abs(variance-chance/(1-chance)) > 0.02 {
+	mean, variance := statistics(widen(mask), 0, 1)
+	if !(math.Abs(mean-1) <= 0.02 && math.Abs(variance-chance/(1-chance)) <= 0.02) {
 		t.Errorf("mean %g and variance %g", mean, variance)
 	}
-	if p.Forward(2); slices.Equal(mask, dropoutMask(p.nodes[0], samples)) || slices.Equal(mask[:101], mask[101:202]) {
+	p.Forward(2)
+	if slices.Equal(mask, dropoutMask(p.nodes[0], samples)) || slices.Equal(mask[:101], mask[101:202]) {
 		t.Error("two steps or two samples have one mask")
 	}
 }
@@ -208,14 +222,17 @@ func TestRunningStatisticsBesideALargeMean(t *testing.T) {
 	const samples = 150
 	n := mustNew(t, Spec{Kind: MLP, Height: 1, Width: 1, Channels: 1, Hidden: []int{1}, BatchNorm: true, Outputs: 1})
 	l := n.layers[1]
-	n.Center[0], n.Scale[0], l.Weights[0], l.Mean[0], l.Variance[0] = 0, 1, 1, 0, 0
+	n.Center[0], n.Scale[0] = 0, 1
+	l.Weights[0] = 1
+	l.Mean[0], l.Variance[0] = 0, 0
 	p := n.NewPass(samples, Float32)
 	for i := range samples {
 		p.Input.Data[i] = float32(1e5 + i)
 	}
 	p.Forward(0)
 	p.Remember(0)
-	got, want := []float64{float64(l.Mean[0]), float64(l.Variance[0])}, []float64{1e5 + (samples-1)/2.0, samples * (samples + 1) / 12.0}
+	got := []float64{float64(l.Mean[0]), float64(l.Variance[0])}
+	want := []float64{1e5 + (samples-1)/2.0, samples * (samples + 1) / 12.0}
 	for i := range want {
 		if !(math.Abs(got[i]/want[i]-1) < 1e-6) {
 			t.Errorf("got %g, want %g", got[i], want[i])
@@ -232,7 +249,7 @@ func BenchmarkPass(b *testing.B) {
 		{"convnet28", Spec{Kind: ConvNet, Height: 28, Width: 28, Channels: 1, Outputs: 128}, 512},
 		{"convnet32", Spec{Kind: ConvNet, Height: 32, Width: 32, Channels: 3, Outputs: 128}, 512},
 		{"resnet18", Spec{Kind: ResNet18, Height: 32, Width: 32, Channels: 3, Outputs: 1000}, 64},
-		{"mlp", Spec{Kind: MLP, Height: 1, Width: 1, Channels: 784, Hidden: []int{512, 512}, BatchNorm: true, Outputs: 128}, 512},
+		{"mlp", ofRows(784, Spec{Hidden: []int{512, 512}, BatchNorm: true, Outputs: 128}), 512},
 	} {
 		for precision, name := range []string{Float32: "float32", BFloat16: "bfloat16"} {
 			b.Run(c.name+"/"+name, func(b *testing.B) {

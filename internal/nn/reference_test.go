@@ -33,7 +33,9 @@ func (r reference) forward(input []float32) [][]float64 {
 			part, parameters = parameters[:len(like)], parameters[len(like):]
 			return part
 		}
-		weights, gain, bias := take(l.Weights), take(l.Gain), take(l.Bias)
+		weights := take(l.Weights)
+		gain := take(l.Gain)
+		bias := take(l.Bias)
 		x, in := make([]float64, r.samples*l.pixels()*l.Channels), layers[l.From]
 		switch l.Op {
 		case Input:
@@ -60,7 +62,8 @@ func (r reference) forward(input []float32) [][]float64 {
 
 func convolve(out, in, weights []float64, l Layer, from Shape) {
 	for pixel := range len(out) / l.Channels {
-		sample, y, x := pixel/l.pixels(), pixel/l.Width%l.Height, pixel%l.Width
+		sample := pixel / l.pixels()
+		y, x := pixel/l.Width%l.Height, pixel%l.Width
 		for tap := range l.Window * l.Window {
 			inY, inX := y*l.Stride+tap/l.Window-l.Window/2, x*l.Stride+tap%l.Window-l.Window/2
 			if inY < 0 || inY >= from.Height || inX < 0 || inX >= from.Width {
@@ -90,9 +93,10 @@ func (r reference) finish(x []float64, i int, gain, bias []float64) {
 	for c := range bias {
 		mean, scale := 0.0, 1.0
 		if l.Norm {
-			variance := 0.0
-			if mean, variance = statistics(x, c, l.Channels); r.pass == nil {
-				mean, variance = float64(l.Mean[c]), float64(l.Variance[c])
+			variance := float64(l.Variance[c])
+			mean = float64(l.Mean[c])
+			if r.pass != nil {
+				mean, variance = statistics(x, c, l.Channels)
 			}
 			scale = gain[c] / math.Sqrt(variance+Epsilon)
 		}

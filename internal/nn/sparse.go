@@ -5,7 +5,7 @@ import "github.com/eigenpair/eigenpair/internal/kernel"
 // A Sparse layer costs 2·Channels flops for each input that is not 0, forwards and again
 // backwards. It works on whole rows of the weights, which therefore need no packing.
 
-// sparseInputs is one task's share of the rows of a sparse layer's weight gradient.
+// sparseInputs is the number of rows in one task of a sparse layer's weight gradient.
 const sparseInputs = 256
 
 // forwardSparse multiplies a staged chunk by the weights.
@@ -22,7 +22,8 @@ func (n *node) forwardSparse(out kernel.Block, staged []float32) {
 func (p *Pass) sparseTask(_, task int) {
 	n, first := p.current, task*sparseInputs
 	count := min(sparseInputs, n.from.Channels-first)
-	rows := kernel.Block{Data: n.slopes.weights[first*n.Channels:][:count*n.Channels], Cols: n.Channels, Stride: n.Channels}
+	gradients := n.gradients.weights[first*n.Channels:][:count*n.Channels]
+	rows := kernel.Block{Data: gradients, Cols: n.Channels, Stride: n.Channels}
 	clear(rows.Data)
 	for sample := range p.samples {
 		input, gradient := n.split(p.keptChunk(n, sample/n.chunk))

@@ -55,7 +55,8 @@ func (s Spec) check() error {
 	case outside(s.Height, maxSide) || outside(s.Width, maxSide):
 		return fmt.Errorf("an encoder takes images of 1 to %d pixels a side, not %d × %d", maxSide, s.Width, s.Height)
 	case outside(s.Channels, maxInputs/(s.Height*s.Width)):
-		return fmt.Errorf("an encoder takes 1 to %d values for each sample, not %d × %d × %d", maxInputs, s.Width, s.Height, s.Channels)
+		return fmt.Errorf("an encoder takes 1 to %d values for each sample, not %d × %d × %d",
+			maxInputs, s.Width, s.Height, s.Channels)
 	case outside(s.Outputs, maxWidth):
 		return fmt.Errorf("an encoder has 1 to %d outputs, not %d", maxWidth, s.Outputs)
 	case len(s.Hidden) > maxHidden || slices.ContainsFunc(s.Hidden, func(n int) bool { return outside(n, maxWidth) }):

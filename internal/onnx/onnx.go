@@ -38,12 +38,16 @@ type Options struct {
 
 // Write writes the model of a network.
 func Write(w io.Writer, net *nn.Network, o Options) error {
-	g, layers, spec := &graph{}, net.Layers(o.Part), net.Spec
-	x, sample, flat := inputName, []int{spec.Inputs()}, spec.Kind == nn.MLP
+	g := &graph{}
+	spec := net.Spec
+	x := inputName                 // the latest value
+	sample := []int{spec.Inputs()} // the shape of one input
+	flat := spec.Kind == nn.MLP    // whether layers take rows, and not images
 	switch {
 	case o.Image || !flat:
 		sample = []int{spec.Channels, spec.Height, spec.Width}
-		if x = g.standardize(x, net.Center, net.Scale, spec.Channels, 1, 1); flat {
+		x = g.standardize(x, net.Center, net.Scale, spec.Channels, 1, 1)
+		if flat {
 			x = g.apply("Flatten", g.applyWith("Transpose", []string{x}, intsAttribute("perm", 0, 2, 3, 1)))
 		}
 	case o.Columns != nil:
@@ -54,9 +58,11 @@ func Write(w io.Writer, net *nn.Network, o Options) error {
 		x = g.standardize(x, slices.Repeat(net.Center, pixels), slices.Repeat(net.Scale, pixels))
 	}
 
+	layers := net.Layers(o.Part)
 	values := []string{x}
 	for _, l := range layers[1:] {
-		switch x = values[l.From]; {
+		x = values[l.From]
+		switch {
 		case l.Op == nn.Sum:
 			x = g.apply("Add", x, values[l.Skip])
 		case l.Op == nn.Pool:
@@ -72,8 +78,10 @@ func Write(w io.Writer, net *nn.Network, o Options) error {
 
 	width := net.Width(o.Part)
 	if o.Map.Rows > 0 {
-		x = g.apply("MatMul", g.apply("Sub", x, constant(g, o.Mean)), constant(g, o.Map.Clone().Data, o.Map.Rows, o.Map.Cols))
-		x, width = g.apply("Add", x, constant(g, o.Offset)), o.Map.Cols
+		x = g.apply("Sub", x, constant(g, o.Mean))
+		x = g.apply("MatMul", x, constant(g, o.Map.Clone().Data, o.Map.Rows, o.Map.Cols))
+		x = g.apply("Add", x, constant(g, o.Offset))
+		width = o.Map.Cols
 	}
 	g.node(outputName, "Identity", []string{x})
 	_, err := w.Write(g.model(batchOf(inputName, sample...), batchOf(outputName, width), o.Metadata))
@@ -94,7 +102,7 @@ func field[T float32 | int64 | bool](g *graph, columns []Column, of func(Column)
 }
 
 // encodeCells subtracts a centre in two parts, since its rounding to float32 can be a good
-// share of the spread of a column such as times.
+// fraction of the spread of a column such as times.
 func (g *graph) encodeCells(rows string, columns []Column) string {
 	var (
 		source   = field(g, columns, func(c Column) int64 { return int64(c.Source) })
@@ -106,7 +114,9 @@ func (g *graph) encodeCells(rows string, columns []Column) string {
 		fill     = field(g, columns, func(c Column) float32 { return float32(c.Fill - c.Center) })
 	)
 	x := g.applyWith("Gather", []string{rows, source}, intAttribute("axis", 1))
-	numbers := g.apply("Mul", g.apply("Where", g.apply("IsNaN", x), fill, g.apply("Sub", g.apply("Sub", x, center), rest)), scale)
+	missing := g.apply("IsNaN", x)
+	centered := g.apply("Sub", g.apply("Sub", x, center), rest)
+	numbers := g.apply("Mul", g.apply("Where", missing, fill, centered), scale)
 	matches := g.applyWith("Cast", []string{g.apply("Equal", x, category)}, intAttribute("to", typeFloat))
 	return g.apply("Where", oneHot, matches, numbers)
 }

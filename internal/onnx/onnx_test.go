@@ -71,8 +71,14 @@ func imageExample(net *nn.Network, part nn.Part) example {
 func tableExample(t *testing.T) example {
 	net := network(t, nn.Spec{Kind: nn.MLP, Height: 1, Width: 1, Channels: 3, Hidden: []int{9}, Outputs: 4})
 	o := Options{
-		Part: nn.Head, Cells: 3, Map: dense.Wrap(4, 2, uniform(8, -1, 1)), Mean: make([]float32, 4), Offset: []float32{5, -7},
-		Columns: []Column{{Source: 2, Center: 10, Scale: 0.5, Fill: 13}, {OneHot: true, Category: 0}, {OneHot: true, Category: 1}},
+		Part:   nn.Head,
+		Cells:  3,
+		Map:    dense.Wrap(4, 2, uniform(8, -1, 1)),
+		Mean:   make([]float32, 4),
+		Offset: []float32{5, -7},
+		Columns: []Column{
+			{Source: 2, Center: 10, Scale: 0.5, Fill: 13}, {OneHot: true, Category: 0}, {OneHot: true, Category: 1},
+		},
 	}
 	nan := float32(math.NaN())
 	outputs := encode(net, nn.Head, []float32{2, 0, 1, 1.5, 1, 0, -1, 0, 0})
@@ -90,14 +96,18 @@ func TestRuntimeAgrees(t *testing.T) {
 	}
 	convnet := network(t, nn.Spec{Kind: nn.ConvNet, Height: 28, Width: 21, Channels: 3, Outputs: 10})
 	resnet := network(t, nn.Spec{Kind: nn.ResNet18, Height: 12, Width: 17, Channels: 1, Outputs: 20})
-	mlp := network(t, nn.Spec{Kind: nn.MLP, Height: 1, Width: 1, Channels: 30, Hidden: []int{40, 20}, BatchNorm: true, Dropout: 0.5, Outputs: 7})
+	mlp := network(t, nn.Spec{
+		Kind: nn.MLP, Height: 1, Width: 1, Channels: 30,
+		Hidden: []int{40, 20}, BatchNorm: true, Dropout: 0.5, Outputs: 7,
+	})
+	ofImages := network(t, nn.Spec{Kind: nn.MLP, Height: 4, Width: 5, Channels: 3, Hidden: []int{8}, Outputs: 3})
 	rows := uniform(samples*30, 0, 1)
 	examples := map[string]example{
 		"convnet":      imageExample(convnet, nn.Backbone),
 		"convnet head": imageExample(convnet, nn.Head),
 		"resnet head":  imageExample(resnet, nn.Head),
 		"mlp":          {mlp, Options{}, rows, encode(mlp, nn.Backbone, rows)},
-		"mlp of image": imageExample(network(t, nn.Spec{Kind: nn.MLP, Height: 4, Width: 5, Channels: 3, Hidden: []int{8}, Outputs: 3}), nn.Head),
+		"mlp of image": imageExample(ofImages, nn.Head),
 		"table":        tableExample(t),
 	}
 	folder := t.TempDir()
@@ -124,7 +134,8 @@ func TestRuntimeAgrees(t *testing.T) {
 			worst = max(worst, math.Abs(float64(want-math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:])))))
 		}
 		spread := slices.Max(e.want) - slices.Min(e.want)
-		if t.Logf("%s: off by %.1e in a range of %.2g", name, worst, spread); !(worst < 1e-4) || spread < 0.1 {
+		t.Logf("%s: off by %.1e in a range of %.2g", name, worst, spread)
+		if !(worst < 1e-4 && spread >= 0.1) {
 			t.Fail()
 		}
 	}

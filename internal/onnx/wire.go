@@ -15,7 +15,11 @@ import (
 const irVersion, opset = 7, 13
 
 // TensorProto.DataType
-const typeFloat, typeInt64, typeBool = 1, 7, 9
+const (
+	typeFloat = 1
+	typeInt64 = 7
+	typeBool  = 9
+)
 
 // A message is an encoded protocol buffer. Each method appends a field.
 type message []byte

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// grain is the least share that a posterior stores as it is.
+	// grain is the least mass that a posterior stores as it is.
 	grain = 1.0 / 256
 	// MaxEntries is the most points that a stored posterior has: one for each grain, one
 	// for the remainder and the view's own.
@@ -23,7 +23,7 @@ const (
 type Sample struct {
 	// Entries has p(i|x) in row i and column x. The views of a row are consecutive columns.
 	graph.Entries
-	// Dropped and Thinned are the mean shares of a posterior that were left out as
+	// Dropped and Thinned are the mean fractions of a posterior that were left out as
 	// negligible, and that are stood in for by a random few of their points.
 	Dropped, Thinned float64
 	// DensityRatio is the largest p(x,x')/(p(x)·p(x')) among the views, before thinning.
@@ -39,7 +39,7 @@ func Floor(thinned float64, views int) float64 {
 }
 
 // Draw samples views of each row. With n rows of d columns it costs views·n²·d multiplications.
-func (m *Mixture) Draw(ctx context.Context, views int, key random.Key, progress func(done, total int64)) (*Sample, error) {
+func (m *Mixture) Draw(ctx context.Context, views int, key random.Key, progress Progress) (*Sample, error) {
 	count := views * len(m.rows)
 	blocks := make([]Sample, parallel.Chunks(count, blockViews))
 	err := m.eachPosterior(ctx, count, progress, func(view int, scaled []float64) int32 {
@@ -58,9 +58,15 @@ func (m *Mixture) Draw(ctx context.Context, views int, key random.Key, progress 
 	for _, block := range blocks {
 		size += len(block.Row)
 	}
-	s := &Sample{Entries: graph.Entries{Row: make([]int32, 0, size), Col: make([]int32, 0, size), Weights: make([]float32, 0, size)}}
+	s := &Sample{Entries: graph.Entries{
+		Row:     make([]int32, 0, size),
+		Col:     make([]int32, 0, size),
+		Weights: make([]float32, 0, size),
+	}}
 	for _, block := range blocks {
-		s.Row, s.Col, s.Weights = append(s.Row, block.Row...), append(s.Col, block.Col...), append(s.Weights, block.Weights...)
+		s.Row = append(s.Row, block.Row...)
+		s.Col = append(s.Col, block.Col...)
+		s.Weights = append(s.Weights, block.Weights...)
 		s.Dropped += block.Dropped / float64(count)
 		s.Thinned += block.Thinned / float64(count)
 		s.DensityRatio = max(s.DensityRatio, block.DensityRatio)
@@ -72,60 +78,71 @@ func (m *Mixture) Draw(ctx context.Context, views int, key random.Key, progress 
 // product, so no pair of views exceeds the larger of their own.
 func (m *Mixture) selfRatio(p *posterior) (ratio float64) {
 	for i, point := range p.points {
-		ratio += p.shares[i] * p.shares[i] / m.copies[point]
+		ratio += p.masses[i] * p.masses[i] / m.copies[point]
 	}
 	return ratio * float64(len(m.rows))
 }
 
 func (m *Mixture) writeView(scaled []float64, point []float32, key random.Key) {
 	m.scale(scaled, point)
-	for j, rng := 0, key.Stream(); j < len(scaled); j++ {
+	rng := key.Stream()
+	for j := range scaled {
 		scaled[j] += rng.NormFloat64()
 	}
 }
 
 // add stores a view's posterior, thinned. Much noise spreads a posterior over thousands of
 // points, and cutting off its tail would hide the very overlap that is being measured. So
-// the shares below grain are laid end to end and cut into equal strata of at most a grain,
-// and in each one random point takes the whole. Every share keeps its expectation, and the
+// the masses below grain are laid end to end and cut into equal strata of at most a grain,
+// and in each one random point takes the whole. Every mass keeps its expectation, and the
 // variance of any function under the posterior loses at most a grain of itself on average.
-// The spectrum is not linear in the shares, and gains a [Floor]. The view's own point stays
+// The spectrum is not linear in the masses, and gains a [Floor]. The view's own point stays
 // as it is, so that no point is left without weight.
 func (s *Sample) add(view, own int32, p *posterior, key random.Key) {
-	isSmall := func(i int) bool { return p.shares[i] < grain && p.points[i] != own }
+	isSmall := func(i int) bool { return p.masses[i] < grain && p.points[i] != own }
 	tail := 0.0
-	for i, share := range p.shares {
+	for i, mass := range p.masses {
 		if isSmall(i) {
-			tail += share
+			tail += mass
 		}
 	}
 	s.Dropped += p.dropped
 	s.Thinned += tail
 
-	rng, strata := key.Stream(), math.Ceil(tail/grain)
-	stratum, passed, taken := tail/strata, 0.0, 0.0
+	rng := key.Stream()
+	strata := math.Ceil(tail / grain)
+	stratum := tail / strata
+	var passed, taken float64 // the length of the tail so far, and the strata that have chosen their point
 	next := rng.Float64() * stratum
-	for i, share := range p.shares {
+	for i, mass := range p.masses {
 		if isSmall(i) {
-			for passed, share = passed+share, 0; next < passed && taken < strata; next = (taken + rng.Float64()) * stratum {
-				share += stratum
+			passed += mass
+			mass = 0
+			for next < passed && taken < strata {
+				mass += stratum
 				taken++
+				next = (taken + rng.Float64()) * stratum
 			}
 		}
-		if share > 0 {
-			s.Row, s.Col, s.Weights = append(s.Row, p.points[i]), append(s.Col, view), append(s.Weights, float32(share))
+		if mass > 0 {
+			s.Row = append(s.Row, p.points[i])
+			s.Col = append(s.Col, view)
+			s.Weights = append(s.Weights, float32(mass))
 		}
 	}
 }
 
 // Expect returns Σ_i p(i|x)·values[i] for each row x of queries, with no thinning.
-func (m *Mixture) Expect(ctx context.Context, queries, values dense.Matrix, progress func(done, total int64)) (dense.Matrix, error) {
-	return m.expect(ctx, queries.Rows, values, progress, func(i int, scaled []float64) { m.scale(scaled, queries.Row(i)) })
+func (m *Mixture) Expect(ctx context.Context, queries, values dense.Matrix, progress Progress) (dense.Matrix, error) {
+	write := func(i int, scaled []float64) { m.scale(scaled, queries.Row(i)) }
+	return m.expect(ctx, queries.Rows, values, progress, write)
 }
 
 // ExpectOverViews returns the mean of Expect over some views of each query. A query's
 // noise is keyed by its own numbers, so its result does not depend on the other queries.
-func (m *Mixture) ExpectOverViews(ctx context.Context, queries, values dense.Matrix, views int, key random.Key, progress func(done, total int64)) (dense.Matrix, error) {
+func (m *Mixture) ExpectOverViews(
+	ctx context.Context, queries, values dense.Matrix, views int, key random.Key, progress Progress,
+) (dense.Matrix, error) {
 	means, step := dense.New(queries.Rows, values.Cols), parallel.Chunks(1<<16, views)
 	for lo := 0; lo < queries.Rows; lo += step {
 		batch := queries.RowRange(lo, min(queries.Rows, lo+step))
@@ -150,14 +167,17 @@ func (m *Mixture) ExpectOverViews(ctx context.Context, queries, values dense.Mat
 	return means, nil
 }
 
-func (m *Mixture) expect(ctx context.Context, count int, values dense.Matrix, progress func(done, total int64), write func(view int, scaled []float64)) (dense.Matrix, error) {
+// expect returns the posterior means of values for count views, which write gives scaled.
+func (m *Mixture) expect(
+	ctx context.Context, count int, values dense.Matrix, progress Progress, write func(view int, scaled []float64),
+) (dense.Matrix, error) {
 	means, exact := dense.New64(count, values.Cols), dense.Convert[float64](values)
 	err := m.eachPosterior(ctx, count, progress, func(view int, scaled []float64) int32 {
 		write(view, scaled)
 		return -1
 	}, func(view int, p *posterior) {
 		for i, point := range p.points {
-			kernel.AddScaled(means.Row(view), p.shares[i], exact.Row(int(point)))
+			kernel.AddScaled(means.Row(view), p.masses[i], exact.Row(int(point)))
 		}
 	})
 	return dense.Convert[float32](means), err

@@ -34,6 +34,9 @@ const (
 	negligible, invisible = 1e-9, -40
 )
 
+// Progress is told the views done and the number of all, from one goroutine at a time.
+type Progress = func(done, total int64)
+
 // A Mixture is data with noise: a Gaussian of deviation σ around each of its rows.
 type Mixture struct {
 	points dense.Matrix
@@ -68,12 +71,15 @@ func New(points dense.Matrix, rows []int32, sigma float64) (*Mixture, error) {
 	for _, point := range rows {
 		m.copies[point]++
 	}
-	offsets, scaled, outermost := make([]float64, points.Rows), make([]float64, points.Cols), RadiusError{}
+	offsets := make([]float64, points.Rows)
+	scaled := make([]float64, points.Cols)
+	var outermost RadiusError
 	for i := range offsets {
 		m.scale(scaled, points.Row(i))
 		square := kernel.Dot(scaled, scaled)
-		if offsets[i] = math.Log(m.copies[i]) - square/2; math.Sqrt(square) > outermost.Radius {
-			outermost = RadiusError{i, math.Sqrt(square)}
+		offsets[i] = math.Log(m.copies[i]) - square/2
+		if radius := math.Sqrt(square); radius > outermost.Radius {
+			outermost = RadiusError{i, radius}
 		}
 	}
 	switch {
@@ -97,8 +103,8 @@ func (m *Mixture) scale(dst []float64, point []float32) {
 // A posterior lists the points that a view may have come from, in order.
 type posterior struct {
 	points  []int32
-	shares  []float64 // sum to 1
-	dropped float64   // the share that the other points had
+	masses  []float64 // sum to 1
+	dropped float64   // the mass that the other points had
 }
 
 // A scorer visits the posterior of each of some scaled views. That of view i
@@ -110,7 +116,8 @@ func scorers[T kernel.Float](m *Mixture, offsets []float64) func(views int) scor
 	n, d := m.points.Rows, m.points.Cols
 	panels := make([]dense.Of[T], parallel.Chunks(n, panelPoints))
 	parallel.For(n, panelPoints, func(lo, hi int) {
-		panel, column := dense.Make[T](d+1, kernel.Lanes*parallel.Chunks(hi-lo, kernel.Lanes)), make([]float64, d+1)
+		panel := dense.Make[T](d+1, kernel.Lanes*parallel.Chunks(hi-lo, kernel.Lanes))
+		column := make([]float64, d+1)
 		for i := lo; i < hi; i++ {
 			m.scale(column, m.points.Row(i))
 			column[d] = offsets[i]
@@ -121,7 +128,9 @@ func scorers[T kernel.Float](m *Mixture, offsets []float64) func(views int) scor
 		panels[lo/panelPoints] = panel
 	})
 	return func(most int) scorer {
-		codes, logits, p := dense.Make[T](most, d+1), dense.Make[T](most, len(panels)*panelPoints), &posterior{}
+		codes := dense.Make[T](most, d+1)
+		logits := dense.Make[T](most, len(panels)*panelPoints)
+		p := &posterior{}
 		return func(views dense.Matrix64, kept []int32, visit func(int, *posterior)) {
 			codes, logits := codes.RowRange(0, views.Rows), logits.RowRange(0, views.Rows)
 			for i := range views.Rows {
@@ -149,26 +158,32 @@ func softmax[T kernel.Float](p *posterior, logits []T, kept int) {
 			top = logit
 		}
 	}
-	points, shares, total, dropped := p.points[:0], p.shares[:0], 0.0, 0.0
+	points, masses := p.points[:0], p.masses[:0]
+	var total, dropped float64
 	for i, logit := range logits {
-		if logit -= top; logit < invisible && i != kept {
+		logit -= top
+		if logit < invisible && i != kept {
 			continue
 		}
-		if share := math.Exp(max(float64(logit), invisible)); share < negligible && i != kept {
-			dropped += share
-		} else {
-			points, shares, total = append(points, int32(i)), append(shares, share), total+share
+		mass := math.Exp(max(float64(logit), invisible))
+		if mass < negligible && i != kept {
+			dropped += mass
+			continue
 		}
+		points = append(points, int32(i))
+		masses = append(masses, mass)
+		total += mass
 	}
-	for i, scale := 0, 1/total; i < len(shares); i++ {
-		shares[i] *= scale
+	scale := 1 / total
+	for i := range masses {
+		masses[i] *= scale
 	}
-	*p = posterior{points, shares, dropped / (total + dropped)}
+	*p = posterior{points, masses, dropped / (total + dropped)}
 }
 
 // eachPosterior visits the posteriors of count views, those of a block in order and on one
 // goroutine. The function write gives a view, scaled, and the point to keep.
-func (m *Mixture) eachPosterior(ctx context.Context, count int, progress func(done, total int64),
+func (m *Mixture) eachPosterior(ctx context.Context, count int, progress Progress,
 	write func(view int, scaled []float64) (kept int32), visit func(view int, p *posterior),
 ) error {
 	type workspace struct {

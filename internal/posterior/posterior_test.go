@@ -38,19 +38,19 @@ func mixtureOf(t *testing.T, points dense.Matrix, rows []int32, sigma float64) *
 
 // byBayes is the posterior from its definition.
 func byBayes(points dense.Matrix, rows []int32, sigma float64, x []float32) []float64 {
-	shares, total := make([]float64, points.Rows), 0.0
+	masses, total := make([]float64, points.Rows), 0.0
 	for _, point := range rows {
 		square := 0.0
 		for j, value := range points.Row(int(point)) {
 			square += (float64(x[j]) - float64(value)) * (float64(x[j]) - float64(value))
 		}
-		shares[point] += math.Exp(-square / (2 * sigma * sigma))
+		masses[point] += math.Exp(-square / (2 * sigma * sigma))
 		total += math.Exp(-square / (2 * sigma * sigma))
 	}
-	for i := range shares {
-		shares[i] /= total
+	for i := range masses {
+		masses[i] /= total
 	}
-	return shares
+	return masses
 }
 
 // With the second shift, float32 products would get every posterior wrong.
@@ -59,7 +59,8 @@ func TestExpectFollowsBayesRule(t *testing.T) {
 		points, rows := cloud(200, 5, shift, 1)
 		rows = append(rows, 7, 7, 8)
 		queries, _ := cloud(100, 5, shift, 2)
-		got, err := mixtureOf(t, points, rows, 0.7).Expect(t.Context(), queries, dense.Convert[float32](dense.Identity(200)), quiet)
+		indicators := dense.Convert[float32](dense.Identity(200))
+		got, err := mixtureOf(t, points, rows, 0.7).Expect(t.Context(), queries, indicators, quiet)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -77,44 +78,51 @@ func TestSoftmaxCountsWhatItDrops(t *testing.T) {
 	var p posterior
 	softmax(&p, []float64{5, 5, -20, -21, -900, -900}, 5)
 	want := (math.Exp(-25) + math.Exp(-26)) / 2
-	if !slices.Equal(p.points, []int32{0, 1, 5}) || !(math.Abs(p.dropped/want-1) < 1e-9) || float32(p.shares[2]) == 0 {
+	kept := slices.Equal(p.points, []int32{0, 1, 5}) && float32(p.masses[2]) > 0
+	if !kept || !(math.Abs(p.dropped/want-1) < 1e-9) {
 		t.Errorf("got %+v, want %g dropped", p, want)
 	}
 }
 
 func TestThinningKeepsMeansAndNearlyAllVariance(t *testing.T) {
-	const n, trials, own = 1500, 2000, 3
+	const n, trials = 1500, 2000
+	const own = 3
 	points, rows := cloud(n, 2, 0, 1)
-	p := &posterior{points: rows, shares: byBayes(points, rows, 0.4, []float32{0.3, 0})}
+	p := &posterior{points: rows, masses: byBayes(points, rows, 0.4, []float32{0.3, 0})}
 	var s Sample
 	for trial := range trials {
 		before := len(s.Row)
-		if s.add(int32(trial), own, p, random.Key(trial)); len(s.Row)-before > MaxEntries || !slices.Contains(s.Row[before:], own) {
+		s.add(int32(trial), own, p, random.Key(trial))
+		if len(s.Row)-before > MaxEntries || !slices.Contains(s.Row[before:], own) {
 			t.Fatalf("a posterior has the points %v", s.Row[before:])
 		}
 	}
-	if thinned := s.Thinned / trials; thinned < 0.1 || thinned > 0.9 {
-		t.Fatalf("%g is thinned, and the test needs both kinds of share", thinned)
+	if thinned := s.Thinned / trials; !(thinned >= 0.1 && thinned <= 0.9) {
+		t.Fatalf("%g is thinned, and the test needs both large and small masses", thinned)
 	}
-	mean, sums, odd := make([]float64, n), make([]float64, trials), make([]float64, trials)
+	mean := make([]float64, n)
+	sums, odd := make([]float64, trials), make([]float64, trials)
 	for i, point := range s.Row {
 		mean[point] += s.Weight(i) / trials
 		sums[s.Col[i]] += s.Weight(i)
 		odd[s.Col[i]] += s.Weight(i) * float64(point%2)
 	}
 	exactOdd := 0.0
-	for i, share := range p.shares {
-		if exactOdd += share * float64(i%2); math.Abs(mean[i]-share) > 5*math.Sqrt(share*grain/trials)+2*grain/trials {
-			t.Errorf("point %d has the mean share %g, want %g", i, mean[i], share)
+	for i, mass := range p.masses {
+		exactOdd += mass * float64(i%2)
+		tolerance := 5*math.Sqrt(mass*grain/trials) + 2*grain/trials
+		if !(math.Abs(mean[i]-mass) <= tolerance) {
+			t.Errorf("point %d has the mean mass %g, want %g", i, mean[i], mass)
 		}
 	}
 	lost := 0.0
 	for trial, sum := range sums {
-		if lost += (odd[trial] - exactOdd) * (odd[trial] - exactOdd) / trials; math.Abs(sum-1) > 1e-6 {
+		lost += (odd[trial] - exactOdd) * (odd[trial] - exactOdd) / trials
+		if !(math.Abs(sum-1) <= 1e-6) {
 			t.Fatalf("a posterior sums to %g", sum)
 		}
 	}
-	if variance := exactOdd * (1 - exactOdd); lost > grain*variance {
+	if variance := exactOdd * (1 - exactOdd); !(lost <= grain*variance) {
 		t.Errorf("%g of the variance %g is lost", lost, variance)
 	}
 }
@@ -133,12 +141,13 @@ func TestViewsHaveTheRightNoise(t *testing.T) {
 			wrong += 0.5 / views
 		}
 	}
-	if want := math.Erfc(1/math.Sqrt2) / 2; math.Abs(wrong-want) > 0.01 {
+	if want := math.Erfc(1/math.Sqrt2) / 2; !(math.Abs(wrong-want) <= 0.01) {
 		t.Errorf("%g of the views mislead, want %g", wrong, want)
 	}
 	// Midway, the posterior is even on average. Wherever a query stands, its noise is the same.
-	means, err := m.ExpectOverViews(t.Context(), dense.Wrap(8, 2, slices.Repeat([]float32{1.8, 2.4}, 8)), dense.Wrap(2, 1, []float32{0, 1}), views, 1, quiet)
-	if err != nil || math.Abs(float64(means.At(0, 0))-0.5) > 0.02 || means.At(0, 0) != means.At(7, 0) {
+	midway := dense.Wrap(8, 2, slices.Repeat([]float32{1.8, 2.4}, 8))
+	means, err := m.ExpectOverViews(t.Context(), midway, dense.Wrap(2, 1, []float32{0, 1}), views, 1, quiet)
+	if err != nil || !(math.Abs(float64(means.At(0, 0))-0.5) <= 0.02) || means.At(0, 0) != means.At(7, 0) {
 		t.Errorf("got %v, %v", means.Data, err)
 	}
 }
@@ -168,7 +177,8 @@ func TestExtremes(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	near := points.RowRange(0, 2)
-	got, err := mixtureOf(t, near, []int32{0, 1}, 0.1).Expect(t.Context(), dense.Wrap(2, 1, []float32{math.MaxFloat32, -math.MaxFloat32}), near, quiet)
+	queries := dense.Wrap(2, 1, []float32{math.MaxFloat32, -math.MaxFloat32})
+	got, err := mixtureOf(t, near, []int32{0, 1}, 0.1).Expect(t.Context(), queries, near, quiet)
 	if err != nil || !slices.Equal(got.Data, []float32{1, 0}) {
 		t.Errorf("far queries gave %v, %v", got.Data, err)
 	}

@@ -53,7 +53,7 @@ func (r Rule) logit(score, vote float32) float64 {
 	return r.Score*float64(score) + r.Vote*float64(vote) + r.Offset
 }
 
-// evidence is what held-out examples got, beside their labels.
+// evidence is the scores and votes of held-out examples, with their labels.
 type evidence struct {
 	scores, votes dense.Matrix // examples × classes; the votes are zero without a graph
 	labels        [][]int
@@ -81,10 +81,11 @@ const (
 
 // calibrate returns the likeliest rule, with votes only if they help.
 func (e *evidence) calibrate() Rule {
-	silent := *e
-	silent.votes = dense.New(e.votes.Rows, e.votes.Cols)
-	theta, plainLoss := silent.minimize(priorMean)
-	if smoothed, loss := e.minimize(theta); e.rule(smoothed).Smooths() && loss < plainLoss-leastGain {
+	withoutVotes := *e
+	withoutVotes.votes = dense.New(e.votes.Rows, e.votes.Cols)
+	theta, plainLoss := withoutVotes.minimize(priorMean)
+	smoothed, loss := e.minimize(theta)
+	if e.rule(smoothed).Smooths() && loss < plainLoss-leastGain {
 		theta = smoothed
 	}
 	rule := e.rule(theta)
@@ -112,7 +113,8 @@ func (e *evidence) minimize(theta coefficients) (coefficients, float64) {
 		trial := theta
 		trial.add(-length, coefficients(step.RawVector().Data))
 		if next := e.expand(trial); next.loss < at.loss {
-			theta, at, length = trial, next, 1
+			theta, at = trial, next
+			length = 1
 		} else {
 			length /= 2
 		}
@@ -135,7 +137,7 @@ func (e *evidence) expand(theta coefficients) expansion {
 	split := func(sums []float64) (loss *float64, gradient, hessian []float64) {
 		return &sums[0], sums[1 : 1+terms], sums[1+terms:]
 	}
-	loss, gradient, hessian := split(parallel.Sum(len(e.labels), 256, 1+terms+terms*terms, func(lo, hi int, sums []float64) {
+	totals := parallel.Sum(len(e.labels), 256, 1+terms+terms*terms, func(lo, hi int, sums []float64) {
 		loss, gradient, hessian := split(sums)
 		p := make([]float64, e.scores.Cols)
 		for i := lo; i < hi; i++ {
@@ -159,7 +161,8 @@ func (e *evidence) expand(theta coefficients) expansion {
 			}
 			floats.Add(gradient, mean[:])
 		}
-	}))
+	})
+	loss, gradient, hessian := split(totals)
 	for i, precision := range priorPrecision {
 		offset := theta[i] - priorMean[i]
 		*loss += precision * offset * offset / 2
@@ -207,7 +210,8 @@ func (e *evidence) bestThreshold(rule Rule) float64 {
 	for level := levels - 1; level > 0; level-- {
 		chosen[level] += chosen[level+1]
 		right[level] += right[level+1]
-		f1[level] = 2*float64(right[level])/float64(max(chosen[level]+labels, 1)) - 1e-12*math.Abs(float64(level-levels/2))
+		tieBreak := 1e-12 * math.Abs(float64(level-levels/2))
+		f1[level] = 2*float64(right[level])/float64(max(chosen[level]+labels, 1)) - tieBreak
 	}
 	return float64(1+slices.Index(f1[1:], slices.Max(f1[1:]))) / levels
 }

@@ -19,7 +19,7 @@ type Classifier struct {
 	Rule
 	Columns dense.Matrix // m × k
 	Weights dense.Matrix // m·k × classes
-	Traffic dense.Matrix // items × classes if the rule smooths, else empty; see walks
+	Traffic dense.Matrix // items × classes if the rule smooths, else empty: the outflow of [walks]
 }
 
 // Answer is what a classifier makes of one item.
@@ -64,7 +64,9 @@ func (c *Classifier) Classify(vector []float32, links Links) (answer *Answer) {
 // ClassifyKnown calls use with the answer for each of some known items. The calls
 // overlap, and an answer is valid only during its call. The graph may be nil unless
 // the rule smooths.
-func (c *Classifier) ClassifyKnown(ctx context.Context, vectors dense.Matrix, graph Graph, items []int, use func(i int, answer *Answer)) error {
+func (c *Classifier) ClassifyKnown(
+	ctx context.Context, vectors dense.Matrix, graph Graph, items []int, use func(i int, answer *Answer),
+) error {
 	return c.answerAll(ctx, batch{
 		size:   len(items),
 		vector: func(i int) []float32 { return vectors.Row(items[i]) },
@@ -90,7 +92,8 @@ func (c *Classifier) answerAll(ctx context.Context, items batch, use func(i int,
 
 // answerRange costs 2·m·k·classes operations an item, and 2·classes a link.
 func (c *Classifier) answerRange(items batch, lo, hi int, use func(i int, answer *Answer)) {
-	k, classes, tile := c.Columns.Cols, c.Weights.Cols, min(hi-lo, 96)
+	k, classes := c.Columns.Cols, c.Weights.Cols
+	tile := min(hi-lo, 96) // items in one product
 	rows, scores := dense.New(tile, c.Weights.Rows), dense.New(tile, classes)
 	votes := make([]float32, classes)
 	answer := &Answer{Probabilities: make([]float64, classes)}

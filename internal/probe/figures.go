@@ -49,7 +49,9 @@ func (f *Figures) Total() (total Tally) {
 
 // Test scores the classifier on examples whose classes are below classes, which may
 // include some that it never learned. The class positive may be NoClass.
-func (c *Classifier) Test(ctx context.Context, vectors dense.Matrix, graph Graph, examples []Example, classes, positive int) (Figures, error) {
+func (c *Classifier) Test(
+	ctx context.Context, vectors dense.Matrix, graph Graph, examples []Example, classes, positive int,
+) (Figures, error) {
 	var items []int
 	var known, unknown []outcome
 	for _, example := range examples {
@@ -70,7 +72,9 @@ func (c *Classifier) Test(ctx context.Context, vectors dense.Matrix, graph Graph
 func Judge(examples []Example, classes, positive int, answer func(item int) *Answer) Figures {
 	outcomes := make([]outcome, len(examples))
 	parallel.Each(len(examples), func(_, i int) {
-		if outcomes[i].truth = examples[i].Classes; examples[i].Item != NoItem {
+		if examples[i].Item == NoItem {
+			outcomes[i] = outcome{truth: examples[i].Classes}
+		} else {
 			outcomes[i] = judge(answer(examples[i].Item), examples[i].Classes, positive)
 		}
 	})
@@ -156,7 +160,8 @@ type candidate struct {
 // matter. Positives that are not in the queue are never recalled. It sorts the queue.
 func averagePrecision(queue []candidate, positives int) float64 {
 	slices.SortFunc(queue, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	sum, found, credited := 0.0, 0, 0
+	sum := 0.0
+	var found, credited int // positives so far, and those of them that are in the sum
 	for i, candidate := range queue {
 		found += candidate.positives
 		if i+1 == len(queue) || queue[i+1].score != candidate.score {

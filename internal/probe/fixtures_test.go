@@ -42,7 +42,7 @@ func (g listGraph) join(a, b int, weight float32) {
 type world struct {
 	items, classes int
 	signal         float64 // the length of a class's mean, in noise of unit variance
-	homophily      float64 // the share of pairs that are drawn within a class
+	homophily      float64 // the fraction of pairs that are drawn within a class
 }
 
 const worldColumns = 10
@@ -106,7 +106,8 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 func sameMatrix(t *testing.T, what string, got dense.Matrix, want mat.Matrix, tolerance float64) {
 	t.Helper()
 	if !mat.EqualApprox(toGonum(got), want, tolerance) {
-		t.Errorf("%s is\n%.4f\nwant\n%.4f", what, mat.Formatted(toGonum(got), mat.Excerpt(3)), mat.Formatted(want, mat.Excerpt(3)))
+		t.Errorf("%s is\n%.4f\nwant\n%.4f",
+			what, mat.Formatted(toGonum(got), mat.Excerpt(3)), mat.Formatted(want, mat.Excerpt(3)))
 	}
 }
 

@@ -72,10 +72,10 @@ func countSets(examples []Example, sets [][]int, classes int) []int {
 	return counts
 }
 
-// deal cuts the examples into folds, and keeps equal ones together. It stratifies each set of
-// equal examples by its rarest class: it sorts the sets by that class, at random within it, and
-// deals them out like cards. Each fold is then shuffled, so that its first members are a random sample of it.
-func deal(examples []Example, keys []uint64, classes int, key random.Key) (folds [foldCount + 1][]int) {
+// stratifiedFolds cuts the examples into folds, and keeps equal ones together. It sorts the sets of
+// equal examples by their rarest class, at random within a class, and gives them to the folds in turn.
+// Each fold is then shuffled, so that its first members are a random sample of it.
+func stratifiedFolds(examples []Example, keys []uint64, classes int, key random.Key) (folds [foldCount + 1][]int) {
 	sets := equalSets(len(examples), keys)
 	counts := countSets(examples, sets, classes)
 	byRarity := func(a, b int) int { return cmp.Or(counts[a]-counts[b], a-b) }

@@ -30,7 +30,8 @@ func (p *Problem) triesLogistic() bool {
 // or nil if the ridge regressions, whose evidence is given, do as well. The first training fold
 // chooses the penalty, judges between the two, and calibrates.
 func (t *Trainer) logistic(ctx context.Context, training foldSet, sample sample, ridge *evidence) *Classifier {
-	held, columns := bits.TrailingZeros(uint(training)), t.weightings[0].columns
+	held := bits.TrailingZeros(uint(training)) // the first training fold
+	columns := t.weightings[0].columns
 	judged := ridge.first(sample.bounds[held+1])
 	if len(judged.labels) == 0 {
 		return nil
@@ -60,12 +61,18 @@ func (t *Trainer) logistic(ctx context.Context, training foldSet, sample sample,
 		if loss >= least {
 			break
 		}
-		weights, least, all.penalty, judged = fitted, loss, tuning.penalty, &trial
+		weights, least = fitted, loss
+		all.penalty = tuning.penalty
+		judged = &trial
 	}
 	if least >= toBeat {
 		return nil
 	}
-	return &Classifier{Rule: judged.calibrate(), Columns: dense.Wrap(1, len(columns), columns), Weights: all.asScores(all.fit(ctx, weights))}
+	return &Classifier{
+		Rule:    judged.calibrate(),
+		Columns: dense.Wrap(1, len(columns), columns),
+		Weights: all.asScores(all.fit(ctx, weights)),
+	}
 }
 
 // first returns the evidence of the first n examples.
@@ -99,14 +106,18 @@ func (s softmax) evaluate(weights []float64) []float64 {
 		w.Set(i/s.classes, i%s.classes, float32(weight))
 	}
 	sums := parallel.Sum(s.rows.Rows, chunk, len(weights)+1, func(lo, hi int, sums []float64) {
-		rows, errors, slopes := s.rows.RowRange(lo, hi), dense.New(hi-lo, w.Cols), dense.New(k, w.Cols)
+		rows := s.rows.RowRange(lo, hi)
+		errors := dense.New(hi-lo, w.Cols) // the logits at first, and then the probabilities less the labels
+		slopes := dense.New(k, w.Cols)
 		dense.Mul(errors, rows, w)
 		for i, label := range s.labels[lo:hi] {
 			row := errors.Row(i)[:s.classes]
-			largest, own, total := slices.Max(row), row[label], 0.0
+			largest, own := slices.Max(row), row[label]
+			total := 0.0
 			for c, logit := range row {
 				odds := math.Exp(float64(max(logit-largest, -40))) // and so never a slow subnormal
-				row[c], total = float32(odds), total+odds
+				row[c] = float32(odds)
+				total += odds
 			}
 			sums[len(weights)] += float64(largest-own) + math.Log(total)
 			scale(row, float32(1/total))
@@ -133,12 +144,17 @@ func (s softmax) fit(ctx context.Context, start []float64) []float64 {
 		}
 		return sums
 	}
-	// A line search that fails has reached the rounding of float32; the result is still the best seen.
-	result, _ := optimize.Minimize(optimize.Problem{
+	problem := optimize.Problem{
 		Func:   func(weights []float64) float64 { return evaluate(weights)[len(weights)] },
 		Grad:   func(gradient, weights []float64) { copy(gradient, evaluate(weights)) },
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
-	}, start, &optimize.Settings{MajorIterations: iterations, Converger: &optimize.FunctionConverge{Relative: 1e-4, Iterations: 3}}, &optimize.LBFGS{})
+	}
+	settings := &optimize.Settings{
+		MajorIterations: iterations,
+		Converger:       &optimize.FunctionConverge{Relative: 1e-4, Iterations: 3},
+	}
+	// A line search that fails has reached the rounding of float32; the result is still the best seen.
+	result, _ := optimize.Minimize(problem, start, settings, &optimize.LBFGS{})
 	if result == nil {
 		return start
 	}

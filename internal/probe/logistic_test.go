@@ -15,7 +15,8 @@ import (
 func inARow(n int) Problem {
 	p, stream := Problem{Vectors: dense.New(n, 3), Classes: 5}, rand.New(rand.NewPCG(1, 2))
 	for i := range n {
-		copy(p.Vectors.Row(i), []float32{1, 0.05 * (float32(i%5-2) + 0.15*float32(stream.NormFloat64())), 0.05 * stream.Float32()})
+		along := float32(i%5-2) + 0.15*float32(stream.NormFloat64())
+		copy(p.Vectors.Row(i), []float32{1, 0.05 * along, 0.05 * stream.Float32()})
 		p.Examples = append(p.Examples, Example{Item: i, Classes: []int{i % 5}})
 	}
 	return p
@@ -32,7 +33,8 @@ func TestSoftmaxGradientMatchesFiniteDifferences(t *testing.T) {
 		t.Errorf("the loss of a uniform guess is %g", loss)
 	}
 	floats.Span(weights, -2, 3)
-	want := fd.Gradient(nil, func(w []float64) float64 { return s.evaluate(w)[15] }, weights, &fd.Settings{Formula: fd.Central, Step: 1.0 / 64})
+	loss := func(w []float64) float64 { return s.evaluate(w)[15] }
+	want := fd.Gradient(nil, loss, weights, &fd.Settings{Formula: fd.Central, Step: 1.0 / 64})
 	if got := s.evaluate(weights)[:15]; !floats.EqualApprox(got, want, 5e-3) {
 		t.Errorf("got the gradient %.3f, want %.3f", got, want)
 	}
@@ -52,7 +54,7 @@ func TestLogisticRegressionFindsWhatLeastSquaresMasks(t *testing.T) {
 		}
 		return float64(figures.Right) / float64(figures.Scored)
 	}
-	if without, with := accuracy(false), accuracy(true); without > 0.8 || with < 0.98 {
+	if without, with := accuracy(false), accuracy(true); !(without <= 0.8 && with >= 0.98) {
 		t.Errorf("got the accuracy %g, and %g without logistic regression", with, without)
 	}
 }

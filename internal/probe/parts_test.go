@@ -19,7 +19,7 @@ func TestFoldsAreStratifiedAndAnchorSingleLabels(t *testing.T) {
 	for class, size := range sizes {
 		examples = append(examples, slices.Repeat([]Example{{Classes: []int{class}}}, size)...)
 	}
-	folds := deal(examples, nil, len(sizes), random.NewKey(1, "test"))
+	folds := stratifiedFolds(examples, nil, len(sizes), random.NewKey(1, "test"))
 	if all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(folds[:]...)))); len(all) != len(examples) {
 		t.Fatalf("the folds hold %d of %d examples", len(all), len(examples))
 	}
@@ -38,7 +38,8 @@ func TestFoldsAreStratifiedAndAnchorSingleLabels(t *testing.T) {
 
 func TestColumnWeights(t *testing.T) {
 	// Two halvings need t = 2, since (0.4/0.8)^1 = ½.
-	if got, want := columnWeights([]float64{1, 0.8, 0.6, 0.4, -0.1}, 5)[2], []float32{1, 1, 0.5625, 0.25, 0}; !slices.Equal(got, want) {
+	got := columnWeights([]float64{1, 0.8, 0.6, 0.4, -0.1}, 5)[2]
+	if want := []float32{1, 1, 0.5625, 0.25, 0}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	for _, eigenvalues := range [][]float64{nil, {1, 0, 0}, {1, -0.5, -0.5}} {
@@ -102,7 +103,7 @@ func TestVisitsAreThoseOfRandomWalks(t *testing.T) {
 		trainer.walks.addVisits(ofExamples.Row(example), example, some)
 	}
 	for item := range items {
-		linksOf(problem.Graph, item).addRows(ofItems.Row(item), trainer.walks.traffic)
+		linksOf(problem.Graph, item).addRows(ofItems.Row(item), trainer.walks.outflow)
 	}
 	sameMatrix(t, "the examples' visits", ofExamples, visitsFrom(some).Slice(0, 40, 0, classes), 1e-5)
 	sameMatrix(t, "the items' visits", ofItems, visitsFrom(allFolds), 1e-5)
@@ -112,7 +113,11 @@ func TestVisitsAreThoseOfRandomWalks(t *testing.T) {
 func drawEvidence(rule Rule, examples int) *evidence {
 	const classes = 4
 	stream := rand.New(rand.NewPCG(3, 3))
-	e := &evidence{scores: dense.New(examples, classes), votes: dense.New(examples, classes), multiLabel: rule.MultiLabel}
+	e := &evidence{
+		scores:     dense.New(examples, classes),
+		votes:      dense.New(examples, classes),
+		multiLabel: rule.MultiLabel,
+	}
 	for i := range e.scores.Data {
 		e.scores.Data[i], e.votes.Data[i] = stream.Float32(), stream.Float32()
 	}
@@ -142,7 +147,7 @@ func TestCalibrationRecoversTheRuleBehindTheLabels(t *testing.T) {
 		near(t, "the vote's coefficient", got.Vote, want.Vote, 0.2)
 		near(t, "the offset", got.Offset, want.Offset, 0.2)
 	}
-	if rule := drawEvidence(Rule{Score: -3, Vote: -2}, 500).calibrate(); rule.Smooths() || rule.Score <= 0 {
+	if rule := drawEvidence(Rule{Score: -3, Vote: -2}, 500).calibrate(); !(rule.Vote <= 0 && rule.Score > 0) {
 		t.Errorf("misleading evidence gave %+v", rule)
 	}
 }
@@ -158,7 +163,8 @@ func TestExpansionMatchesFiniteDifferences(t *testing.T) {
 			above, below := e.expand(up), e.expand(down)
 			near(t, "the gradient", at.gradient.AtVec(i), (above.loss-below.loss)/(2*h), 1e-5)
 			for j := range terms {
-				near(t, "the Hessian", at.hessian.At(i, j), (above.gradient.AtVec(j)-below.gradient.AtVec(j))/(2*h), 1e-5)
+				slope := (above.gradient.AtVec(j) - below.gradient.AtVec(j)) / (2 * h)
+				near(t, "the Hessian", at.hessian.At(i, j), slope, 1e-5)
 			}
 		}
 	}
@@ -180,7 +186,7 @@ func TestNoThresholdBeatsTheChosenOne(t *testing.T) {
 	}
 	chosen := microF1(e.bestThreshold(rule))
 	for level := 1.0; level < 100; level++ {
-		if other := microF1(level / 100); other > chosen+1e-9 {
+		if other := microF1(level / 100); !(other <= chosen+1e-9) {
 			t.Errorf("threshold %v gives micro-F1 %v, above %v", level/100, other, chosen)
 		}
 	}

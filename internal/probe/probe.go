@@ -6,7 +6,7 @@
 //     regressions, out of a grid of column weightings and penalties, that do best in
 //     cross-validation (ridge.go, tune.go), or else logistic regression (logistic.go).
 //   - The votes smooth along the pairs. Every labelled item sends out a short random
-//     walk, and a class's vote is its share of the visits that the item gets (votes.go).
+//     walk, and a class's vote is its fraction of the visits that the item gets (votes.go).
 //   - a, b and c maximise the likelihood of held-out labels, so the logits give
 //     calibrated probabilities, and b is 0 unless the votes help (calibrate.go).
 //
@@ -74,10 +74,10 @@ type Trainer struct {
 	walks      *walks // nil without a graph
 }
 
-// NewTrainer deals the examples into folds and does the work that is linear in each.
+// NewTrainer cuts the examples into folds and does the work that is linear in each.
 func NewTrainer(ctx context.Context, problem Problem) (*Trainer, error) {
 	t := &Trainer{Problem: problem}
-	t.folds = deal(t.Examples, t.Keys, t.Classes, random.NewKey(t.Seed, "probe folds"))
+	t.folds = stratifiedFolds(t.Examples, t.Keys, t.Classes, random.NewKey(t.Seed, "probe folds"))
 	for _, columns := range columnWeights(t.Eigenvalues, t.Vectors.Cols) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -96,7 +96,7 @@ func NewTrainer(ctx context.Context, problem Problem) (*Trainer, error) {
 func (t *Trainer) Fit(ctx context.Context) (*Classifier, error) {
 	classifier, err := t.fit(ctx, allFolds)
 	if err == nil && classifier.Smooths() {
-		classifier.Traffic = t.walks.traffic
+		classifier.Traffic = t.walks.outflow
 	}
 	return classifier, err
 }

@@ -43,7 +43,7 @@ func TestAccuracyNearsBayesAndConfidenceIsCalibrated(t *testing.T) {
 func TestSmoothingIsUsedWhereItHelps(t *testing.T) {
 	problem, rest := world{items: 1500, classes: 3, signal: 1, homophily: 0.9}.problem(300, 2)
 	_, classifier := train(t, problem)
-	if f := test(t, problem, classifier, rest); accuracy(f) < 0.9 || f.RightUnsmoothed > f.Scored*7/10 {
+	if f := test(t, problem, classifier, rest); !(accuracy(f) >= 0.9) || f.RightUnsmoothed > f.Scored*7/10 {
 		t.Errorf("of %d, %d are right with smoothing and %d without", f.Scored, f.Right, f.RightUnsmoothed)
 	}
 
@@ -53,7 +53,8 @@ func TestSmoothingIsUsedWhereItHelps(t *testing.T) {
 		crossing.join(item, (item+1)%len(crossing), 1)
 	}
 	problem.Graph = crossing
-	if _, classifier = train(t, problem); classifier.Smooths() || classifier.Traffic.Data != nil {
+	_, classifier = train(t, problem)
+	if classifier.Smooths() || classifier.Traffic.Data != nil {
 		t.Errorf("harmful votes are counted: %+v", classifier.Rule)
 	}
 }
@@ -87,7 +88,8 @@ func TestAFitReadsNothingOfAHeldOutFold(t *testing.T) {
 		trainer.weightings[i] = trainer.newWeighting(weighting.columns)
 	}
 	trainer.walks = must(trainer.walk(t.Context()))
-	if after := must(trainer.fit(t.Context(), allFolds.without(fold))); !before.Smooths() || !reflect.DeepEqual(before, after) {
+	after := must(trainer.fit(t.Context(), allFolds.without(fold)))
+	if !before.Smooths() || !reflect.DeepEqual(before, after) {
 		t.Errorf("changing the held-out labels changed %+v to %+v", before.Rule, after.Rule)
 	}
 }
@@ -126,7 +128,8 @@ func TestMultiLabel(t *testing.T) {
 	}
 	_, classifier := train(t, problem)
 	figures := test(t, problem, classifier, rest)
-	if total := figures.Total(); total.Actual != 900 || total.Right < 880 || total.Predicted > 920 || figures.RightGivenCount < 890 {
+	total := figures.Total()
+	if total.Actual != 900 || total.Right < 880 || total.Predicted > 920 || figures.RightGivenCount < 890 {
 		t.Errorf("got %+v, and %d right given the counts", total, figures.RightGivenCount)
 	}
 }
@@ -223,7 +226,8 @@ func TestCancellation(t *testing.T) {
 		if err == nil {
 			_, err = trainer.CrossValidate(ctx, NoClass)
 		}
-		if cancel(); !errors.Is(err, context.Canceled) {
+		cancel()
+		if !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled while %s: got %v", task, err)
 		}
 	}

@@ -17,9 +17,9 @@ var (
 
 // columnWeights returns the candidate weights min(λ_i/λ_2, 1)^t of k columns.
 //
-// The best t varies widely with the slope of the spectrum, so t is counted in
-// halvings: multiples of the power, kept within [1, 64], that gives the last non-zero
-// column the weight ½. Without a positive λ_2 the one candidate is t = 0.
+// The best t varies widely with the slope of the spectrum. So let h be the power that gives the last
+// non-zero column a weight of ½, clamped to [1, 64]. The candidates are t = 0, h, 2h, 4h and 8h.
+// Without a positive λ_2 the one candidate is t = 0.
 func columnWeights(eigenvalues []float64, k int) [][]float32 {
 	positive := 0
 	for positive < len(eigenvalues) && eigenvalues[positive] > 0 {

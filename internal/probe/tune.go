@@ -13,8 +13,9 @@ import (
 const (
 	// averaged is the number of settings whose scores are averaged.
 	averaged = 5
-	// Tuning is judged on as many examples of a fold as have sampleScores scores, within limits.
-	sampleScores, smallestSample, largestSample = 1 << 16, 128, 2048
+	// Tuning is judged on sampleScores/classes examples of each fold, within these limits.
+	sampleScores                  = 1 << 16
+	smallestSample, largestSample = 128, 2048
 )
 
 // setting is one ridge regression of the grid, and how it did in cross-validation.

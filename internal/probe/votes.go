@@ -52,9 +52,10 @@ func (l Links) addRows(sum []float32, rows dense.Matrix) {
 }
 
 const (
-	// A walk has walkSteps steps. Where items × classes exceeds largeTraffic it has
+	// A walk has walkSteps steps. Where items × classes exceeds largeOutflow it has
 	// fewerSteps, which saves two fifths of the time and loses a few tenths of a point at most.
-	walkSteps, fewerSteps, largeTraffic = 6, 4, 1 << 24
+	walkSteps, fewerSteps = 6, 4
+	largeOutflow          = 1 << 24
 	// abstention is the number of visits at which the votes have half their full weight.
 	abstention = 0.01
 	// maxSmoothingFloats bounds the memory of the walks at 1 GiB.
@@ -73,12 +74,12 @@ func walkFloats(items, examples, classes int) float64 {
 // walks records where random walks from the examples go. With Y the items × classes
 // count of examples, the expected visits in steps 1 to m are
 //
-//	Σ_{j=1..m} (Pᵀ)ʲ Y  =  W · traffic,     traffic = Σ_{j<m} Pʲ D⁻¹Y.
+//	Σ_{j=1..m} (Pᵀ)ʲ Y  =  W · outflow,     outflow = Σ_{j<m} Pʲ D⁻¹Y.
 //
-// A row of the traffic is what leaves an item along each unit of link weight, so any
+// A row of the outflow is what leaves an item along each unit of link weight, so any
 // item, known or new, gets its visits from its links alone.
 type walks struct {
-	traffic dense.Matrix                // items × classes, from all folds
+	outflow dense.Matrix                // items × classes, from all folds
 	visits  [foldCount + 1]dense.Matrix // examples × classes, from each fold
 }
 
@@ -106,46 +107,48 @@ func (t *Trainer) sources() []source {
 // walk costs m − 1 products of the graph with foldCount·classes columns.
 func (t *Trainer) walk(ctx context.Context) (*walks, error) {
 	items, sources := t.Vectors.Rows, t.sources()
-	w := &walks{traffic: dense.New(items, t.Classes)}
+	w := &walks{outflow: dense.New(items, t.Classes)}
 	for fold := range w.visits {
 		w.visits[fold] = dense.New(len(t.Examples), t.Classes)
 	}
 	steps := walkSteps
-	if len(w.traffic.Data) > largeTraffic {
+	if len(w.outflow.Data) > largeOutflow {
 		steps = fewerSteps
 		defer runtime.GC() // so that tuning reuses the panels' memory, and does not add to it
 	}
-	spread, traffic, done := t.Graph.Spreader(steps), dense.New(items, kernel.Lanes), 0
+	spread := t.Graph.Spreader(steps)
+	outflow := dense.New(items, kernel.Lanes)
+	done := 0
 	for panel := range slices.Chunk(sources, kernel.Lanes) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		t.release(traffic, panel)
-		spread(traffic)
-		t.collect(w, traffic, panel)
+		t.startWalks(outflow, panel)
+		spread(outflow)
+		t.collect(w, outflow, panel)
 		done += len(panel)
 		t.report("smoothing", done, len(sources))
 	}
 	return w, nil
 }
 
-// release sets a panel's traffic to D⁻¹Y.
-func (t *Trainer) release(traffic dense.Matrix, panel []source) {
-	clear(traffic.Data)
+// startWalks sets a panel's outflow to D⁻¹Y.
+func (t *Trainer) startWalks(outflow dense.Matrix, panel []source) {
+	clear(outflow.Data)
 	for column, source := range panel {
 		for _, item := range source.items {
 			if degree := linksOf(t.Graph, item).degree(); degree > 0 {
-				traffic.Row(item)[column] += float32(1 / degree)
+				outflow.Row(item)[column] += float32(1 / degree)
 			}
 		}
 	}
 }
 
-// collect files a panel's traffic under its classes, and the examples' visits under its folds.
-func (t *Trainer) collect(w *walks, traffic dense.Matrix, panel []source) {
-	parallel.For(traffic.Rows, 4096, func(lo, hi int) {
+// collect adds a panel's outflow to that of its classes, and records the examples' visits from its folds.
+func (t *Trainer) collect(w *walks, outflow dense.Matrix, panel []source) {
+	parallel.For(outflow.Rows, 4096, func(lo, hi int) {
 		for item := lo; item < hi; item++ {
-			total, part := w.traffic.Row(item), traffic.Row(item)
+			total, part := w.outflow.Row(item), outflow.Row(item)
 			for column := range panel {
 				total[panel[column].class] += part[column]
 			}
@@ -154,7 +157,7 @@ func (t *Trainer) collect(w *walks, traffic dense.Matrix, panel []source) {
 	parallel.For(len(t.Examples), 256, func(lo, hi int) {
 		for example := lo; example < hi; example++ {
 			var visits kernel.Row
-			linksOf(t.Graph, t.Examples[example].Item).addRows(visits[:], traffic)
+			linksOf(t.Graph, t.Examples[example].Item).addRows(visits[:], outflow)
 			for column, source := range panel {
 				w.visits[source.fold].Row(example)[source.class] = visits[column]
 			}
@@ -171,7 +174,7 @@ func (w *walks) addVisits(sum []float32, example int, from foldSet) {
 	}
 }
 
-// visitsToVotes turns an item's visits by class into shares, which fade out where hardly any walk arrives.
+// visitsToVotes turns an item's visits by class into fractions, which fade out where hardly any walk arrives.
 func visitsToVotes(visits []float32) {
 	total := float32(abstention)
 	for _, count := range visits {

@@ -6,7 +6,7 @@ import (
 	"unsafe"
 )
 
-// shortSum is the most bytes that Sum sends whole to every rank, to save a round.
+// shortSum is the most bytes that Sum sends whole to every rank, to save a second exchange.
 const shortSum = 16 << 10
 
 // Number lists the types that can be added up.
@@ -29,7 +29,8 @@ func exchange[T any](w *World, send, receive [][]T) {
 
 // as returns the same memory as values of another type.
 func as[To, From any](values []From) []To {
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0]))/int(unsafe.Sizeof(*new(To))))
+	bytes := len(values) * int(unsafe.Sizeof(values[0]))
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(values))), bytes/int(unsafe.Sizeof(*new(To))))
 }
 
 // toAll addresses the same values to every rank.
@@ -53,6 +54,9 @@ func Any(w *World, is bool) bool {
 	return slices.Contains(All(w, is), true)
 }
 
+// Every reports whether something is true on all ranks.
+func Every(w *World, is bool) bool { return !Any(w, !is) }
+
 // Total returns the sum of the ranks' values.
 func Total[T Number](w *World, value T) T {
 	if w == nil {
@@ -62,7 +66,7 @@ func Total[T Number](w *World, value T) T {
 }
 
 // Sum replaces values by their sums over the ranks, and returns them. Of a long list, each
-// rank adds up one part and hands it round, so that it sends twice the list at most.
+// rank adds up one part and sends it to all, so that it sends twice the list at most.
 func Sum[T Number](w *World, values []T) []T {
 	if w.Size() == 1 {
 		return values
@@ -89,20 +93,22 @@ func Sum[T Number](w *World, values []T) []T {
 // scratch returns memory for n values without pointers, which is valid until the next call.
 func scratch[T any](w *World, n int) []T {
 	words := n*int(unsafe.Sizeof(*new(T)))/8 + 1
-	if 8*words > 2*roundBytes {
+	if 8*words > 2*batchBytes {
 		return make([]T, n)
 	}
 	w.scratch = slices.Grow(w.scratch[:0], words)
 	return as[T](w.scratch[:words])[:n]
 }
 
-// Deal sends send[r] to each rank r. It returns what this rank was sent, in the order of
+// Deal is an all-to-all: it sends send[r] to each rank r.
+// It returns what this rank was sent, in the order of
 // the senders, and whose part is which. T has no pointers.
 func Deal[T any](w *World, send [][]T) ([]T, Split) {
 	if w == nil {
 		return send[0], Split{0, len(send[0])}
 	}
-	lengths, coming, each := make([]int, w.size), make([]int, w.size), Even(w, w.size)
+	lengths, coming := make([]int, w.size), make([]int, w.size)
+	each := Even(w, w.size)
 	for r, part := range send {
 		lengths[r] = len(part)
 	}
@@ -113,7 +119,7 @@ func Deal[T any](w *World, send [][]T) ([]T, Split) {
 	return received, from
 }
 
-// Join returns all ranks' values, one after another. T has no pointers.
+// Join is an all-gather: it returns all ranks' values, one after another. T has no pointers.
 func Join[T any](w *World, values []T) []T {
 	all, _ := Deal(w, toAll(w, values))
 	return all
@@ -131,7 +137,7 @@ func Complete[T any](w *World, rows []T, owners Split, width int) {
 	exchange(w, toAll(w, parts[w.rank]), parts)
 }
 
-// InTurn runs a step on one rank after another, and hands on what it does to some figures.
+// InTurn runs a step on one rank after another, and after each passes that rank's figures to all.
 // After each turn, all ranks call between, if that is not nil.
 func InTurn[T any](w *World, step, between func(), figures ...[]T) {
 	if w == nil {
@@ -144,7 +150,8 @@ func InTurn[T any](w *World, step, between func(), figures ...[]T) {
 		}
 		for _, list := range figures {
 			send, receive := make([][]T, w.size), make([][]T, w.size)
-			if receive[r] = list; r == w.rank {
+			receive[r] = list
+			if r == w.rank {
 				send = toAll(w, list)
 			}
 			exchange(w, send, receive)

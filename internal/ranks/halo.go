@@ -8,8 +8,8 @@ import (
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
-// roundBytes bounds the copies of listed rows that a rank has under way.
-const roundBytes = 8 << 20
+// batchBytes bounds the copies of listed rows that a rank has under way.
+const batchBytes = 8 << 20
 
 // A Halo lets a rank read rows that others own. Its copies of them, the ghosts, are numbered
 // after its own rows, in the order of their numbers among all. A nil *Halo has no ghosts.
@@ -37,9 +37,11 @@ func NewHalo(w *World, owners Split, lists ...[]int32) *Halo {
 		}
 	}
 	wanted, counts := make([][]int32, w.size), make([]int, w.size)
-	before, next, owner := make([]int32, len(named)), int32(hi-lo), 0 // the number of each word's first ghost
+	firstGhost := make([]int32, len(named)) // the number of each word's first ghost
+	next, owner := int32(hi-lo), 0
 	for i, word := range named {
-		for before[i] = next; word != 0; word &= word - 1 {
+		firstGhost[i] = next
+		for ; word != 0; word &= word - 1 {
 			x := i<<6 + bits.TrailingZeros64(word)
 			if isOwn(int32(x)) {
 				named[i] &^= 1 << (x & 63)
@@ -56,7 +58,7 @@ func NewHalo(w *World, owners Split, lists ...[]int32) *Halo {
 	for _, list := range lists {
 		parallel.For(len(list), 1<<16, func(first, end int) {
 			for i, x := range list[first:end] {
-				local := before[x>>6] + int32(bits.OnesCount64(named[x>>6]&(1<<(x&63)-1)))
+				local := firstGhost[x>>6] + int32(bits.OnesCount64(named[x>>6]&(1<<(x&63)-1)))
 				if isOwn(x) {
 					local = x - int32(lo)
 				}
@@ -64,7 +66,12 @@ func NewHalo(w *World, owners Split, lists ...[]int32) *Halo {
 			}
 		})
 	}
-	return &Halo{world: w, ghosts: splitOf(counts), lent: cut(Deal(w, wanted)), longest: slices.Max(All(w, slices.Max(counts)))}
+	return &Halo{
+		world:   w,
+		ghosts:  splitOf(counts),
+		lent:    cut(Deal(w, wanted)),
+		longest: slices.Max(All(w, slices.Max(counts))),
+	}
 }
 
 // Ghosts returns their number.
@@ -84,7 +91,9 @@ func (h *Halo) Permuted(place []int32) (permuted *Halo, ghostPlaces []int32) {
 	if h == nil {
 		return nil, nil
 	}
-	w, near, sizes := h.world, h.world.Neighbors(), All(h.world, len(place))
+	w := h.world
+	near := w.Neighbors()
+	sizes := All(w, len(place))
 	takesAll := func(other, needed, of int) bool { return near[other] && 5*needed > 3*of }
 	p := &Halo{world: w, lent: make([][]int32, w.size), lentWhole: make([]int, w.size), takenWhole: make([]int, w.size)}
 	for r, rows := range h.lent {
@@ -95,7 +104,9 @@ func (h *Halo) Permuted(place []int32) (permuted *Halo, ghostPlaces []int32) {
 		p.lent[r], p.longest = make([]int32, len(rows)), max(p.longest, len(rows))
 		pick(p.lent[r], place, rows, 1)
 	}
-	p.longest, p.ghosts, ghostPlaces = slices.Max(All(w, p.longest)), Split{0}, Extend(h, place)[len(place):]
+	p.longest = slices.Max(All(w, p.longest))
+	p.ghosts = Split{0}
+	ghostPlaces = Extend(h, place)[len(place):]
 	for r, places := range cut(ghostPlaces, h.ghosts) {
 		if takesAll(r, len(places), sizes[r]) {
 			p.takenWhole[r] = sizes[r]
@@ -116,24 +127,28 @@ func Fill[T any](h *Halo, ghosts, own []T, width int) {
 	if h == nil {
 		return
 	}
-	w, round := h.world, max(1, roundBytes/(h.world.size*width*int(unsafe.Sizeof(own[0]))))
-	send, receive, listed := make([][]T, w.size), make([][]T, w.size), make([][]T, w.size)
+	w := h.world
+	batch := max(1, batchBytes/(w.size*width*int(unsafe.Sizeof(own[0])))) // rows for each rank at a time
+	send, receive := make([][]T, w.size), make([][]T, w.size)
+	listed := make([][]T, w.size) // the ghosts that come by a list, by owner
 	for r := range listed {
 		listed[r] = ghosts[h.ghosts[r]*width : h.ghosts[r+1]*width]
 	}
 	if h.lentWhole != nil {
 		for r := range listed {
-			send[r], receive[r], listed[r] = own[:h.lentWhole[r]*width], listed[r][:h.takenWhole[r]*width], listed[r][h.takenWhole[r]*width:]
+			whole := h.takenWhole[r] * width
+			send[r] = own[:h.lentWhole[r]*width]
+			receive[r], listed[r] = listed[r][:whole], listed[r][whole:]
 		}
 		exchange(w, send, receive)
 	}
-	for done := 0; done < h.longest; done += round {
-		copies := scratch[T](w, w.size*min(round, h.longest)*width)
+	for done := 0; done < h.longest; done += batch {
+		copies := scratch[T](w, w.size*min(batch, h.longest)*width)
 		for r, lent := range h.lent {
-			rows := within(lent, done, done+round)
+			rows := within(lent, done, done+batch)
 			send[r], copies = copies[:len(rows)*width], copies[len(rows)*width:]
 			pick(send[r], own, rows, width)
-			receive[r] = within(listed[r], done*width, (done+round)*width)
+			receive[r] = within(listed[r], done*width, (done+batch)*width)
 		}
 		exchange(w, send, receive)
 	}

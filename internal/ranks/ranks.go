@@ -1,4 +1,4 @@
-// Package ranks lets several processes run one program, each on its share of the data.
+// Package ranks lets several processes run one program, each on its part of the data.
 //
 // All of them must make the same calls of this package in the same order, one at a time.
 // A nil *World is a process on its own, for which each call does next to nothing, so code

@@ -58,7 +58,7 @@ func TestAgreeLeavesTheErrorToTheLowestRank(t *testing.T) {
 	})
 }
 
-// Rows are wide enough for several rounds, and named so that some ranks take all of a neighbour's.
+// Rows are wide enough for several batches, and named so that some ranks take all of a neighbour's.
 func TestHaloGivesEachNamedRow(t *testing.T) {
 	const n, width = 300, 1 << 13
 	onRanks(t, func(w *ranks.World) {

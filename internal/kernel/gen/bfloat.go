@@ -9,10 +9,10 @@ import "fmt"
 // describePairs writes those kernels and returns their fields of the list.
 func describePairs(p *program) []string {
 	if p.name != avx512.name {
-		return []string{"fold: foldPlain", "pairStrips: plainPairStrips"}
+		return []string{"pairUp: pairUpPlain", "pairStrips: plainPairStrips"}
 	}
 	return []string{
-		"fold: " + fold(p),
+		"pairUp: " + pairUp(p),
 		"nativePairStrips: " + strips(p, "nativePairs", nativePairProduct),
 		"pairStrips: " + strips(p, "pairs", emulatedPairProduct),
 	}
@@ -21,7 +21,8 @@ func describePairs(p *program) []string {
 func nativePairProduct(f *function) multiplier {
 	return func(dst, a, b vector) {
 		code := encodeVDPBF16PS(dst, a, b)
-		f.emit("LONG $0x%02x%02x%02x%02x; WORD $0x%02x%02x // VDPBF16PS Z%d, Z%d, Z%d", code[3], code[2], code[1], code[0], code[5], code[4], b, a, dst)
+		f.emit("LONG $0x%02x%02x%02x%02x; WORD $0x%02x%02x // VDPBF16PS Z%d, Z%d, Z%d",
+			code[3], code[2], code[1], code[0], code[5], code[4], b, a, dst)
 	}
 }
 
@@ -55,10 +56,11 @@ func emulatedPairProduct(f *function) multiplier {
 	}
 }
 
-func fold(p *program) string {
+func pairUp(p *program) string {
 	const list = "out *float32, low *float32, high *float32, outGap int, lowGap int, highGap int, rows int, runs int"
-	return p.define("fold", single, parameters(list), func(f *function) {
-		x, low, high := x86{f}, f.newVector(), f.newVector()
+	return p.define("pairUp", single, parameters(list), func(f *function) {
+		x := x86{f}
+		low, high := f.newVector(), f.newVector()
 		bits := func(value uint32) vector {
 			r, v := f.newScalar(), f.newVector()
 			x.op("MOVL", fmt.Sprintf("$%#x", value), r)

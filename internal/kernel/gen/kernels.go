@@ -50,10 +50,15 @@ func tileSet(p *program, e element) string {
 // loads one row of B and broadcasts one column of A.
 func tile(p *program, e element, rows, width int) string {
 	name := fmt.Sprintf("tile%dx%dFloat%d", rows, width*p.bytes/int(e), 8*e)
-	list := strings.ReplaceAll("c *T, a *T, b *T, cRow int, aRow int, aStep int, bRow int, depth int, keep int", "*T", "*"+e.goType())
+	const generic = "c *T, a *T, b *T, cRow int, aRow int, aStep int, bRow int, depth int, keep int"
+	list := strings.ReplaceAll(generic, "*T", "*"+e.goType())
 	return p.define(name, e, parameters(list), func(f *function) {
-		b, aRow, aStep, bRow := f.argument("b"), f.argument("aRow"), f.argument("aStep"), f.argument("bRow")
-		sums, bs, factor := f.zeros(rows*width), f.newVectors(width), f.newVector()
+		b := f.argument("b")
+		aRow, aStep := f.argument("aRow"), f.argument("aStep")
+		bRow := f.argument("bRow")
+		sums := f.zeros(rows * width)
+		bs := f.newVectors(width)
+		factor := f.newVector()
 
 		// One pointer reaches four rows of A, through aRow, 2·aRow and 3·aRow.
 		as, threeRows := []scalar{f.argument("a")}, f.newScalar()
@@ -124,17 +129,23 @@ func (f *function) storeAll(parameter string, scratch scalar, vectors []vector) 
 // gather sums the neighbours of four rows at once, which keeps four chains of loads
 // in flight and takes one branch for all of them.
 func gather(p *program, name string, weighted bool) string {
-	const list = "out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals"
+	const list = "out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, " +
+		"weight *float32, count int, distant int, mix *Mix, totals *Totals"
 	const prefetchAhead = 256 // entries; equal to kernel.IndexSlack
 	return p.define(name, single, parameters(list), func(f *function) {
-		out, own, in, mix := f.argument("out"), f.argument("own"), f.argument("in"), f.argument("mix")
-		lengths, index, values := f.argument("lengths"), f.argument("index"), f.argument("values")
+		out, own := f.argument("out"), f.argument("own")
+		in := f.argument("in")
+		mix := f.argument("mix")
+		lengths := f.argument("lengths")
+		index, values := f.argument("index"), f.argument("values")
 		scale, weight := f.argument("scale"), f.argument("weight")
 		length, source := f.newScalar(), f.newScalar()
 		parts := f.parts()
 		sums, totals := f.newVectors(sliceRows*parts), f.zeros(2*parts)
-		factor, share, result := f.newVector(), f.newVector(), f.newVector()
-		start, gain, shift := f.rowConstant(mix, 0), f.rowConstant(mix, 1), f.rowConstant(mix, 2)
+		factor, rowWeight := f.newVector(), f.newVector()
+		result := f.newVector()
+		start := f.rowConstant(mix, 0)
+		gain, shift := f.rowConstant(mix, 1), f.rowConstant(mix, 2)
 		ownFactor, oldFactor := f.rowConstant(mix, 3), f.rowConstant(mix, 4)
 
 		f.repeat(f.argument("count"), func() {
@@ -173,7 +184,7 @@ func gather(p *program, name string, weighted bool) string {
 			sumEntries(false) // which finds no entries left, if the first loop ran
 			for i := range sliceRows {
 				f.broadcast(factor, at(scale, 4*i))
-				f.broadcast(share, at(weight, 4*i))
+				f.broadcast(rowWeight, at(weight, 4*i))
 				for j, sum := range sums[i*parts:][:parts] {
 					offset := i*rowBytes + j*f.bytes
 					f.multiply(sum, sum, factor)
@@ -185,7 +196,7 @@ func gather(p *program, name string, weighted bool) string {
 					f.multiplyAdd(result, sum, oldFactor[j])
 					f.store(at(out, offset), result)
 					f.add(totals[j], totals[j], result)
-					f.multiplyAdd(totals[parts+j], share, result)
+					f.multiplyAdd(totals[parts+j], rowWeight, result)
 				}
 			}
 			f.addConstant(lengths, 4)
@@ -201,18 +212,21 @@ func gather(p *program, name string, weighted bool) string {
 func rescale(p *program) string {
 	const list = "out *Row, in *Row, outRow int, inRow int, scale *float32, weight *float32, count int, totals *Totals"
 	return p.define("rescale", single, parameters(list), func(f *function) {
-		out, in, outRow, inRow := f.argument("out"), f.argument("in"), f.argument("outRow"), f.argument("inRow")
+		out, in := f.argument("out"), f.argument("in")
+		outRow, inRow := f.argument("outRow"), f.argument("inRow")
 		scale, weight := f.argument("scale"), f.argument("weight")
 		parts := f.parts()
-		totals, factor, share, result := f.zeros(2*parts), f.newVector(), f.newVector(), f.newVector()
+		totals := f.zeros(2 * parts)
+		factor, rowWeight := f.newVector(), f.newVector()
+		result := f.newVector()
 		f.repeat(f.argument("count"), func() {
 			f.broadcast(factor, at(scale, 0))
-			f.broadcast(share, at(weight, 0))
+			f.broadcast(rowWeight, at(weight, 0))
 			for j := range parts {
 				f.multiply(result, factor, at(in, j*f.bytes))
 				f.store(at(out, j*f.bytes), result)
 				f.add(totals[j], totals[j], result)
-				f.multiplyAdd(totals[parts+j], share, result)
+				f.multiplyAdd(totals[parts+j], rowWeight, result)
 			}
 			f.addConstant(scale, 4)
 			f.addConstant(weight, 4)
@@ -228,7 +242,8 @@ func combine(p *program) string {
 	return p.define("combine", single, parameters(list), func(f *function) {
 		rows := []scalar{f.argument("x"), f.argument("y"), f.argument("out")}
 		strides := []scalar{f.argument("xRow"), f.argument("yRow"), f.argument("outRow")}
-		squares, term, result := f.zeros(f.parts()), f.newVector(), f.newVector()
+		squares := f.zeros(f.parts())
+		term, result := f.newVector(), f.newVector()
 		base := f.argument("factors")
 		factors := [][]operand{f.rowConstant(base, 0), f.rowConstant(base, 1), f.rowConstant(base, 2)}
 		f.repeat(f.argument("count"), func() {
@@ -288,8 +303,11 @@ func addScaled(p *program) string {
 }
 
 func rotate(p *program) string {
-	return p.define("rotate", double, parameters("x *float64, y *float64, runs int, c float64, s float64"), func(f *function) {
-		c, s, oldX, oldY, result := f.newVector(), f.newVector(), f.newVector(), f.newVector(), f.newVector()
+	const list = "x *float64, y *float64, runs int, c float64, s float64"
+	return p.define("rotate", double, parameters(list), func(f *function) {
+		c, s := f.newVector(), f.newVector()
+		oldX, oldY := f.newVector(), f.newVector()
+		result := f.newVector()
 		f.broadcastArgument(c, f.arguments["c"])
 		f.broadcastArgument(s, f.arguments["s"])
 		f.eachOfRuns(func(_ int, x, y memory) {
@@ -307,7 +325,8 @@ func rotate(p *program) string {
 
 func skipBelow(p *program) string {
 	return p.define("skipBelow", single, parameters("x *float32, runs int, limit float32, ret int"), func(f *function) {
-		x, runs, limit, value := f.argument("x"), f.argument("runs"), f.newVector(), f.newVector()
+		x, runs := f.argument("x"), f.argument("runs")
+		limit, value := f.newVector(), f.newVector()
 		f.broadcastArgument(limit, f.arguments["limit"])
 		found := f.newLabel("found")
 		f.repeat(runs, func() {

@@ -115,14 +115,16 @@ func (f *function) emit(format string, args ...any) {
 }
 
 func (f *function) newScalar() scalar {
-	if f.usedScalars++; f.usedScalars > f.scalars {
+	f.usedScalars++
+	if f.usedScalars > f.scalars {
 		panic("out of general registers")
 	}
 	return scalar(f.usedScalars - 1)
 }
 
 func (f *function) newVector() vector {
-	if f.usedVectors++; f.usedVectors > f.vectors {
+	f.usedVectors++
+	if f.usedVectors > f.vectors {
 		panic("out of vector registers")
 	}
 	return vector(f.usedVectors - 1)

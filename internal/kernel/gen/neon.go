@@ -5,7 +5,9 @@ import (
 	"math/bits"
 )
 
-var neon = target{name: "neon", bytes: 16, scalars: int(neonAddress), vectors: int(neonOperand), tileRows: 8, speller: newARM}
+var neon = target{
+	name: "neon", bytes: 16, scalars: int(neonAddress), vectors: int(neonOperand), tileRows: 8, speller: newARM,
+}
 
 // NEON has no memory operands, so the speller keeps two registers for itself.
 const (
@@ -54,7 +56,8 @@ func (a arm) encode(mnemonic string, opcode uint32, dst, n vector, m operand) {
 		opcode |= 1 << 22
 	}
 	r := a.register(m)
-	a.f.emit("WORD $0x%08x // %s V%d.%s, V%d, V%d", opcode|uint32(r)<<16|uint32(n)<<5|uint32(dst), mnemonic, dst, a.arrangement(), n, r)
+	word := opcode | uint32(r)<<16 | uint32(n)<<5 | uint32(dst)
+	a.f.emit("WORD $0x%08x // %s V%d.%s, V%d, V%d", word, mnemonic, dst, a.arrangement(), n, r)
 }
 
 func (a arm) loadArgument(dst scalar, argument string) { a.f.emit("MOVD %s, R%d", argument, dst) }
@@ -88,7 +91,8 @@ func (a arm) load(dst vector, src operand) {
 }
 
 func (a arm) broadcast(dst vector, src memory) {
-	if src = a.flatten(src); src.offset != 0 {
+	src = a.flatten(src)
+	if src.offset != 0 {
 		a.f.emit("ADD $%d, R%d, R%d", src.offset, src.base, neonAddress)
 		src.base = neonAddress
 	}

@@ -25,7 +25,8 @@ func describeNeural(p *program) {
 		"adam: " + adam(p),
 		"momentum: " + momentum(p),
 	}
-	fmt.Fprintf(p.stubs, "\nvar %sNeural = neural{\n%s,\n}\n", p.name, strings.Join(append(fields, describePairs(p)...), ",\n"))
+	fields = append(fields, describePairs(p)...)
+	fmt.Fprintf(p.stubs, "\nvar %sNeural = neural{\n%s,\n}\n", p.name, strings.Join(fields, ",\n"))
 }
 
 // A multiplier writes dst += a·b.
@@ -57,15 +58,19 @@ func strips(p *program, name string, product func(*function) multiplier) string 
 // patch is tile with every row and every step of the depth looked up in a table.
 func patch(p *program, name string, rows, width int, product func(*function) multiplier) string {
 	const list = "c *float32, a *float32, b *float32, rows *Offsets, terms *Offsets, fours int, rest int, keep int"
-	return p.define(fmt.Sprintf("%s%dx%d", name, rows, width*p.bytes/int(single)), single, parameters(list), func(f *function) {
-		table, base, offset, count := f.argument("rows"), f.argument("a"), f.newScalar(), f.newScalar()
+	name = fmt.Sprintf("%s%dx%d", name, rows, width*p.bytes/int(single))
+	return p.define(name, single, parameters(list), func(f *function) {
+		table, base := f.argument("rows"), f.argument("a")
+		offset, count := f.newScalar(), f.newScalar()
 		starts := make([]scalar, rows)
 		for i := range starts {
 			starts[i] = f.newScalar()
 			f.loadUint32(offset, at(table, i*offsetsBytes))
 			f.locate(starts[i], memory{base: base, index: offset, scale: 4})
 		}
-		sums, bs, factor := f.zeros(rows*width), f.newVectors(width), f.newVector()
+		sums := f.zeros(rows * width)
+		bs := f.newVectors(width)
+		factor := f.newVector()
 		multiplyAdd := product(f)
 
 		f.reload(table, "terms")
@@ -185,7 +190,8 @@ func (f *function) tally(value, weight, scratch vector, in place) {
 func activate(p *program) string {
 	const list = "floor float32, out *float32, x *float32, outGap int, xGap int, rows int, runs int, factors *Factors"
 	return p.define("activate", single, parameters(list), func(f *function) {
-		floor, result, centered := f.splat("floor"), f.newVector(), f.newVector()
+		floor := f.splat("floor")
+		result, centered := f.newVector(), f.newVector()
 		f.eachOfBlock([]string{"out", "x"}, []perColumn{factors}, func(in place) {
 			f.affine(result, centered, in)
 			f.maximum(result, floor, result)
@@ -207,9 +213,12 @@ func moments(p *program) string {
 }
 
 func gate(p *program) string {
-	const list = "floor float32, d *float32, x *float32, dGap int, xGap int, rows int, runs int, factors *Factors, totals *Totals"
+	const list = "floor float32, d *float32, x *float32, dGap int, xGap int, " +
+		"rows int, runs int, factors *Factors, totals *Totals"
 	return p.define("gate", single, parameters(list), func(f *function) {
-		floor, result, centered, d := f.splat("floor"), f.newVector(), f.newVector(), f.newVector()
+		floor := f.splat("floor")
+		result, centered := f.newVector(), f.newVector()
+		d := f.newVector()
 		f.eachOfBlock([]string{"d", "x"}, []perColumn{factors, totals}, func(in place) {
 			f.affine(result, centered, in)
 			f.load(d, in("d", 0))
@@ -221,7 +230,8 @@ func gate(p *program) string {
 }
 
 func blend(p *program) string {
-	const list = "out *float32, d *float32, x *float32, outGap int, dGap int, xGap int, rows int, runs int, factors *Factors"
+	const list = "out *float32, d *float32, x *float32, outGap int, dGap int, xGap int, " +
+		"rows int, runs int, factors *Factors"
 	return p.define("blend", single, parameters(list), func(f *function) {
 		result, value := f.newVector(), f.newVector()
 		f.eachOfBlock([]string{"out", "d", "x"}, []perColumn{factors}, func(in place) {
@@ -253,7 +263,9 @@ func (f *function) eachOfUpdate(arrays []string, body func(weight vector, in pla
 	for _, name := range arrays {
 		pointers[name] = f.argument(name)
 	}
-	squares, weight, runs := f.zeros(f.parts()), f.newVector(), f.argument("runs")
+	squares := f.zeros(f.parts())
+	weight := f.newVector()
+	runs := f.argument("runs")
 	f.repeat(runs, func() {
 		for j, square := range squares {
 			in := func(name string, _ int) memory { return at(pointers[name], j*f.bytes) }
@@ -279,11 +291,16 @@ func (f *function) fields(n int) []vector {
 }
 
 func adam(p *program) string {
-	const list = "weights *float32, gradients *float32, first *float32, second *float32, runs int, step *Adam, squares *Row"
+	const list = "weights *float32, gradients *float32, first *float32, second *float32, " +
+		"runs int, step *Adam, squares *Row"
 	return p.define("adam", single, parameters(list), func(f *function) {
 		step := f.fields(6)
-		shrink, rate, firstPace, secondPace, epsilon, trickle := step[0], step[1], step[2], step[3], step[4], step[5]
-		gradient, first, second, change := f.newVector(), f.newVector(), f.newVector(), f.newVector()
+		shrink, rate := step[0], step[1]
+		firstPace, secondPace := step[2], step[3]
+		epsilon, trickle := step[4], step[5]
+		gradient := f.newVector()
+		first, second := f.newVector(), f.newVector()
+		change := f.newVector()
 		f.eachOfUpdate([]string{"gradients", "first", "second"}, func(weight vector, in place) {
 			approach := func(mean, pace vector, name string) {
 				f.load(mean, in(name, 0))
@@ -309,7 +326,8 @@ func momentum(p *program) string {
 	const list = "weights *float32, gradients *float32, velocity *float32, runs int, step *Momentum, squares *Row"
 	return p.define("momentum", single, parameters(list), func(f *function) {
 		step, velocity := f.fields(3), f.newVector()
-		decay, rate, carry := step[0], step[1], step[2]
+		decay, rate := step[0], step[1]
+		carry := step[2]
 		f.eachOfUpdate([]string{"gradients", "velocity"}, func(weight vector, in place) {
 			f.load(velocity, in("gradients", 0))
 			f.multiplyAdd(velocity, decay, weight)

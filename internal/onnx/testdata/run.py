@@ -1,4 +1,5 @@
 """Checks and runs each NAME.onnx of a folder on the raw float32 in NAME.in, and writes NAME.out."""
+
 import pathlib
 import sys
 

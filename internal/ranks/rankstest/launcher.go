@@ -30,9 +30,12 @@ func (l Launcher) Job(t *testing.T, size int, rank *exec.Cmd) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	t.Cleanup(cancel)
 	job := exec.CommandContext(ctx, string(l), append([]string{"-n", fmt.Sprint(size)}, rank.Args...)...)
-	job.Cancel, job.WaitDelay = func() error { return job.Process.Signal(syscall.SIGTERM) }, 10*time.Second
-	job.Env = append(rank.Environ(), "PATH="+filepath.Dir(string(l))+string(filepath.ListSeparator)+os.Getenv("PATH"),
-		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+	job.Cancel = func() error { return job.Process.Signal(syscall.SIGTERM) }
+	job.WaitDelay = 10 * time.Second
+	job.Env = append(rank.Environ(),
+		"PATH="+filepath.Dir(string(l))+string(filepath.ListSeparator)+os.Getenv("PATH"),
+		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+		"PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
 		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,sm", "PRTE_MCA_prte_if_include=lo", "PMIX_MCA_ptl_base_if_include=lo",
 		"HYDRA_IFACE=lo", "FI_TCP_IFACE=lo", "UCX_TLS=self,sm")
 	return job

@@ -68,7 +68,8 @@ func (l *link) Exchange(send, receive [][]byte) {
 			continue
 		}
 		message := <-l.mail[from][l.rank]
-		if copy(into, message); len(message) != len(into) {
+		copy(into, message)
+		if len(message) != len(into) {
 			l.t.Errorf("rank %d waited for %d bytes from rank %d, and got %d", l.rank, len(into), from, len(message))
 			runtime.Goexit()
 		}
