@@ -2,11 +2,11 @@ package cli_test
 
 import (
 	"bytes"
+	"maps"
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/cli"
 )
 
@@ -163,27 +163,32 @@ func TestCompletion(t *testing.T) {
 	}
 }
 
-func TestTheDemosCommandsRepeatItsResults(t *testing.T) {
+func TestDemo(t *testing.T) {
 	inFolder(t, nil)
 	tour, _ := exits(t, 0, "demo -o tour --seed 5")
 	t.Chdir("tour")
-	outputs := func() string {
-		return contentOf(t, "digits.model") + contentOf(t, "predictions.csv") + contentOf(t, "report.html")
+	if !regexp.MustCompile(`accuracy +9[5-9]\.\d%`).MatchString(tour) || strings.Contains(tour, "vacuous") {
+		t.Errorf("the accuracy is below 95%%, or the bound vacuous:\n%s", tour)
 	}
-	want := outputs()
-	commands := regexp.MustCompile(`(?m)^\$ eigenpair (.*)\n(.*)`).FindAllStringSubmatch(tour, -1)
-	for _, name := range []string{"digits.model", "predictions.csv", "report.html"} {
-		write(t, name, "")
-	}
-	for _, command := range commands {
-		stdout, _ := exits(t, 0, command[1])
-		wantWords(t, stdout, command[2])
-	}
-	accuracy := reply[eigenpair.ProbeResult](t, "probe digits.model train.csv --test test.csv").Accuracy
-	if !(accuracy >= 0.95) || strings.Contains(tour, "vacuous") {
-		t.Errorf("the accuracy is %g, in the tour:\n%s", accuracy, tour)
-	}
-	if outputs() != want {
-		t.Errorf("the %d printed commands gave other files than the demo", len(commands))
-	}
+	t.Run("its commands repeat its results", func(t *testing.T) {
+		want := contents(t)
+		for _, name := range []string{"digits.model", "predictions.csv", "report.html"} {
+			write(t, name, "")
+		}
+		commands := regexp.MustCompile(`(?m)^\$ eigenpair (.*)\n(.*)`).FindAllStringSubmatch(tour, -1)
+		for _, command := range commands {
+			stdout, _ := exits(t, 0, command[1])
+			wantWords(t, stdout, command[2])
+		}
+		if !maps.Equal(contents(t), want) {
+			t.Errorf("the %d printed commands gave other files than the demo", len(commands))
+		}
+	})
+	// train.csv is checked last, so the first refusal shows that another seed's files may be replaced.
+	t.Run("it keeps edited files", func(t *testing.T) {
+		for _, name := range []string{"train.csv", "labels.csv"} {
+			write(t, name, strings.Replace(contentOf(t, name), ",3\n", ",8\n", 1))
+			wantRefused(t, map[string]string{"demo -o . --seed 2": name + " is not as the demo wrote it"})
+		}
+	})
 }

@@ -168,13 +168,14 @@ func TestAReadOnlyFileIsKept(t *testing.T) {
 
 func TestADroppedClassifierGetsANote(t *testing.T) {
 	inFolder(t, map[string]string{"rows.csv": rowsCSV})
-	exits(t, 0, "embed triangles.tsv -o m")
-	for _, line := range []string{"embed triangles.tsv", "embed triangles.tsv --align m", "train rows.csv --epochs 1"} {
+	exits(t, 0, "embed triangles.tsv -o plain")
+	for _, line := range []string{"embed triangles.tsv", "embed triangles.tsv --align m", "train rows.csv --epochs 0"} {
+		write(t, "m", contentOf(t, "plain"))
 		_, notes := exits(t, 0, line+" -o m")
 		if strings.Contains(notes, "classifier") {
 			t.Errorf("%s over a model without a classifier has the notes %s", line, notes)
 		}
-		exits(t, 0, "probe m all.csv -o m")
+		exits(t, 0, "probe plain all.csv -o m")
 		_, notes = exits(t, 0, line+" -o m")
 		wantWords(t, notes, "classifier", "dropped")
 	}
@@ -196,13 +197,6 @@ func TestAShortRunDoesNotReplaceLongerTraining(t *testing.T) {
 		line + "half --resume --max-steps 2":     "trained for 4 steps",
 	})
 	succeed(t, line+"finished --resume", line+"finished --resume --max-steps 8")
-}
-
-func TestTheDemoKeepsEditedFiles(t *testing.T) {
-	inFolder(t, nil)
-	succeed(t, "demo -o tour --seed 1", "demo -o tour --seed 2")
-	write(t, "tour/labels.csv", strings.Replace(contentOf(t, "tour/labels.csv"), ",3\n", ",8\n", 1))
-	wantRefused(t, map[string]string{"demo -o tour --seed 2": "labels.csv is not as the demo wrote it"})
 }
 
 func TestWholeNumbersAreDecimal(t *testing.T) {
