@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -18,14 +19,35 @@ const noColumn = -1
 type candidates struct {
 	grid    *grid.Grid
 	columns []int
+	skipped []int // by the option Ignore
 }
 
-func newCandidates(g *grid.Grid) *candidates {
-	c := &candidates{g, make([]int, max(g.Width, len(g.Names)))}
-	for i := range c.columns {
-		c.columns[i] = i
+// newCandidates returns the columns that the option Columns gives, and the others that are not to be ignored.
+func newCandidates(g *grid.Grid) (rest *candidates, given []int, err error) {
+	if given, err = g.Resolve("`Columns`", g.Columns...); err != nil {
+		return nil, nil, err
 	}
-	return c
+	rest = &candidates{grid: g, columns: make([]int, g.ColumnCount())}
+	if rest.skipped, err = g.Resolve("`Ignore`", g.Ignore...); err != nil {
+		return nil, nil, err
+	}
+	for i := range rest.columns {
+		rest.columns[i] = i
+	}
+	rest.remove(slices.Concat(given, rest.skipped)...)
+	both := slices.IndexFunc(given, func(column int) bool { return slices.Contains(rest.skipped, column) })
+	if both >= 0 && (g.Purpose.Joins() || !g.Purpose.HasNumbers()) {
+		return nil, nil, fmt.Errorf("%s is in both `Columns` and `Ignore`", g.Describe(given[both]))
+	}
+	return rest, slices.DeleteFunc(given, func(column int) bool { return slices.Contains(rest.skipped, column) }), nil
+}
+
+// refuseSecondID is for when Columns has given the column of ids.
+func refuseSecondID(g *grid.Grid) error {
+	if g.ID != "" {
+		return errors.New("`Columns` names the column of ids already, so leave out `ID`")
+	}
+	return nil
 }
 
 func (c *candidates) remove(columns ...int) {
@@ -57,7 +79,8 @@ func (c *candidates) takeAt(at int) int {
 func (c *candidates) takeRole(r role.Role) int {
 	best, bestRank := noColumn, math.MaxInt
 	for _, column := range c.columns {
-		if rank := r.Rank(c.grid.ColumnName(column)); rank >= 0 && rank < bestRank {
+		rank := r.Rank(c.grid.ColumnName(column))
+		if rank >= 0 && rank < bestRank {
 			best, bestRank = column, rank
 		}
 	}
@@ -96,13 +119,14 @@ func (c *candidates) takeID(usual role.Role) (int, error) {
 		c.remove(given[0])
 		return given[0], nil
 	}
-	if id := c.take(func(name string) bool { return strings.EqualFold(name, "id") }); id != noColumn {
+	id := c.take(func(name string) bool { return strings.EqualFold(name, "id") })
+	if id != noColumn {
 		return id, nil
 	}
-	if first := grid.OneIf(index == 0); len(c.columns) > 0 && c.columns[0] == first {
-		if name := c.grid.ColumnName(first); role.EndsInID(name) || usual.Has(name) && !grid.HasDigit(name) {
-			return c.takeAt(0), nil
-		}
+	first := grid.OneIf(index == 0)
+	name := c.grid.ColumnName(first)
+	if len(c.columns) > 0 && c.columns[0] == first && (role.EndsInID(name) || usual.Has(name) && !grid.HasDigit(name)) {
+		return c.takeAt(0), nil
 	}
 	return index, nil
 }
@@ -141,9 +165,10 @@ func (r *rowIDs) add() (id string, err error) {
 	} else if id, err = r.grid.Key(r.column); err != nil {
 		return "", err
 	}
-	if known := r.table.Len(); int(r.table.Add(id)) < known {
-		return "", r.grid.Faultf("the id %s in %s is used by an earlier row too; `ID` and `Ignore` say which column holds ids",
-			grid.Quote(id), r.grid.Describe(r.column))
+	known := r.table.Len()
+	if int(r.table.Add(id)) < known {
+		return "", r.grid.Faultf("the id %s in %s is used by an earlier row too; `ID` names another column of ids, "+
+			"and `Ignore: %s` numbers the rows", grid.Quote(id), r.grid.Describe(r.column), r.grid.Spell(r.column))
 	}
-	return id, nil
+	return id, r.grid.Hold(bytesPerID + len(id))
 }

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -39,7 +38,11 @@ type feature struct {
 	kind       featureKind
 	categories *ident.Table // nil until there is one
 	filled     int          // cells that named a category
+	markers    []string     // the distinct words, such as "unknown", that stood for a missing number
 }
+
+// errFreeText stops the reading of a table that has a column of too many categories.
+var errFreeText = errors.New("a column holds free text")
 
 func (f *feature) read(g *grid.Grid) (float32, error) {
 	if f.kind == categorical {
@@ -51,6 +54,10 @@ func (f *feature) read(g *grid.Grid) (float32, error) {
 		f.kind = max(f.kind, numeric)
 		return float32(value), nil
 	case err == nil && math.IsNaN(value) && f.kind != coordinate:
+		marker := g.Text(f.column)
+		if marker != "" && !slices.Contains(f.markers, marker) {
+			f.markers = append(f.markers, marker)
+		}
 		return float32(value), nil
 	case err == nil:
 		err = errors.New("is not a finite number in the range of float32")
@@ -60,7 +67,7 @@ func (f *feature) read(g *grid.Grid) (float32, error) {
 	case errors.Is(err, grid.ErrNotNumber):
 		err = errors.New("is not a plain number; correct it, or leave the column out with `Ignore`")
 	}
-	return 0, g.Faultf("the value %s in %s %v", grid.Quote(g.Text(f.column)), g.Describe(f.column), err)
+	return 0, g.Faultf("the value %s in %s %w", grid.Quote(g.Text(f.column)), g.Describe(f.column), err)
 }
 
 func (f *feature) readCategory(g *grid.Grid) (float32, error) {
@@ -72,37 +79,47 @@ func (f *feature) readCategory(g *grid.Grid) (float32, error) {
 		f.categories = new(ident.Table)
 	}
 	f.filled++
-	number := f.categories.Add(category)
-	if number >= grid.MaxCategories && len(g.Like) == 0 {
-		return 0, f.distinctText(g, fmt.Sprintf("more distinct texts than the limit of %d categories", grid.MaxCategories))
+	switch {
+	case !f.overflows() || len(g.Like) > 0:
+		return float32(f.categories.Add(category)), nil
+	case f.isMostlyEmpty(g.Rows):
+		return 0, nil // the column will be left out
 	}
-	return float32(number), nil
+	return 0, errFreeText
 }
 
-func (f *feature) distinctText(g *grid.Grid, what string) error {
-	return fmt.Errorf("%s holds %s, such as %s; use `ReadText` if they are messages, `ID` if they name the rows, or `Ignore`",
-		g.Describe(f.column), what, grid.Quote(f.categories.IDs()[0]))
+func (f *feature) overflows() bool {
+	return f.categories != nil && f.categories.Len() > grid.MaxCategories
 }
+
+// isFreeText reports whether the texts of so many rows are too many or too distinct to be categories.
+func (f *feature) isFreeText(rows int) bool {
+	if f.categories == nil {
+		return false
+	}
+	distinct := f.categories.Len()
+	return f.overflows() || distinct > 10 && 2*distinct > f.filled || distinct >= 5 && distinct == rows
+}
+
+func (f *feature) isMostlyEmpty(rows int) bool { return 2*f.filled < rows }
 
 // finish describes the column once it is read.
-func (f *feature) finish(g *grid.Grid) (eigenpair.Column, error) {
+func (f *feature) finish(g *grid.Grid) eigenpair.Column {
 	column := eigenpair.Column{Name: f.name}
 	if f.kind != categorical {
-		return column, nil
+		return column
 	}
 	column.Categories = []string{}
 	if f.categories != nil {
 		column.Categories = f.categories.IDs()
 	}
 	if len(g.Like) > 0 {
-		return column, nil
-	}
-	if distinct := len(column.Categories); distinct > 10 && 2*distinct > f.filled || distinct >= 5 && distinct == g.Rows {
-		return column, f.distinctText(g, "mostly distinct text")
+		return column
 	}
 	if slices.ContainsFunc(column.Categories, grid.IsNumeral) {
-		g.Notef("%s mixes words and numbers, and is read as categories: %s", g.Describe(f.column), grid.QuoteSome(column.Categories))
+		g.Notef("%s mixes words and numbers, and is read as categories: %s",
+			g.Describe(f.column), grid.QuoteSome(column.Categories))
 	}
 	grid.NoteCaseTwins(g.Source, "categories", column.Categories)
-	return column, nil
+	return column
 }

@@ -3,6 +3,7 @@ package dataset
 import (
 	"errors"
 	"regexp"
+	"slices"
 
 	"github.com/eigenpair/eigenpair/dataset/internal/arrays"
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
@@ -20,8 +21,9 @@ type fileFormat struct {
 // formats is tried in order. Folders come first, so that the others may count on content.
 var formats = []fileFormat{
 	{parquet.IsFolder, parquet.OpenFolder},
+	{text.IsFolder, text.OpenFolder},
 	{images.IsFolder, refuse("a folder of images, which need `ReadTable` `Noise: SIGMA`, or an encoder from train")},
-	{isFolder, refuse("a folder, and it holds no images and no .parquet files")},
+	{isFolder, refuse("a folder, and it holds no images and no .parquet files; one of text files wants `ReadText`")},
 
 	{parquet.IsFile, parquet.OpenFile},
 	{arrays.IsNpy, arrays.OpenNpy},
@@ -36,17 +38,24 @@ var formats = []fileFormat{
 
 	{arrays.IsMatrixMarket, arrays.OpenMatrixMarket},
 	{arrays.IsWord2vec, arrays.OpenWord2vec},
+	{text.IsEdgeList, text.OpenEdgeList},
 	{textMatches(`^\s*(\[\s*)?\{\s*"`), refuse("JSON; save it as CSV or Parquet")},
 }
 
 // openFormat opens a source by the first format that matches, or else as delimited text.
 func openFormat(s *grid.Source) (*grid.Grid, error) {
-	for _, f := range formats {
-		if f.matches(s) {
-			return f.open(s)
-		}
+	at := slices.IndexFunc(formats, func(f fileFormat) bool { return f.matches(s) })
+	if at < 0 {
+		return text.Open(s)
 	}
-	return text.Open(s)
+	g, err := formats[at].open(s)
+	if err != nil {
+		return nil, err
+	}
+	if s.Purpose.Divides() {
+		g.TakeSample() // the meaning of these rows depends on what they hold
+	}
+	return g, refuseTextOptions(g)
 }
 
 func isFolder(s *grid.Source) bool { return s.Folder != nil }

@@ -114,6 +114,6 @@ func FuzzSheetRoundTrip(f *testing.F) {
 		if err := w.Flush(); err != nil {
 			t.Fatal(err)
 		}
-		fileCase{want: id + "=" + class}.verify(t, asLabels, tempFile(t, "labels", file.String()))
+		fileCase{want: id + "=" + grid.SpellWhole(class), opts: Options{AllClasses: true}}.verify(t, asLabels, tempFile(t, "labels", file.String()))
 	})
 }

@@ -162,3 +162,8 @@ func numbered(format string, count int) string {
 	}
 	return text.String()
 }
+
+// utf16 returns ASCII text in UTF-16, with a byte-order mark.
+func utf16(text string) string {
+	return "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00"
+}

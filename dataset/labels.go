@@ -5,153 +5,141 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
-	"github.com/eigenpair/eigenpair/dataset/internal/images"
-	"github.com/eigenpair/eigenpair/dataset/internal/role"
-	"github.com/eigenpair/eigenpair/internal/ident"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
-// ReadLabels reads rows of an id and a class. Repeats, and several classes for one
-// id, are passed on. An id whose class is empty is unlabelled, and left out with a note.
+// ReadLabels reads rows of an id and a class. Repeats, and several classes for one id, are passed on, unless
+// a column names annotators: then the majority wins. An id whose class is empty, or a marker such as NA
+// or -1, is unlabelled, and left out with a note. One-hot columns are classes named after the columns.
 //
-// A file without ids gives one label for each row, in order, with an empty ID; the Class
-// is empty too where the row has none. In a folder of images, each sub-folder is a class.
+// A file without ids gives one label for each row, in order, with an empty ID; the Class is empty
+// too where the row has none. In a folder of images or of text files, each sub-folder is a class.
 //
 // Of a file of eigenpair's own predictions, only the rows marked in a column "checked" are read.
 func ReadLabels(ctx context.Context, path string, opts Options) ([]eigenpair.Label, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() && path != grid.StandardStream {
-		labels, err := readSource(opts.source(ctx, path, grid.ForLabels), readFolderLabels)
+		labels, err := readSource(ctx, path, opts, grid.ForLabels, readFolderLabels)
+		if labels != nil && !opts.Job.World().Leads() {
+			labels = labels[:0] // the first rank's portion is all of them
+		}
 		if labels != nil || err != nil {
 			return labels, err
 		}
 	}
-	return read(ctx, path, opts, grid.ForLabels, readLabels)
+	list, err := read(ctx, path, opts, grid.ForLabels, func(g *grid.Grid) (*labelList, error) {
+		list := &labelList{grid: g, opts: opts, labels: []eigenpair.Label{}}
+		return list, list.read()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return list.labels, nil
 }
 
-func readLabels(g *grid.Grid) ([]eigenpair.Label, error) {
-	rest := newCandidates(g)
-	idColumn, classColumn, err := chooseLabelColumns(rest)
-	if err != nil {
-		return nil, err
-	}
-	checkColumn, err := takeChecked(rest, classColumn)
-	if err != nil {
-		return nil, err
-	}
-	origin := "which go by position, since there are no ids"
-	if idColumn != noColumn {
-		origin = describeIDs(g, idColumn)
-	}
-	g.Assume("labels in %s, %s%s", g.Describe(classColumn), origin, rest.ignored())
+// A labelList holds the labels of a file, or of a rank's portion of it.
+type labelList struct {
+	grid    *grid.Grid
+	opts    Options
+	columns labelColumns
+	labels  []eigenpair.Label
+}
 
-	var (
-		labels     = []eigenpair.Label{}
-		classes    ident.Table
-		unlabelled grid.Tally
-	)
-	err = g.Each(func() (err error) {
-		label := eigenpair.Label{Class: strings.Clone(g.Text(classColumn))}
-		if idColumn != noColumn {
-			if label.ID, err = g.Key(idColumn); err != nil {
-				return err
-			}
-			label.ID = strings.Clone(label.ID)
-		}
-		checked, err := isChecked(g, checkColumn)
-		switch {
-		case err != nil:
+func (l *labelList) read() (err error) {
+	g := l.grid
+	if l.columns, err = chooseLabelColumns(g, l.opts.MultiLabel); err != nil {
+		return err
+	}
+	if err := g.Each(l.readRow); err != nil {
+		return err
+	}
+	return g.Together(func(w *ranks.World) error {
+		if err := l.settleClasses(w); err != nil {
 			return err
-		case !checked:
-			label.Class = ""
-		case label.Class != "":
-			classes.Add(label.Class)
-		case label.ID != "":
-			unlabelled.Add(grid.Quote(label.ID))
 		}
-		if label.Class != "" || label.ID == "" {
-			labels = append(labels, label)
+		if l.columns.annotator != noColumn && !l.opts.MultiLabel {
+			l.vote(w)
 		}
-		return nil
+		return l.dropUnlabelled(w)
 	})
+}
+
+func (l *labelList) readRow() (err error) {
+	g, c := l.grid, l.columns
+	id := ""
+	if c.id != noColumn {
+		if id, err = g.Key(c.id); err != nil {
+			return err
+		}
+	}
+	checked, err := isChecked(g, c.checked)
+	if err != nil || !checked && id != "" {
+		return err
+	}
+	var classes []string
+	if checked {
+		if classes, err = c.classesOfRow(g); err != nil {
+			return err
+		}
+	}
 	switch {
-	case err != nil:
-		return nil, err
-	case classes.Len() > 0 || !g.Whole():
-	case checkColumn != noColumn:
-		return nil, fmt.Errorf("no row is marked in %s; put yes in those that a person checked", g.Describe(checkColumn))
-	default:
-		return nil, errors.New("every label is empty")
+	case len(classes) == 0:
+		classes = []string{""}
+	case len(classes) > 1 && id == "":
+		return g.Faultf("the row has several labels, %s, which needs a column of ids", grid.QuoteSome(classes))
 	}
-	unlabelled.Report(g.Source, "ids with an empty label are unlabelled")
-	grid.NoteCaseTwins(g.Source, "classes", classes.IDs())
-	return labels, nil
+	id = strings.Clone(id)
+	for _, class := range classes {
+		if err := g.Hold(bytesPerID + len(id) + len(class)); err != nil {
+			return err
+		}
+		l.labels = append(l.labels, eigenpair.Label{ID: id, Class: strings.Clone(class)})
+	}
+	return nil
 }
 
-func chooseLabelColumns(rest *candidates) (id, class int, err error) {
-	g := rest.grid
-	given, err := g.Resolve("`Columns`", g.Columns...)
-	if err != nil {
-		return 0, 0, err
-	}
-	rest.remove(given...)
-	switch len(given) {
-	case 0:
-		class = rest.takeRole(role.Class)
-	case 1:
-		class = given[0]
-	case 2:
-		return given[0], given[1], nil
+// classesOfRow returns those of the current row. One may be empty.
+func (c labelColumns) classesOfRow(g *grid.Grid) (classes []string, err error) {
+	switch c.form {
+	case oneHot:
+		for i, column := range c.classes {
+			set, ok := parseBit(g.Text(column))
+			if !ok {
+				return nil, g.Faultf("the one-hot %s holds %s, not 0 or 1", g.Describe(column), grid.Quote(g.Text(column)))
+			}
+			if set {
+				classes = append(classes, c.names[i])
+			}
+		}
+	case inCells:
+		for column := c.classes[0]; column < g.Len(); column++ {
+			classes = append(classes, g.Text(column))
+		}
+	case inOneCell:
+		for _, class := range strings.FieldsFunc(g.Text(c.classes[0]), isListSeparator) {
+			classes = append(classes, strings.Trim(class, `[]{}'" `))
+		}
 	default:
-		return 0, 0, errors.New("`Columns` takes the column of ids and that of labels")
+		return []string{g.Text(c.classes[0])}, nil
 	}
-	if id, err = rest.takeID(role.Thing); err != nil {
-		return 0, 0, err
-	}
-	if id == noColumn && len(rest.columns) > 2-grid.OneIf(class != noColumn) {
-		id = rest.takeRole(role.Thing)
-	}
-	switch left := len(rest.columns); {
-	case class == noColumn && left == 1:
-		class = rest.takeAt(0)
-	case class == noColumn && left == 2 && id == noColumn:
-		id, class = rest.takeAt(0), rest.takeAt(0)
-	case class != noColumn && left == 1 && id == noColumn:
-		id = rest.takeAt(0)
-	case class == noColumn:
-		return 0, 0, fmt.Errorf("found %s, and no usual name says which holds the labels; keep two, named id and label", grid.Plural(g.Width, "column"))
-	}
-	return id, class, nil
+	return slices.DeleteFunc(classes, func(class string) bool { return class == "" }), nil
 }
 
-// takeChecked returns the column that marks the labels which a person checked, or noColumn.
-// It refuses eigenpair's own predictions without one: a figure on them would be about guesses.
-func takeChecked(rest *candidates, class int) (int, error) {
-	g := rest.grid
-	if role.Spell(g.ColumnName(class)) != grid.LabelName {
-		return noColumn, nil
+func isListSeparator(r rune) bool { return r == ',' || r == ';' || r == '|' }
+
+// parseBit reads a cell of a one-hot column.
+func parseBit(cell string) (set, ok bool) {
+	switch grid.SpellWhole(cell) {
+	case "0", "":
+		return false, true
+	case "1":
+		return true, true
 	}
-	checked := rest.take(func(name string) bool { return role.Spell(name) == "checked" })
-	if checked != noColumn {
-		g.Notef("only the rows that are marked in %s are read", g.Describe(checked))
-		return checked, nil
-	}
-	ignored, err := g.Resolve("`Ignore`", g.Ignore...)
-	if err != nil {
-		return noColumn, err
-	}
-	rest.remove(ignored...)
-	telltale := rest.take(func(name string) bool {
-		return role.Spell(name) == grid.ConfidenceName || role.Spell(name) == "labelled" && len(g.Named("score")) > 0
-	})
-	if telltale == noColumn {
-		return noColumn, nil
-	}
-	return noColumn, fmt.Errorf("%s shows that these are predictions, and a figure on them would be about guesses; "+
-		"add a column \"checked\", with yes in the rows that a person checked, and only those are read",
-		g.Describe(telltale))
+	return grid.ParseFlag(cell)
 }
 
 // isChecked reports whether the row is marked in a column. Without one, all rows count.
@@ -159,36 +147,32 @@ func isChecked(g *grid.Grid, column int) (bool, error) {
 	if column == noColumn {
 		return true, nil
 	}
-	switch strings.ToLower(g.Text(column)) {
-	case "yes", "y", "x", "ok", "checked", "true", "1", "1.0", "✓", "✔":
+	mark := strings.ToLower(g.Text(column))
+	if set, ok := parseBit(mark); ok {
+		return set, nil
+	}
+	switch mark {
+	case "y", "x", "ok", "checked", "✓", "✔":
 		return true, nil
-	case "", "no", "n", "false", "0", "0.0":
+	case "n":
 		return false, nil
 	}
 	return false, g.Faultf("the mark %s in %s is not clear; write yes, or leave it empty",
 		grid.Quote(g.Text(column)), g.Describe(column))
 }
 
-// readFolderLabels gives each image the name of the sub-folder that it is in, or below.
-// It returns nil if there are no images.
-func readFolderLabels(s *grid.Source) ([]eigenpair.Label, error) {
-	files := images.In(s)
-	if len(files) == 0 {
-		return nil, nil
-	}
-	var labels []eigenpair.Label
-	var loose grid.Tally
-	for _, file := range files {
-		if class, _, inside := strings.Cut(file.ID, "/"); inside {
-			labels = append(labels, eigenpair.Label{ID: file.ID, Class: class})
-		} else {
-			loose.Add(grid.Quote(file.ID))
+// dropUnlabelled leaves out the ids that have no class. Labels without ids keep their places.
+func (l *labelList) dropUnlabelled(w *ranks.World) error {
+	g := l.grid
+	if !ranks.Any(w, slices.ContainsFunc(l.labels, func(label eigenpair.Label) bool { return label.Class != "" })) {
+		if l.columns.checked != noColumn {
+			return fmt.Errorf("no row is marked in %s; put yes in those that a person checked",
+				g.Describe(l.columns.checked))
 		}
+		return errors.New("every label is empty")
 	}
-	if labels == nil {
-		return nil, s.FaultAt(0, "the images are in no sub-folders, whose names would be their classes")
-	}
-	s.Notef("%s, labelled by their sub-folders", grid.Plural(len(labels), "image"))
-	loose.Report(s, "images in no sub-folder are unlabelled")
-	return labels, nil
+	l.labels = slices.DeleteFunc(l.labels, func(label eigenpair.Label) bool {
+		return label.Class == "" && label.ID != ""
+	})
+	return nil
 }

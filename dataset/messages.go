@@ -3,6 +3,7 @@ package dataset
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/eigenpair/eigenpair"
@@ -12,62 +13,60 @@ import (
 	"github.com/eigenpair/eigenpair/internal/ident"
 )
 
-// ReadText makes each message a group of its lower-cased words. A plain file has one
-// message a line, whose id is its line number from 1. In a table the messages are
-// the cells of one column, and their ids are those of the rows.
+// ReadText makes each message a group of its lower-cased words. A plain file has one message a line,
+// whose id is its line number from 1. In a table the messages are the cells of one column, and their
+// ids are those of the rows. In a folder each text file is a message, whose id is its path.
+//
+// Lines that start or end with a field, such as a label, are refused unless an option says how to read them.
 func ReadText(ctx context.Context, path string, opts Options) (*eigenpair.Groups, error) {
 	return read(ctx, path, opts, grid.ForText, readMessages)
 }
 
 func readMessages(g *grid.Grid) (*eigenpair.Groups, error) {
-	rest := newCandidates(g)
-	id, message, err := chooseMessageColumns(rest)
+	rest, given, err := newCandidates(g)
 	if err != nil {
 		return nil, err
 	}
-	plain := g.Format == text.PlainFormat
-	if plain {
+	idColumn, column, err := chooseMessageColumns(rest, given)
+	if err != nil {
+		return nil, err
+	}
+	ids := rowIDs{grid: g, column: idColumn}
+	nextID := ids.add
+	if g.Format == text.PlainFormat {
+		nextID = func() (string, error) { return strconv.Itoa(g.Line()), nil }
 		g.Assume("one message a line, whose id is its line number")
 	} else {
-		g.Assume("messages in %s, %s%s", g.Describe(message), describeIDs(g, id), rest.ignored())
+		g.Assume("messages in %s, %s%s", g.Describe(column), describeIDs(g, idColumn), rest.ignored())
 	}
 
-	m, ids := newMembership(g), rowIDs{grid: g, column: id}
-	err = g.Each(func() (err error) {
-		name := strconv.Itoa(g.Line())
-		if !plain {
-			if name, err = ids.add(); err != nil {
-				return err
-			}
+	l := newGroupLinks(g)
+	err = g.Each(func() error {
+		id, err := nextID()
+		if err != nil {
+			return err
 		}
-		return m.add(name, ident.Words(g.Text(message)))
+		return l.addAll(id, ident.Words(g.Text(column)))
 	})
 	if err != nil {
 		return nil, err
 	}
-	if m.entries == 0 && g.Whole() {
-		return nil, errors.New("no message has a word")
-	}
-	m.empty.Report(g.Source, "left out messages that have no words")
-	return m.finish(eigenpair.KindText), nil
+	l.empty.Report(g.Source, "left out messages that have no words")
+	return l.groups(eigenpair.KindText, "no message has a word")
 }
 
-func chooseMessageColumns(rest *candidates) (id, message int, err error) {
-	given, err := rest.grid.Resolve("`Columns`", rest.grid.Columns...)
-	if err != nil {
-		return 0, 0, err
-	}
-	rest.remove(given...)
+func chooseMessageColumns(rest *candidates, given []int) (id, message int, err error) {
+	g := rest.grid
+	message = noColumn
 	switch len(given) {
 	case 0:
-		message = noColumn
 		for i := 0; message == noColumn && i < len(role.Text); i++ {
 			message = rest.take(func(name string) bool { return role.Spell(name) == role.Text[i] })
 		}
 	case 1:
 		message = given[0]
 	case 2:
-		return given[0], given[1], nil
+		return given[0], given[1], refuseSecondID(g)
 	default:
 		return 0, 0, errors.New("`Columns` takes the column of messages, or that of ids and that of messages")
 	}
@@ -78,7 +77,27 @@ func chooseMessageColumns(rest *candidates) (id, message int, err error) {
 		message = rest.takeAt(0)
 	}
 	if message == noColumn {
-		return 0, 0, errors.New("no usual name says which column holds the messages; pick it with `Columns`")
+		return 0, 0, fmt.Errorf("no usual name says which column holds the messages; pick it with `Columns`%s, "+
+			"or read whole lines with `Separator: none`", suggestMessages(rest))
 	}
 	return id, message, nil
+}
+
+// suggestMessages names the column with the longest cells.
+func suggestMessages(rest *candidates) string {
+	g := rest.grid
+	best, most := noColumn, 0
+	for _, column := range rest.columns {
+		length := 0
+		for _, cell := range g.SampleColumn(column) {
+			length += len(cell)
+		}
+		if length > most {
+			best, most = column, length
+		}
+	}
+	if best == noColumn {
+		return ""
+	}
+	return ", such as `Columns: " + g.Spell(best) + "`"
 }

@@ -6,268 +6,258 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
-	"github.com/eigenpair/eigenpair/dataset/internal/role"
 	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
-// ReadPairs reads rows of two ids and perhaps a weight. Ids are numbered in order of
-// first appearance. A row of weight 0 is no pair, and ids that have no other are left
-// out, with a note.
+// ReadPairs reads rows of two ids and perhaps a weight, or another [Layout]. Ids are numbered in order
+// of first appearance. A row of weight 0 is no pair, and ids that have no other are left out, with a note.
 func ReadPairs(ctx context.Context, path string, opts Options) (*eigenpair.Pairs, error) {
-	return read(ctx, path, opts, grid.ForPairs, func(g *grid.Grid) (*eigenpair.Pairs, error) {
-		items := newNumbering(g.Source, 2)
-		links, err := readLinks(g, items, items,
-			"pairs of %s and %s, %s; both are one kind of thing and direction is ignored (user–item data wants `ReadGroups`)")
-		if err != nil {
-			return nil, err
-		}
-		ids := items.finish()
-		noteLoneFirstRow(g, idLanes{ids, items.lanes})
-		noteUnpaired(g, "ids", &items.table, &links.zero[0], &links.zero[1])
-		return &eigenpair.Pairs{IDs: ids, First: items.lanes[0], Second: items.lanes[1], Weights: links.weights}, nil
-	})
+	return read(ctx, path, opts, grid.ForPairs, readPairs)
 }
 
-// ReadGroups reads rows of a group, an item and perhaps a weight, by the rules of [ReadPairs].
-func ReadGroups(ctx context.Context, path string, opts Options) (*eigenpair.Groups, error) {
-	return read(ctx, path, opts, grid.ForGroups, func(g *grid.Grid) (*eigenpair.Groups, error) {
-		m := newMembership(g)
-		links, err := readLinks(g, m.groups, m.items, "groups in %s, items in %s, %s")
-		if err != nil {
-			return nil, err
-		}
-		groups := m.finish(eigenpair.KindGroups)
-		groups.Weights = links.weights
-		noteLoneFirstRow(g, idLanes{groups.GroupIDs, m.groups.lanes}, idLanes{groups.ItemIDs, m.items.lanes})
-		noteUnpaired(g, "groups", &m.groups.table, &links.zero[0])
-		noteUnpaired(g, "items", &m.items.table, &links.zero[1])
-		return groups, nil
-	})
-}
-
-// links holds what rows of two ids give, apart from the numbered ids.
-type links struct {
-	count   int
-	weights []float32      // nil while all are 1
-	zero    [2]ident.Table // the first and second ids of rows of weight 0
-}
-
-// readLinks feeds the two ids of each row to first and second. The layout is a
-// format for the note, which takes the two columns and the weights.
-func readLinks(g *grid.Grid, first, second *numbering, layout string) (*links, error) {
-	if g.ID != "" || len(g.Ignore) > 0 {
-		return nil, errors.New("`ID` and `Ignore` do not apply to pairs or groups; `Columns` picks their columns, and `ReadTable` reads rows of features")
+func readPairs(g *grid.Grid) (*eigenpair.Pairs, error) {
+	if g.Layout == "" && len(g.Columns) == 0 && mayBeAdjacencyMatrix(g) {
+		return nil, errors.New("this looks like an adjacency matrix: `Layout: matrix` reads it so, with a larger " +
+			"number for a closer pair, and `Layout: pairs` reads a pair from each row")
 	}
-	columns, unused, err := chooseLinkColumns(g)
+	l := newPairLinks(g)
+	columns, err := l.read()
 	if err != nil {
 		return nil, err
 	}
-	weights := "no weights"
-	if columns.weight != noColumn {
-		weights = "weights in " + g.Describe(columns.weight)
+	pairs, err := l.pairs()
+	if err != nil || !columns.twoKinds {
+		return pairs, err
 	}
-	g.Assume(layout, g.Describe(columns.first), g.Describe(columns.second), weights+unused.ignored())
+	return pairs, g.Together(func(w *ranks.World) error { return l.refuseSharedIDs(w, columns) })
+}
 
-	l := &links{}
-	err = g.Each(func() error {
-		a, b, weight, err := columns.read(g)
-		switch {
-		case err != nil:
-			return err
-		case weight == 0:
-			l.zero[0].Add(a)
-			l.zero[1].Add(b)
-			return nil
-		case weight != 1 && l.weights == nil:
-			l.weights = append(slices.Repeat([]float32{1}, l.count), weight)
-		case l.weights != nil:
-			l.weights = append(grid.Grow(l.weights, 1, g.Fraction()), weight)
+// ReadGroups reads rows of a group, an item and perhaps a weight, by the rules of [ReadPairs].
+// A matrix with a row for each group and a column for each item is told by its empty cells.
+func ReadGroups(ctx context.Context, path string, opts Options) (*eigenpair.Groups, error) {
+	return read(ctx, path, opts, grid.ForGroups, func(g *grid.Grid) (*eigenpair.Groups, error) {
+		if g.Layout == "" && len(g.Columns) == 0 && showsMatrix(g) {
+			g.Layout = grid.Matrix
 		}
-		first.add(a)
-		second.add(b)
-		l.count++
+		l := newGroupLinks(g)
+		if _, err := l.read(); err != nil {
+			return nil, err
+		}
+		l.empty.Report(g.Source, "left out groups that have no items")
+		return l.groups(eigenpair.KindGroups, "every weight is 0, so there are no pairs")
+	})
+}
+
+// read reads the rows in their layout. It returns the columns that it used if each row is a pair.
+func (l *links) read() (linkColumns, error) {
+	switch l.grid.Layout {
+	case grid.Lists:
+		return linkColumns{}, l.readLists()
+	case grid.Matrix:
+		return linkColumns{}, l.readMatrix()
+	}
+	columns, rest, err := chooseLinkColumns(l.grid)
+	if err != nil {
+		return columns, err
+	}
+	return columns, l.readRows(columns, rest)
+}
+
+// readRows reads a pair from each row.
+func (l *links) readRows(c linkColumns, rest *candidates) error {
+	g := l.grid
+	first, second := g.Describe(c.first), g.Describe(c.second)
+	weights := "no weights"
+	if c.weight != noColumn {
+		weights = "weights in " + g.Describe(c.weight)
+	}
+	if g.Purpose == grid.ForPairs {
+		g.Assume("pairs of %s and %s, %s%s; both are one kind of thing and direction is ignored "+
+			"(user–item data wants `ReadGroups`)", first, second, weights, rest.ignored())
+	} else {
+		g.Assume("groups in %s, items in %s, %s%s", first, second, weights, rest.ignored())
+	}
+	for _, note := range c.notes {
+		g.Notef("%s", note)
+	}
+
+	kinds := watchKinds(rest)
+	var unusable unusableRows
+	err := g.Each(func() error {
+		a, b := g.Text(c.first), g.Text(c.second)
+		weight, err := readWeight(g, c.weight)
+		switch {
+		case a == "":
+			unusable.add(g, c.first, "!=", "the id in "+first+" is empty")
+		case b == "":
+			unusable.add(g, c.second, "!=", "the id in "+second+" is empty")
+		case errors.Is(err, errNegative) || errors.Is(err, errMissing):
+			unusable.add(g, c.weight, ">0", fmt.Sprintf("the weight %s %v", grid.Quote(g.Text(c.weight)), err))
+		case err != nil:
+			return g.Faultf("the weight %s %w", grid.Quote(g.Text(c.weight)), err)
+		default:
+			kinds.count(g)
+			return l.add(a, b, weight)
+		}
 		return nil
 	})
-	if err == nil && l.count == 0 && g.Whole() {
-		err = errors.New("every weight is 0, so there are no pairs")
+	if err != nil {
+		return err
 	}
-	return l, err
-}
-
-// idLanes are some columns of numbers, and the ids that they stand for.
-type idLanes struct {
-	ids   []string
-	lanes [][]int32
-}
-
-// noteLoneFirstRow points at a header of unusual names that was read as data: a first row
-// of words that no other row has, in a file whose ids otherwise recur.
-func noteLoneFirstRow(g *grid.Grid, kinds ...idLanes) {
-	if g.Names != nil || g.Header != grid.HeaderAuto || len(g.Sample) == 0 || slices.ContainsFunc(g.Sample[0], grid.IsNumeral) {
-		return
-	}
-	g.Together(func(w *ranks.World) {
-		rows, mentions, distinct := ranks.Held(w, len(kinds[0].lanes[0])), 0, 0
-		for _, kind := range kinds {
-			mentions += kind.mentionsOfFirstRow(w, rows.Owner(0))
-		}
-		if rows.Total() < 3 || ranks.Total(w, mentions) > 2 {
-			return
-		}
-		for _, kind := range kinds {
-			distinct += ident.Count(w, kind.ids)
-		}
-		if distinct-2 <= rows.Total() {
-			g.Notef("the first row is read as data, but looks like a header, since no other row has its ids: add `Header: HeaderPresent` to leave out %s", grid.QuoteSome(g.Sample[0]))
-		}
+	return g.Together(func(w *ranks.World) error {
+		kinds.report(w, g)
+		return unusable.refuse(w, g)
 	})
 }
 
-// mentionsOfFirstRow counts the cells that hold an id of the file's first row, which one rank has.
-func (l idLanes) mentionsOfFirstRow(w *ranks.World, holder int) (count int) {
-	var first []string
-	for _, lane := range l.lanes {
-		if len(lane) > 0 {
-			first = append(first, l.ids[lane[0]])
-		}
-	}
-	for _, id := range slices.Compact(ranks.Collect(w, first)[holder]) {
-		number := int32(slices.Index(l.ids, id))
-		for _, lane := range l.lanes {
-			count += grid.CountFunc(lane, func(cell int32) bool { return cell == number })
-		}
-	}
-	return count
-}
+// What can be wrong with a weight. Each completes "the weight …".
+var (
+	errNegative = errors.New("is negative")
+	errMissing  = errors.New("is missing")
+)
 
-// noteUnpaired names the ids that were seen at weight 0 and not kept.
-func noteUnpaired(g *grid.Grid, what string, kept *ident.Table, seen ...*ident.Table) {
-	var unpaired ident.Table
-	for _, table := range seen {
-		for _, id := range table.IDs() {
-			if !kept.Has(id) {
-				unpaired.Add(id)
-			}
-		}
+// readWeight returns the weight in a column, or 1 for noColumn.
+func readWeight(g *grid.Grid, column int) (float32, error) {
+	if column == noColumn {
+		return 1, nil
 	}
-	g.Together(func(w *ranks.World) {
-		ids := unpaired.IDs()
-		if w != nil && ranks.Any(w, len(ids) > 0) { // another rank may have kept them
-			var nowhere []string
-			for i, place := range ident.Find(w, kept.IDs(), ids) {
-				if place < 0 {
-					nowhere = append(nowhere, ids[i])
-				}
-			}
-			ids = nowhere
-		}
-		if len(ids) > 0 {
-			g.Notef("left out %s that have no pair but of weight 0: %s", what, grid.QuoteSome(ids))
-		}
-	})
-}
-
-type linkColumns struct {
-	first, second, weight int
-}
-
-func (c linkColumns) read(g *grid.Grid) (first, second string, weight float32, err error) {
-	if first, err = g.Key(c.first); err != nil {
-		return "", "", 0, err
-	}
-	if second, err = g.Key(c.second); err != nil || c.weight == noColumn {
-		return first, second, 1, err
-	}
-	value, err := g.Value(c.weight)
+	value, err := g.Value(column)
 	switch {
 	case errors.Is(err, grid.ErrNotNumber):
-		err = fmt.Errorf("%w; `Columns` picks the columns to read", err)
+		return 0, fmt.Errorf("%w; `Columns` picks the columns to read", err)
 	case err != nil:
+		return 0, err
 	case math.IsNaN(value):
-		err = errors.New("is missing")
+		return 0, errMissing
 	case value < 0:
-		err = errors.New("is negative")
+		return 0, errNegative
 	case math.IsInf(value, 0):
-		err = errors.New("is not finite")
+		return 0, errors.New("is not finite")
 	case !grid.FitsFloat32(value) || value > 0 && float32(value) == 0:
-		err = errors.New("is beyond the range of float32")
-	default:
-		return first, second, float32(value), nil
+		return 0, errors.New("is beyond the range of float32")
 	}
-	return "", "", 0, g.Faultf("the weight %s %v", grid.Quote(g.Text(c.weight)), err)
+	return float32(value), nil
 }
 
-// chooseLinkColumns finds the ids and the weight: as the user gave them, by name, or by position.
-func chooseLinkColumns(g *grid.Grid) (linkColumns, *candidates, error) {
-	rest := newCandidates(g)
-	if len(g.Columns) > 0 {
-		given, err := g.Resolve("`Columns`", g.Columns...)
+// unusableRows counts the rows that give no pair, such as returns among purchases, so that one
+// message can say how many there are and how to leave them out.
+type unusableRows struct {
+	first  error
+	column int         // of the first fault
+	test   string      // which the usable rows pass in that column
+	counts map[int]int // by column
+}
+
+func (u *unusableRows) add(g *grid.Grid, column int, test, reason string) {
+	if u.first == nil {
+		*u = unusableRows{g.Faultf("%s", reason), column, test, map[int]int{}}
+	}
+	u.counts[column]++
+}
+
+// refuse returns this rank's first fault, with the count on all ranks.
+func (u *unusableRows) refuse(w *ranks.World, g *grid.Grid) error {
+	counts := make([]int, g.Width)
+	for column, count := range u.counts {
+		counts[column] = count
+	}
+	counts = ranks.Sum(w, counts)
+	first, ok := errors.AsType[*eigenpair.InputError](u.first)
+	if !ok {
+		return nil
+	}
+	first.Reason += fmt.Sprintf("; `Where: %q` leaves out the %s of this kind",
+		g.Spell(u.column)+u.test, grid.Plural(counts[u.column], "row"))
+	return first
+}
+
+// refuseSharedIDs refuses columns such as user and movie if an id is in both, since pairs would make the two one thing.
+func (l *links) refuseSharedIDs(w *ranks.World, c linkColumns) error {
+	g := l.grid
+	apart := ident.Count(w, l.first.inLane(0)) + ident.Count(w, l.first.inLane(1))
+	if ident.Count(w, l.first.ids) == apart {
+		return nil
+	}
+	return fmt.Errorf("%s and %s name two kinds of thing, and some ids are in both; `ReadGroups` keeps them apart, "+
+		"and `Layout: pairs` reads them as one kind", g.Describe(c.first), g.Describe(c.second))
+}
+
+// readLists reads rows of an id and then its partners, or of a group and then its items.
+func (l *links) readLists() error {
+	g := l.grid
+	list, err := chooseListColumns(g)
+	if err != nil {
+		return err
+	}
+	list.id = max(list.id, 0)
+	g.Assume("each row joins the id in %s to every other in it", g.Describe(list.id))
+	return g.Each(func() error {
+		id, others, err := list.read(g)
 		if err != nil {
-			return linkColumns{}, nil, err
+			return err
 		}
-		if len(given) != 2 && len(given) != 3 {
-			return linkColumns{}, nil, errors.New("`Columns` takes two ids and perhaps a weight, such as 1,2 or from,to,count")
+		id = strings.TrimSuffix(id, ":")
+		if len(others) == 0 && g.Purpose == grid.ForPairs {
+			l.unlinked[0].Add(id)
 		}
-		rest.remove(given...)
-		given = append(given, noColumn)
-		return linkColumns{given[0], given[1], given[2]}, rest, nil
-	}
-
-	c := linkColumns{weight: noColumn}
-	if g.Width > 2 {
-		rest.takeRowIndex()
-	}
-	if len(rest.columns) > 2 {
-		c.weight = rest.takeRole(slices.Concat(role.Weight, role.Role{"w", "wt", "n"})) // too short to show a header
-	}
-	var named bool
-	if c.first, c.second, named = takeNamedIDs(rest); named {
-		return c, rest, nil
-	}
-	switch n := len(rest.columns); {
-	case n < 2:
-		return c, nil, fmt.Errorf("found %s where two ids are needed; the separator may be a comma, semicolon, tab, bar or space", grid.Plural(n, "column"))
-	case n > 3 || n == 3 && c.weight != noColumn:
-		return c, nil, fmt.Errorf("there are %d columns, and no usual names say which hold the ids; pick them with `Columns`, such as `Columns: 1,2`, and add `ReadGroups` if they are users and items; rows of features want `ReadTable`, and lists of items `ReadBaskets`", g.Width)
-	}
-	c.first, c.second = rest.takeAt(0), rest.takeAt(0)
-	for _, column := range []int{c.first, c.second} {
-		if role.IsMeasure(g.ColumnName(column)) {
-			return c, nil, fmt.Errorf("%s is named like a weight, so a column of ids is missing; "+
-				"if it does hold ids, add `Columns: %d,%d`", g.Describe(column), c.first+1, c.second+1)
-		}
-	}
-	if len(rest.columns) == 1 && !role.Time.Has(g.ColumnName(rest.columns[0])) {
-		c.weight = rest.takeAt(0)
-	}
-	return c, rest, nil
+		return l.addAll(id, others)
+	})
 }
 
-// takeNamedIDs finds two columns named like source and target, user and item, or node1 and node2.
-func takeNamedIDs(rest *candidates) (first, second int, found bool) {
-	all := slices.Clone(rest.columns)
-	for _, roles := range [][2]role.Role{{role.Source, role.Target}, {role.Group, role.Item}} {
-		first, second = rest.takeRole(roles[0]), rest.takeRole(roles[1])
-		if first != noColumn && second != noColumn {
-			return first, second, true
+// kindsOfRow counts the values of ignored columns that have only a few, such as like and dislike.
+// Such a column may say that some rows are no pairs at all.
+type kindsOfRow []kindColumn
+
+type kindColumn struct {
+	column int
+	values []string // those of the sample
+	counts []int    // of each, and then of all others
+}
+
+func watchKinds(rest *candidates) (kinds kindsOfRow) {
+	const mostValues, leastRows = 5, 10
+	g := rest.grid
+	if len(g.Columns)+len(g.Where) > 0 || len(g.Sample) < leastRows {
+		return nil
+	}
+	for _, column := range rest.columns {
+		values := slices.Compact(slices.Sorted(slices.Values(g.SampleColumn(column))))
+		if len(values) <= mostValues && !holdsTimes(g, column) {
+			kinds = append(kinds, kindColumn{column, values, make([]int, len(values)+1)})
 		}
-		rest.columns = slices.Clone(all)
 	}
-	names := rest.grid.Names
-	twins := slices.DeleteFunc(all, func(column int) bool {
-		name := rest.grid.ColumnName(column)
-		return !role.Thing.Has(name) || !role.NameEnding.MatchString(role.Spell(name))
-	})
-	if len(twins) != 2 || role.Stem(names[twins[0]]) != role.Stem(names[twins[1]]) {
-		return noColumn, noColumn, false
+	return kinds
+}
+
+func (kinds kindsOfRow) count(g *grid.Grid) {
+	for _, k := range kinds {
+		at := slices.Index(k.values, g.Text(k.column))
+		if at < 0 {
+			at = len(k.values)
+		}
+		k.counts[at]++
 	}
-	rest.remove(twins...)
-	if names[twins[0]] > names[twins[1]] {
-		slices.Reverse(twins)
+}
+
+func (kinds kindsOfRow) report(w *ranks.World, g *grid.Grid) {
+	for _, k := range kinds {
+		var parts []string
+		for i, count := range ranks.Sum(w, k.counts) {
+			switch {
+			case i < len(k.values):
+				parts = append(parts, fmt.Sprintf("%d of %s", count, grid.Quote(k.values[i])))
+			case count > 0:
+				parts = append(parts, fmt.Sprintf("%d others", count))
+			}
+		}
+		if len(parts) > 1 {
+			g.Notef("all rows count alike, whatever %s says (%s); a condition such as `Where: %q` keeps only some",
+				g.Describe(k.column), strings.Join(parts, ", "), g.Spell(k.column)+"="+k.values[len(k.values)-1])
+		}
 	}
-	return twins[0], twins[1], true
 }

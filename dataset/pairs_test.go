@@ -91,7 +91,7 @@ func TestLayoutsOfOneFile(t *testing.T) {
 		"pandas index":          ",0,1,2\n0,a,b,1.5\n1,b,c,2\n",
 		"joined files":          "from,to,weight\na,b,1.5\nfrom,to,weight\nb,c,2\n",
 		"gzip":                  gzipped("a,b,1.5\nb,c,2\n"),
-		"UTF-16":                "\xff\xfe" + strings.Join(strings.Split("a,b,1.5\nb,c,2\n", ""), "\x00") + "\x00",
+		"UTF-16":                utf16("a,b,1.5\nb,c,2\n"),
 	} {
 		cases = append(cases, fileCase{name: name, content: content, want: "a>b:1.5 | b>c:2"})
 	}
@@ -161,7 +161,7 @@ func TestBadPairs(t *testing.T) {
 		{name: "one column given", content: "a,b\n", opts: columns("1"), fails: true, want: "two ids"},
 		{name: "bad byte after a mark", content: "\ufeffa,b\nc,\xff\n", line: 2, want: "`Encoding`"},
 		{name: "bad byte far down", content: strings.Repeat("a,b\r\n", 200_000) + "\xff", line: 200_001, want: "`Encoding`"},
-		{name: "UTF-16 without a mark", content: "a\x00,\x00b\x00", line: 1, want: "`Encoding: utf-16le`"},
+		{name: "UTF-16 without a mark", content: "a\x00,\x00b\x00", line: 1, want: "utf-16le"},
 		{name: "wrong encoding", content: "a,b\nc,\x81\n", opts: Options{Encoding: "shift_jis"}, line: 2, want: "shift_jis"},
 		{name: "unknown encoding", content: "a,b\n", opts: Options{Encoding: "klingon"}, fails: true, want: "klingon"},
 		{name: "long line", content: "a,b\n" + strings.Repeat("x", grid.MaxLineBytes+1) + ",y\n", line: 2, want: "limit"},

@@ -74,7 +74,7 @@ func TestRanksReadEachRowOnce(t *testing.T) {
 func TestRanksShareWhatCannotBeSought(t *testing.T) {
 	// Every cut falls within a quoted cell, which looks like rows.
 	quoted := numbered("\"%d"+strings.Repeat("\nx,y", 4000)+"\",z\n", 41)
-	for name, content := range map[string]string{"quoted.csv": quoted, "mac.csv": numbered(strings.Repeat("a", 100)+"%d,b\r", 6000)} {
+	for name, content := range map[string]string{"quoted.csv": quoted, "wide.csv": utf16(numbered("a%d,b\n", 150_000))} {
 		if busy := wantPortions(t, 3, asPairs, tempFile(t, name, content), Options{Header: HeaderAbsent}); busy < 2 {
 			t.Errorf("%s: %d ranks have rows", name, busy)
 		}

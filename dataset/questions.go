@@ -38,7 +38,8 @@ func readQuestions(g *grid.Grid) ([]eigenpair.Question, error) {
 	if g.Names == nil && g.Width <= len(questionNames) {
 		g.SetNames(questionNames)
 	}
-	columns, err := g.Resolve("a file of questions has the columns "+strings.Join(questionNames, ", "), questionNames...)
+	expected := "a file of questions has the columns " + strings.Join(questionNames, ", ")
+	columns, err := g.Resolve(expected, questionNames...)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +61,8 @@ func readQuestions(g *grid.Grid) ([]eigenpair.Question, error) {
 		if err != nil {
 			return g.Faultf("%w", err)
 		}
-		questions = append(questions, eigenpair.Question{Tag: cells[0], First: cells[1], Second: cells[2], Answer: answer})
+		question := eigenpair.Question{Tag: cells[0], First: cells[1], Second: cells[2], Answer: answer}
+		questions = append(questions, question)
 		return nil
 	})
 	return questions, err
@@ -75,5 +77,6 @@ func parseAnswer(cell string) (eigenpair.Answer, error) {
 	case "different", "d", "no", "n", "false", "0", "0.0":
 		return eigenpair.Different, nil
 	}
-	return 0, fmt.Errorf("the answer %s is neither same nor different; write one of those, or yes or no, or leave it empty", grid.Quote(cell))
+	return 0, fmt.Errorf("the answer %s is neither same nor different; write one, or yes or no, or leave it empty",
+		grid.Quote(cell))
 }

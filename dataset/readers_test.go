@@ -78,7 +78,7 @@ var labelCases = []fileCase{
 	{name: "other columns", content: "score,label,user_id\n1,x,a\n", want: "a=x"},
 	{name: "pandas index", content: ",label\n5,x\n7,y\n", want: "5=x | 7=y"},
 	{name: "pandas index and id", content: ",node,label\n0,a,x\n", want: "a=x"},
-	{name: "unlabelled", content: "a,x\nb,\nc,NA\n", want: "a=x | c=NA", note: `unlabelled: "b"`},
+	{name: "unlabelled", content: "a,x\nb,\nc,NA\n", want: "a=x", note: `unlabelled: "b"`},
 	{name: "one column", content: "3\n1\n", want: "=3 | =1"},
 	{name: "one column of phrases", content: "label\nred wine\nwhite wine\n", want: "=red wine | =white wine"},
 	{name: "one column with a gap", content: "label\n\ncat\n\ndog\n", want: "= | =cat | = | =dog", note: "by position"},

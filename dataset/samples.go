@@ -33,8 +33,11 @@ func ReadSamples(ctx context.Context, path string, opts SampleOptions) (eigenpai
 	if err != nil {
 		return nil, err
 	}
-	return readSource(opts.source(ctx, path, grid.ForTable), func(s *grid.Source) (eigenpair.Input, error) {
+	return readSource(ctx, path, opts.Options, grid.ForTable, func(s *grid.Source) (eigenpair.Input, error) {
 		if images.IsFolder(s) || images.IsFile(s) {
+			if err := refuseOptions(s, "images", rowOptions...); err != nil {
+				return nil, err
+			}
 			return images.ReadFiles(s, shaping)
 		}
 		g, err := openFormat(s)
@@ -42,6 +45,9 @@ func ReadSamples(ctx context.Context, path string, opts SampleOptions) (eigenpai
 		case err != nil:
 			return nil, err
 		case images.IsArray(g) && opts.Like == nil:
+			if err := refuseOptions(s, "images", rowOptions...); err != nil {
+				return nil, err
+			}
 			return images.ReadArray(g, shaping)
 		case opts.Shape != nil || opts.Size > 0:
 			return nil, fmt.Errorf("expected images, as a folder or an array of 3 or 4 dimensions, "+

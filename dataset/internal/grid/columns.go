@@ -3,6 +3,7 @@ package grid
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,8 +31,31 @@ func (g *Grid) Describe(column int) string {
 	return PositionalName(column)
 }
 
-// columnCount is the width, or for ragged rows the most that a row can have.
-func (g *Grid) columnCount() int {
+// Spell names a column as an option would: by its name if that is plain, and otherwise by its number.
+func (g *Grid) Spell(column int) string {
+	name := g.ColumnName(column)
+	if plainName.MatchString(name) && len(g.Named(name)) == 1 {
+		return name
+	}
+	return strconv.Itoa(column + 1)
+}
+
+var plainName = regexp.MustCompile(`^\pL[\pL\pN_.-]{0,39}$`)
+
+// ColumnCount returns the width or, for ragged rows, the number of names or the most cells in a row of the sample.
+func (g *Grid) ColumnCount() int {
+	if g.Width > 0 || g.Names != nil {
+		return max(g.Width, len(g.Names))
+	}
+	count := 0
+	for _, row := range g.Sample {
+		count = max(count, FilledLength(row))
+	}
+	return count
+}
+
+// lastColumn is the width, or for ragged rows the most that a row can have.
+func (g *Grid) lastColumn() int {
 	if g.Width == 0 {
 		return MaxColumns
 	}
@@ -49,7 +73,8 @@ func (g *Grid) Named(name string) []int {
 		}
 	}
 	loose := g.bySpelling[squeeze(name)]
-	if exact := slices.DeleteFunc(slices.Clone(loose), func(column int) bool { return g.Names[column] != name }); len(exact) > 0 {
+	exact := slices.DeleteFunc(slices.Clone(loose), func(column int) bool { return g.Names[column] != name })
+	if len(exact) > 0 {
 		return exact
 	}
 	return loose
@@ -63,14 +88,15 @@ func (g *Grid) Resolve(flag string, given ...string) ([]int, error) {
 	for _, name := range given {
 		name = ident.Clean(name)
 		matches := g.Named(name)
-		if n, err := strconv.Atoi(name); err == nil && 1 <= n && n <= g.columnCount() {
+		if n, err := strconv.Atoi(name); err == nil && 1 <= n && n <= g.lastColumn() {
 			matches = []int{n - 1}
 		}
 		switch {
 		case len(matches) > 1:
 			return nil, fmt.Errorf("%s: several columns are called %s; give a number", flag, Quote(name))
 		case len(matches) == 0 && g.Names == nil:
-			return nil, fmt.Errorf("%s: there is no column %s; the columns have no names, so give a number from 1 to %d", flag, Quote(name), g.columnCount())
+			return nil, fmt.Errorf("%s: there is no column %s; the columns have no names, so give a number from 1 to %d",
+				flag, Quote(name), g.lastColumn())
 		case len(matches) == 0:
 			return nil, fmt.Errorf("%s: there is no column %s among %s", flag, Quote(name), QuoteSome(g.Names))
 		case slices.Contains(columns, matches[0]):

@@ -48,10 +48,10 @@ func (s *Source) decoder() (transform.Transformer, error) {
 	return transform.Chain(unicode.BOMOverride(named), encoding.UTF8Validator), nil
 }
 
-// Recodes reports whether the option names an encoding other than UTF-8.
+// Recodes reports whether the text is in an encoding other than UTF-8. Call it before any is read.
 func (s *Source) Recodes() bool {
 	charset, err := s.charset()
-	return err == nil && charset != unicode.UTF8
+	return err == nil && charset != unicode.UTF8 || s.StartsWith("\xff\xfe") || s.StartsWith("\xfe\xff")
 }
 
 // pythonEncodings has the names that Python users give and the web's index lacks.

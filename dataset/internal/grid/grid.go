@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // A Cursor steps through the rows of one format.
@@ -30,57 +31,40 @@ type Cursor interface {
 type Grid struct {
 	*Source
 	Cursor
-	Format       string           // what was found or assumed, for the note
-	Names        []string         // of the columns; nil if they have none
-	bySpelling   map[string][]int // the columns of each name, once one is looked up
-	Width        int              // cells in each row; 0 if that varies
-	Sample       [][]string       // the first rows; nil if the format holds only numbers
-	DecimalComma bool
-	FirstID      int // of rows that have no ids
-	Rows         int // read so far
+	Format     string           // what was found or assumed, for the note
+	Names      []string         // of the columns; nil if they have none
+	bySpelling map[string][]int // the columns of each name, once one is looked up
+	Width      int              // cells in each row; 0 if that varies
+	Sample     [][]string       // the first rows; nil if the format holds only numbers
+	FirstID    int              // of rows that have no ids
+	Rows       int              // read so far
+	blanks     Tally
 }
 
 // ErrNoRows means that a file holds no data.
 var ErrNoRows = errors.New("there are no rows of data")
 
-// SetNames names the columns, and so fixes their number, except for baskets.
+// SetNames names the columns, and so fixes their number, unless the rows are lists.
 func (g *Grid) SetNames(names []string) {
 	g.Names = make([]string, len(names))
 	for i, name := range names {
 		g.Names[i] = strings.Clone(name)
 	}
-	if g.Purpose != ForBaskets {
+	if !g.HasLists() {
 		g.Width = len(names)
 	}
 }
 
-// Each calls visit at every row, once its width is checked. There must be a row.
+// Each calls visit at every row that meets the conditions, once its width is checked. There must be a row.
 func (g *Grid) Each(visit func() error) error {
-	// In a file of one column an empty cell is a blank line, and must hold its place.
-	var blanks Tally
-	blanksCount := g.Width == 1 && g.Purpose == ForTable
-	for visited := 0; ; {
-		previous := g.Line()
-		if err := g.Next(); err != nil {
-			blanks.Report(g.Source, "left out rows that are blank lines, keeping the numbers of the others")
-			if g.Rows == 0 && g.Whole() && errors.Is(err, io.EOF) {
-				return ErrNoRows
-			}
-			return UnlessEOF(err)
-		}
-		g.Rows++
-		for line := previous + 1; blanksCount && previous > 0 && line < g.Line(); line++ {
-			blanks.Add(g.RowID())
-			g.FirstID++
-		}
-		if g.Portion.Place != nil {
-			if place := g.Portion.Place(); place > 0 {
-				return nil
-			} else if place < 0 {
-				continue
-			}
-		}
-		if visited++; visited > MaxRows {
+	conditions, err := g.conditions()
+	if err != nil {
+		return err
+	}
+	read, met := 0, 0
+	for err = g.nextOwn(); err == nil; err = g.nextOwn() {
+		read++
+		if read > MaxRows {
 			return g.Faultf("%w", fault.Limitf("there are more rows than the limit of %d", MaxRows))
 		}
 		if g.Width > 0 && g.Len() != g.Width {
@@ -88,18 +72,75 @@ func (g *Grid) Each(visit func() error) error {
 				return err
 			}
 		}
+		if conditions != nil {
+			ok, err := g.meets(conditions)
+			if err != nil {
+				return err
+			}
+			if !ok {
+				continue
+			}
+		}
+		met++
 		if err := visit(); err != nil {
 			return err
 		}
 	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	g.blanks.Report(g.Source, "left out rows that are blank lines, keeping the numbers of the others")
+	return g.Together(func(w *ranks.World) error { return g.checkCounts(ranks.Total(w, read), ranks.Total(w, met)) })
+}
+
+// checkCounts refuses a file of which no row is left, and notes how many were left out.
+func (g *Grid) checkCounts(read, met int) error {
+	switch {
+	case read == 0:
+		return ErrNoRows
+	case met == 0:
+		return fmt.Errorf("none of its %s meets `Where`", Plural(read, "row"))
+	case met < read:
+		g.Notef("left out %s of %d by `Where`", Plural(read-met, "row"), read)
+	}
+	return nil
+}
+
+// nextOwn moves to the next row of this rank's portion, or returns io.EOF.
+func (g *Grid) nextOwn() error {
+	for {
+		if err := g.nextRow(); err != nil || g.Portion.Place == nil {
+			return err
+		}
+		switch place := g.Portion.Place(); {
+		case place > 0:
+			return io.EOF
+		case place == 0:
+			return nil
+		}
+	}
+}
+
+func (g *Grid) nextRow() error {
+	// In a table of one column an empty cell is a blank line, and must hold its place.
+	previous := 0
+	if g.Width == 1 && g.Purpose == ForTable {
+		previous = g.Line()
+	}
+	if err := g.Next(); err != nil {
+		return err
+	}
+	g.Rows++
+	for line := previous + 1; previous > 0 && line < g.Line(); line++ {
+		g.blanks.Add(g.RowID())
+		g.FirstID++
+	}
+	return nil
 }
 
 // checkWidth refuses a row of the wrong width, unless its extra cells are empty.
 func (g *Grid) checkWidth() error {
-	cells := make([]string, g.Len())
-	for i := range cells {
-		cells[i] = g.Text(i)
-	}
+	cells := g.cells()
 	if len(cells) > g.Width && FilledLength(cells) <= g.Width {
 		return nil
 	}
@@ -107,7 +148,10 @@ func (g *Grid) checkWidth() error {
 	switch {
 	case g.Line() == 0:
 	case g.Purpose.Joins() && g.Names == nil && widthsVary(g.Sample):
-		hint = "; if each row is a list of items, use `ReadBaskets`"
+		hint = "; if each row is an id and then its partners (an adjacency list), add `Layout: lists`, " +
+			"and if it is a list of items, use `ReadBaskets`"
+	case g.Purpose == ForLabels && len(cells) > g.Width && g.Width > 1:
+		hint = "; a label that holds the separator needs quotes, and several labels in a row need `MultiLabel`"
 	case g.Rows == 1 && g.Names == nil:
 		hint = `; if it is a title, start it with "# "`
 	case len(cells) > g.Width:
@@ -136,10 +180,10 @@ func (g *Grid) Key(column int) (string, error) {
 
 // Value returns a cell as a number, or NaN if it is missing.
 func (g *Grid) Value(column int) (float64, error) {
-	if value, ok := g.Number(column); ok && !g.DecimalComma {
+	if value, ok := g.Number(column); ok {
 		return value, nil
 	}
-	return parseNumber(g.Text(column), g.DecimalComma)
+	return parseNumber(g.Text(column), g.Decimal)
 }
 
 // Place returns the line of the row, or its number from 1 in a file without lines.

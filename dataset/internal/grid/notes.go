@@ -17,17 +17,21 @@ type Tally struct {
 	examples []string
 }
 
+// Add counts one more.
 func (t *Tally) Add(example string) {
-	if t.Count++; t.Count <= ShownExamples {
+	t.Count++
+	if t.Count <= ShownExamples {
 		t.examples = append(t.examples, example)
 	}
 }
 
+// AddNumber counts one more, such as a line.
 func (t *Tally) AddNumber(n int) { t.Add(strconv.Itoa(n)) }
 
 func (t *Tally) String() string {
 	list := strings.Join(t.examples, ", ")
-	if more := t.Count - len(t.examples); more > 0 {
+	more := t.Count - len(t.examples)
+	if more > 0 {
 		return fmt.Sprintf("%s and %d more", list, more)
 	}
 	return list
@@ -43,12 +47,14 @@ func (t *Tally) Report(s *Source, what string) {
 // Quote makes users' text short, and safe to show on a terminal.
 func Quote(text string) string {
 	const longest = 60
-	if short := fmt.Sprintf("%.*s", longest, text); len(short) < len(text) {
+	short := fmt.Sprintf("%.*s", longest, text)
+	if len(short) < len(text) {
 		text = short + "…"
 	}
 	return strconv.Quote(text)
 }
 
+// QuoteSome quotes the first few texts, and counts the rest.
 func QuoteSome(texts []string) string {
 	t := Tally{Count: len(texts)}
 	for _, text := range texts[:min(len(texts), ShownExamples)] {
@@ -57,6 +63,7 @@ func QuoteSome(texts []string) string {
 	return t.String()
 }
 
+// Plural returns "1 row" or "2 rows".
 func Plural(count int, noun string) string {
 	if count == 1 {
 		return "1 " + noun

@@ -13,8 +13,11 @@ type Options struct {
 	Columns   []string
 	Encoding  string
 	Separator string
+	Decimal   DecimalMark
+	Layout    Layout
 	ID        string
 	Ignore    []string
+	Where     []string
 	Like      []eigenpair.Column
 	Progress  eigenpair.Progress
 	Note      func(string)
@@ -29,6 +32,21 @@ const (
 	HeaderPresent
 	HeaderAbsent
 )
+
+// A Layout is the way in which rows give pairs.
+type Layout string
+
+// The layouts, as package dataset names them.
+const (
+	Pairs  Layout = "pairs"
+	Lists  Layout = "lists"
+	Matrix Layout = "matrix"
+)
+
+// HasLists reports whether the rows may be lists, of any length.
+func (s *Source) HasLists() bool {
+	return s.Layout == Lists || s.Layout == "" && s.Purpose == ForBaskets
+}
 
 // Limits. A file that exceeds one, or whose header says that it will, is refused.
 const (
@@ -55,8 +73,15 @@ const (
 	ForQuestions
 )
 
+func (p Purpose) String() string {
+	return [...]string{"pairs", "groups", "baskets", "text", "labels", "a table", "vectors", "ids", "answers"}[p]
+}
+
 // Joins reports whether each row joins two ids.
 func (p Purpose) Joins() bool { return p == ForPairs || p == ForGroups }
+
+// HasNumbers reports whether cells may be read as numbers.
+func (p Purpose) HasNumbers() bool { return p != ForText && p != ForLabels && p != ForQuestions }
 
 // The columns that an export puts around the numbers.
 const (

@@ -13,7 +13,7 @@ type Portion struct {
 	// Place compares the current row with the portion: below 0 before it, above 0 after it.
 	// It is nil if the cursor yields no other rows.
 	Place func() int
-	Later []func(*ranks.World) // steps that all ranks take together, once all have read
+	Later []func(*ranks.World) error // steps that all ranks take together, once all have read
 }
 
 // ErrDividedRow means that a quoted cell runs over the line at which two portions meet.
@@ -28,12 +28,13 @@ func (p Purpose) Divides() bool {
 func (s *Source) Whole() bool { return s.Portion.World == nil }
 
 // Together runs a step that looks at all the rows: now or, on ranks, once all have read theirs.
-func (s *Source) Together(step func(*ranks.World)) {
+// A rank that fails in a step must first have made all of its collective calls.
+func (s *Source) Together(step func(*ranks.World) error) error {
 	if s.Whole() {
-		step(nil)
-		return
+		return step(nil)
 	}
 	s.Portion.Later = append(s.Portion.Later, step)
+	return nil
 }
 
 // Sift is for a file that must be read from its start. A row belongs to the rank whose

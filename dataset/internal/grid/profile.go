@@ -1,11 +1,16 @@
 package grid
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // A Profile counts the kinds of cell in a column of a sample. Missing cells are left out.
 type Profile struct {
 	Numerals, Words int
 	Integers        int // among the numerals
+	Flags           int // among the words: true, false, yes and no
+	Phrases         int // among the words: those with three spaces or more
 	WithDigits      int
 	Distinct        int
 }
@@ -29,6 +34,9 @@ func ProfileColumn(rows [][]string, column int) Profile {
 			p.Integers += OneIf(strings.Trim(cell, "0123456789") == "")
 		} else {
 			p.Words++
+			_, isFlag := ParseFlag(cell)
+			p.Flags += OneIf(isFlag)
+			p.Phrases += OneIf(strings.Count(cell, " ") >= 3)
 		}
 	}
 	p.Distinct = len(seen)
@@ -64,4 +72,28 @@ func CountFunc[T any](values []T, match func(T) bool) int {
 		}
 	}
 	return count
+}
+
+// CountsUp reports whether cells are whole numbers, each one more than the last.
+func CountsUp(cells []string) bool {
+	previous := 0
+	for i, cell := range cells {
+		n, err := strconv.Atoi(cell)
+		if err != nil || i > 0 && n != previous+1 {
+			return false
+		}
+		previous = n
+	}
+	return true
+}
+
+// SampleColumn returns the cells of one column of the sample. Those that a row lacks are empty.
+func (g *Grid) SampleColumn(column int) []string {
+	cells := make([]string, len(g.Sample))
+	for i, row := range g.Sample {
+		if column < len(row) {
+			cells[i] = row[column]
+		}
+	}
+	return cells
 }

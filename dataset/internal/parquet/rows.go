@@ -15,7 +15,6 @@ import (
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
-	"github.com/eigenpair/eigenpair/dataset/internal/text"
 )
 
 const (
@@ -91,7 +90,7 @@ func openParquetParts(s *grid.Source, parts []parquetPart) (*grid.Grid, error) {
 		g.Format += " in " + grid.Plural(len(parts), "part")
 	}
 	g.SetNames(p.names(p.batch[0]))
-	for _, p.row = range p.batch[:min(len(p.batch), text.SampleRows)] {
+	for _, p.row = range p.batch[:min(len(p.batch), grid.SampleRows)] {
 		cells := make([]string, len(p.row))
 		for i := range cells {
 			cells[i] = p.Text(i)

@@ -13,22 +13,43 @@ type Role []string
 
 // The roles.
 var (
-	Source  = Role(strings.Fields("source src from origin head citing follower sender parent first left"))
-	Target  = Role(strings.Fields("target dst dest destination tgt to tail cited followee recipient receiver child second right neighbor neighbour"))
-	Group   = Role(strings.Fields("group basket message document doc session order transaction invoice playlist user customer"))
-	Item    = Role(strings.Fields("item word token term product sku movie track song artist tag view"))
-	Weight  = Role(strings.Fields("weight weights count counts frequency freq strength quantity qty rating similarity score value plays"))
-	Class   = Role(strings.Fields("label labels class category community cluster topic target type"))
-	Text    = Role(strings.Fields("text message body content sentence review comment tweet sms document description"))
-	ID      = Role(strings.Fields("id node vertex key name index"))
-	Time    = Role(strings.Fields("timestamp time date datetime year"))
-	Measure = Role(strings.Fields("wt distance dist probability prob amount correlation affinity"))
-	Answer  = Role(strings.Fields("question answer"))
+	Source = names("source src from origin head citing follower sender parent first left")
+	Target = names("target dst dest destination tgt to tail cited followee recipient receiver child second right " +
+		"neighbor neighbour")
+	Group  = names("group basket message document doc session order transaction invoice playlist user customer")
+	Item   = names("item word token term product sku movie track song artist tag view")
+	Weight = names("weight weights count counts frequency freq strength quantity qty rating similarity score value " +
+		"plays")
+	Class  = names("label labels class category community cluster topic target type")
+	Text   = names("text message body content sentence review comment tweet sms document description")
+	ID     = names("id node vertex key name index")
+	Time   = names("timestamp time date datetime year")
+	Answer = names("question answer")
 
 	// Thing holds every name for a column of ids.
 	Thing = slices.Concat(ID, Item, Group)
-	Usual = slices.Concat(Thing, Source, Target, Weight, Class, Text, Time, Answer)
+	usual = slices.Concat(Thing, Source, Target, Weight, Class, Text, Time, Answer)
 )
+
+// These roles are too rare, or too much like ids, to show that a row is a header.
+var (
+	ShortWeight = names("w wt n")
+	Distance    = names("distance dist dissimilarity length cost km miles metres meters duration")
+	Axis        = names("x y z t f column feature position day month week step age")
+	Annotator   = names("annotator rater labeller labeler worker coder judge reviewer")
+	// Goods holds the names of what users pick, and Picker those of users.
+	Goods = slices.Concat(Item, names("film book isbn asin business restaurant game video article anime album recipe "+
+		"course stockcode"))
+	Picker  = slices.Concat(Group, names("buyer visitor reviewer shopper client listener viewer"))
+	measure = slices.Concat(Weight, names("wt distance dist probability prob amount correlation affinity"))
+)
+
+func names(list string) Role { return strings.Fields(list) }
+
+// InAnyWord reports whether a word of name is one of the role's, as in "distance_km".
+func (r Role) InAnyWord(name string) bool {
+	return !EndsInID(name) && slices.ContainsFunc(strings.Fields(Spell(name)), r.Has)
+}
 
 // Has reports whether name is one of the role's.
 func (r Role) Has(name string) bool { return slices.Contains(r, Stem(name)) }
@@ -47,7 +68,7 @@ func (r Role) Rank(name string) int {
 
 var (
 	wordStart    = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
-	NameEnding   = regexp.MustCompile(`( ?\d+| [ab])$`)
+	nameEnding   = regexp.MustCompile(`( ?\d+| [ab])$`)
 	genericWords = regexp.MustCompile(`( (id|ids|node|name|no|number))+$`)
 	gluedID      = regexp.MustCompile(`^(user|item|node|movie|product|customer|order|session|doc|source|target|group)id$`)
 )
@@ -68,8 +89,11 @@ func Stem(name string) string {
 	if len(name) > longestUsualName {
 		return name
 	}
-	return genericWords.ReplaceAllString(NameEnding.ReplaceAllString(Spell(name), ""), "")
+	return genericWords.ReplaceAllString(nameEnding.ReplaceAllString(Spell(name), ""), "")
 }
+
+// IsNumbered reports whether name is one of a series, like "node1" or "id_b".
+func IsNumbered(name string) bool { return nameEnding.MatchString(Spell(name)) }
 
 // EndsInID reports whether name is like "id" or "patient_id".
 func EndsInID(name string) bool {
@@ -78,11 +102,11 @@ func EndsInID(name string) bool {
 
 // IsMeasure reports whether name is that of a weight, or of another number that belongs to a pair.
 func IsMeasure(name string) bool {
-	return !EndsInID(name) && (Weight.Rank(name) >= 0 || Measure.Rank(name) >= 0)
+	return !EndsInID(name) && measure.Rank(name) >= 0
 }
 
 // IsUsual reports whether name has any role.
-func IsUsual(name string) bool { return Usual.Has(name) || EndsInID(name) }
+func IsUsual(name string) bool { return usual.Has(name) || EndsInID(name) }
 
 // IsUnnamed reports whether name is one that pandas or R leaves on a row index.
 func IsUnnamed(name string) bool {

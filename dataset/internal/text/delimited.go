@@ -1,17 +1,13 @@
-// Package text reads delimited text: it finds the separator and the header, and splits rows into cells.
 package text
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
-	"github.com/eigenpair/eigenpair/dataset/internal/role"
 	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/sheet"
 )
@@ -29,11 +25,13 @@ type delimited struct {
 	keepsBlanks   bool
 	leadingBlanks int // blank lines above the first row that are still to be given
 
+	pointIsDecimal bool // if not, a number with a point needs a closer look
+
 	repeatedHeaders, comments, hashRows, longRows grid.Tally
 }
 
 func newDelimited(l *Lines, sep separator, quotes bool) *delimited {
-	return &delimited{Lines: l, splitter: newSplitter(sep, quotes), endLine: math.MaxInt}
+	return &delimited{Lines: l, splitter: newSplitter(sep, quotes), endLine: math.MaxInt, pointIsDecimal: true}
 }
 
 func (d *delimited) Next() error {
@@ -77,25 +75,34 @@ func (d *delimited) nextRow() (commentLike bool, err error) {
 		return false, io.EOF
 	}
 	for {
-		if window := d.Lines.text; window != "" {
+		window := d.text
+		switch {
+		case window == "" && d.ended:
+			return false, io.EOF
+		case window != "":
 			rest, err := d.split(window, d.ended || len(window) > grid.MaxLineBytes)
 			if err == nil {
-				d.Lines.text, d.start = rest, d.Lines.Number
-				if d.Lines.Number += d.span; d.Lines.Number > d.endLine {
-					return false, grid.ErrDividedRow
-				}
-				return sheet.IsComment(window), nil
+				return sheet.IsComment(window), d.moveTo(rest)
 			}
 			if !errors.Is(err, errNeedText) {
 				return false, d.source.FaultAt(d.Lines.Number, "%w", err)
 			}
-		} else if d.ended {
-			return false, io.EOF
 		}
 		if err := d.extend(); err != nil {
 			return false, err
 		}
 	}
+}
+
+// moveTo takes the row that was just split, which rest follows.
+func (d *delimited) moveTo(rest string) error {
+	d.text = rest
+	d.start = d.Lines.Number
+	d.Lines.Number += d.span
+	if d.Lines.Number > d.endLine {
+		return grid.ErrDividedRow
+	}
+	return nil
 }
 
 func (d *delimited) repeatsHeader() bool {
@@ -121,105 +128,12 @@ func (d *delimited) Text(column int) string {
 	return sheet.Restore(ident.Clean(d.cells[column]))
 }
 
-func (d *delimited) Number(column int) (float64, bool) { return grid.PlainNumber(d.cells[column]) }
-
-// Open works out the layout of a text file.
-func Open(s *grid.Source) (*grid.Grid, error) {
-	l, err := NewLines(s)
-	if err != nil {
-		return nil, err
+func (d *delimited) Number(column int) (float64, bool) {
+	cell := d.cells[column]
+	if !d.pointIsDecimal && strings.Contains(cell, ".") {
+		return 0, false
 	}
-	if s.Purpose == grid.ForText || s.Purpose == grid.ForLabels {
-		if g := openFields(l); g != nil {
-			return g, nil
-		}
-	}
-	if s.Purpose == grid.ForText {
-		return openMessages(l)
-	}
-	return openDelimited(l)
-}
-
-var separatorLine = regexp.MustCompile(`^"?sep=([[:punct:]\t ])"?[,;\t]*$`)
-
-// openDelimited reads what stands above the data: comments, titles and a header.
-func openDelimited(l *Lines) (*grid.Grid, error) {
-	blanks := countLines(l.text[:len(l.text)-len(strings.TrimLeft(l.text, " \t\r\n"))])
-	sep, err := readPreamble(l)
-	if err != nil {
-		return nil, err
-	}
-	s, rows := l.source, l.sample(sep)
-	d := newDelimited(l, sep, true)
-	g := &grid.Grid{Source: s, Cursor: d, Format: sep.String()}
-	var header int
-	if s.Purpose == grid.ForBaskets {
-		header = findBasketHeader(s, rows)
-	} else {
-		header, g.Width = findHeader(s, rows), rows.width()
-	}
-	if header < 0 {
-		g.Format += ", no header (" + doubtFirstRow(rows) + ")"
-	} else {
-		for d.start < rows[header].line {
-			if _, err := d.nextRow(); err != nil {
-				return nil, err
-			}
-		}
-		g.Format += fmt.Sprintf(", header on line %d", d.start)
-		if header > 0 {
-			g.Format += " below a title"
-		}
-		d.header, rows = rows[header].cells, rows[header+1:]
-		g.SetNames(d.header[:max(grid.FilledLength(d.header), min(g.Width, len(d.header)))])
-	}
-	d.width = g.Width
-	d.keepsBlanks = s.Purpose == grid.ForLabels && g.Width == 1
-	if d.keepsBlanks && header < 0 {
-		d.leadingBlanks = blanks
-	}
-	g.Sample = slices.DeleteFunc(rows.cells(), func(cells []string) bool { return slices.Equal(cells, d.header) })
-	if g.DecimalComma = grid.UsesDecimalComma(g.Sample); g.DecimalComma {
-		g.Format += ", decimal commas"
-	}
-	return g, nil
-}
-
-// readPreamble skips comments, and returns the separator: the one that Excel's
-// "sep=" line declares, or else the likeliest.
-func readPreamble(l *Lines) (separator, error) {
-	var declared separator
-	err := l.SkipWhile(func(line string) bool {
-		if match := separatorLine.FindStringSubmatch(line); match != nil && match[1] != `"` {
-			declared = separator(match[1][0])
-			return true
-		}
-		return sheet.IsComment(line) || strings.TrimSpace(line) == ""
-	})
-	if err == nil {
-		err = l.widen()
-	}
-	switch {
-	case err != nil:
-		return 0, err
-	case l.text == "":
-		return 0, grid.ErrNoRows
-	case l.source.Separator != "":
-		return parseSeparator(l.source.Separator)
-	case declared != 0:
-		return declared, nil
-	case l.source.Purpose == grid.ForIDs:
-		return ',', nil
-	case l.source.Purpose == grid.ForBaskets:
-		return sniffRaggedSeparator(l), nil
-	}
-	sep := sniffSeparator(l)
-	first, _ := CutLine(l.text)
-	first = strings.Trim(first, `"`)
-	if p := l.source.Purpose; p == grid.ForText && (sep == spaces || role.Text.Has(first)) || p == grid.ForLabels && sep == spaces && role.Class.Has(first) {
-		return noSeparator, nil // one column of phrases
-	}
-	return sep, nil
+	return grid.PlainNumber(cell)
 }
 
 // Words returns a cursor over the rest of the lines, split at spaces, with no quotes.

@@ -36,7 +36,7 @@ var fieldPatterns = []fieldPattern{
 // findField returns the pattern that nine in ten of the first lines follow, with one of its fields.
 func findField(l *Lines) (found *fieldPattern, example string) {
 	var sample []string
-	for text := l.text; text != "" && len(sample) < SampleRows; {
+	for text := l.text; text != "" && len(sample) < grid.SampleRows; {
 		var line string
 		line, text = CutLine(text)
 		if strings.TrimSpace(line) != "" {
@@ -95,13 +95,11 @@ func openFields(l *Lines) *grid.Grid {
 	if p == nil {
 		return nil
 	}
-	sep := sniffSeparator(l)
-	rows := l.sample(sep)
-	length, agreeing := rows.usualLength()
-	regular := sep != spaces && length > 1 && agreeing == len(rows)
-	if regular || sep != spaces && findHeader(s, rows) >= 0 {
+	table := l.trySeparator(sniffSeparator(l))
+	regular := table.length > 1 && table.agreeing == len(table.rows)
+	if table.separator != spaces && (regular || findHeader(s, table.rows) >= 0) {
 		return nil
 	}
 	cursor := fieldRows{newDelimited(l, noSeparator, false), p.pattern}
-	return &grid.Grid{Source: s, Cursor: cursor, Format: "lines of a field and a message", Width: 2}
+	return &grid.Grid{Source: s, Cursor: cursor, Format: FieldsFormat, Width: 2}
 }

@@ -21,26 +21,24 @@ func findHeader(s *grid.Source, rows sample) int {
 		return -1
 	}
 	width := rows.width()
-	given := givenNames(s.Options)
-	best, bestNames, firstFit := -1, -1, -1
-	odd, prose := true, true // are all rows so far of the wrong shape; or else made of phrases or gaps
+	best, bestNames := -1, -1
+	misshapen := true // all rows so far have the wrong shape
+	prose := true     // all rows so far have the wrong shape, phrases or gaps
 	for i, row := range rows[:min(len(rows), maxTitleRows)] {
 		fits := fitsWidth(row.cells, width)
-		if odd || prose || row.afterGap {
-			e := weigh(row.cells, rows[i+1:], given)
-			placed := fits && (odd || row.afterGap) || (odd || prose) && e.names >= 2 && e.echoes == 0
-			if placed && e.names > bestNames && e.isHeader(s.Purpose) {
+		if misshapen || prose || row.afterGap {
+			e := weigh(s, row.cells, rows[i+1:])
+			startsTable := fits && (misshapen || row.afterGap)
+			namedBelowTitles := (misshapen || prose) && e.names >= 2 && e.echoes == 0
+			if (startsTable || namedBelowTitles) && e.names > bestNames && e.isHeader() {
 				best, bestNames = i, e.names
 			}
 		}
-		if fits && firstFit < 0 {
-			firstFit = i
-		}
-		odd = odd && (!fits || row.cells[0] == "")
-		prose = prose && (!fits || slices.Contains(row.cells[:width], "") || strings.ContainsAny(strings.Join(row.cells, ""), " :"))
+		misshapen = misshapen && (!fits || row.cells[0] == "")
+		prose = prose && (!fits || isProse(row.cells[:width]))
 	}
 	if best < 0 && s.Header == grid.HeaderPresent {
-		return firstFit
+		return slices.IndexFunc(rows, func(row sampleRow) bool { return fitsWidth(row.cells, width) })
 	}
 	return best
 }
@@ -51,11 +49,71 @@ func fitsWidth(cells []string, width int) bool {
 	return len(cells) >= width && filled <= width && (filled > 1 || width == 1)
 }
 
+func isProse(cells []string) bool {
+	return slices.Contains(cells, "") || strings.ContainsAny(strings.Join(cells, ""), " :")
+}
+
+// findListHeader is findHeader for rows that may have any length. The first row is the header if it
+// names the columns as "item1,item2" does, or those of a matrix.
+func findListHeader(s *grid.Source, rows sample) int {
+	if len(rows) == 0 || s.Header == grid.HeaderAbsent {
+		return -1
+	}
+	e := weigh(s, rows[0].cells, rows[1:])
+	allNames := e.names == e.filled && e.names > 1 && e.echoes == 0 && len(e.below) > 0
+	if s.Header == grid.HeaderPresent || e.given > 0 || allNames {
+		return 0
+	}
+	// In a matrix, a pivot or a table of order lines, the rows have one length and most columns hold numbers.
+	length, agreeing := rows.usualLength()
+	if length == 1 || agreeing < len(rows)-len(rows)/4 {
+		return -1
+	}
+	at := findHeader(s, rows)
+	if at < 0 {
+		return -1
+	}
+	e = weigh(s, rows[at].cells, rows[at+1:])
+	if 2*e.overNumbers > e.filled || e.names >= 2 && e.echoes == 0 || e.numbers >= 2 || e.hasRowIndex() {
+		return at
+	}
+	return -1
+}
+
+// lacksRowName reports whether the first row is a header as R's write.table leaves it: it has no
+// cell above the names of the rows, so it is one short.
+func lacksRowName(s *grid.Source, rows sample, firstLine string) bool {
+	if len(rows) < 2 || s.Header == grid.HeaderAbsent {
+		return false
+	}
+	e := weigh(s, rows[0].cells, rows[1:])
+	oneLonger := func(row sampleRow) bool { return len(row.cells) == len(e.cells)+1 }
+	first := grid.ProfileColumn(e.below.cells(), 0)
+	switch {
+	case e.filled < len(e.cells) || grid.CountFunc(e.below, oneLonger) < len(e.below):
+		return false
+	case first.Distinct < len(e.below) || first.Integers < first.Numerals:
+		return false
+	case !slices.ContainsFunc(e.below, func(row sampleRow) bool { return row.cells[len(e.cells)] != "" }):
+		return false // the rows end with a separator
+	case strings.HasPrefix(firstLine, `"`) && strings.Count(firstLine, `"`) == 2*len(e.cells):
+		return len(e.cells) > 1 || s.Purpose == grid.ForLabels
+	}
+	// Without R's quotes, the row could be a title.
+	numbered := e.below[0].cells[0] == "1" && first.Integers == len(e.below)
+	return len(e.cells) > 1 && e.numbers == 0 &&
+		(s.Header == grid.HeaderPresent || numbered && e.isHeader() || s.Purpose == grid.ForTable && first.Words > 0)
+}
+
 // givenNames returns the column names that the caller expects, in lower case.
 func givenNames(opts grid.Options) map[string]bool {
 	names := slices.Concat(opts.Columns, opts.Ignore, []string{opts.ID})
 	for _, column := range opts.Like {
 		names = append(names, column.Name)
+	}
+	for _, condition := range opts.Where {
+		name, _, _ := grid.SplitCondition(condition)
+		names = append(names, name)
 	}
 	given := map[string]bool{}
 	for _, name := range names {
@@ -68,14 +126,15 @@ func givenNames(opts grid.Options) map[string]bool {
 
 // evidence counts the cells of a row that speak for or against its being a header.
 type evidence struct {
-	cells []string
-	below sample
+	purpose grid.Purpose
+	cells   []string
+	below   sample
 
 	filled      int
 	numbers     int
 	given       int // names that the caller expects
 	names       int // those, and usual names
-	overNumbers int // words above a column of numbers
+	overNumbers int // words above a column of numbers, or of TRUE and FALSE
 	overCodes   int // words without a digit above a column that always has one
 	overRepeats int // words above a column of a few repeated values
 	echoes      int // words that occur below, but for their digits: "a", or "node1" above "node7"
@@ -84,16 +143,18 @@ type evidence struct {
 
 var digitRuns = regexp.MustCompile(`\d+`)
 
-// Shape returns cell with each run of digits made the same.
-func Shape(cell string) string {
+// shape returns cell with each run of digits made the same.
+func shape(cell string) string {
 	if !grid.HasDigit(cell) {
 		return cell
 	}
 	return digitRuns.ReplaceAllLiteralString(cell, "0")
 }
 
-func weigh(cells []string, below sample, given map[string]bool) evidence {
-	e := evidence{cells: cells, below: below}
+// weigh compares a row with those below it.
+func weigh(s *grid.Source, cells []string, below sample) evidence {
+	e := evidence{purpose: s.Purpose, cells: cells, below: below}
+	given := givenNames(s.Options)
 	shapes := map[string]bool{}
 	for _, row := range below {
 		if slices.Equal(row.cells, cells) {
@@ -101,7 +162,7 @@ func weigh(cells []string, below sample, given map[string]bool) evidence {
 		}
 		for _, cell := range row.cells {
 			if !grid.IsNumeral(cell) {
-				shapes[Shape(cell)] = true
+				shapes[shape(cell)] = true
 			}
 		}
 	}
@@ -116,85 +177,138 @@ func weigh(cells []string, below sample, given map[string]bool) evidence {
 			continue
 		}
 		column := grid.ProfileColumn(body, i)
+		_, isFlag := grid.ParseFlag(cell)
+		holdsNumbers := column.Numerals > 0 && column.Words <= column.Numerals/10
+		holdsFlags := column.Flags > 0 && column.Flags == column.Filled()
 		e.given += grid.OneIf(given[strings.ToLower(cell)])
 		e.names += grid.OneIf(given[strings.ToLower(cell)] || role.IsUsual(cell))
-		e.overNumbers += grid.OneIf(!grid.IsMissing(cell) && column.Numerals > 0 && column.Words <= column.Numerals/10)
+		e.overNumbers += grid.OneIf(!grid.IsMissing(cell) && !isFlag && (holdsNumbers || holdsFlags))
 		e.overCodes += grid.OneIf(!grid.HasDigit(cell) && column.WithDigits >= 5 && column.WithDigits == column.Filled())
 		e.overRepeats += grid.OneIf(column.Words > 0 && 2*column.Distinct <= column.Filled())
-		e.echoes += grid.OneIf(shapes[Shape(cell)])
-		e.codeEchoes += grid.OneIf(shapes[Shape(cell)] && grid.HasDigit(cell))
+		e.echoes += grid.OneIf(shapes[shape(cell)])
+		e.codeEchoes += grid.OneIf(shapes[shape(cell)] && grid.HasDigit(cell))
 	}
 	return e
 }
 
-func (e evidence) isHeader(p grid.Purpose) bool {
-	switch {
-	case e.given > 0, e.hasRowIndex():
-		return true
-	case e.numbers > 0:
-		return !p.Joins() && (e.overNumbers > e.numbers || e.hasNumberedColumns())
-	case e.overNumbers > e.echoes, e.overNumbers > 0 && e.names >= 2:
-		return true
-	case e.names >= min(2, e.filled):
-		return e.codeEchoes == 0 && e.echoes < e.names
-	case e.echoes > 0:
-		return false
-	case e.overCodes == e.filled:
-		return true
-	case p == grid.ForText:
-		return slices.ContainsFunc(e.cells, role.Text.Has)
-	case p == grid.ForTable && e.overRepeats > 0:
-		return true
-	}
-	// One usual name could be an id that happens to be a word. It is enough only in
-	// its usual place, in a file with one id a row.
-	first, last := e.cells[0], role.Stem(e.cells[len(e.cells)-1])
-	return !p.Joins() && e.startsWithID() ||
-		p == grid.ForLabels && !grid.HasDigit(first) && (role.Thing.Has(first) || last == grid.LabelName || last == "category")
+// headerRules is tried in order. The first rule that holds says whether a row is a header.
+var headerRules = []struct {
+	holds  func(evidence) bool
+	header bool
+}{
+	{evidence.hasGivenName, true},
+	{evidence.hasRowIndex, true},
+	{evidence.hasNumbersAsNames, true},
+	{evidence.hasNumber, false},
+	{evidence.hasWordsOverNumbers, true},
+	{evidence.hasUsualNames, true},
+	{evidence.recursBelow, false},
+	{evidence.hasWordsOverCodes, true},
+	{evidence.namesMessages, true},
+	{evidence.hasWordsOverCategories, true},
+	{evidence.hasOneNameInItsPlace, true},
 }
+
+func (e evidence) isHeader() bool {
+	for _, rule := range headerRules {
+		if rule.holds(e) {
+			return rule.header
+		}
+	}
+	return false
+}
+
+// hasGivenName reports whether an option names one of the cells.
+func (e evidence) hasGivenName() bool { return e.given > 0 }
 
 // hasRowIndex reports whether the row starts as pandas and R write it: an empty cell
 // above a column that is never empty, then names or column numbers.
 func (e evidence) hasRowIndex() bool {
-	return len(e.below) > 0 && e.cells[0] == "" && e.filled == len(e.cells)-1 &&
-		!slices.ContainsFunc(e.below, func(row sampleRow) bool { return row.cells[0] == "" }) &&
-		(e.numbers == 0 && e.echoes == 0 || e.cells[1] == "0" && countsUp(e.cells[1:]))
-}
-
-// hasNumberedColumns reports whether the row is like "id,400,410", or else like
-// "country,2023,2024" or "0,1,2,3" while the next is not.
-func (e evidence) hasNumberedColumns() bool {
-	if len(e.below) == 0 || e.numbers < 2 || e.echoes > 0 {
+	if len(e.below) == 0 || e.cells[0] != "" || e.filled != len(e.cells)-1 {
 		return false
 	}
-	if e.startsWithID() {
+	if slices.ContainsFunc(e.below, func(row sampleRow) bool { return row.cells[0] == "" }) {
+		return false
+	}
+	return e.numbers == 0 && e.echoes == 0 || e.cells[1] == "0" && grid.CountsUp(e.cells[1:]) || e.namesItsRows()
+}
+
+// namesItsRows reports whether the names of the columns are those of the rows, as in an adjacency matrix.
+func (e evidence) namesItsRows() bool {
+	for i, row := range e.below[:min(len(e.below), len(e.cells)-1)] {
+		if row.cells[0] != e.cells[i+1] {
+			return false
+		}
+	}
+	return len(e.cells) > 2 && len(e.below) > 1
+}
+
+// hasNumbersAsNames reports whether the row is like "id,400,410" or "id,age,height,2024", or else
+// like "country,2023,2024" or "0,1,2,3" while the next is not. Rows of two ids have no such names.
+func (e evidence) hasNumbersAsNames() bool {
+	switch {
+	case e.numbers == 0 || e.purpose.Joins() && len(e.cells) <= 3:
+		return false
+	case e.overNumbers > e.numbers:
+		return true
+	case len(e.below) == 0 || e.numbers < 2 || e.echoes > 0:
+		return false
+	case e.startsWithID() || e.purpose != grid.ForTable && role.Group.Has(e.cells[0]) && !grid.HasDigit(e.cells[0]):
 		return true
 	}
 	named := grid.OneIf(!grid.IsNumeral(e.cells[0]))
-	if !countsUp(e.cells[named:]) || countsUp(e.below[0].cells[named:]) {
+	next := e.below[0].cells
+	if !grid.CountsUp(e.cells[named:]) || grid.CountsUp(next[min(named, len(next)):]) {
 		return false
 	}
 	first, _ := strconv.Atoi(e.cells[named])
 	if named == 0 {
-		return first == 0 && e.numbers >= 4
+		return first == 0 && e.numbers >= 4 && e.purpose != grid.ForBaskets
 	}
 	return e.names > 0 || 1900 <= first && first <= 2100
 }
 
-func (e evidence) startsWithID() bool { return role.ID.Has(e.cells[0]) || role.EndsInID(e.cells[0]) }
+func (e evidence) hasNumber() bool { return e.numbers > 0 }
 
-// countsUp reports whether cells are whole numbers, each one more than the last.
-func countsUp(cells []string) bool {
-	previous := 0
-	for i, cell := range cells {
-		n, err := strconv.Atoi(cell)
-		if err != nil || i > 0 && n != previous+1 {
-			return false
-		}
-		previous = n
-	}
-	return true
+// hasWordsOverNumbers reports whether the row is like "a,b,strength" above "x,y,1".
+func (e evidence) hasWordsOverNumbers() bool {
+	return e.overNumbers > e.echoes || e.overNumbers > 0 && e.names >= 2
 }
+
+// hasUsualNames reports whether the row is like "source,target", and not like "node1,node2" above "node2,node3".
+func (e evidence) hasUsualNames() bool {
+	return e.names >= min(2, e.filled) && e.codeEchoes == 0 && e.echoes < e.names
+}
+
+func (e evidence) recursBelow() bool { return e.echoes > 0 }
+
+// hasWordsOverCodes reports whether the row is like "buyer,seller" above "u1,u2".
+func (e evidence) hasWordsOverCodes() bool { return e.overCodes == e.filled }
+
+// namesMessages reports whether a file of text has a cell such as "text" or "message".
+func (e evidence) namesMessages() bool {
+	return e.purpose == grid.ForText && slices.ContainsFunc(e.cells, role.Text.Has)
+}
+
+// hasWordsOverCategories reports whether a table's row is like "hue,fit" above many of "red,big".
+func (e evidence) hasWordsOverCategories() bool {
+	return e.purpose == grid.ForTable && e.overRepeats > 0
+}
+
+// hasOneNameInItsPlace reports whether the row is like "id,species". One usual name could be an id
+// that happens to be a word, so it is enough only in its usual place, in a file with one id a row.
+func (e evidence) hasOneNameInItsPlace() bool {
+	first, last := e.cells[0], role.Stem(e.cells[len(e.cells)-1])
+	switch {
+	case e.purpose.Joins() || e.purpose == grid.ForText:
+		return false
+	case e.purpose == grid.ForLabels && !grid.HasDigit(first):
+		return e.startsWithID() || role.Thing.Has(first) || last == grid.LabelName || last == "category"
+	}
+	return e.startsWithID()
+}
+
+func (e evidence) startsWithID() bool { return role.ID.Has(e.cells[0]) || role.EndsInID(e.cells[0]) }
 
 // doubtFirstRow says what to do if the first row, which is taken as data, is not.
 func doubtFirstRow(rows sample) string {
@@ -205,17 +319,4 @@ func doubtFirstRow(rows sample) string {
 		return "`Header: HeaderPresent` if " + grid.QuoteSome(rows[0].cells) + " is one"
 	}
 	return "`Header: HeaderPresent` if the first row is one"
-}
-
-// findBasketHeader returns 0 if the first row names the columns, as "item1,item2"
-// does, and otherwise -1.
-func findBasketHeader(s *grid.Source, rows sample) int {
-	if len(rows) == 0 || s.Header == grid.HeaderAbsent {
-		return -1
-	}
-	e := weigh(rows[0].cells, rows[1:], givenNames(s.Options))
-	if s.Header == grid.HeaderPresent || e.given > 0 || e.names == e.filled && e.names > 1 && e.echoes == 0 && len(e.below) > 0 {
-		return 0
-	}
-	return -1
 }

@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -23,17 +24,20 @@ type Lines struct {
 	ended  bool   // nothing follows text
 
 	decoded io.Reader
-	lossy   bool         // the decoder writes U+FFFD for bytes that it does not know
+	recoded bool         // the file is not UTF-8
 	partial bytes.Buffer // what was read beyond text
 }
 
+var errLongLine = fault.Limitf("the line is longer than the limit of %d MiB", grid.MaxLineBytes>>20)
+
 // NewLines returns a window that holds the first lines of the file.
 func NewLines(s *grid.Source) (*Lines, error) {
+	recoded := s.Recodes()
 	decoded, err := s.Decoded()
 	if err != nil {
 		return nil, err
 	}
-	l := &Lines{source: s, Number: 1, decoded: decoded, lossy: s.Recodes()}
+	l := &Lines{source: s, Number: 1, decoded: decoded, recoded: recoded}
 	return l, l.widen()
 }
 
@@ -49,7 +53,7 @@ func (l *Lines) extend() error {
 			whole = bytes.LastIndexAny(bytes.TrimRight(data, "\r"), "\r\n") + 1
 		}
 		if len(data) > grid.MaxLineBytes && !bytes.ContainsAny(data[:min(whole, grid.MaxLineBytes+1)], "\r\n") {
-			return l.faultAhead(0, "%w", fault.Limitf("the line is longer than the limit of %d MiB", grid.MaxLineBytes>>20))
+			return l.faultAhead(0, "%w", errLongLine)
 		}
 		if whole > 0 {
 			l.text += string(l.partial.Next(whole))
@@ -63,29 +67,30 @@ func (l *Lines) extend() error {
 func (l *Lines) readBlock() error {
 	_, err := io.CopyN(&l.partial, l.decoded, grid.BlockBytes)
 	data := l.partial.Bytes()
-	invalid := bytes.IndexByte(data, 0)
-	if invalid < 0 && l.lossy {
-		invalid = bytes.IndexRune(data, utf8.RuneError)
+	if at := l.firstInvalid(data, err); at >= 0 {
+		return l.faultAhead(at, "this is not %s text; if it is text, name its encoding with `Encoding`, "+
+			"such as windows-1252 or utf-16le", cmp.Or(l.source.Encoding, "UTF-8"))
 	}
-	if invalid < 0 && errors.Is(err, encoding.ErrInvalidUTF8) {
-		invalid = len(data)
+	if !errors.Is(err, io.EOF) {
+		return cmp.Or(err, l.source.Ctx.Err())
 	}
-	switch {
-	case invalid >= 0 && invalid < len(data) && data[invalid] == 0:
-		return l.faultAhead(invalid, "a zero byte shows that this is not text, or needs `Encoding: utf-16le`")
-	case invalid >= 0 && l.lossy:
-		return l.faultAhead(invalid, "this is not valid %s text; check `Encoding`", l.source.Encoding)
-	case invalid >= 0:
-		return l.faultAhead(invalid, "this is not valid UTF-8 text; name its encoding with `Encoding`, such as windows-1252")
-	case errors.Is(err, io.EOF):
-		l.ended = true
-		if len(data) > 0 && !isLineEnd(data[len(data)-1]) {
-			l.partial.WriteByte('\n')
-		}
-	case err != nil:
-		return err
+	l.ended = true
+	if len(data) > 0 && !isLineEnd(data[len(data)-1]) {
+		l.partial.WriteByte('\n')
 	}
 	return l.source.Ctx.Err()
+}
+
+// firstInvalid returns the offset of what is not text, or -1, given what the decoder wrote and returned.
+func (l *Lines) firstInvalid(data []byte, err error) int {
+	at := bytes.IndexByte(data, 0)
+	if at < 0 && l.recoded {
+		at = bytes.IndexRune(data, utf8.RuneError) // which stands for bytes that the decoder does not know
+	}
+	if at < 0 && errors.Is(err, encoding.ErrInvalidUTF8) {
+		return len(data)
+	}
+	return at
 }
 
 // faultAhead returns bad input at an offset into l.partial.

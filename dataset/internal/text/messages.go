@@ -7,36 +7,48 @@ import (
 	"github.com/eigenpair/eigenpair/dataset/internal/role"
 )
 
-// PlainFormat is the format of a file whose lines are whole messages.
-const PlainFormat = "plain text"
+// The formats of files whose lines are not split at every separator.
+const (
+	PlainFormat  = "plain text"
+	FieldsFormat = "lines of a field and a message"
+)
 
 // openMessages opens a text file as a table if the options, its name or its header
 // say that it is one, and otherwise as plain lines.
 func openMessages(l *Lines) (*grid.Grid, error) {
 	s := l.source
 	plain := &grid.Grid{Source: s, Cursor: newDelimited(l, noSeparator, false), Format: PlainFormat, Width: 1}
-	if s.Separator == "none" && s.Header != grid.HeaderPresent {
+	namesColumns := len(s.Columns)+len(s.Ignore)+len(s.Where) > 0 || s.ID != "" || s.Header == grid.HeaderPresent
+	switch {
+	case s.Separator == separatorNames[noSeparator] && !namesColumns:
 		return plain, nil
-	}
-	sep := sniffSeparator(l)
-	rows := l.sample(sep)
-	length, agreeing := rows.usualLength()
-	divided := sep != spaces && length > 1
-	tabular := s.Extension() == ".csv" || s.Extension() == ".tsv"
-
-	var header []string
-	if at := findHeader(s, rows); at >= 0 && divided {
-		header = rows[at].cells
-	} else if first := l.sample(noSeparator); len(first) > 0 && tabular && s.Header != grid.HeaderAbsent {
-		header = first[0].cells
-	}
-	if len(s.Columns) > 0 || s.ID != "" || s.Separator != "" || s.Header == grid.HeaderPresent ||
-		slices.ContainsFunc(header, role.Text.Has) && (tabular || 2*agreeing > len(rows)) ||
-		tabular && divided && agreeing == len(rows) && agreeing > 1 {
+	case s.Separator != "" || namesColumns || isTableOfMessages(l):
 		return openDelimited(l)
 	}
 	if field, example := findField(l); field != nil {
 		return nil, field.ambiguity(example)
 	}
 	return plain, nil
+}
+
+// isTableOfMessages reports whether the header has a usual name for messages, or the file is
+// named .csv or .tsv and all its rows have the same several cells.
+func isTableOfMessages(l *Lines) bool {
+	s := l.source
+	table := l.trySeparator(sniffSeparator(l))
+	divided := table.separator != spaces && table.length > 1
+	namedAsTable := s.Extension() == ".csv" || s.Extension() == ".tsv"
+	if namedAsTable && divided && table.unanimous() {
+		return true
+	}
+	var header []string
+	at := findHeader(s, table.rows)
+	lines := l.sample(noSeparator)
+	switch {
+	case at >= 0 && divided:
+		header = table.rows[at].cells
+	case len(lines) > 0 && namedAsTable && s.Header != grid.HeaderAbsent:
+		header = lines[0].cells
+	}
+	return slices.ContainsFunc(header, role.Text.Has) && (namedAsTable || 2*table.agreeing > len(table.rows))
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
@@ -15,31 +14,24 @@ import (
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
-// canSeek reports whether the file holds the text as it is read, with lines that end in \n.
-func (l *Lines) canSeek() bool {
-	var first [1]byte
-	if s := l.source; s.File != nil && !l.lossy {
-		_, _ = s.File.ReadAt(first[:], 0)                        // a failure comes again at the next read
-		return first[0] < 0xfe && strings.Contains(l.text, "\n") // not UTF-16
-	}
-	return false
-}
-
 // KeepPortion limits the cursor to the lines that start in this rank's share of the bytes.
 func (d *delimited) KeepPortion(g *grid.Grid) error {
 	s, w := d.source, d.source.Portion.World
-	// Labels, and messages in a table, may be named by their row, which only counting tells.
-	countsRows := s.Purpose == grid.ForLabels || s.Purpose == grid.ForText && g.Format != PlainFormat
-	if countsRows || !d.canSeek() {
+	// Labels, the rows of a matrix and messages in a table may be named by their row, which only counting tells.
+	countsRows := s.Purpose == grid.ForLabels || s.Layout == grid.Matrix ||
+		s.Purpose == grid.ForText && g.Format != PlainFormat
+	if countsRows || s.File == nil || d.recoded {
 		s.Sift()
 		return nil
 	}
-	start, end, count, err := linesWithin(s, s.Size*int64(w.Rank())/int64(w.Size()), s.Size*int64(w.Rank()+1)/int64(w.Size()))
+	offset := func(rank int) int64 { return s.Size * int64(rank) / int64(w.Size()) }
+	start, end, count, err := linesWithin(s, offset(w.Rank()), offset(w.Rank()+1))
 	if err := w.Agree(err); err != nil {
 		return err
 	}
 	before, upTo := ranks.Held(w, count).Own(w)
-	if d.endLine = upTo + 1; end == s.Size && start < end {
+	d.endLine = upTo + 1
+	if end == s.Size && start < end {
 		d.endLine = math.MaxInt // the last line may lack its end
 	}
 	if d.Lines.Number > before { // the portion starts within the preamble
@@ -66,10 +58,12 @@ func linesWithin(s *grid.Source, lo, hi int64) (start, end int64, count int, err
 		if _, err := s.File.ReadAt(text, at); err != nil {
 			return 0, 0, 0, err
 		}
-		if whole := bytes.TrimRight(text, "\r"); len(whole) > 0 { // a final \r may be half a line end
+		whole := bytes.TrimRight(text, "\r") // a final \r may be half a line end
+		if len(whole) > 0 {
 			text = whole
 		}
-		count, at = count+countLines(string(text)), at+int64(len(text))
+		count += countLines(string(text))
+		at += int64(len(text))
 	}
 	return start, end, count, nil
 }
@@ -82,7 +76,8 @@ func lineFrom(s *grid.Source, at int64) (int64, error) {
 	at--
 	for in := bufio.NewReader(io.NewSectionReader(s.File, at, s.Size-at)); ; {
 		line, err := in.ReadSlice('\n')
-		if at += int64(len(line)); !errors.Is(err, bufio.ErrBufferFull) {
+		at += int64(len(line))
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return at, grid.UnlessEOF(err)
 		}
 	}

@@ -3,16 +3,14 @@ package text
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 	"github.com/eigenpair/eigenpair/internal/ident"
 )
 
-// The layout of a text file is judged from its first rows, within these bounds.
-const (
-	SampleRows  = 200
-	sampleBytes = 2 << 20
-)
+// sampleBytes bounds the sample of a file with long lines.
+const sampleBytes = 2 << 20
 
 // A sample holds the first rows of a file that are not blank.
 type sample []sampleRow
@@ -26,7 +24,8 @@ type sampleRow struct {
 // widen extends the window to hold a sample.
 func (l *Lines) widen() error {
 	for !l.ended {
-		if count := countLines(l.text); count >= SampleRows || count > 2 && len(l.text) >= sampleBytes {
+		count := countLines(l.text)
+		if count >= grid.SampleRows || count > 2 && len(l.text) >= sampleBytes {
 			break
 		}
 		if err := l.extend(); err != nil {
@@ -42,7 +41,7 @@ func (l *Lines) sample(sep separator) sample {
 	var rows sample
 	s := newSplitter(sep, true)
 	gap := false
-	for text, line := l.text, l.Number; text != "" && len(rows) < SampleRows; line += s.span {
+	for text, line := l.text, l.Number; text != "" && len(rows) < grid.SampleRows; line += s.span {
 		var err error
 		if text, err = s.split(text, l.ended); err != nil {
 			break
@@ -55,7 +54,8 @@ func (l *Lines) sample(sep separator) sample {
 		for i, cell := range s.cells {
 			cells[i] = ident.Clean(cell)
 		}
-		rows, gap = append(rows, sampleRow{cells, line, gap}), false
+		rows = append(rows, sampleRow{cells, line, gap})
+		gap = false
 	}
 	return rows
 }
@@ -82,7 +82,8 @@ func (s sample) usualLength() (length, rows int) {
 	}
 	length = 1
 	for _, row := range s {
-		if n := len(row.cells); n > 1 && (length == 1 || counts[n] > counts[length]) {
+		n := len(row.cells)
+		if n > 1 && (length == 1 || counts[n] > counts[length]) {
 			length = n
 		}
 	}
@@ -101,36 +102,72 @@ func (s sample) width() int {
 	return width
 }
 
-// punctuation lists the separators other than spaces. The earlier wins a tie.
-var punctuation = []separator{'\t', ';', ',', '|'}
+// punctuation lists the usual separators other than spaces. The earlier wins a tie.
+var punctuation = []separator{"\t", ";", ",", "|"}
 
-// sniffSeparator returns the separator that gives the most rows one length. It
-// must split half of the later rows, since the first may be titles.
+// A split is what one separator makes of the first rows.
+type split struct {
+	separator separator
+	rows      sample
+	length    int // the commonest
+	agreeing  int // the rows of that length
+}
+
+func (l *Lines) trySeparator(sep separator) split {
+	rows := l.sample(sep)
+	length, agreeing := rows.usualLength()
+	return split{sep, rows, length, agreeing}
+}
+
+// laterRows leaves out the first half, which may be titles.
+func (s split) laterRows() sample { return s.rows[len(s.rows)/2:] }
+
+// divides reports whether the separator is in half of the later rows.
+func (s split) divides() bool {
+	later := s.laterRows()
+	return len(later) > 0 && 2*later.splitRows() >= len(later)
+}
+
+func (s split) unanimous() bool { return s.agreeing == len(s.rows) && s.agreeing > 1 }
+
+// settled reports whether so many rows agree that the others must be titles or slips.
+func (s split) settled() bool {
+	const few = 6
+	if len(s.rows) < few {
+		return 2*s.agreeing > len(s.rows)
+	}
+	_, agreeing := s.laterRows().usualLength()
+	return 10*agreeing >= 9*len(s.laterRows())
+}
+
+// beats reports whether s is likelier than the best of the separators before it.
+func (s split) beats(best split) bool {
+	switch {
+	case best.separator == noSeparator:
+		return true
+	case best.separator == "," && s.agreeing >= best.agreeing && s.length > 2 && s.rows.commasAreDecimal():
+		return true
+	case s.separator == spaces: // ids and titles hold spaces too
+		return s.unanimous() && !best.settled()
+	case s.unanimous() || best.unanimous(): // a wrong separator may see more rows, in quoted line ends
+		return !best.unanimous()
+	}
+	return s.agreeing > best.agreeing
+}
+
+// sniffSeparator returns the separator that gives the most rows one length.
 func sniffSeparator(l *Lines) separator {
-	best, bestRows, unanimous := noSeparator, 0, false
-	for _, sep := range append(slices.Clone(punctuation), spaces) {
-		rows := l.sample(sep)
-		later := rows[len(rows)/2:]
-		if len(later) == 0 || 2*later.splitRows() < len(later) {
-			continue
-		}
-		length, agreeing := rows.usualLength()
-		all := agreeing == len(rows) && agreeing > 1
-		beats := agreeing > bestRows
-		switch {
-		case sep == spaces && best != noSeparator: // ids and titles hold spaces too
-			beats = all && !unanimous && agreeing > 2*bestRows
-		case all || unanimous: // a wrong separator may see more rows, in quoted line ends
-			beats = !unanimous
-		}
-		if beats || best == ',' && agreeing >= bestRows && length > 2 && rows.commasAreDecimal() {
-			best, bestRows, unanimous = sep, agreeing, all
+	best := split{separator: noSeparator}
+	for _, sep := range slices.Concat(punctuation, []separator{spaces, "::"}) {
+		tried := l.trySeparator(sep)
+		if tried.divides() && tried.beats(best) {
+			best = tried
 		}
 	}
-	if best == noSeparator && len(l.sample(',')) == 0 {
-		return ',' // the first row is malformed, and reading will say how
+	if best.separator == noSeparator && len(l.sample(",")) == 0 {
+		return "," // the first row is malformed, and reading will say how
 	}
-	return best
+	return best.separator
 }
 
 var strayComma = regexp.MustCompile(`(^|\D),|,(\D|$)|,.*,|^[^,]*[^-+\d,][^,]*,`)
@@ -138,22 +175,23 @@ var strayComma = regexp.MustCompile(`(^|\D),|,(\D|$)|,.*,|^[^,]*[^-+\d,][^,]*,`)
 // commasAreDecimal reports whether commas occur only as decimal marks, and never in the first column.
 func (s sample) commasAreDecimal() bool {
 	return !slices.ContainsFunc(s, func(row sampleRow) bool {
-		return slices.ContainsFunc(row.cells, strayComma.MatchString) || grid.CommaNumber.MatchString(row.cells[0])
+		return slices.ContainsFunc(row.cells, strayComma.MatchString) || strings.Contains(row.cells[0], ",") && grid.IsNumeral(row.cells[0])
 	})
 }
 
-// sniffRaggedSeparator returns the punctuation that splits the most rows, or spaces
+// sniffListSeparator returns the punctuation that splits the most rows, or spaces
 // if none splits a tenth of them and the file's name does not promise punctuation.
-func sniffRaggedSeparator(l *Lines) separator {
+func sniffListSeparator(l *Lines) separator {
 	best, bestRows := spaces, len(l.sample(spaces))/10
 	switch l.source.Extension() {
 	case ".csv":
-		best, bestRows = ',', 0
+		best, bestRows = ",", 0
 	case ".tsv":
-		best, bestRows = '\t', 0
+		best, bestRows = "\t", 0
 	}
 	for _, sep := range punctuation {
-		if rows := l.sample(sep).splitRows(); rows > bestRows {
+		rows := l.sample(sep).splitRows()
+		if rows > bestRows {
 			best, bestRows = sep, rows
 		}
 	}

@@ -9,45 +9,42 @@ import (
 	"github.com/eigenpair/eigenpair/internal/fault"
 )
 
-// separator is the character between cells.
-type separator byte
+// A separator is what stands between cells.
+type separator string
 
 const (
-	spaces      separator = ' '  // any run of spaces and tabs
-	noSeparator separator = '\n' // a row is one cell
+	spaces      separator = " "  // any run of spaces and tabs
+	noSeparator separator = "\n" // a row is one cell
 )
 
-var separatorNames = map[string]separator{
-	"tab": '\t', `\t`: '\t', "comma": ',', "semicolon": ';', "bar": '|', "space": spaces, "none": noSeparator,
+var separatorNames = map[separator]string{
+	",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", spaces: "space", noSeparator: "none",
 }
 
-// parseSeparator returns the separator that an option names.
-func parseSeparator(name string) (separator, error) {
-	if sep, ok := separatorNames[strings.ToLower(name)]; ok {
-		return sep, nil
+// parseSeparator returns the separator that an option names or spells.
+func parseSeparator(option string) (separator, error) {
+	option = strings.ReplaceAll(option, `\t`, "\t")
+	for sep, name := range separatorNames {
+		if strings.EqualFold(option, name) {
+			return sep, nil
+		}
 	}
-	if len(name) != 1 || name == `"` || isLineEnd(name[0]) {
-		return 0, fmt.Errorf("`Separator` is %q; give one character, or tab, space or none", name)
+	if strings.ContainsAny(option, "\"\r\n") {
+		return "", fmt.Errorf("`Separator` is %q; it cannot hold a quote or a line end", option)
 	}
-	return separator(name[0]), nil
+	return separator(option), nil
 }
 
+// String describes a file that has the separator.
 func (s separator) String() string {
-	switch s {
-	case ',':
-		return "comma-separated"
-	case ';':
-		return "semicolon-separated"
-	case '\t':
-		return "tab-separated"
-	case '|':
-		return "bar-separated"
-	case spaces:
-		return "space-separated"
-	case noSeparator:
+	name, named := separatorNames[s]
+	switch {
+	case s == noSeparator:
 		return "one cell a line"
+	case named:
+		return name + "-separated"
 	}
-	return fmt.Sprintf("separated by %q", byte(s))
+	return fmt.Sprintf("separated by %q", string(s))
 }
 
 var (
@@ -60,6 +57,7 @@ var (
 type splitter struct {
 	separator separator
 	quotes    bool      // a cell may be in quotes
+	atSpaces  bool      // the separator is spaces
 	stops     [256]bool // the bytes that end a bare cell
 	pads      [256]bool // the bytes skipped around a cell
 
@@ -68,17 +66,24 @@ type splitter struct {
 }
 
 func newSplitter(sep separator, quotes bool) *splitter {
-	s := &splitter{separator: sep, quotes: quotes}
-	s.stops['\n'], s.stops['\r'], s.stops[sep], s.stops['\t'] = true, true, true, sep == spaces || sep == '\t'
-	s.pads[' '], s.pads['\t'] = true, sep != '\t'
+	s := &splitter{separator: sep, quotes: quotes, atSpaces: sep == spaces}
+	s.stops['\t'] = s.atSpaces
+	for _, stop := range []byte{'\n', '\r', sep[0]} {
+		s.stops[stop] = true
+	}
+	s.pads[' '] = true
+	s.pads['\t'] = sep != "\t"
 	return s
 }
 
 // split reads the first row of text, which ends with a line end, and returns the
 // rest. Unless the text is final, it may ask for more with errNeedText.
 func (s *splitter) split(text string, final bool) (rest string, err error) {
-	cells := s.cells[:0]
 	s.span = 1
+	if len(s.separator) > 1 {
+		return s.splitAtString(text)
+	}
+	cells := s.cells[:0]
 	for at := 0; len(cells) < grid.MaxColumns; at++ {
 		at = s.skipPadding(text, at)
 		start, cell := at, ""
@@ -93,7 +98,7 @@ func (s *splitter) split(text string, final bool) (rest string, err error) {
 			}
 			cell = text[start:at]
 		}
-		if at > start || s.separator != spaces {
+		if at > start || !s.atSpaces {
 			cells = append(cells, cell)
 		}
 		if isLineEnd(text[at]) {
@@ -102,6 +107,16 @@ func (s *splitter) split(text string, final bool) (rest string, err error) {
 		}
 	}
 	return "", errTooWide
+}
+
+// splitAtString is split for a separator of several bytes, such as "::". Such files have no quotes.
+func (s *splitter) splitAtString(text string) (rest string, err error) {
+	line, rest := CutLine(text)
+	s.cells = strings.SplitN(line, string(s.separator), grid.MaxColumns+1)
+	if len(s.cells) > grid.MaxColumns {
+		return "", errTooWide
+	}
+	return rest, nil
 }
 
 func (s *splitter) skipPadding(text string, at int) int {
@@ -116,19 +131,19 @@ func (s *splitter) skipPadding(text string, at int) int {
 // lone one between tabs or spaces, whose writers seldom quote.
 func (s *splitter) quoted(text string, start int, final bool) (cell string, stop int, err error) {
 	closing := closingQuote(text, start+1)
-	if closing < 0 && !final && s.separator != spaces {
+	if closing < 0 && !final && !s.atSpaces {
 		return "", 0, errNeedText
 	}
 	if closing >= 0 {
 		cell, stop = text[start+1:closing], closing+1
-		if s.separator != spaces {
+		if !s.atSpaces {
 			stop = s.skipPadding(text, stop)
 		}
 		breaks := 0
 		if strings.IndexByte(cell, '\n') >= 0 || strings.IndexByte(cell, '\r') >= 0 {
 			breaks = countLines(cell)
 		}
-		if s.stops[text[stop]] && (breaks == 0 || s.separator != spaces) {
+		if s.stops[text[stop]] && (breaks == 0 || !s.atSpaces) {
 			s.span += breaks
 			return strings.ReplaceAll(cell, `""`, `"`), stop, nil
 		}
@@ -136,7 +151,7 @@ func (s *splitter) quoted(text string, start int, final bool) (cell string, stop
 			return "", start, nil
 		}
 	}
-	if s.separator == ',' || s.separator == ';' {
+	if s.separator == "," || s.separator == ";" {
 		return "", 0, errOpenQuote
 	}
 	return "", start, nil
@@ -149,7 +164,8 @@ func closingQuote(text string, at int) int {
 		if next < 0 {
 			return -1
 		}
-		if at += next; text[at+1] != '"' {
+		at += next
+		if text[at+1] != '"' {
 			return at
 		}
 		at += 2

@@ -16,7 +16,8 @@ type auditCommand struct {
 	Views    bool     `xor:"graph"`
 	Teleport *float64 `xor:"graph" placeholder:"P"`
 	layerFlag
-	layoutFlags
+	dataFlags
+	labelFlags
 }
 
 func (auditCommand) flagHelp() flagHelp {
@@ -61,16 +62,27 @@ func (a *auditCommand) audit(c *console) (*eigenpair.AuditResult, error) {
 	if a.Pairs == "" {
 		return nil, usage("name the pairs after the vectors or, with --views, the second view's vectors")
 	}
-	labels, err := a.labels(c, a.Labels)
+	// The flags for reading are for the first of these that is read: the pairs, the views, the labels.
+	forVectors, forLabels := a.forOtherFiles(), a.forOtherFiles()
+	switch {
+	case !a.Views:
+	case !tensorfile.Begins(a.Vectors) || !tensorfile.Begins(a.Pairs):
+		forVectors = a.dataFlags
+	case a.Labels != "":
+		forLabels = a.dataFlags
+	case a.refuseUnread() != nil:
+		return nil, a.refuseUnread()
+	}
+	labels, err := a.labels(c, a.Labels, forLabels)
 	if err != nil {
 		return nil, err
 	}
-	vectors, err := a.readVectors(c, a.Vectors)
+	vectors, err := a.readVectors(c, a.Vectors, forVectors)
 	if err != nil {
 		return nil, err
 	}
 	if a.Views {
-		second, err := a.readVectors(c, a.Pairs)
+		second, err := a.readVectors(c, a.Pairs, forVectors)
 		if err != nil {
 			return nil, err
 		}
@@ -85,6 +97,9 @@ func (a *auditCommand) audit(c *console) (*eigenpair.AuditResult, error) {
 
 // auditOwnViews takes both views from a trained model, so that the second file holds the labels.
 func (a *auditCommand) auditOwnViews(c *console, options eigenpair.AuditOptions) (*eigenpair.AuditResult, error) {
+	if err := a.refuseUnread(); err != nil && a.Pairs == "" {
+		return nil, err
+	}
 	model, err := a.load(a.Vectors)
 	if err != nil {
 		return nil, err
@@ -93,19 +108,19 @@ func (a *auditCommand) auditOwnViews(c *console, options eigenpair.AuditOptions)
 	if err != nil {
 		return nil, err
 	}
-	labels, err := a.labels(c, a.Pairs)
+	labels, err := a.labels(c, a.Pairs, a.dataFlags)
 	if err != nil {
 		return nil, err
 	}
 	return eigenpair.AuditViews(c.ctx, first, second, labels, options)
 }
 
-func (a *auditCommand) readVectors(c *console, path string) (*eigenpair.Vectors, error) {
+func (a *auditCommand) readVectors(c *console, path string, reading dataFlags) (*eigenpair.Vectors, error) {
 	if !tensorfile.Begins(path) {
 		if a.Layer != "" {
 			return nil, usage("only a model from train has layers: leave out --layer")
 		}
-		return dataset.ReadVectors(c.ctx, path, a.encodingFlag.options(c))
+		return dataset.ReadVectors(c.ctx, path, reading.options(c))
 	}
 	model, err := a.load(path)
 	if err != nil {

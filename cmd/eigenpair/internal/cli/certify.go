@@ -19,7 +19,8 @@ type certifyCommand struct {
 	mpiFlag
 	sideFlag
 	layerFlag
-	encodingFlag
+	dataFlags
+	labelFlags
 }
 
 func (certifyCommand) flagHelp() flagHelp {
@@ -44,6 +45,11 @@ func (certifyCommand) Help() string {
 func (k *certifyCommand) Run(c *console) error {
 	if err := k.checkReport(); err != nil {
 		return err
+	}
+	if k.Labels+k.Answers == "" {
+		if err := k.refuseUnread(); err != nil {
+			return err
+		}
 	}
 	if k.Ask != nil {
 		return k.ask(c)
@@ -76,7 +82,7 @@ func (k *certifyCommand) loadShard(c *console) (*eigenpair.Model, error) {
 }
 
 func (k *certifyCommand) ask(c *console) error {
-	if k.Labels != "" || k.Answers != "" || k.Report != "" {
+	if k.Labels != "" || k.Answers != "" || k.Report != "" || k.Unlabelled != nil || k.AllClasses {
 		return usage("--ask only writes questions: leave out the labels, --answers and --report")
 	}
 	model, err := k.loadShard(c)
@@ -102,18 +108,22 @@ func (k *certifyCommand) certify(c *console) (*eigenpair.Certificate, error) {
 	if err != nil {
 		return nil, err
 	}
-	labels, err := k.labels(c, k.Labels)
+	labels, err := k.labels(c, k.Labels, k.dataFlags)
 	if err != nil {
 		return nil, err
 	}
 	options := eigenpair.CertifyOptions{On: k.On, Seed: c.Seed, Progress: c.progress}
 	if k.Answers != "" {
-		options.Answers, err = dataset.ReadQuestions(c.ctx, k.Answers, k.options(c))
+		reading := k.dataFlags
+		if k.Labels != "" {
+			reading = k.forOtherFiles()
+		}
+		options.Answers, err = dataset.ReadQuestions(c.ctx, k.Answers, reading.options(c))
 		if err := c.world.Agree(err); err != nil {
 			return nil, err
 		}
 	}
-	if options.Data, err = (dataFlags{}).readFor(c, k.Data, model); err != nil {
+	if options.Data, err = k.forOtherFiles().readFor(c, k.Data, model); err != nil {
 		return nil, err
 	}
 	certificate, err := model.Certify(c.ctx, labels, options)

@@ -32,7 +32,7 @@ func addHelp(parser *kong.Kong) error {
 			own = command.flagHelp()
 		}
 		for _, value := range valuesOf(command) {
-			value.Help = cmp.Or(value.Help, own[value.Name], sharedHelp[value.Name])
+			value.Help = cmp.Or(value.Help, own[value.Name], sharedHelp[value.Name], readingHelp[value.Name])
 		}
 	}
 	return nil

@@ -29,6 +29,7 @@ type probeCommand struct {
 	sideFlag
 	layerFlag
 	dataFlags
+	labelFlags
 }
 
 func (probeCommand) flagHelp() flagHelp {
@@ -73,6 +74,36 @@ func (p *probeCommand) Run(c *console) error {
 	})
 }
 
+// readInputs returns the labels, and puts the test and any data in the options.
+func (p *probeCommand) readInputs(
+	c *console, model *eigenpair.Model, options *eigenpair.ProbeOptions,
+) (labels []eigenpair.Label, err error) {
+	kind := model.Info().Kind
+	status, err := os.Stat(p.TestData)
+	isFolderOfClasses := err == nil && status.IsDir() && (kind == eigenpair.KindImages || kind == eigenpair.KindText)
+	if isFolderOfClasses {
+		p.Test = cmp.Or(p.Test, p.TestData)
+	}
+	forLabels, forData := p.dataFlags, p.forOtherFiles()
+	if p.TestData+p.Data != "" && kind != eigenpair.KindImages {
+		forLabels, forData = forData, forLabels
+	}
+	p.multiple = p.MultiLabel
+	if labels, err = p.labels(c, p.Labels, forLabels); err != nil {
+		return nil, err
+	}
+	if p.Test != "" {
+		if options.Test, err = p.labels(c, p.Test, forLabels); err != nil {
+			return nil, err
+		}
+	}
+	if options.TestData, err = forData.readFor(c, p.TestData, model); err != nil {
+		return nil, err
+	}
+	options.Data, err = forData.readFor(c, p.Data, model)
+	return labels, err
+}
+
 func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
 	options := eigenpair.ProbeOptions{
 		On:          p.On,
@@ -89,20 +120,8 @@ func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	labels, err := p.labels(c, p.Labels)
+	labels, err := p.readInputs(c, model, &options)
 	if err != nil {
-		return nil, err
-	}
-	if status, err := os.Stat(p.TestData); err == nil && status.IsDir() && model.Info().Kind == eigenpair.KindImages {
-		p.Test = cmp.Or(p.Test, p.TestData)
-	}
-	if options.Test, err = p.labels(c, p.Test); err != nil {
-		return nil, err
-	}
-	if options.TestData, err = p.readFor(c, p.TestData, model); err != nil {
-		return nil, err
-	}
-	if options.Data, err = p.readFor(c, p.Data, model); err != nil {
 		return nil, err
 	}
 	result, err := model.Probe(c.ctx, labels, options)

@@ -1,57 +1,94 @@
 package cli
 
 import (
+	"reflect"
+
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
-// encodingFlag is for every command that reads text.
-type encodingFlag struct {
-	Encoding string `placeholder:"NAME" group:"Reading" help:"Encoding of text that is not UTF-8, such as windows-1252."`
-}
-
-// layoutFlags settle how the data file is read.
-type layoutFlags struct {
-	Header    bool     `xor:"header" group:"Reading" help:"The data file's first row names the columns."`
-	NoHeader  bool     `xor:"header" group:"Reading" help:"Its first row is data."`
-	Columns   []string `placeholder:"COLUMN" group:"Reading" help:"The columns to read, by name or by number from 1; for pairs, A,B[,WEIGHT]."`
-	Separator string   `placeholder:"TEXT" group:"Reading" help:"What stands between cells: a character, tab, space, or none for whole lines."`
-	encodingFlag
-}
-
-// dataFlags add what only tables and text need.
+// dataFlags settle how a command's data file is read or, if it reads none, its label file.
 type dataFlags struct {
-	layoutFlags
-	ID     string   `name:"id" placeholder:"COLUMN" group:"Reading" help:"The column that names the rows of a table or text."`
-	Ignore []string `placeholder:"COLUMN" group:"Reading" help:"Columns of a table to leave out."`
+	Header    bool     `group:"Reading" xor:"header"`
+	NoHeader  bool     `group:"Reading" xor:"header"`
+	Columns   []string `group:"Reading" placeholder:"COLUMN"`
+	ID        string   `group:"Reading" placeholder:"COLUMN" name:"id"`
+	Ignore    []string `group:"Reading" placeholder:"COLUMN"`
+	Where     []string `group:"Reading" placeholder:"CONDITION" sep:"none"`
+	Layout    string   `group:"Reading" placeholder:"LAYOUT"`
+	Separator string   `group:"Reading" placeholder:"TEXT"`
+	Decimal   string   `group:"Reading" placeholder:"MARK"`
+	Encoding  string   `group:"Reading" placeholder:"NAME"`
+}
+
+// labelFlags are for the commands that read labels.
+type labelFlags struct {
+	Unlabelled []string `group:"Reading" placeholder:"LABEL"`
+	AllClasses bool     `group:"Reading"`
+
+	multiple bool // a row may list several classes
 }
 
 // kindFlag is for the commands that read any kind of input.
 type kindFlag struct {
-	As eigenpair.Kind `enum:"pairs,groups,baskets,text,table" default:"pairs" placeholder:"KIND" help:"What the file holds: pairs (default), groups, baskets, text or table."`
+	As eigenpair.Kind `enum:"pairs,groups,baskets,text,table" default:"pairs" placeholder:"KIND"`
 }
 
-func (f encodingFlag) options(c *console) dataset.Options {
-	return dataset.Options{Encoding: f.Encoding, Progress: c.progress, Note: c.note, Job: c.job}
+var readingHelp = flagHelp{
+	"as":          "What the file holds: pairs (default), groups, baskets, text or table.",
+	"header":      "The first row names the columns. Reading flags are for the data file or, without one, the labels.",
+	"no-header":   "The first row is data.",
+	"columns":     "The columns to read, by name or by number from 1: for pairs A,B[,WEIGHT], for labels [ID,]LABEL.",
+	"id":          "The column that names the rows.",
+	"ignore":      "Columns to leave out.",
+	"where":       "Read only the rows that meet this, such as 'quantity>0' or type=like. It may be repeated.",
+	"layout":      "How rows give pairs, groups or baskets: pairs, lists (such as an adjacency list) or matrix.",
+	"separator":   "What stands between cells: the characters, tab, space, or none for whole lines.",
+	"decimal":     "The decimal mark of numbers such as 1.250: point or comma.",
+	"encoding":    "Encoding of every text file that is not UTF-8, such as windows-1252.",
+	"unlabelled":  "Labels that mean none, beside NA, -1 and their kind.",
+	"all-classes": "Read NA, -1 and their kind as classes.",
 }
 
-func (f layoutFlags) options(c *console) dataset.Options {
-	options := f.encodingFlag.options(c)
-	options.Columns = f.Columns
-	options.Separator = f.Separator
-	if f.Header {
+func (f dataFlags) options(c *console) dataset.Options {
+	options := dataset.Options{
+		Columns:   f.Columns,
+		ID:        f.ID,
+		Ignore:    f.Ignore,
+		Where:     f.Where,
+		Layout:    dataset.Layout(f.Layout),
+		Separator: f.Separator,
+		Decimal:   f.Decimal,
+		Encoding:  f.Encoding,
+		Progress:  c.progress,
+		Note:      c.note,
+		Job:       c.job,
+	}
+	switch {
+	case f.Header:
 		options.Header = dataset.HeaderPresent
-	} else if f.NoHeader {
+	case f.NoHeader:
 		options.Header = dataset.HeaderAbsent
 	}
 	return options
 }
 
+// forOtherFiles returns the flags that are for every file of a command.
+func (f dataFlags) forOtherFiles() dataFlags { return dataFlags{Encoding: f.Encoding} }
+
+// refuseUnread is for when a command reads no file that the flags could be for.
+func (f dataFlags) refuseUnread() error {
+	if reflect.ValueOf(f).IsZero() {
+		return nil
+	}
+	return usage("no file of data or labels is read here: leave out the flags for reading, such as --columns")
+}
+
 // optionsFor checks the data file's name. For new rows of a table, like holds the model's columns.
 func (f dataFlags) optionsFor(c *console, path string, like []eigenpair.Column) (dataset.Options, error) {
 	options := f.options(c)
-	options.ID, options.Ignore, options.Like = f.ID, f.Ignore, like
+	options.Like = like
 	if tensorfile.Begins(path) {
 		return options, usage("%s is a model, where a file of data is wanted", path)
 	}
@@ -100,13 +137,19 @@ func (f dataFlags) read(c *console, path string, kind eigenpair.Kind, like []eig
 	}
 }
 
-// labels reads a label file, or returns nil if there is no path.
-func (f encodingFlag) labels(c *console, path string) ([]eigenpair.Label, error) {
-	if path == "" {
+// labels reads a label file by the given flags, or returns nil if there is no path.
+func (f labelFlags) labels(c *console, path string, reading dataFlags) ([]eigenpair.Label, error) {
+	switch {
+	case path == "" && (f.Unlabelled != nil || f.AllClasses):
+		return nil, usage("--unlabelled and --all-classes are for labels, and none are given")
+	case path == "":
 		return nil, nil
-	}
-	if tensorfile.Begins(path) {
+	case tensorfile.Begins(path):
 		return nil, usage("%s is a model, where a file of labels is wanted", path)
 	}
-	return dataset.ReadLabels(c.ctx, path, f.options(c))
+	options := reading.options(c)
+	options.Unlabelled = f.Unlabelled
+	options.AllClasses = f.AllClasses
+	options.MultiLabel = f.multiple
+	return dataset.ReadLabels(c.ctx, path, options)
 }

@@ -11,6 +11,7 @@ import (
 var irregularFlags = map[string]string{
 	"K":   "-k",
 	"N":   "-n",
+	"ID":  "--id",
 	"Job": "--mpi",
 
 	"Header: HeaderPresent": "--header",

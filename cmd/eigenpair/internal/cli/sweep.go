@@ -20,6 +20,7 @@ type sweepCommand struct {
 	reportFlags
 	sideFlag
 	dataFlags
+	labelFlags
 }
 
 func (sweepCommand) flagHelp() flagHelp {
@@ -51,7 +52,7 @@ func (s *sweepCommand) Run(c *console) error {
 	if err := cmp.Or(err, positive("--views", s.Views, &options.Views)); err != nil {
 		return err
 	}
-	labels, err := s.labels(c, s.Labels)
+	labels, err := s.labels(c, s.Labels, s.forOtherFiles())
 	if err != nil {
 		return err
 	}

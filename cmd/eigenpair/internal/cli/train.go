@@ -77,7 +77,7 @@ func (t *trainCommand) Run(c *console) error {
 		return err
 	}
 	if t.Pairs != "" { // every rank reads all of them, as it does the data
-		whole := t.encodingFlag.options(c)
+		whole := t.forOtherFiles().options(c)
 		whole.Job = nil
 		options.Pairs, err = dataset.ReadPairs(c.ctx, t.Pairs, whole)
 		if err := c.world.Agree(err); err != nil {
