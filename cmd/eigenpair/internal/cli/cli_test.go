@@ -94,7 +94,7 @@ func TestBadUsageExitsWith2AndChangesNothing(t *testing.T) {
 		"embed triangles.tsv -o out --tolerance NaN":      "--tolerance is NaN",
 		"embed triangles.tsv -o out --threads=-1":         "--threads",
 		"embed triangles.tsv -o out --as trees":           "--as",
-		"embed triangles.tsv -o out --ignore 2":           "do not apply to pairs",
+		"embed triangles.tsv -o out --id 2":               "does not apply to pairs",
 		"embed triangles.tsv -o out --header --no-header": "together",
 		"embed triangles.tsv -o out --align few.csv":      "not a model file",
 		"info .":                                         "not a model file",
