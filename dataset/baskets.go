@@ -50,7 +50,8 @@ func findBasketLayout(g *grid.Grid) (grid.Layout, error) {
 		return grid.Pairs, nil
 	case !picked && mayBeOrderLines(g):
 		return "", errors.New("each row may be one line of an order, whose first cell is no item; `ReadGroups` reads " +
-			"such rows, with `Columns: ORDER,ITEM` if there are more columns, and `Layout: lists` makes each row a basket")
+			"such rows, with `Columns: ORDER,ITEM` if there are more columns, " +
+			"and `Layout: lists` makes each row a basket")
 	case !picked && mayBeFullMatrix(g):
 		return "", fmt.Errorf("the numbers below %s may be quantities or items; `Layout: matrix` reads quantities, "+
 			"and `Layout: lists` reads items", grid.QuoteSome(g.Names))

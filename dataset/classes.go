@@ -119,7 +119,8 @@ func (l *labelList) noteMeanings(written, meant []string, counts []int) {
 		case meant[i] == "" && slices.Contains(l.opts.Unlabelled, class):
 			g.Notef("%s of %s: unlabelled", grid.Plural(counts[i], "row"), grid.Quote(class))
 		case meant[i] == "":
-			g.Notef("%s of %s: unlabelled; `AllClasses` makes that a class", grid.Plural(counts[i], "row"), grid.Quote(class))
+			g.Notef("%s of %s: unlabelled; `AllClasses` makes that a class",
+				grid.Plural(counts[i], "row"), grid.Quote(class))
 		case meant[i] != class:
 			respelled.Add(grid.Quote(class) + " as " + grid.Quote(meant[i]))
 		}

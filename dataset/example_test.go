@@ -17,7 +17,8 @@ func ExampleReadPairs() {
 		log.Fatal(err)
 	}
 	path := filepath.Join(folder, "bought-together.csv")
-	if err := os.WriteFile(path, []byte("March sales\nWeight;From;To\n1,5;tea;honey\n2;honey;bread\n"), 0o600); err != nil {
+	content := "March sales\nWeight;From;To\n1,5;tea;honey\n2;honey;bread\n"
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		log.Fatal(err)
 	}
 

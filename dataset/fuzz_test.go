@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -49,21 +50,58 @@ func fuzzFormat(f *testing.F, magic string, contents []string) {
 	}
 	for i, content := range contents {
 		if rest, ok := strings.CutPrefix(content, magic); ok && len(rest) < 10_000 {
-			f.Add([]byte(rest), uint8(i%8))
+			f.Add([]byte(rest), uint8(i%8)*uint8(i%3))
 		}
 	}
 	choices := []Options{
 		{}, {Header: HeaderPresent}, {Header: HeaderAbsent}, columns("2", "1"), {ID: "2", Ignore: []string{"1"}},
-		{Like: []eigenpair.Column{{Name: "x"}, {Name: "y", Categories: []string{"a"}}}}, {Encoding: "latin1"}, columns("2"),
+		{Like: []eigenpair.Column{{Name: "x"}, {Name: "y", Categories: []string{"a"}}}}, {Encoding: "latin1"},
+		columns("2"),
+		{Layout: LayoutMatrix}, {Layout: LayoutLists}, {Layout: LayoutPairs}, multiLabel, where("2>0"), where("1!=a"),
+		{Separator: "::"}, {Separator: "none"}, {Decimal: "comma"},
 	}
 	f.Fuzz(func(t *testing.T, rest []byte, choice uint8) {
 		survive(t, append([]byte(magic), rest...), choices[int(choice)%len(choices)],
-			grid.ForPairs, grid.ForGroups, grid.ForBaskets, grid.ForText, grid.ForLabels, grid.ForTable, grid.ForVectors, grid.ForQuestions)
+			grid.ForPairs, grid.ForGroups, grid.ForBaskets, grid.ForText, grid.ForLabels, grid.ForTable,
+			grid.ForVectors, grid.ForQuestions)
 	})
 }
 
 func FuzzDelimited(f *testing.F) {
-	fuzzFormat(f, "", seeds(troubleCases, basketCases, messageCases, labelCases, tableCases, vectorCases, questionCases))
+	fuzzFormat(f, "", seeds(troubleCases, basketCases, messageCases, labelCases, tableCases,
+		vectorCases, questionCases))
+}
+
+func FuzzLayouts(f *testing.F) {
+	fuzzFormat(f, "", seeds(pairLayoutCases, groupLayoutCases, basketLayoutCases, labelLayoutCases, tableLayoutCases))
+}
+
+func FuzzEdgeList(f *testing.F) { fuzzFormat(f, "a b {", seeds(pairLayoutCases)) }
+
+func FuzzFields(f *testing.F) {
+	fuzzFormat(f, "", []string{"ham\ta\nspam\tb\n", "__label__a b\n", "a, b,0\nc,0\n", "[a] b\n[a] c\n"})
+}
+
+// A number comes back from each of its notations.
+func FuzzNotation(f *testing.F) {
+	f.Add(int32(1250), uint16(5), uint8(0))
+	f.Add(int32(-1234567), uint16(250), uint8(3))
+	f.Fuzz(func(t *testing.T, whole int32, fraction uint16, choice uint8) {
+		n := []struct{ name, mark, group string }{
+			{"point", ".", ","}, {"point", ".", "'"}, {"point", ".", ""},
+			{"comma", ",", "."}, {"comma", ",", "\u202f"}, {"comma", ",", ""},
+		}[choice%6]
+		cell := strconv.Itoa(int(whole))
+		want, _ := strconv.ParseFloat(fmt.Sprint(cell, ".", fraction), 64)
+		for at := len(cell) - 3; at > grid.OneIf(whole < 0); at -= 3 {
+			cell = cell[:at] + n.group + cell[at:]
+		}
+		if fraction > 0 {
+			cell += fmt.Sprint(n.mark, fraction)
+		}
+		ok("", "", fmt.Sprintf("x,y | 0[%v 1]", float32(want))).with(Options{Decimal: n.name, Separator: ";"}).
+			verify(t, asTable, tempFile(t, "number", "x;y\n"+cell+";1\n"))
+	})
 }
 
 func FuzzNpy(f *testing.F) { fuzzFormat(f, "\x93NUMPY", seeds(arrayCases)) }
@@ -86,7 +124,8 @@ func FuzzPlainNumber(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, cell string) {
 		got, ok := grid.PlainNumber(cell)
-		if want, err := strconv.ParseFloat(cell, 64); ok && (err != nil || math.Float64bits(got) != math.Float64bits(want)) {
+		want, err := strconv.ParseFloat(cell, 64)
+		if ok && (err != nil || math.Float64bits(got) != math.Float64bits(want)) {
 			t.Errorf("got %v, want %v, %v", got, want, err)
 		}
 	})
@@ -114,6 +153,7 @@ func FuzzSheetRoundTrip(f *testing.F) {
 		if err := w.Flush(); err != nil {
 			t.Fatal(err)
 		}
-		fileCase{want: id + "=" + grid.SpellWhole(class), opts: Options{AllClasses: true}}.verify(t, asLabels, tempFile(t, "labels", file.String()))
+		fileCase{want: id + "=" + grid.SpellWhole(class), opts: Options{AllClasses: true}}.verify(t, asLabels,
+			tempFile(t, "labels", file.String()))
 	})
 }

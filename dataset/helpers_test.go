@@ -108,7 +108,9 @@ func (c fileCase) verify(t *testing.T, read reader, path string) {
 	var notes []string
 	c.opts.Note = func(note string) { notes = append(notes, note) }
 	got, err := read(t.Context(), path, c.opts)
-	if _, _, piped := portions(t, 1, read, os.DevNull, Options{}); strings.Contains(fmt.Sprint(piped), "`Job`") && path != grid.StandardStream && len(c.content) < grid.BlockBytes {
+	_, _, piped := portions(t, 1, read, os.DevNull, Options{})
+	divides := strings.Contains(fmt.Sprint(piped), "`Job`")
+	if divides && path != grid.StandardStream && len(c.content) < grid.BlockBytes {
 		wantPortions(t, 3, read, path, c.opts) // for the readers that ranks share
 	}
 	if c.fails || c.line > 0 {

@@ -122,7 +122,8 @@ func (c *labelColumns) takeClassAndID(rest *candidates) (err error) {
 	}
 	if len(rest.columns) != 1 {
 		return fmt.Errorf("found %s, and no usual name says which holds the labels; pick it with `Columns: LABEL` or "+
-			"`Columns: ID,LABEL`, or add `MultiLabel` if a row lists several", grid.Plural(g.Width, "column"))
+			"`Columns: ID,LABEL`, or add `MultiLabel` if a row lists several; one-hot columns must all hold 0 or 1",
+			grid.Plural(g.Width, "column"))
 	}
 	c.classes = []int{rest.takeAt(0)}
 	if c.annotator != noColumn {
@@ -160,6 +161,7 @@ func takeLabelID(rest *candidates) (int, error) {
 	}
 	first := rest.columns[0]
 	switch {
+	case g.Names != nil && 4*grid.ProfileColumn(g.Sample, first).Distinct < len(g.Sample) && len(rest.columns) == 1:
 	case len(rest.columns) == 1, slices.ContainsFunc(g.Names, role.Annotator.Has):
 		return rest.takeAt(0), nil
 	case distinct(first) && !countsRows(g.SampleColumn(first)):

@@ -109,7 +109,8 @@ func (c labelColumns) classesOfRow(g *grid.Grid) (classes []string, err error) {
 		for i, column := range c.classes {
 			set, ok := parseBit(g.Text(column))
 			if !ok {
-				return nil, g.Faultf("the one-hot %s holds %s, not 0 or 1", g.Describe(column), grid.Quote(g.Text(column)))
+				return nil, g.Faultf("the one-hot %s holds %s, not 0 or 1",
+					g.Describe(column), grid.Quote(g.Text(column)))
 			}
 			if set {
 				classes = append(classes, c.names[i])

@@ -17,25 +17,42 @@ import (
 type matrix struct {
 	id      int // or noColumn
 	columns []int
+	rest    *candidates // the columns of text and of totals, which are ignored
 }
 
-// chooseMatrixColumns takes the first column for the ids of the rows, unless it could hold weights.
+// totalName matches what spreadsheets and pandas call a row or a column of sums.
+var totalName = regexp.MustCompile(`^(?i:(grand )?totals?|sum):?$|^All$`)
+
+// chooseMatrixColumns takes for the ids of the rows a column of words, or a first one that cannot hold weights.
 func chooseMatrixColumns(g *grid.Grid) (matrix, error) {
 	rest, given, err := newCandidates(g)
 	if err != nil {
 		return matrix{}, err
 	}
-	m := matrix{id: rest.takeRowIndex()}
+	m := matrix{id: rest.takeRowIndex(), rest: rest}
+	holdsText := func(column int) bool {
+		profile := grid.ProfileColumn(g.Sample, column)
+		return g.Names != nil && 2*(profile.Words-profile.Flags) > profile.Filled()
+	}
+	named := slices.IndexFunc(rest.columns, func(column int) bool {
+		return role.Thing.Has(g.ColumnName(column)) && holdsText(column)
+	})
 	switch {
 	case g.ID != "":
 		m.id, err = rest.takeID(nil)
 	case len(rest.columns) > 0 && namesRows(g, rest.columns[0], m.id != noColumn):
 		m.id = rest.takeAt(0)
+	case m.id == noColumn && named >= 0:
+		m.id = rest.takeAt(named)
 	}
-	m.columns = rest.columns
 	if given != nil {
 		m.columns = given
+		return m, err
 	}
+	m.columns = slices.DeleteFunc(slices.Clone(rest.columns), func(column int) bool {
+		return holdsText(column) || totalName.MatchString(g.ColumnName(column))
+	})
+	rest.remove(m.columns...)
 	return m, err
 }
 
@@ -70,11 +87,11 @@ func (m matrix) cells(row []string) []string {
 	return cells
 }
 
-// holdsWeights reports whether the cells of the sample are all numbers, flags or missing.
+// holdsWeights reports whether most columns are the matrix's, and hold numbers or flags but for a slip.
 func (m matrix) holdsWeights(g *grid.Grid) bool {
-	return !slices.ContainsFunc(m.columns, func(column int) bool {
+	return len(m.columns) > 2*len(m.rest.columns) && !slices.ContainsFunc(m.columns, func(column int) bool {
 		profile := grid.ProfileColumn(g.Sample, column)
-		return profile.Words > profile.Flags
+		return profile.Words-profile.Flags > grid.OneIf(g.Names != nil && profile.Filled() > 2)
 	})
 }
 
@@ -85,8 +102,12 @@ func showsMatrix(g *grid.Grid) bool {
 	if err != nil || len(m.columns) < 3-grid.OneIf(g.Names != nil && g.Purpose == grid.ForBaskets) {
 		return false
 	}
-	if g.Purpose == grid.ForGroups && (m.id == noColumn || grid.ProfileColumn(g.Sample, m.id).Distinct < len(g.Sample)) {
+	distinctIDs := m.id != noColumn && grid.ProfileColumn(g.Sample, m.id).Distinct == len(g.Sample)
+	if !distinctIDs && (g.Purpose == grid.ForGroups || m.id != noColumn) {
 		return false
+	}
+	if slices.ContainsFunc(m.rest.columns, func(column int) bool { return role.Goods.Has(g.ColumnName(column)) }) {
+		return false // each row is about one item
 	}
 	gapped := 0
 	for _, row := range g.Sample {
@@ -152,16 +173,21 @@ func (l *links) readMatrix() error {
 	if m.id == noColumn && g.Purpose == grid.ForBaskets {
 		origin = "a basket's id is its line number"
 	}
-	g.Assume("a matrix of weights with %s, one for each item; %s", grid.Plural(len(items), "column"), origin)
+	g.Assume("a matrix of weights with %s, one for each item; %s%s",
+		grid.Plural(len(items), "column"), origin, m.rest.ignored())
 
 	used := make([]int, len(items))
 	rows := 0
 	err = g.Each(func() error {
-		rows++
 		id, err := m.rowID(g, items)
 		if err != nil {
 			return err
 		}
+		if totalName.MatchString(id) {
+			g.Notef("left out the row %s, as a sum of the others", grid.Quote(id))
+			return nil
+		}
+		rows++
 		before := l.count
 		for i, column := range m.columns {
 			weight, err := readCell(g, column)

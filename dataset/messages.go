@@ -32,9 +32,8 @@ func readMessages(g *grid.Grid) (*eigenpair.Groups, error) {
 		return nil, err
 	}
 	ids := rowIDs{grid: g, column: idColumn}
-	nextID := ids.add
-	if g.Format == text.PlainFormat {
-		nextID = func() (string, error) { return strconv.Itoa(g.Line()), nil }
+	plain := g.Format == text.PlainFormat
+	if plain {
 		g.Assume("one message a line, whose id is its line number")
 	} else {
 		g.Assume("messages in %s, %s%s", g.Describe(column), describeIDs(g, idColumn), rest.ignored())
@@ -42,7 +41,10 @@ func readMessages(g *grid.Grid) (*eigenpair.Groups, error) {
 
 	l := newGroupLinks(g)
 	err = g.Each(func() error {
-		id, err := nextID()
+		if plain {
+			return l.addAll(strconv.Itoa(g.Line()), ident.Words(g.Text(column)))
+		}
+		id, err := ids.add()
 		if err != nil {
 			return err
 		}
@@ -73,7 +75,7 @@ func chooseMessageColumns(rest *candidates, given []int) (id, message int, err e
 	if id, err = rest.takeID(role.ID); err != nil {
 		return 0, 0, err
 	}
-	if message == noColumn && len(rest.columns) == 1 {
+	if message == noColumn && len(rest.columns) == 1 && !role.Class.Has(g.ColumnName(rest.columns[0])) {
 		message = rest.takeAt(0)
 	}
 	if message == noColumn {

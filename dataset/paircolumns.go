@@ -58,7 +58,7 @@ func givenLinkColumns(g *grid.Grid, given []int) (linkColumns, error) {
 	case 3:
 		c := linkColumns{first: given[0], second: given[1], weight: given[2]}
 		if role.Distance.InAnyWord(g.ColumnName(c.weight)) {
-			c.notes = []string{"a larger weight means closer, and " + g.Describe(c.weight) + " is named like a distance"}
+			c.notes = []string{g.Describe(c.weight) + " is named like a distance, but a larger weight means closer"}
 		}
 		return c, nil
 	}
@@ -126,14 +126,16 @@ func (c *linkColumns) takeThird(rest *candidates) error {
 	switch {
 	case role.Time.InAnyWord(name) && !role.Distance.InAnyWord(name), role.EndsInID(name):
 	case holdsTimes(g, third):
-		c.notes = append(c.notes, fmt.Sprintf("%s looks like times, and is ignored; `Columns: %s,%d` makes it the weight",
+		c.notes = append(c.notes, fmt.Sprintf("%s looks like times, and is ignored; "+
+			"`Columns: %s,%d` makes it the weight",
 			g.Describe(third), ids, third+1))
 	case name == "" && allMatch(g.SampleColumn(third), yearPattern):
 		return fmt.Errorf("%s could hold years or weights; `Columns: %s` leaves it out, and `Columns: %[2]s,%d` "+
 			"makes it the weight", g.Describe(third), ids, third+1)
 	case profile.Words > profile.Numerals:
-		return fmt.Errorf("%s holds words, so it is no weight; `Columns: %s` leaves it out, and `Columns: %d,%d` reads "+
-			"triples of an id, a relation and an id", g.Describe(third), ids, c.first+1, third+1)
+		return fmt.Errorf("%s holds words, so it is no weight; `Columns: %s` leaves it out, "+
+			"and `Columns: %d,%d` reads triples of an id, a relation and an id", g.Describe(third), ids, c.first+1,
+			third+1)
 	default:
 		c.weight = rest.takeAt(0)
 	}

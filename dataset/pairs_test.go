@@ -16,8 +16,9 @@ import (
 const (
 	ratings     = "1\t1\t5\t881250949\n1\t2\t3\t881250950\n2\t2\t4\t881250951\n2\t3\t1\t881250952\n"
 	windows1252 = "source,target\nJos\xe9,Ana\nAna,Jos\xe8\n"
-	markupIDs   = "source,target\n<b>bold</b>,=1+1\n=1+1,-5\n-5,\"say \"\"hi\"\", twice\"\n\"say \"\"hi\"\", twice\",<b>bold</b>\n"
-	textIDs     = "source,target\n007,7\n7,NA\nNA,null\nnull,C#\nC#,New York\nNew York,9007199254740992\n" +
+	markupIDs   = "source,target\n<b>bold</b>,=1+1\n=1+1,-5\n-5,\"say \"\"hi\"\", twice\"\n" +
+		"\"say \"\"hi\"\", twice\",<b>bold</b>\n"
+	textIDs = "source,target\n007,7\n7,NA\nNA,null\nnull,C#\nC#,New York\nNew York,9007199254740992\n" +
 		"9007199254740992,9007199254740993\n9007199254740993,007\n"
 	spreadsheet = "\ufeffCo-purchases, March;;\r\n;;\r\nWeight;Target;Source\r\n1,5;Thé vert;Miel\r\n" +
 		"1,5;Miel;\"Pain; complet\"\r\n1,5;\"Pain; complet\";The\u0301 vert\r\n;;\r\n"
@@ -39,7 +40,8 @@ func TestAHeaderOfUnusualNamesGetsANote(t *testing.T) {
 	} {
 		for _, read := range []reader{asPairs, asGroups} {
 			notes := ""
-			_, err := read(t.Context(), tempFile(t, "pairs", c.content), Options{Header: c.header, Note: func(note string) { notes += note }})
+			_, err := read(t.Context(), tempFile(t, "pairs", c.content),
+				Options{Header: c.header, Note: func(note string) { notes += note }})
 			if err != nil || strings.Contains(notes, "looks like a header") != c.want {
 				t.Errorf("%q: got %v and the notes %s", c.content, err, notes)
 			}
@@ -49,18 +51,25 @@ func TestAHeaderOfUnusualNamesGetsANote(t *testing.T) {
 
 // These are kinds of file that other tools are known to misread.
 var troubleCases = []fileCase{
-	{name: "text ids", content: textIDs, note: "`ReadGroups`", want: "007>7 | 7>NA | NA>null | null>C# | C#>New York | " +
-		"New York>9007199254740992 | 9007199254740992>9007199254740993 | 9007199254740993>007"},
-	{name: "repeats", content: "# a triangle\na  b 1\nb  a 2\nb  c 3\nc  a 3\nc  d 0\n", want: "a>b:1 | b>a:2 | b>c:3 | c>a:3", note: `weight 0: "d"`},
-	{name: "header of two rows", content: "Parties,,Figures\nsource,target,weight\na,b,2\nb,c,3\n", want: "a>b:2 | b>c:3", note: "header on line 2"},
+	{name: "text ids", content: textIDs, note: "`ReadGroups`",
+		want: "007>7 | 7>NA | NA>null | null>C# | C#>New York | " +
+			"New York>9007199254740992 | 9007199254740992>9007199254740993 | 9007199254740993>007"},
+	{name: "repeats", content: "# a triangle\na  b 1\nb  a 2\nb  c 3\nc  a 3\nc  d 0\n",
+		want: "a>b:1 | b>a:2 | b>c:3 | c>a:3", note: `weight 0: "d"`},
+	{name: "header of two rows", content: "Parties,,Figures\nsource,target,weight\na,b,2\nb,c,3\n",
+		want: "a>b:2 | b>c:3", note: "header on line 2"},
 	{name: "negative weight", content: "from,to,weight\na,b,1\nb,c,-1\nc,a,1\n", line: 3, want: `"-1" is negative`},
-	{name: "two triangles", content: "a\tb\nb\tc\nc\ta\nx\ty\ny\tz\nz\tx\n", want: "a>b | b>c | c>a | x>y | y>z | z>x", note: "tab-separated, no header"},
-	{name: "spreadsheet", content: spreadsheet, want: "Miel>Thé vert:1.5 | Pain; complet>Miel:1.5 | Thé vert>Pain; complet:1.5", note: "header on line 3"},
+	{name: "two triangles", content: "a\tb\nb\tc\nc\ta\nx\ty\ny\tz\nz\tx\n", want: "a>b | b>c | c>a | x>y | y>z | z>x",
+		note: "tab-separated, no header"},
+	{name: "spreadsheet", content: spreadsheet,
+		want: "Miel>Thé vert:1.5 | Pain; complet>Miel:1.5 | Thé vert>Pain; complet:1.5", note: "header on line 3"},
 	{name: "ratings point to columns", content: ratings, fails: true, want: "`Columns`"},
 	{name: "ratings point to groups", content: ratings, fails: true, want: "`ReadGroups`"},
-	{name: "markup", content: markupIDs, want: `<b>bold</b>>=1+1 | =1+1>-5 | -5>say "hi", twice | say "hi", twice><b>bold</b>`},
+	{name: "markup", content: markupIDs,
+		want: `<b>bold</b>>=1+1 | =1+1>-5 | -5>say "hi", twice | say "hi", twice><b>bold</b>`},
 	{name: "unnamed encoding", content: windows1252, line: 2, want: "`Encoding`"},
-	{name: "named encoding", content: windows1252, opts: Options{Encoding: "windows-1252"}, want: "José>Ana | Ana>Josè"},
+	{name: "named encoding", content: windows1252, opts: Options{Encoding: "windows-1252"},
+		want: "José>Ana | Ana>Josè"},
 }
 
 func TestTroublesomeFiles(t *testing.T) { check(t, asPairs, troubleCases) }
@@ -105,7 +114,8 @@ func TestHeaders(t *testing.T) {
 		{name: "id_1 and id_2", content: "id_1,id_2\n0,1\n", want: "0>1"},
 		{name: "camel case", content: "ToNodeId\tFromNodeId\na\tb\n", want: "b>a"},
 		{name: "words above numbers", content: "cites,is cited\n1,2\n", want: "1>2"},
-		{name: "words above codes", content: "buyer,seller\n" + strings.Repeat("u1,u2\n", 5), want: strings.Repeat("u1>u2 | ", 4) + "u1>u2"},
+		{name: "words above codes", content: "buyer,seller\n" + strings.Repeat("u1,u2\n", 5),
+			want: strings.Repeat("u1>u2 | ", 4) + "u1>u2"},
 		{name: "ids like names", content: "node1,node2\nnode2,node3\n", want: "node1>node2 | node2>node3"},
 		{name: "one usual name", content: "target,walmart\naldi,lidl\n", want: "target>walmart | aldi>lidl"},
 		{name: "word that recurs", content: "a,b\n1,2\n2,a\n", want: "a>b | 1>2 | 2>a"},
@@ -115,7 +125,8 @@ func TestHeaders(t *testing.T) {
 		{name: "hashtags", content: "#go,#rust\n#rust,#c\n", want: "#go>#rust | #rust>#c"},
 		{name: "forced", content: "x,y\na,b\n", opts: Options{Header: HeaderPresent}, want: "a>b"},
 		{name: "denied", content: "from,to\na,b\n", opts: Options{Header: HeaderAbsent}, want: "from>to | a>b"},
-		{name: "implied by columns", content: "x,y,z\na,b,c\n", opts: columns("Z", "x"), want: "c>a", note: `ignoring column "y"`},
+		{name: "implied by columns", content: "x,y,z\na,b,c\n", opts: columns("Z", "x"), want: "c>a",
+			note: `ignoring column "y"`},
 		{name: "time is no weight", content: "x,y,year\na,b,1999\n", want: "a>b"},
 		{name: "other columns", content: "id,source,target,kind\n1,a,b,x\n", want: "a>b"},
 	})
@@ -139,7 +150,8 @@ func TestBadPairs(t *testing.T) {
 		{name: "empty file", fails: true, want: "no rows"},
 		{name: "header only", content: "source,target\n", fails: true, want: "no rows"},
 		{name: "one column", content: "a\nb\n", fails: true, want: "two ids"},
-		{name: "an id and a weight", content: "target,weight\na,1\nb,2\n", fails: true, want: `"weight" is named like a weight`},
+		{name: "an id and a weight", content: "target,weight\na,1\nb,2\n", fails: true,
+			want: `"weight" is named like a weight`},
 		{name: "an index and a weight", content: ",to,Edge Count\na,b,1\n", fails: true, want: "`Columns: 2,3`"},
 		{name: "short row", content: "a,b\nc\nd,e\n", line: 2, want: `expected 2 cells but found 1: "c"`},
 		{name: "long row", content: "a,\"b\nb\"\nc,d\nd,e,f\n", line: 4, want: "found 3"},
@@ -156,15 +168,19 @@ func TestBadPairs(t *testing.T) {
 		{name: "point among commas", content: "a;b;1,5\nb;c;1.234\n", line: 2, want: "thousands"},
 		{name: "all zero", content: "a,b,0\n", fails: true, want: "every weight is 0"},
 		{name: "open quote", content: "a,b\nc,\"d\ne,f\n", line: 2, want: "quote"},
-		{name: "unknown column", content: "from,to\na,b\n", opts: columns("from", "too"), fails: true, want: `no column "too"`},
+		{name: "unknown column", content: "from,to\na,b\n", opts: columns("from", "too"), fails: true,
+			want: `no column "too"`},
 		{name: "column twice", content: "a,b\n", opts: columns("1", "1"), fails: true, want: "twice"},
 		{name: "one column given", content: "a,b\n", opts: columns("1"), fails: true, want: "two ids"},
 		{name: "bad byte after a mark", content: "\ufeffa,b\nc,\xff\n", line: 2, want: "`Encoding`"},
-		{name: "bad byte far down", content: strings.Repeat("a,b\r\n", 200_000) + "\xff", line: 200_001, want: "`Encoding`"},
+		{name: "bad byte far down", content: strings.Repeat("a,b\r\n", 200_000) + "\xff", line: 200_001,
+			want: "`Encoding`"},
 		{name: "UTF-16 without a mark", content: "a\x00,\x00b\x00", line: 1, want: "utf-16le"},
-		{name: "wrong encoding", content: "a,b\nc,\x81\n", opts: Options{Encoding: "shift_jis"}, line: 2, want: "shift_jis"},
+		{name: "wrong encoding", content: "a,b\nc,\x81\n", opts: Options{Encoding: "shift_jis"}, line: 2,
+			want: "shift_jis"},
 		{name: "unknown encoding", content: "a,b\n", opts: Options{Encoding: "klingon"}, fails: true, want: "klingon"},
-		{name: "long line", content: "a,b\n" + strings.Repeat("x", grid.MaxLineBytes+1) + ",y\n", line: 2, want: "limit"},
+		{name: "long line", content: "a,b\n" + strings.Repeat("x", grid.MaxLineBytes+1) + ",y\n", line: 2,
+			want: "limit"},
 		{name: "cut gzip", content: gzipped(numbered("%d,x\n", 1000))[:500], fails: true, want: "cut short"},
 		{name: "workbook", content: "PK\x03\x04", fails: true, want: ".xlsx"},
 		{name: "JSON lines", content: `{"a": 1, "b": 2}`, fails: true, want: "JSON"},
@@ -175,9 +191,11 @@ func TestBadPairs(t *testing.T) {
 
 func TestGroups(t *testing.T) {
 	check(t, asGroups, []fileCase{
-		{name: "names that recur", content: "message word count\nd0 message 1\nd0 word 2\nd1 count 1\n", want: "d0>message:1 | d0>word:2 | d1>count:1"},
+		{name: "names that recur", content: "message word count\nd0 message 1\nd0 word 2\nd1 count 1\n",
+			want: "d0>message:1 | d0>word:2 | d1>count:1"},
 		{name: "item first", content: "movieId,userId,rating,timestamp\n7,1,4.5,99\n", want: "1>7:4.5"},
-		{name: "weight 0", content: "g,a,1\nh,g,0\n", want: "g>a", note: `items that have no pair but of weight 0: "g"`},
+		{name: "weight 0", content: "g,a,1\nh,g,0\n", want: "g>a",
+			note: `items that have no pair but of weight 0: "g"`},
 	})
 	groups, err := ReadGroups(t.Context(), tempFile(t, "ratings.tsv", ratings), columns("1", "2"))
 	if err != nil || fmt.Sprint(*groups) != "{groups [1 2] [1 2 3] [0 0 1 1] [0 1 1 2] []}" {

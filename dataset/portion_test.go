@@ -74,7 +74,8 @@ func TestRanksReadEachRowOnce(t *testing.T) {
 func TestRanksShareWhatCannotBeSought(t *testing.T) {
 	// Every cut falls within a quoted cell, which looks like rows.
 	quoted := numbered("\"%d"+strings.Repeat("\nx,y", 4000)+"\",z\n", 41)
-	for name, content := range map[string]string{"quoted.csv": quoted, "wide.csv": utf16(numbered("a%d,b\n", 150_000))} {
+	for name, content := range map[string]string{"quoted.csv": quoted,
+		"wide.csv": utf16(numbered("a%d,b\n", 150_000))} {
 		if busy := wantPortions(t, 3, asPairs, tempFile(t, name, content), Options{Header: HeaderAbsent}); busy < 2 {
 			t.Errorf("%s: %d ranks have rows", name, busy)
 		}
@@ -85,11 +86,13 @@ func TestRanksReportTheFirstFault(t *testing.T) {
 	good := numbered("a%d,b,1\n", 1000)
 	for _, fault := range []string{"a,b,-1\n", "a\n", "a,\xff,1\n", "\"a,b,1\n"} {
 		path := tempFile(t, "faulty.csv", good+good+fault+good+fault)
-		if _, _, err := portions(t, 4, asPairs, path, Options{}); err == nil || !strings.Contains(err.Error(), "line 2001") {
+		_, _, err := portions(t, 4, asPairs, path, Options{})
+		if err == nil || !strings.Contains(err.Error(), "line 2001") {
 			t.Errorf("%q: got the error %v", fault, err)
 		}
 	}
-	if _, _, err := portions(t, 2, asPairs, "-", Options{}); err == nil || !strings.Contains(err.Error(), "not a pipe") {
+	_, _, err := portions(t, 2, asPairs, "-", Options{})
+	if err == nil || !strings.Contains(err.Error(), "not a pipe") {
 		t.Errorf("standard input: got the error %v", err)
 	}
 }
@@ -113,7 +116,8 @@ func TestRanksShareParquetParts(t *testing.T) {
 		for i := range rows {
 			rows[i], next = pair{next, next + 1, weight}, next+1
 		}
-		if err := parquet.WriteFile(filepath.Join(folder, fmt.Sprint("part-", part, ".parquet")), rows, parquet.MaxRowsPerRowGroup(70)); err != nil {
+		path := filepath.Join(folder, fmt.Sprint("part-", part, ".parquet"))
+		if err := parquet.WriteFile(path, rows, parquet.MaxRowsPerRowGroup(70)); err != nil {
 			t.Fatal(err)
 		}
 	}

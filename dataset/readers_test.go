@@ -9,12 +9,14 @@ import (
 )
 
 var basketCases = []fileCase{
-	{name: "ragged.csv", content: "whole milk\nwhole milk,rolls/buns,tea\n\ntea,,\n", want: "1>whole milk | 2>whole milk | 2>rolls/buns | 2>tea | 4>tea"},
+	{name: "ragged.csv", content: "whole milk\nwhole milk,rolls/buns,tea\n\ntea,,\n",
+		want: "1>whole milk | 2>whole milk | 2>rolls/buns | 2>tea | 4>tea"},
 	{name: "single items.csv", content: "whole milk\ngreen tea\n", want: "1>whole milk | 2>green tea"},
 	{name: "spaces.dat", content: "1 2 3 \n2\n", want: "1>1 | 1>2 | 1>3 | 2>2"},
 	{name: "spaces.csv", content: "1 2\n2\n", want: "1>1 | 1>2 | 2>2"},
 	{name: "comment", content: "# shop\na;b\n", want: "2>a | 2>b"},
-	{name: "title", content: "March\n\na,b\nc\n", want: "1>March | 3>a | 3>b | 4>c", note: "if it is a title"},
+	{name: "title", content: "March\n\na,b\nc\n", line: 1, want: "may be a title"},
+	{name: "no title", content: "a\n\na,b\nc\n", want: "1>a | 3>a | 3>b | 4>c"},
 	{name: "header", content: "Item 1,Item 2\na,b\nc,\n", want: "2>a | 2>b | 3>c"},
 	{name: "items like names", content: "item1,item2\nitem3\n", want: "1>item1 | 1>item2 | 2>item3"},
 	{name: "id column", content: "t1,a,b\nt2\n", opts: Options{ID: "1"}, want: "t1>a | t1>b", note: `no items: "t2"`},
@@ -24,16 +26,20 @@ func TestBaskets(t *testing.T) { check(t, asBaskets, basketCases) }
 
 func TestHugeBasketIsLinear(t *testing.T) {
 	baskets, err := ReadBaskets(t.Context(), tempFile(t, "huge", numbered("i%d,", 50_000)+"\ni1,i2\n"), Options{})
-	if err != nil || len(baskets.ItemIDs) != 50_000 || len(baskets.Item) != 50_002 || baskets.Kind != eigenpair.KindBaskets {
+	if err != nil || len(baskets.ItemIDs) != 50_000 || len(baskets.Item) != 50_002 ||
+		baskets.Kind != eigenpair.KindBaskets {
 		t.Fatalf("got error %v, or the wrong counts", err)
 	}
 }
 
 var messageCases = []fileCase{
-	{name: "plain.txt", content: "Hi, \"Ann\n\n# ok, OK\n:-)\n", want: "1>hi | 1>ann | 3>ok | 3>ok", note: `no words: "4"`},
+	{name: "plain.txt", content: "Hi, \"Ann\n\n# ok, OK\n:-)\n", want: "1>hi | 1>ann | 3>ok | 3>ok",
+		note: `no words: "4"`},
 	{name: "plain with a usual name", content: "text, me\nok\nfine\n", want: "1>text | 1>me | 2>ok | 3>fine"},
-	{name: "header.csv", content: "label,Text,id\nham,\"a,\nb\",m1\n", want: "m1>a | m1>b", note: `ignoring column "label"`},
-	{name: "header without an extension", content: "type\tmessage\nham\ta b\nspam\tc\n", want: "0>a | 0>b | 1>c", note: "numbered from 0"},
+	{name: "header.csv", content: "label,Text,id\nham,\"a,\nb\",m1\n", want: "m1>a | m1>b",
+		note: `ignoring column "label"`},
+	{name: "header without an extension", content: "type\tmessage\nham\ta b\nspam\tc\n", want: "0>a | 0>b | 1>c",
+		note: "numbered from 0"},
 	{name: "one column.csv", content: "text\nhi, you\n\"a, b\"\n", want: "0>hi | 0>you | 1>a | 1>b"},
 	{name: "chosen", content: "ham\t\"Hi\" you\nspam\twin\n", opts: columns("2"), want: "0>hi | 0>you | 1>win"},
 	{name: "chosen with ids", content: "m1\thi\n", opts: columns("1", "2"), want: "m1>hi"},
@@ -54,8 +60,10 @@ func TestALabelBesideAMessageIsNeverEmbeddedUnasked(t *testing.T) {
 			content += fmt.Sprintf(format+"\n", []string{"ham", "spam"}[i%2], message)
 		}
 		check(t, asText, []fileCase{
-			{name: "refused", content: content, fails: true, want: `ham", which may be a label or an id; ` + "`Columns: " + column},
-			{name: "picked", content: content, opts: columns(column), want: "0>a | 0>b | 1>c | 2>d | 2>e | 2>f | 3>g | 3>h"},
+			{name: "refused", content: content, fails: true,
+				want: `ham", which may be a label or an id; ` + "`Columns: " + column},
+			{name: "picked", content: content, opts: columns(column),
+				want: "0>a | 0>b | 1>c | 2>d | 2>e | 2>f | 3>g | 3>h"},
 		})
 	}
 	check(t, asText, []fileCase{
@@ -71,7 +79,8 @@ var labelCases = []fileCase{
 	{name: "id and target", content: "id,target\n0,8\n", want: "0=8"},
 	{name: "one usual name", content: "id,species\na,cat\n", want: "a=cat"},
 	{name: "a usual name for ids", content: "user,country\nann,fr\n", want: "ann=fr"},
-	{name: "a class like a name", content: "a,class\nb,style\n", want: "a=class | b=style", note: `if "a", "class" is one`},
+	{name: "a class like a name", content: "a,class\nb,style\n", want: "a=class | b=style",
+		note: `if "a", "class" is one`},
 	{name: "no header", content: "blog.com\t0\nother.org\t1\n", want: "blog.com=0 | other.org=1"},
 	{name: "an id like a name", content: "name,noun\nrun,verb\ncat,noun\n", want: "name=noun | run=verb | cat=noun"},
 	{name: "repeats", content: "a,x\na,y\na,x\n", want: "a=x | a=y | a=x"},
@@ -85,8 +94,10 @@ var labelCases = []fileCase{
 	{name: "gaps at both ends", content: "\ncat\n\"\"\ndog\n\n", want: "= | =cat | = | =dog | ="},
 	{name: "predictions", content: "id,label,confidence\na,x,0.9\n", fails: true, want: `a column "checked"`},
 	{name: "resaved queue", content: "Score;Label;ID;Labelled\r\n0,9;x;a;FALSE\r\n", fails: true, want: "guesses"},
-	{name: "applied", content: "id,f1,label,confidence\na,1,x,1\n", opts: columns("1", "3"), fails: true, want: "guesses"},
-	{name: "checked", content: "id,label,confidence,Checked\na,x,1,X\nb,y,1,\nc,y,1,FALSE\n", want: "a=x", note: "marked"},
+	{name: "applied", content: "id,f1,label,confidence\na,1,x,1\n", opts: columns("1", "3"), fails: true,
+		want: "guesses"},
+	{name: "checked", content: "id,label,confidence,Checked\na,x,1,X\nb,y,1,\nc,y,1,FALSE\n", want: "a=x",
+		note: "marked"},
 	{name: "none checked", content: "id,label,confidence,checked\na,x,1,\n", fails: true, want: "no row is marked"},
 	{name: "unclear mark", content: "id,label,confidence,checked\na,x,1,later\n", line: 2, want: `"later"`},
 	{name: "corrected", content: "id,label,confidence,truth\na,x,1,y\n", opts: columns("id", "truth"), want: "a=y"},
@@ -98,7 +109,8 @@ var labelCases = []fileCase{
 func TestLabels(t *testing.T) { check(t, asLabels, labelCases) }
 
 var tableCases = []fileCase{
-	{name: "mixed", content: "size,ID,colour\n1.5,a,red\nNA,b,\n-2e1,c,NA\n", want: "size,colour[red NA] | a[1.5 0] | b[NaN NaN] | c[-20 1]"},
+	{name: "mixed", content: "size,ID,colour\n1.5,a,red\nNA,b,\n-2e1,c,NA\n",
+		want: "size,colour[red NA] | a[1.5 0] | b[NaN NaN] | c[-20 1]"},
 	{name: "no header", content: "1,2\n3,4\n", want: "column 1,column 2 | 0[1 2] | 1[3 4]", note: "numbered from 0"},
 	{name: "missing in the first row", content: "NA,?\n3,4\n", want: "column 1,column 2 | 0[NaN NaN] | 1[3 4]"},
 	{name: "only categories", content: "hue,fit\nred,big\nred,big\n", want: "hue[red],fit[big] | 0[0 0] | 1[0 0]"},
@@ -106,20 +118,24 @@ var tableCases = []fileCase{
 	{name: "pandas names", content: "0,1,2,3\n5,5,5,5\n", want: "0,1,2,3 | 0[5 5 5 5]"},
 	{name: "years", content: "land,2023,2024\nfr,5,5\n", opts: Options{ID: "1"}, want: "2023,2024 | fr[5 5]"},
 	{name: "first column names rows", content: "patient_id,x\n7,1\n", want: "x | 7[1]"},
-	{name: "id and ignore", content: "x,who,y\n1,a,2\n", opts: Options{ID: "who", Ignore: []string{"3"}}, want: "x | a[1]"},
+	{name: "id and ignore", content: "x,who,y\n1,a,2\n", opts: Options{ID: "who", Ignore: []string{"3"}},
+		want: "x | a[1]"},
 	{name: "columns", content: "id,x,y,z\na,1,2,3\n", opts: columns("z", "x"), want: "z,x | a[3 1]"},
 	{name: "decimal commas", content: "x;y\n0,5;−1,250\n", want: "x,y | 0[0.5 -1.25]"},
-	{name: "thousands", content: "sep=;\nx\n1,250.5\n1.250,5\n-1.250.000\n1\u00a0250\n", want: "x | 0[1250.5] | 1[1250.5] | 2[-1.25e+06] | 3[1250]"},
+	{name: "thousands", content: "sep=;\nx\n1,250.5\n1.250,5\n-1.250.000\n1\u00a0250\n",
+		want: "x | 0[1250.5] | 1[1250.5] | 2[-1.25e+06] | 3[1250]"},
 	{name: "numbers for names", content: "id,400,410\na,1,2\n", want: "400,410 | a[1 2]"},
 	{name: "one column with a gap", content: "x\n1\n\n3\n", want: "x | 0[1] | 2[3]", note: "blank lines"},
-	{name: "total", content: "id,x\na,1\nTotal,1\n", want: "x | a[1] | Total[1]", note: "sums the others"},
+	{name: "total", content: "id,x\na,1\nTotal,1\n", want: "x | a[1]", note: "sums the others"},
+	{name: "an oil company", content: "id,x\na,1\nTotal,5\n", want: "x | a[1] | Total[5]"},
 	{name: "stray word", content: "x,y\n1,2\n3,oops\n5,6\n", line: 3, want: `"oops" in column "y"`},
 	{name: "stray word first", content: "x,y\n1,oops\n3,4\n5,6\n", line: 2, want: `"oops"`},
 	{name: "stray word late", content: "x\n" + numbered("%d\n", 300) + "oops\n", line: 302, want: `"oops"`},
 	{name: "dressed numbers", content: "x;y\n$1,200.50;1\n$3;2\n", line: 2, want: "plain number"},
 	{name: "infinity", content: "x,y\n1,2\n3,inf\n", line: 3, want: "finite"},
 	{name: "distinct text", content: "x,note\n" + numbered("%[1]d,note %[1]d\n", 30), fails: true, want: "`ReadText`"},
-	{name: "many categories", content: "x,note\n" + numbered("%[1]d,note %[1]d\n", 2000), fails: true, want: "limit of 1000"},
+	{name: "many categories", content: "x,note\n" + numbered("%[1]d,note %[1]d\n", 2000), fails: true,
+		want: "limit of 1000"},
 	{name: "repeated id", content: "id,x\na,1\na,2\n", line: 3, want: "earlier row"},
 	{name: "repeated name", content: "x,x\n1,2\n", fails: true, want: "several columns"},
 	{name: "only ids", content: "id\na\n", fails: true, want: "no column of features"},
@@ -144,12 +160,14 @@ func TestTablesLikeAModel(t *testing.T) {
 	unnamed := Options{Like: []eigenpair.Column{{Name: "column 2"}, {Name: "column 3"}}}
 	keyed := Options{Like: []eigenpair.Column{{Name: "shop_id"}}}
 	check(t, asTable, []fileCase{
-		{name: "by name", content: "Zone,label,id,size\n01,x,a,2\n", opts: named, want: "size,zone[01] | a[2 0]", note: `ignoring column "label"`},
+		{name: "by name", content: "Zone,label,id,size\n01,x,a,2\n", opts: named, want: "size,zone[01] | a[2 0]",
+			note: `ignoring column "label"`},
 		{name: "by position", content: "2,1\n", opts: named, want: "size,zone[1] | 0[2 0]"},
 		{name: "empty category column", content: "size,zone\n2,\n", opts: named, want: "size,zone[] | 0[2 NaN]"},
 		{name: "model without names", content: "id,x,y\na,1,2\n", opts: unnamed, want: "column 2,column 3 | a[1 2]"},
 		{name: "feature named like an id", content: "shop_id\n4\n4\n", opts: keyed, want: "shop_id | 0[4] | 1[4]"},
-		{name: "missing column", content: "size,other\n1,2\n", opts: named, fails: true, want: `needs one column "zone"`},
+		{name: "missing column", content: "size,other\n1,2\n", opts: named, fails: true,
+			want: `needs one column "zone"`},
 		{name: "wrong width", content: "1,2,3\n", opts: named, fails: true, want: "takes 2 columns"},
 		{name: "word for a number", content: "size,zone\nbig,A\n", opts: named, line: 2, want: `"big"`},
 	})
@@ -158,6 +176,7 @@ func TestTablesLikeAModel(t *testing.T) {
 var vectorCases = []fileCase{
 	{name: "ours", content: "id,f1,f2,label,confidence\n007,1,2,x,0.5\n", want: "007[1 2]"},
 	{name: "words", content: "the 0.5 1\n, 2 3\n\" 4 5\nof 6 7\n", want: `the[0.5 1] | ,[2 3] | "[4 5] | of[6 7]`},
+	{name: "titles", content: "id,title,f1\na,Up,0.5\n", want: "a[0.5]", note: `ignoring column "title"`},
 	{name: "numbered", content: "7,0.5,1\n3,1.5,2\n", want: "7[0.5 1] | 3[1.5 2]"},
 	{name: "bare", content: "0.5,1\n1.5,2\n", want: "0[0.5 1] | 1[1.5 2]"},
 	{name: "pandas", content: ",0,1\na,0.5,1\n", want: "a[0.5 1]"},
@@ -172,9 +191,11 @@ var vectorCases = []fileCase{
 func TestVectors(t *testing.T) { check(t, asVectors, vectorCases) }
 
 var questionCases = []fileCase{
-	{name: "answers", content: "question,first,second,answer\n1,a,b,SAME\n2,a,c,n\n3,b,c,\n4,c,d\n5,d,e,TRUE\n6,e,f,0\n",
-		want: "{1 a b 1} | {2 a c 2} | {3 b c 0} | {4 c d 0} | {5 d e 1} | {6 e f 2}"},
-	{name: "from a spreadsheet", content: "\ufeffAnswer;Notes;Question;First;Second\r\nYes;sure;q1;'=a;b\r\n", want: "{q1 =a b 1}"},
+	{name: "answers",
+		content: "question,first,second,answer\n1,a,b,SAME\n2,a,c,n\n3,b,c,\n4,c,d\n5,d,e,TRUE\n6,e,f,0\n",
+		want:    "{1 a b 1} | {2 a c 2} | {3 b c 0} | {4 c d 0} | {5 d e 1} | {6 e f 2}"},
+	{name: "from a spreadsheet", content: "\ufeffAnswer;Notes;Question;First;Second\r\nYes;sure;q1;'=a;b\r\n",
+		want: "{q1 =a b 1}"},
 	{name: "none answered", content: "question,first,second,answer\nq1,a,b,\n", want: "{q1 a b 0}"},
 	{name: "unclear", content: "question,first,second,answer\n1,a,b,maybe\n", line: 2, want: `"maybe"`},
 	{name: "no id", content: "question,first,second,answer\n1,a,,yes\n", line: 2, want: `"second" is empty`},

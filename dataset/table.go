@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
@@ -65,99 +63,10 @@ func readTable(g *grid.Grid) (*eigenpair.Table, error) {
 		}
 	}
 	markers.Report(g.Source, "these words among numbers are read as missing")
-	last := ids[len(ids)-1]
-	if strings.EqualFold(last, "total") {
-		g.Notef("the last row, %s, was read as data; remove it if it sums the others", grid.Quote(last))
-	}
 	return table, nil
 }
 
 var errNoFeatures = errors.New("there is no column of features")
-
-// refuseFreeText names all the columns of text that are no categories, unless they are mostly empty.
-func refuseFreeText(g *grid.Grid, features []feature, rows int) error {
-	var described, spelled []string
-	what := "mostly distinct text"
-	var cause error
-	for _, f := range features {
-		if !f.isFreeText(rows) || f.isMostlyEmpty(rows) {
-			continue
-		}
-		described = append(described, fmt.Sprintf("%s (%s)", g.Describe(f.column), grid.Quote(f.categories.IDs()[0])))
-		spelled = append(spelled, g.Spell(f.column))
-		if f.overflows() {
-			what = fmt.Sprintf("more distinct texts than the limit of %d categories", grid.MaxCategories)
-			cause = fault.ErrLimit
-		}
-	}
-	if described == nil {
-		return nil
-	}
-	for _, ignored := range slices.Backward(g.Ignore) {
-		columns, _ := g.Resolve("", ignored) // it was resolved before
-		spelled = slices.Insert(spelled, 0, g.Spell(columns[0]))
-	}
-	reason := fmt.Sprintf("found %s in %s; use `ReadText` for messages, `ID` for a column that names the rows, "+
-		"or `Ignore: %s`", what, strings.Join(described, ", "), strings.Join(spelled, ","))
-	return &eigenpair.InputError{File: g.Name, Reason: reason, Err: cause}
-}
-
-// dropUseless leaves out of the table the columns that are mostly empty text, or only count the rows.
-// It returns the other features.
-func dropUseless(g *grid.Grid, table *eigenpair.Table, features []feature) []feature {
-	rows := len(table.IDs)
-	var kept []feature
-	var positions []int
-	for i, f := range features {
-		switch name := g.Describe(f.column); {
-		case f.isFreeText(rows):
-			g.Notef("left out %s, which is mostly empty, and otherwise distinct text", name)
-			continue
-		case len(g.Columns) > 0 || len(features) == 1 || !isCounter(f, table.Values[i:], len(features)):
-		case g.Names == nil || isAxis(f.name):
-			g.Notef("%s counts the rows, and is read as a feature; if it only numbers them, add `ID: %s` or `Ignore: %[2]s`",
-				name, g.Spell(f.column))
-		default:
-			g.Notef("left out %s, which counts the rows; `ID: %s` makes it their ids, and `Columns` can keep it",
-				name, g.Spell(f.column))
-			continue
-		}
-		kept = append(kept, f)
-		positions = append(positions, i)
-	}
-	if len(kept) < len(features) {
-		values := table.Values[:0]
-		for row := range slices.Chunk(table.Values, len(features)) {
-			for _, position := range positions {
-				values = append(values, row[position])
-			}
-		}
-		table.Values = values
-	}
-	return kept
-}
-
-// isCounter reports whether the values at every stride are whole numbers that go up by one: from 0 or 1,
-// or in the first column from anywhere.
-func isCounter(f feature, values []float32, stride int) bool {
-	const leastRows = 10
-	start := values[0]
-	if f.kind != numeric || len(values) <= (leastRows-1)*stride || start != float32(int32(start)) ||
-		f.column > 0 && start != 0 && start != 1 {
-		return false
-	}
-	for row := 0; row*stride < len(values); row++ {
-		if float64(values[row*stride]) != float64(start)+float64(row) {
-			return false
-		}
-	}
-	return true
-}
-
-// isAxis reports whether name is that of a coordinate or a time, which may well count up.
-func isAxis(name string) bool {
-	return role.Time.InAnyWord(name) || name != "X" && role.Axis.Has(name) // X is what R calls an unnamed index
-}
 
 // chooseFeatureColumns returns the id column, and the others that the options allow.
 func chooseFeatureColumns(g *grid.Grid, usualIDs role.Role) (rest *candidates, id int, err error) {
@@ -266,6 +175,12 @@ func readFeatures(g *grid.Grid, idColumn int, features []feature) (ids []string,
 		return nil, nil, err
 	}
 	ids = rows.table.IDs()
+	last := len(ids) - 1
+	if endsWithTotals(features, ids[last], values) {
+		g.Notef("left out the last row, %s, which sums the others", grid.Quote(ids[last]))
+		ids = ids[:last]
+		values = values[:last*len(features)]
+	}
 	grid.NoteCaseTwins(g.Source, "ids", ids)
 	return ids, values, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/eigenpair/eigenpair"
@@ -16,7 +17,7 @@ import (
 // ReadVectors reads an embedding, ours or anyone's: a table of ids and numbers,
 // word2vec text, or an array. The ids of NAME.npy are those in NAME.ids.csv if that
 // exists; otherwise rows without ids are numbered from 0. Columns called label and
-// confidence are ignored.
+// confidence are ignored, and so are named columns of text.
 func ReadVectors(ctx context.Context, path string, opts Options) (*eigenpair.Vectors, error) {
 	return read(ctx, path, opts, grid.ForVectors, readVectors)
 }
@@ -26,12 +27,18 @@ func readVectors(g *grid.Grid) (*eigenpair.Vectors, error) {
 	if err != nil {
 		return nil, err
 	}
+	texts := &candidates{grid: g}
 	if len(g.Columns) == 0 {
 		rest.take(func(name string) bool { return name == grid.LabelName })
 		rest.take(func(name string) bool { return name == grid.ConfidenceName })
 		if id == noColumn && startsWithIDs(rest) {
 			id = rest.takeAt(0)
 		}
+		texts.columns = slices.DeleteFunc(slices.Clone(rest.columns), func(column int) bool {
+			profile := grid.ProfileColumn(g.Sample, column)
+			return g.Names == nil || profile.Numerals > 0 || profile.Words == 0
+		})
+		rest.remove(texts.columns...)
 	}
 	if len(rest.columns) == 0 {
 		return nil, errors.New("there is no column of numbers")
@@ -48,7 +55,7 @@ func readVectors(g *grid.Grid) (*eigenpair.Vectors, error) {
 	} else if beside != nil {
 		origin = "ids in " + idsPath(g.Name)
 	}
-	g.Assume("vectors of %s, %s", grid.Plural(len(features), "number"), origin)
+	g.Assume("vectors of %s, %s%s", grid.Plural(len(features), "number"), origin, texts.ignored())
 
 	ids, values, err := readFeatures(g, id, features)
 	if err != nil {
@@ -56,7 +63,8 @@ func readVectors(g *grid.Grid) (*eigenpair.Vectors, error) {
 	}
 	if beside != nil {
 		if len(beside) != len(ids) {
-			return nil, fmt.Errorf("there are %s, but %s has %s", grid.Plural(len(ids), "row"), idsPath(g.Name), grid.Plural(len(beside), "id"))
+			return nil, fmt.Errorf("there are %s, but %s has %s",
+				grid.Plural(len(ids), "row"), idsPath(g.Name), grid.Plural(len(beside), "id"))
 		}
 		ids = beside
 	}
@@ -71,7 +79,8 @@ func startsWithIDs(rest *candidates) bool {
 	}
 	rows := rest.grid.Sample
 	first, second := grid.ProfileColumn(rows, rest.columns[0]), grid.ProfileColumn(rows, rest.columns[1])
-	return first.Words > 0 || first.Integers == len(rows) && first.Distinct == len(rows) && second.Integers < second.Numerals
+	counts := first.Integers == len(rows) && first.Distinct == len(rows)
+	return first.Words > 0 || counts && second.Integers < second.Numerals
 }
 
 // idsPath returns the name of the file that holds the ids of an array.

@@ -35,9 +35,10 @@ func (t *Target) WithIDs(labels []Label) ([]Label, error) {
 	if ranks.Any(t.World, slices.ContainsFunc(labels, func(label Label) bool { return label.ID != "" })) {
 		return nil, fault.Errorf("some labels have an id and others have none")
 	}
+	first, last, numbered := t.numberRange()
+	labels = t.withoutStrayBlanks(labels, t.Owners.Total(), last-first+1)
 	held := ranks.Held(t.World, len(labels))
 	offset := held[t.World.Rank()]
-	first, last, numbered := t.numberRange()
 	var named []Label
 	switch count := held.Total(); {
 	case t.Order != ByNumber && count == t.Owners.Total():
@@ -53,6 +54,23 @@ func (t *Target) WithIDs(labels []Label) ([]Label, error) {
 		return nil, t.countError(count, first, last)
 	}
 	return slices.DeleteFunc(named, func(label Label) bool { return label.Class == "" }), nil
+}
+
+// withoutStrayBlanks drops the blank lines that end a file of labels, if only that gives one of the wanted counts.
+func (t *Target) withoutStrayBlanks(labels []Label, wanted ...int) []Label {
+	held := ranks.Held(t.World, len(labels))
+	offset := held[t.World.Rank()]
+	filled := 0
+	for i, label := range labels {
+		if label.Class != "" {
+			filled = offset + i + 1
+		}
+	}
+	filled = slices.Max(ranks.All(t.World, filled))
+	if slices.Contains(wanted, held.Total()) || !slices.Contains(wanted, filled) {
+		return labels
+	}
+	return labels[:min(len(labels), max(0, filled-offset))]
 }
 
 func (t *Target) countError(count, first, last int) error {

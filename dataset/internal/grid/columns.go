@@ -95,7 +95,8 @@ func (g *Grid) Resolve(flag string, given ...string) ([]int, error) {
 		case len(matches) > 1:
 			return nil, fmt.Errorf("%s: several columns are called %s; give a number", flag, Quote(name))
 		case len(matches) == 0 && g.Names == nil:
-			return nil, fmt.Errorf("%s: there is no column %s; the columns have no names, so give a number from 1 to %d",
+			return nil, fmt.Errorf("%s: there is no column %s; the columns have no names, "+
+				"so give a number from 1 to %d",
 				flag, Quote(name), g.lastColumn())
 		case len(matches) == 0:
 			return nil, fmt.Errorf("%s: there is no column %s among %s", flag, Quote(name), QuoteSome(g.Names))

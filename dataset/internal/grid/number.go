@@ -205,7 +205,7 @@ func ParseFlag(cell string) (set, ok bool) {
 }
 
 // wholeFloat matches a whole number as pandas, NumPy and R write one that is held as a float: 2.0 or 1e+05.
-var wholeFloat = regexp.MustCompile(`^-?(?:(?:0|[1-9]\d{0,14})\.0+|\d(?:\.\d+)?e\+(?:0\d|1[0-4]))$`)
+var wholeFloat = regexp.MustCompile(`^-?(?:(?:0|[1-9]\d{0,14})\.0+|\d(?:\.\d+)?[eE]\+(?:0\d|1[0-4]))$`)
 
 // SpellWhole returns "2" for "2.0" and "100000" for "1e+05", and any other cell as it is.
 func SpellWhole(cell string) string {

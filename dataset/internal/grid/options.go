@@ -111,7 +111,7 @@ func ParseSizes(fields []string) ([]int, error) {
 	for i, field := range fields {
 		size, err := strconv.ParseUint(field, 10, 31)
 		if err != nil {
-			return nil, fault.Limitf("the header claims a size of %s, which is not a whole number up to the limit of %d",
+			return nil, fault.Limitf("the header claims a size of %s, not a whole number up to the limit of %d",
 				Quote(field), MaxRows)
 		}
 		sizes[i] = int(size)

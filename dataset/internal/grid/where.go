@@ -38,8 +38,8 @@ func (g *Grid) conditions() ([]condition, error) {
 			number = math.NaN()
 		}
 		if name == "" || strings.ContainsAny(comparison, "<>") && math.IsNaN(number) {
-			return nil, fmt.Errorf("`Where` is %q; give a column, then = or != and a text, or <, <=, > or >= and a number",
-				given)
+			return nil, fmt.Errorf("`Where` is %q; give a column, then = or != and a text, "+
+				"or <, <=, > or >= and a number", given)
 		}
 		columns, err := g.Resolve("`Where`", name)
 		if err != nil {

@@ -70,7 +70,8 @@ var (
 	wordStart    = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 	nameEnding   = regexp.MustCompile(`( ?\d+| [ab])$`)
 	genericWords = regexp.MustCompile(`( (id|ids|node|name|no|number))+$`)
-	gluedID      = regexp.MustCompile(`^(user|item|node|movie|product|customer|order|session|doc|source|target|group)id$`)
+	gluedID      = regexp.MustCompile(
+		`^(user|item|node|movie|product|customer|order|session|doc|source|target|group)id$`)
 )
 
 // Spell returns the words of a name in lower case, with one space between them:

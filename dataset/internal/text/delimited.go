@@ -54,6 +54,8 @@ func (d *delimited) Next() error {
 			continue
 		case !d.quotes:
 			return nil
+		case len(d.cells) == 1 && d.cells[0] == codeFence && d.ended && strings.TrimSpace(d.text) == "":
+			continue
 		case d.header != nil && d.cells[0] == d.header[0] && d.repeatsHeader():
 			d.repeatedHeaders.AddNumber(d.start)
 			continue

@@ -37,10 +37,40 @@ func findHeader(s *grid.Source, rows sample) int {
 		misshapen = misshapen && (!fits || row.cells[0] == "")
 		prose = prose && (!fits || isProse(row.cells[:width]))
 	}
-	if best < 0 && s.Header == grid.HeaderPresent {
-		return slices.IndexFunc(rows, func(row sampleRow) bool { return fitsWidth(row.cells, width) })
+	top := best
+	if best < 0 {
+		top = slices.IndexFunc(rows, func(row sampleRow) bool { return fitsWidth(row.cells, width) })
+	}
+	switch {
+	case top >= 0 && spansColumns(s, rows[top:], width):
+		return top + 1
+	case s.Header == grid.HeaderPresent:
+		return top
 	}
 	return best
+}
+
+// spansColumns reports whether the first row only heads groups of columns, which the second names.
+func spansColumns(s *grid.Source, rows sample, width int) bool {
+	if len(rows) < 3 || !fitsWidth(rows[1].cells, width) {
+		return false
+	}
+	upper, lower := weigh(s, rows[0].cells, rows[2:]), weigh(s, rows[1].cells, rows[2:])
+	return upper.given == 0 && upper.filled < lower.filled && lower.numbers == 0 && lower.overNumbers > 0
+}
+
+// refuseTitle refuses lists whose first row may be a title: a lone cell that no other row has, above the only gap.
+func refuseTitle(s *grid.Source, rows sample) error {
+	if len(rows) < 3 || s.Header != grid.HeaderAuto || grid.FilledLength(rows[0].cells) > 1 || !rows[1].afterGap {
+		return nil
+	}
+	isOrdinary := func(row sampleRow) bool { return slices.Contains(row.cells, rows[0].cells[0]) }
+	if slices.ContainsFunc(rows[1:], isOrdinary) || grid.IsNumeral(rows[0].cells[0]) ||
+		slices.ContainsFunc(rows[2:], func(row sampleRow) bool { return row.afterGap }) {
+		return nil
+	}
+	return s.FaultAt(rows[0].line, "%s may be a title or an item; `Header: HeaderPresent` leaves it out, and "+
+		"`Header: HeaderAbsent` reads it", grid.Quote(rows[0].cells[0]))
 }
 
 // fitsWidth reports whether cells have the shape of a row, not that of a title.
@@ -179,11 +209,12 @@ func weigh(s *grid.Source, cells []string, below sample) evidence {
 		column := grid.ProfileColumn(body, i)
 		_, isFlag := grid.ParseFlag(cell)
 		holdsNumbers := column.Numerals > 0 && column.Words <= column.Numerals/10
+		holdsCodes := column.WithDigits >= 5 && column.WithDigits == column.Filled()
 		holdsFlags := column.Flags > 0 && column.Flags == column.Filled()
 		e.given += grid.OneIf(given[strings.ToLower(cell)])
 		e.names += grid.OneIf(given[strings.ToLower(cell)] || role.IsUsual(cell))
 		e.overNumbers += grid.OneIf(!grid.IsMissing(cell) && !isFlag && (holdsNumbers || holdsFlags))
-		e.overCodes += grid.OneIf(!grid.HasDigit(cell) && column.WithDigits >= 5 && column.WithDigits == column.Filled())
+		e.overCodes += grid.OneIf(!grid.HasDigit(cell) && holdsCodes)
 		e.overRepeats += grid.OneIf(column.Words > 0 && 2*column.Distinct <= column.Filled())
 		e.echoes += grid.OneIf(shapes[shape(cell)])
 		e.codeEchoes += grid.OneIf(shapes[shape(cell)] && grid.HasDigit(cell))
@@ -206,6 +237,7 @@ var headerRules = []struct {
 	{evidence.hasWordsOverCodes, true},
 	{evidence.namesMessages, true},
 	{evidence.hasWordsOverCategories, true},
+	{evidence.hasWordOverClasses, true},
 	{evidence.hasOneNameInItsPlace, true},
 }
 
@@ -295,6 +327,13 @@ func (e evidence) hasWordsOverCategories() bool {
 	return e.purpose == grid.ForTable && e.overRepeats > 0
 }
 
+// hasWordOverClasses reports whether one column of labels starts like "species" above many of "fern" and "moss".
+func (e evidence) hasWordOverClasses() bool {
+	classes := grid.ProfileColumn(e.below.cells(), 0)
+	return e.purpose == grid.ForLabels && len(e.cells) == 1 && !grid.IsMissing(e.cells[0]) &&
+		classes.Distinct > 1 && 5*classes.Distinct <= classes.Filled()
+}
+
 // hasOneNameInItsPlace reports whether the row is like "id,species". One usual name could be an id
 // that happens to be a word, so it is enough only in its usual place, in a file with one id a row.
 func (e evidence) hasOneNameInItsPlace() bool {
@@ -303,7 +342,8 @@ func (e evidence) hasOneNameInItsPlace() bool {
 	case e.purpose.Joins() || e.purpose == grid.ForText:
 		return false
 	case e.purpose == grid.ForLabels && !grid.HasDigit(first):
-		return e.startsWithID() || role.Thing.Has(first) || last == grid.LabelName || last == "category"
+		return e.startsWithID() || role.Thing.Has(first) || last == "category" ||
+			last == grid.LabelName || role.Stem(first) == grid.LabelName
 	}
 	return e.startsWithID()
 }
@@ -315,7 +355,8 @@ func doubtFirstRow(rows sample) string {
 	if len(rows) > 2 && rows[1].afterGap && !rows[2].afterGap {
 		return fmt.Sprintf(`start line %d with "# " if it is a title`, rows[0].line)
 	}
-	if len(rows) > 0 && len(rows[0].cells) <= grid.ShownExamples && !slices.ContainsFunc(rows[0].cells, grid.IsNumeral) {
+	if len(rows) > 0 && len(rows[0].cells) <= grid.ShownExamples &&
+		!slices.ContainsFunc(rows[0].cells, grid.IsNumeral) {
 		return "`Header: HeaderPresent` if " + grid.QuoteSome(rows[0].cells) + " is one"
 	}
 	return "`Header: HeaderPresent` if the first row is one"

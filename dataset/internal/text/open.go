@@ -79,6 +79,11 @@ func readHeader(g *grid.Grid, d *delimited, rows sample) (sample, error) {
 	default:
 		at = findHeader(g.Source, rows)
 	}
+	if at < 0 && g.HasLists() {
+		if err := refuseTitle(g.Source, rows); err != nil {
+			return nil, err
+		}
+	}
 	if at < 0 {
 		g.Format += ", no header (" + doubtFirstRow(rows) + ")"
 		return rows, nil
@@ -105,6 +110,9 @@ var (
 	networkxStamp = regexp.MustCompile(`^#.*\n# GMT `)
 )
 
+// codeFence starts the lines that Markdown puts around a block, and that get copied with it.
+const codeFence = "```"
+
 // skipPreamble skips comments and blank lines. It returns the separator that a line among them declares, if any.
 func skipPreamble(l *Lines) (declared separator, err error) {
 	if networkxStamp.MatchString(l.text) {
@@ -115,7 +123,7 @@ func skipPreamble(l *Lines) (declared separator, err error) {
 			declared = separator(match[1])
 			return true
 		}
-		return sheet.IsComment(line) || strings.TrimSpace(line) == ""
+		return sheet.IsComment(line) || strings.TrimSpace(line) == "" || strings.HasPrefix(line, codeFence)
 	})
 	if err == nil {
 		err = l.widen()
@@ -140,12 +148,24 @@ func chooseSeparator(l *Lines, declared separator) (separator, error) {
 		return sniffListSeparator(l), nil
 	}
 	sep := sniffSeparator(l)
-	first, _ := CutLine(l.text)
-	first = strings.Trim(first, `"`)
-	oneColumnOfMessages := s.Purpose == grid.ForText && (sep == spaces && !strings.Contains(first, `" "`) || role.Text.Has(first))
-	oneColumnOfClasses := s.Purpose == grid.ForLabels && sep == spaces && role.Class.Has(first) && !strings.Contains(first, " ")
-	if oneColumnOfMessages || oneColumnOfClasses {
+	if isOneColumn(l, sep) {
 		return noSeparator, nil
 	}
 	return sep, nil
+}
+
+// isOneColumn reports whether messages or labels are phrases in one column, which sep only seems to divide.
+func isOneColumn(l *Lines, sep separator) bool {
+	first, _ := CutLine(l.text)
+	switch l.source.Purpose {
+	case grid.ForText:
+		quotedCells := strings.Contains(first, `" "`)
+		return sep == spaces && !quotedCells || role.Text.Has(strings.Trim(first, `"`))
+	case grid.ForLabels:
+		lines := l.sample(noSeparator)
+		return sep == spaces && slices.ContainsFunc(lines[:min(len(lines), maxTitleRows)], func(row sampleRow) bool {
+			return role.Class.Has(row.cells[0]) && !strings.Contains(row.cells[0], " ")
+		})
+	}
+	return false
 }

@@ -46,7 +46,7 @@ func (l *Lines) sample(sep separator) sample {
 		if text, err = s.split(text, l.ended); err != nil {
 			break
 		}
-		if isBlank(s.cells) {
+		if isBlank(s.cells) || len(s.cells) == 1 && s.cells[0] == codeFence {
 			gap = true
 			continue
 		}
@@ -175,7 +175,8 @@ var strayComma = regexp.MustCompile(`(^|\D),|,(\D|$)|,.*,|^[^,]*[^-+\d,][^,]*,`)
 // commasAreDecimal reports whether commas occur only as decimal marks, and never in the first column.
 func (s sample) commasAreDecimal() bool {
 	return !slices.ContainsFunc(s, func(row sampleRow) bool {
-		return slices.ContainsFunc(row.cells, strayComma.MatchString) || strings.Contains(row.cells[0], ",") && grid.IsNumeral(row.cells[0])
+		return slices.ContainsFunc(row.cells, strayComma.MatchString) ||
+			strings.Contains(row.cells[0], ",") && grid.IsNumeral(row.cells[0])
 	})
 }
 

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/csv"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -49,14 +50,17 @@ func TestAwkwardFilesGiveTheRightGraph(t *testing.T) {
 	inFolder(t, awkwardFiles)
 	triangle := []float64{1, -0.5, -0.5}
 	for arguments, want := range map[string]eigenpair.Info{
-		"repeats.txt":                           {Items: 3, Components: 1, Eigenvalues: triangle},
-		"spreadsheet.csv":                       {Items: 3, Components: 1, Eigenvalues: triangle},
-		"triangles.tsv":                         {Items: 6, Components: 2, Eigenvalues: []float64{1, 1, -0.5, -0.5, -0.5, -0.5}},
-		"legacy.csv --encoding windows-1252":    {Items: 3, Components: 1, Eigenvalues: []float64{1, 0, -1}},
-		"ratings.tsv --as groups --columns 1,2": {Items: 3, Groups: 2, Components: 1, Eigenvalues: []float64{1, 0.5, 0}},
+		"repeats.txt":     {Items: 3, Components: 1, Eigenvalues: triangle},
+		"spreadsheet.csv": {Items: 3, Components: 1, Eigenvalues: triangle},
+		"triangles.tsv": {Items: 6, Components: 2,
+			Eigenvalues: []float64{1, 1, -0.5, -0.5, -0.5, -0.5}},
+		"legacy.csv --encoding windows-1252": {Items: 3, Components: 1, Eigenvalues: []float64{1, 0, -1}},
+		"ratings.tsv --as groups --columns 1,2": {Items: 3, Groups: 2, Components: 1,
+			Eigenvalues: []float64{1, 0.5, 0}},
 	} {
 		got := reply[eigenpair.Info](t, "embed --teleport 0 -o model "+arguments)
-		if got.Items != want.Items || got.Groups != want.Groups || got.Components != want.Components || !floats.EqualApprox(got.Eigenvalues, want.Eigenvalues, 1e-5) {
+		if got.Items != want.Items || got.Groups != want.Groups || got.Components != want.Components ||
+			!floats.EqualApprox(got.Eigenvalues, want.Eigenvalues, 1e-5) {
 			t.Errorf("%s: got %+v", arguments, got)
 		}
 	}
@@ -68,7 +72,8 @@ func TestBadFilesAreRefusedWithTheirCause(t *testing.T) {
 	inFolder(t, awkwardFiles)
 	before := listing()
 	for name, words := range map[string][]string{
-		"negative.csv": {"line 3", `"-1"`}, "ratings.tsv": {"--columns", "--as groups"}, "legacy.csv": {"line 2", "--encoding"},
+		"negative.csv": {"line 3", `"-1"`}, "ratings.tsv": {"--columns", "--as groups"},
+		"legacy.csv": {"line 2", "--encoding"},
 	} {
 		_, message := exits(t, 2, "embed -o model "+name)
 		wantWords(t, message, words...)
@@ -130,10 +135,13 @@ func TestTwoTrianglesFromPairsToNewLabels(t *testing.T) {
 
 func TestApplyReadsTheModelsKindOfInput(t *testing.T) {
 	for kind, c := range map[string]struct{ data, labels, fresh, flags string }{
-		"text":    {"Win cash now\nwin a cash prize\nLunch at noon?\nnoon lunch\n", "1,yes\n3,no\n", "LUNCH, then\nbig prize\n", ""},
-		"baskets": {"beer,nuts\nbeer,chips\nmilk,eggs\neggs,flour\n", "1,yes\n3,no\n", "milk,jam\nnuts,chips\n", " --on groups"},
-		"groups":  {"user,item\nu,beer\nu,nuts\nv,milk\nv,eggs\n", "beer,yes\nmilk,no\n", "user,item\nv,jam\nu,chips\n", ""},
-		"table":   {"x,y\n0,0\n0,1\n9,9\n9,8\n", "0,yes\n2,no\n", "y,x\n8.5,9\n0.5,0\n", ""},
+		"text": {"Win cash now\nwin a cash prize\nLunch at noon?\nnoon lunch\n", "1,yes\n3,no\n",
+			"LUNCH, then\nbig prize\n", ""},
+		"baskets": {"beer,nuts\nbeer,chips\nmilk,eggs\neggs,flour\n", "1,yes\n3,no\n", "milk,jam\nnuts,chips\n",
+			" --on groups"},
+		"groups": {"user,item\nu,beer\nu,nuts\nv,milk\nv,eggs\n", "beer,yes\nmilk,no\n", "user,item\nv,jam\nu,chips\n",
+			""},
+		"table": {"x,y\n0,0\n0,1\n9,9\n9,8\n", "0,yes\n2,no\n", "y,x\n8.5,9\n0.5,0\n", ""},
 	} {
 		t.Run(kind, func(t *testing.T) {
 			inFolder(t, map[string]string{"data": c.data, "labels": "id,label\n" + c.labels, "fresh": c.fresh})
@@ -143,4 +151,50 @@ func TestApplyReadsTheModelsKindOfInput(t *testing.T) {
 			wantColumn(t, "placed.csv", 3, "no", "yes")
 		})
 	}
+}
+
+func TestReadingFlagsAreForTheLabelsWhereNoDataIsRead(t *testing.T) {
+	inFolder(t, map[string]string{
+		"teams.csv": "label,team,who\nno,left,a\nyes,left,b\nno,right,x\nyes,right,y\nno,todo,z\n",
+	})
+	exits(t, 0, "embed triangles.tsv --teleport 0 -o model")
+	for i, flags := range []string{
+		"--columns who,team --unlabelled todo", "--id who --ignore label --where team!=todo --header",
+	} {
+		output := fmt.Sprint(i, ".csv")
+		exits(t, 0, "probe model teams.csv --predictions "+output+" "+flags)
+		wantColumn(t, output, 1, "left", "left", "left", "right", "right", "right")
+		_, notes := exits(t, 0, "certify model teams.csv "+flags)
+		wantWords(t, notes, `labels in column "team", ids in column "who"`)
+	}
+	for _, line := range []string{
+		"certify model --columns 1", "certify model --all-classes", "certify model --ask 5 -o q.csv --header",
+		"probe model all.csv --layout matrix", "sweep triangles.tsv --unlabelled x", "audit --views model model --id 1",
+	} {
+		exits(t, 2, line)
+	}
+}
+
+func TestOurPredictionsAreNoLabels(t *testing.T) {
+	inFolder(t, map[string]string{"new.csv": "source,target\nd,a\nw,z\n"})
+	exits(t, 0, "embed triangles.tsv -o model")
+	exits(t, 0, "probe model all.csv --predictions guesses.csv -o model")
+	exits(t, 0, "probe model all.csv --positive left --predictions queue.csv")
+	exits(t, 0, "apply model new.csv -o new.parquet")
+	exits(t, 0, "apply model new.csv -o placed.npy")
+	for _, name := range []string{"guesses.csv", "queue.csv", "new.parquet", "placed.ids.csv"} {
+		_, message := exits(t, 2, "certify model "+name)
+		wantWords(t, message, "predictions", `"checked"`)
+	}
+}
+
+func TestBlankLinesMayEndLabelsThatGoByPosition(t *testing.T) {
+	inFolder(t, map[string]string{
+		"x.txt": "win cash\ncash prize\nlunch at noon\nnoon tea\n", "y.txt": "yes\n\n\nno\n\n\n",
+		"long.txt": "yes\n\n\n\nno\n",
+	})
+	exits(t, 0, "embed x.txt --as text -k 2 -o model")
+	exits(t, 0, "probe model y.txt --predictions all.out.csv")
+	wantColumn(t, "all.out.csv", 1, "yes", "yes", "no", "no")
+	exits(t, 2, "probe model long.txt")
 }

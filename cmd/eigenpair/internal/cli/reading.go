@@ -118,7 +118,9 @@ func (f dataFlags) readFor(c *console, path string, model *eigenpair.Model) (eig
 }
 
 // read reads the data file as the given kind.
-func (f dataFlags) read(c *console, path string, kind eigenpair.Kind, like []eigenpair.Column) (eigenpair.Input, error) {
+func (f dataFlags) read(
+	c *console, path string, kind eigenpair.Kind, like []eigenpair.Column,
+) (eigenpair.Input, error) {
 	options, err := f.optionsFor(c, path, like)
 	if err != nil {
 		return nil, err
