@@ -26,9 +26,14 @@ const (
 	closing = "<!-- end -->\n"
 )
 
-const header = `| Data | k | φ | α | Gap ν | ρ | Textbook | 2R̄ | Best bound | Error | Baseline | Diagnosis |
-|---|--:|--:|--:|--:|---|--:|--:|--:|--:|--:|---|
+const header = `| Data | k | Leakage | Gap | Textbook | Bound | Error | Baseline | Each k with a useful bound |
+|---|--:|--:|--:|--:|--:|--:|--:|---|
 `
+
+// Each data set is certified at each of triedKs. The table has all figures for shownK, the default.
+var triedKs = []int{16, shownK, 256}
+
+const shownK = 64
 
 func main() {
 	log.SetFlags(0)
@@ -69,24 +74,24 @@ func rewrite(ctx context.Context, page, folder string) error {
 	})
 }
 
-// A table collects rows, and sorts the data sets by whether any of their bounds bites.
+// A table has a row for each data set.
 type table struct {
-	rows            []string
-	biting, vacuous []string
-	textbookBites   int
+	rows           []string
+	useful         int // data sets with a bound below the baseline
+	usefulTextbook int // runs in which the textbook bound is
 }
 
 func (t *table) String() string {
-	return fmt.Sprintf("%s%s\n\n- The best bound is below the baseline for %s.\n- It is vacuous at every k for %s.\n"+
-		"- The textbook bound is below the baseline in %d of the %d rows.\n",
-		header, strings.Join(t.rows, "\n"), list(t.biting), list(t.vacuous), t.textbookBites, len(t.rows))
+	return fmt.Sprintf("%s%s\n\nThe bound is below the baseline at some k for %d of the %d data sets. "+
+		"The textbook bound is below it in %d of the %d runs.\n",
+		header, strings.Join(t.rows, "\n"), t.useful, len(t.rows), t.usefulTextbook, len(triedKs)*len(t.rows))
 }
 
-func list(names []string) string {
-	if len(names) == 0 {
+func list(entries []string) string {
+	if len(entries) == 0 {
 		return "none"
 	}
-	return strings.Join(names, ", ")
+	return strings.Join(entries, "; ")
 }
 
 // add certifies one data set at each k. It passes over a set without single labels.
@@ -106,8 +111,9 @@ func (t *table) add(ctx context.Context, folder string) error {
 	if pairs, ok := input.(*eigenpair.Pairs); ok {
 		labels = completed(labels, pairs.IDs)
 	}
-	bitesFrom := 0
-	for _, k := range []int{16, 64, 256} {
+	var shown *eigenpair.Certificate
+	var useful []string // each k whose bound is below the baseline, with that bound
+	for _, k := range triedKs {
 		log.Printf("%s, k = %d", name, k)
 		model, err := eigenpair.Embed(ctx, input, eigenpair.EmbedOptions{K: k})
 		if err != nil {
@@ -120,17 +126,19 @@ func (t *table) add(ctx context.Context, folder string) error {
 		if !c.Certified {
 			return fmt.Errorf("only %d of %d %s have a label", c.Labelled, c.Size, c.On)
 		}
-		if t.rows = append(t.rows, row(name, k, c)); c.TextbookBound < c.BaselineError {
-			t.textbookBites++
+		if k == shownK {
+			shown = c
 		}
-		if bitesFrom == 0 && !*c.Vacuous {
-			bitesFrom = k
+		if !*c.Vacuous {
+			useful = append(useful, fmt.Sprintf("%d: %s", k, cell(c.Bound, math.Ceil)))
+		}
+		if c.TextbookBound < c.BaselineError {
+			t.usefulTextbook++
 		}
 	}
-	if bitesFrom == 0 {
-		t.vacuous = append(t.vacuous, name)
-	} else {
-		t.biting = append(t.biting, fmt.Sprintf("%s (from k = %d)", name, bitesFrom))
+	t.rows = append(t.rows, row(name, shown, useful))
+	if len(useful) > 0 {
+		t.useful++
 	}
 	return nil
 }
@@ -178,25 +186,19 @@ func readInput(ctx context.Context, folder string) (eigenpair.Input, error) {
 	return nil, errors.New("there is no pairs.tsv, groups.tsv or table.csv")
 }
 
-// row rounds each bound to its safe side.
-func row(name string, k int, c *eigenpair.Certificate) string {
-	columns, rho, best, diagnosis := fmt.Sprint(k), "", "vacuous", ""
-	if c.K < k {
+// row gives the figures at one k, and rounds each bound to its safe side.
+func row(name string, c *eigenpair.Certificate, useful []string) string {
+	columns := fmt.Sprint(shownK)
+	if c.K < shownK {
 		columns += fmt.Sprintf(" (%d)", c.K)
 	}
-	if c.Rho != nil {
-		rho = cell(c.Rho.Lower, math.Floor) + "–" + cell(c.Rho.Upper, math.Ceil)
-	}
+	best := "vacuous"
 	if !*c.Vacuous {
 		best = "**" + cell(c.Bound, math.Ceil) + "**"
 	}
-	if c.Diagnosis != nil {
-		diagnosis = string(*c.Diagnosis)
-	}
 	return "| " + strings.Join([]string{
-		name, columns, cell(c.Leakage, math.Round), cell(c.Alpha, math.Round), cell(c.Gap, math.Floor), rho,
-		cell(c.TextbookBound, math.Ceil), cell(c.PlainBound, math.Ceil), best,
-		cell(c.PlainError, math.Round), cell(c.BaselineError, math.Round), diagnosis,
+		name, columns, cell(c.Leakage, math.Round), cell(c.Gap, math.Floor), cell(c.TextbookBound, math.Ceil), best,
+		cell(c.PlainError, math.Round), cell(c.BaselineError, math.Round), list(useful),
 	}, " | ") + " |"
 }
 

@@ -32,8 +32,14 @@ func TestRewriteReplacesOnlyTheTable(t *testing.T) {
 	}
 	text, err := os.ReadFile(page)
 	for words, want := range map[string]bool{
-		"before\n": true, "after\n": true, "| apart | 64 (2) | 0.050 |": true, "for apart (from k = 16).": true,
-		"every k for mixed.": true, "stale": false, "several": false,
+		"before\n":                   true,
+		"after\n":                    true,
+		"| apart | 64 (2) | 0.050 |": true,
+		"| 16: 0.001; 64: 0.001; ":   true,
+		"| none |":                   true,
+		"for 1 of the 2 data sets":   true,
+		"stale":                      false,
+		"several":                    false,
 	} {
 		if err != nil || strings.Contains(string(text), words) != want {
 			t.Errorf("want %q: %t, in this page (%v):\n%s", words, want, err, text)
