@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/mpi"
@@ -91,4 +92,12 @@ func (c *console) removeCheckpoint(path string) error {
 		}
 		return nil
 	})
+}
+
+// commonPrecision is the ranks' choice for --precision auto: bfloat16 only if every processor prefers it.
+func commonPrecision(w *ranks.World, prefersBFloat16 bool) eigenpair.Precision {
+	if ranks.Every(w, prefersBFloat16) {
+		return eigenpair.BFloat16
+	}
+	return eigenpair.Float32
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
 	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
+	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/words"
 )
 
@@ -122,6 +123,8 @@ func (t *trainCommand) trainOptions(c *console) (options eigenpair.TrainOptions,
 	}
 	if t.Precision != "auto" {
 		options.Precision = eigenpair.Precision(t.Precision)
+	} else if c.world != nil {
+		options.Precision = commonPrecision(c.world, kernel.PrefersBFloat16())
 	}
 	if t.Epochs != nil && *t.Epochs == 0 {
 		t.Epochs = nil
