@@ -19,10 +19,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import solvers
 from safetensors.numpy import load_file
 from sklearn.neighbors import NearestNeighbors
-
-import solvers
 
 Summary = dict[str, Any]  # what `embed --json` printed
 Peers = Mapping[str, Callable[[], Any]]  # the calls to time

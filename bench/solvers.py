@@ -110,7 +110,7 @@ def slepc(operator: Operator, k: int) -> Solve:
 def spectra(operator: Operator, k: int) -> Solve:
     with tempfile.TemporaryDirectory() as folder:
         source, library = pathlib.Path(__file__).with_name("spectra.cpp"), f"{folder}/spectra.so"
-        flags = "-O3 -march=native -fopenmp -DNDEBUG -shared -fPIC -I/usr/include/eigen3".split()
+        flags = ["-O3", "-march=native", "-fopenmp", "-DNDEBUG", "-shared", "-fPIC", "-I/usr/include/eigen3"]
         subprocess.run(["g++", *flags, source, "-o", library], check=True)
         top = ctypes.CDLL(library).top
     s, n = operator.s, len(operator.u)

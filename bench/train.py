@@ -17,9 +17,8 @@ import tempfile
 from typing import Any
 
 import numpy as np
-import torch
-
 import pytorch
+import torch
 
 # Batch and steps. A smaller batch than its default keeps resnet18's run short.
 RUNS = {"convnet": (256, 20), "resnet18": (64, 8), "mlp": (256, 200)}
