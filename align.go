@@ -1,62 +1,74 @@
 package eigenpair
 
 import (
-	"errors"
-
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/modelfile"
+	"github.com/eigenpair/eigenpair/internal/ranks"
+	"github.com/eigenpair/eigenpair/internal/spectral"
 )
 
-// alignWith fits the orthogonal R that minimises ‖F·R − F_old‖ over the shared items:
-// R = U·Vᵀ, where FᵀF_old = U·Σ·Vᵀ (Procrustes). The narrower of the two is first
-// widened by zeros. R changes no inner product, so F·R is a minimiser too.
-func (m *Model) alignWith(old *Model) error {
-	var ours, theirs []int
-	for i, id := range m.rows().ids {
-		if j, known := old.rows().find(id); known {
-			ours, theirs = append(ours, i), append(theirs, j)
-		}
-	}
-	if len(ours) == 0 {
-		return badInput("--align needs shared ids, but the input has %s and the earlier model has %s", examples(m.rows().ids), examples(old.rows().ids))
-	}
-	source, target := dense.New(len(ours), m.info.K), dense.New(len(ours), old.info.K)
-	for row := range ours {
-		copy(source.Row(row), m.rows().vectors.Row(ours[row]))
-		copy(target.Row(row), old.rows().vectors.Row(theirs[row]))
-	}
-	target = old.aligned(target)
-	width := max(source.Cols, target.Cols)
-	cross := dense.New64(width, width)
-	cross.RowRange(0, source.Cols).ColRange(0, target.Cols).CopyFrom(dense.Gram(source, target))
+const alignmentName = "alignment"
 
-	var svd mat.SVD
-	if !svd.Factorize(mat.NewDense(width, width, cross.Data), mat.SVDFull) {
-		return errors.New("the singular value decomposition for --align did not converge")
-	}
-	var u, v, rotation mat.Dense
-	svd.UTo(&u)
-	svd.VTo(&v)
-	rotation.Mul(&u, v.T())
-	m.alignment = dense.Convert[float32](dense.Wrap(source.Cols, width, rotation.RawMatrix().Data))
-	m.info.AlignedOn = len(ours)
+// An alignment turns a model's exported vectors to lie near an earlier model's.
+type alignment struct {
+	rotation dense.Matrix // k × the wider of the two models' columns
+}
 
-	if len(ours) < 2*width {
-		m.note("only %d ids are shared with the earlier model, too few to fix a rotation of %d columns well", len(ours), width)
+// alignedWith returns the model with the alignment that best fits the ids which both have.
+func (m *Model) alignedWith(earlier *Model) (*Model, error) {
+	ours, theirs := m.alignedSide(), earlier.alignedSide()
+	inOurs, inTheirs := spectral.Shared(ours.Nodes, theirs.Nodes)
+	if len(inOurs) == 0 {
+		return nil, fault.Errorf("`Align` needs shared ids, but the input has %s and the earlier model has %s",
+			fault.Examples(ours.IDs), fault.Examples(theirs.IDs))
 	}
-	if source.Cols < target.Cols {
-		m.note("exports have %d columns, like the earlier model's, though k is %d", target.Cols, source.Cols)
-	} else if source.Cols > target.Cols {
-		m.note("of the %d columns, only the first %d are comparable with the earlier model's", source.Cols, target.Cols)
+	target := earlier.aligned(theirs.Vectors.SelectRows(inTheirs))
+	rotation, err := spectral.Align(ours.Vectors.SelectRows(inOurs), target)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	m.info.AlignedOn = len(inOurs)
+	if len(inOurs) < 2*rotation.Cols {
+		m.notes().Addf("only %d ids are shared with the earlier model, too few to fix a rotation of %d columns well",
+			len(inOurs), rotation.Cols)
+	}
+	switch k := m.info.K; {
+	case k < target.Cols:
+		m.notes().Addf("exports have %d columns, like the earlier model's, though k is %d", target.Cols, k)
+	case k > target.Cols:
+		m.notes().Addf("of the %d columns, only the first %d are comparable with the earlier model's", k, target.Cols)
+	}
+	return m.with(&alignment{rotation}), nil
+}
+
+// alignedSide returns the side whose ids mean the same from one model to the next.
+func (m *Model) alignedSide() *collection {
+	if sides := m.sides(); len(sides) > 0 {
+		return sides[0]
+	}
+	return m.items
 }
 
 // aligned returns vectors as they are exported.
 func (m *Model) aligned(vectors dense.Matrix) dense.Matrix {
-	if m.alignment.Rows == 0 {
-		return vectors
+	if a := attached[*alignment](m); a != nil {
+		return dense.Product(vectors, a.rotation)
 	}
-	return dense.Product(vectors, m.alignment)
+	return vectors
+}
+
+func (*alignment) name() string { return alignmentName }
+
+func (*alignment) describe(*Info) {} // the model's own info has AlignedOn
+
+func (a *alignment) save(m *Model, w *modelfile.Writer) {
+	lo, hi := ranks.Even(m.world(), a.rotation.Rows).Own(m.world())
+	w.Matrix(alignmentName, a.rotation.RowRange(lo, hi))
+}
+
+func loadAlignment(m *Model, r *modelfile.Reader) attachment {
+	rotation := r.Matrix(alignmentName, m.info.K, modelfile.AnyLength)
+	r.Require(rotation.Cols >= m.info.K && m.info.Training == nil, alignmentName)
+	return &alignment{rotation}
 }

@@ -73,5 +73,5 @@ func TestAnswersCannotBeMadeToLowerTheBound(t *testing.T) {
 	_, err = certify(modelToProbe(t, pairs, plain(8)), answers)
 	wantRefusal(t, err, "another graph")
 	_, err = certify(model, []eigenpair.Question{{Tag: "mine", First: "0", Second: "4", Answer: eigenpair.Same}})
-	wantRefusal(t, err, "not a question of --ask")
+	wantRefusal(t, err, "not a question of `Ask`")
 }

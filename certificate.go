@@ -1,6 +1,6 @@
 package eigenpair
 
-// Certificate says how well a linear probe on a model's vectors can do. All shares are
+// Certificate says how well a linear probe on a model's vectors can do. All fractions are
 // of weight (w_x), on the graph that was embedded, teleport included. docs/certificate.md
 // gives the formulas. Figures that the given labels do not support are not known.
 type Certificate struct {
@@ -23,7 +23,7 @@ type Certificate struct {
 	K        int     `json:"k"`        // the dimension of the vectors' span, the constant included
 	Teleport float64 `json:"teleport"`
 
-	Leakage       Figure `json:"leakage"`        // φ, or β for groups: the share of pairs that cross classes
+	Leakage       Figure `json:"leakage"`        // φ, or β for groups: the fraction of pairs that cross classes
 	ChanceLeakage Figure `json:"chance_leakage"` // the same for independent pairs
 	LeakageLimit  Figure `json:"leakage_limit"`  // from answers: the upper confidence limit that Bound uses
 	Alpha         Figure `json:"alpha"`          // for groups: the least error in telling the class from one item
@@ -53,7 +53,7 @@ type Certificate struct {
 	ByLeakage []Guarantee `json:"by_leakage"`
 
 	Classes []ClassLeakage `json:"classes"` // the heaviest first
-	// Mixing[a][b] is the share of pairs that go from Classes[a] to Classes[b].
+	// Mixing[a][b] is the fraction of pairs that go from Classes[a] to Classes[b].
 	Mixing [][]float64 `json:"-"`
 	// Suspects are the labels that most contradict their neighbours', the worst first.
 	Suspects []Suspect `json:"suspects"`
@@ -139,7 +139,7 @@ type ClassLeakage struct {
 	Class         string  `json:"class"`
 	Count         int     `json:"count"`
 	Weight        float64 `json:"weight"`
-	Leakage       Figure  `json:"leakage"`        // the share of its pairs that leave it
+	Leakage       Figure  `json:"leakage"`        // the fraction of its pairs that leave it
 	ChanceLeakage float64 `json:"chance_leakage"` // 1 − Weight
 	MostlyTo      string  `json:"mostly_to"`      // the class that most of those reach
 }
@@ -149,6 +149,6 @@ type Suspect struct {
 	ID             string  `json:"id"`
 	Label          string  `json:"label"`
 	Suggested      string  `json:"suggested"`
-	LabelShare     float64 `json:"label_share"`     // of its pairs with others, the share that reach Label
+	LabelShare     float64 `json:"label_share"`     // of its pairs with others, the fraction that reach Label
 	SuggestedShare float64 `json:"suggested_share"` // and that reach Suggested
 }

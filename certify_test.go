@@ -321,7 +321,7 @@ func TestClusterFindsPlantedClustersAndTheirConductance(t *testing.T) {
 		leaving := crossing(w, func(i int) int { return int(math.Min(1, math.Abs(float64(found.Of[i]-part)))) }) / 2
 		wantClose(t, fmt.Sprint("size and cut of cluster ", part), []float64{float64(cluster.Size), cluster.Conductance * cluster.Weight}, []float64{30, leaving}, 1e-12)
 	}
-	if singles := must(model.Cluster(t.Context(), 150, eigenpair.ClusterOptions{}))(t); singles.Clusters[149].Size != 1 || !strings.Contains(singles.Notes[0], "-k 150") {
+	if singles := must(model.Cluster(t.Context(), 150, eigenpair.ClusterOptions{}))(t); singles.Clusters[149].Size != 1 || !strings.Contains(singles.Notes[0], "`K: 150`") {
 		t.Errorf("150 clusters end with %+v, and the notes are %q", singles.Clusters[149], singles.Notes)
 	}
 	for _, n := range []int{0, 151} {

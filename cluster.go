@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/certify"
+	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/labels"
 )
 
 // ClusterOptions are the settings of [Model.Cluster].
@@ -28,56 +30,55 @@ type Clustering struct {
 type Cluster struct {
 	Size   int     `json:"size"`
 	Weight float64 `json:"weight"`
-	// Conductance is the share of the part's pairs that leave it, teleport included.
+	// Conductance is the fraction of the part's pairs that leave it, teleport included.
 	Conductance float64 `json:"conductance"`
 }
 
 // Cluster divides the graph into exactly n non-empty parts, seeking a small worst
 // conductance: it rounds the first n columns, and then moves single items. A model that was
 // trained without pairs has no graph, so each item is paired with its nearest.
-func (m *Model) Cluster(ctx context.Context, n int, options ClusterOptions) (*Clustering, error) {
-	m, err := m.clusterable(ctx, n, options.Seed)
+func (m *Model) Cluster(ctx context.Context, n int, options ClusterOptions) (_ *Clustering, err error) {
+	defer publish(&err)
+	if _, err := m.on(options.On); err != nil {
+		return nil, err
+	}
+	m, err = m.kind.clusterable(ctx, m, n, options.Seed)
 	if err != nil {
 		return nil, err
 	}
-	on, err := m.on(options.On)
-	if err != nil {
-		return nil, err
-	}
+	on, _ := m.on(options.On) // it has the same sides
 	g, err := m.graphOn(on)
 	if err != nil {
 		return nil, err
 	}
-	if limit := min(g.Size(), maxClasses); n < 1 || n > limit {
-		return nil, badInput("-n is %d; it must be from 1 to %d", n, limit)
+	if limit := min(g.Size(), labels.MaxClasses); n < 1 || n > limit {
+		return nil, fault.Errorf("`N` is %d; it must be from 1 to %d", n, limit)
 	}
-	p := certify.Split(g, m.vertexVectors(on), n, options.Seed)
-	order, rank := make([]int, n), make([]int, n)
-	for part := range order {
-		order[part] = part
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Weights[b], p.Weights[a]) })
-	result := &Clustering{WorstConductance: p.Worst(), IDs: slices.Clone(on.ids), Of: make([]int, len(on.ids)), Notes: []string{}}
-	for i, part := range order {
-		rank[part] = i
-		result.Clusters = append(result.Clusters, Cluster{Weight: p.Weights[part], Conductance: p.Conductance[part]})
-	}
-	for i := range result.Of {
-		result.Of[i] = rank[p.Class[m.vertexOf(i)]]
-		result.Clusters[result.Of[i]].Size++
-	}
+	result := newClustering(on, certify.Split(g, on.VertexVectors(), n, options.Seed))
 	if n > m.info.K {
-		result.Notes = append(result.Notes, fmt.Sprintf("the model has %d columns; one with -k %d would give better clusters", m.info.K, n))
+		note := fmt.Sprintf("the model has %d columns; one with `K: %d` would give better clusters", m.info.K, n)
+		result.Notes = append(result.Notes, note)
 	}
 	return result, ctx.Err()
 }
 
-// clusterable returns a model that has a graph, and eigenfunctions for vectors.
-func (m *Model) clusterable(ctx context.Context, n int, seed uint64) (*Model, error) {
-	if m.info.Pairs > 0 {
-		return m.spectral(), nil
+// newClustering numbers the parts of a partition from the heaviest.
+func newClustering(on *collection, p certify.Partition) *Clustering {
+	order := make([]int, len(p.Weights))
+	for part := range order {
+		order[part] = part
 	}
-	units := m.units(m.items)
-	table := &Table{IDs: m.items.ids, Columns: make([]Column, units.Cols), Values: units.Data}
-	return Embed(ctx, table, EmbedOptions{K: max(1, min(n, maxK)), Seed: seed})
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Weights[b], p.Weights[a]) })
+	result := &Clustering{WorstConductance: p.Worst(), IDs: slices.Clone(on.IDs), Notes: []string{}}
+	numbers := make([]int, len(order))
+	for number, part := range order {
+		numbers[part] = number
+		result.Clusters = append(result.Clusters, Cluster{Weight: p.Weights[part], Conductance: p.Conductance[part]})
+	}
+	for i := range on.IDs {
+		number := numbers[p.Class[on.VertexOf(i)]]
+		result.Of = append(result.Of, number)
+		result.Clusters[number].Size++
+	}
+	return result
 }

@@ -3,20 +3,11 @@ package eigenpair
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"math"
-	"slices"
 
-	"github.com/pbnjay/memory"
-
-	"github.com/eigenpair/eigenpair/eigen"
-	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/graph"
-	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/ranks"
-	"github.com/eigenpair/eigenpair/internal/subspace"
-	"github.com/eigenpair/eigenpair/internal/tensorfile"
+	"github.com/eigenpair/eigenpair/internal/spectral"
 )
 
 const (
@@ -24,14 +15,7 @@ const (
 	defaultTeleport  = 0.1
 	defaultTolerance = 1e-4
 	defaultNeighbors = 10
-
-	maxK         = 2048
-	maxNeighbors = 1000
-	// leastShare is the smallest weight w_x for which f(x), about 1/√w_x, stays well
-	// within float32 through the solver's filters.
-	leastShare = 1e-30
-	// rowChunk is one task's share of a pass over vectors.
-	rowChunk = 2048
+	maxNeighbors     = 1000
 )
 
 // EmbedOptions are the settings of [Embed]. The zero value is the defaults.
@@ -64,23 +48,30 @@ type EmbedOptions struct {
 // settings returns the options as a model records them, with their defaults filled in.
 func (o EmbedOptions) settings() (Info, error) {
 	info := Info{
-		K: cmp.Or(o.K, defaultK), Teleport: *cmp.Or(o.Teleport, new(defaultTeleport)),
-		Tolerance: cmp.Or(o.Tolerance, defaultTolerance), Seed: o.Seed, Recall: noFigure, Notes: []string{},
+		K:         cmp.Or(o.K, defaultK),
+		Teleport:  *cmp.Or(o.Teleport, new(defaultTeleport)),
+		Tolerance: cmp.Or(o.Tolerance, defaultTolerance),
+		Seed:      o.Seed,
+		Recall:    noFigure,
+		Notes:     []string{},
 	}
-	if o.K == 0 && o.Align != nil {
-		info.K = o.Align.info.K
+	if o.Align != nil {
+		if _, ok := o.Align.kind.(solver); !ok {
+			return info, fault.Errorf("`Align` takes a model from embed, not one from train")
+		}
+		info.K = cmp.Or(o.K, o.Align.info.K)
 	}
 	switch {
-	case o.Align != nil && o.Align.encoder != nil:
-		return info, badInput("--align takes a model from embed, not one from train")
 	case info.K < 1:
-		return info, badInput("k is %d; it must be at least 1", info.K)
+		return info, fault.Errorf("k is %d; it must be at least 1", info.K)
 	case !(info.Teleport >= 0 && info.Teleport < 1):
-		return info, badInput("teleport is %g; it must be at least 0 and below 1", info.Teleport)
+		return info, fault.Errorf("teleport is %g; it must be at least 0 and below 1", info.Teleport)
 	case !(info.Tolerance > 0 && info.Tolerance < 1):
-		return info, badInput("the tolerance is %g; it must be between 0 and 1", info.Tolerance)
+		return info, fault.Errorf("the tolerance is %g; it must be between 0 and 1", info.Tolerance)
 	case o.Neighbors < 0 || o.Neighbors > maxNeighbors:
-		return info, badInput("the number of neighbors is %d; it must be from 1 to %d", o.Neighbors, maxNeighbors)
+		return info, fault.Errorf("the number of neighbors is %d; it must be from 1 to %d", o.Neighbors, maxNeighbors)
+	case o.Noise == 0 && o.Views != 0:
+		return info, fault.Errorf("`Views` needs `Noise`")
 	}
 	return info, nil
 }
@@ -90,8 +81,9 @@ func (o EmbedOptions) settings() (Info, error) {
 // adjacency. The same input, options and seed give the same model at any thread count.
 //
 // If the tolerance cannot be met, the error is an [*eigen.ConvergenceError].
-func Embed(ctx context.Context, input Input, options EmbedOptions) (*Model, error) {
-	m, err := newModel(ctx, input, options)
+func Embed(ctx context.Context, input Input, options EmbedOptions) (_ *Model, err error) {
+	defer publish(&err)
+	m, err := newUnsolved(ctx, input, options)
 	if err != nil {
 		return nil, err
 	}
@@ -99,255 +91,162 @@ func Embed(ctx context.Context, input Input, options EmbedOptions) (*Model, erro
 		return nil, err
 	}
 	if options.Align != nil {
-		if err := m.alignWith(options.Align); err != nil {
-			return nil, err
-		}
+		return m.alignedWith(options.Align)
 	}
 	return m, nil
 }
 
-// newModel returns a model that has its ids and its graph, but no vectors yet.
-func newModel(ctx context.Context, input Input, options EmbedOptions) (*Model, error) {
+// newBlank checks the options and the input, and returns a model that has only its settings.
+func newBlank(input Input, options EmbedOptions) (*Model, error) {
 	info, err := options.settings()
 	if err != nil {
 		return nil, err
 	}
-	if input == nil {
-		return nil, badInput("there is no input")
+	m := &Model{info: info, job: options.Job}
+	if m.world() == nil {
+		return m, validateInput(input)
 	}
-	m, from := &Model{info: info, share: share{world: options.Job.World(), job: options.Job}}, &source{}
-	if m.world == nil { // a rank's share comes from a reader, and may be empty
-		if err := input.validate(); err != nil {
-			return nil, err
-		}
+	// A rank's part of the input comes from a reader, and may be empty.
+	switch input.(type) {
+	case *Pairs, *Groups:
+		return m, nil
 	}
-	if options.Noise != 0 || options.Views != 0 {
-		return newNoiseModel(ctx, input, info, options)
-	}
-	switch input := input.(type) {
-	case *Pairs:
-		m.info.Kind, m.items, from.entries = KindPairs, &collection{ids: input.IDs}, input.entries()
-	case *Groups:
-		if input.Kind == KindText {
-			input = withSortedWords(m.world, input)
-		}
-		m.info.Kind, m.items, from.entries = cmp.Or(input.Kind, KindGroups), &collection{ids: input.ItemIDs}, input.entries()
-		m.info.Groups, m.groups = len(input.GroupIDs), &collection{ids: input.GroupIDs}
-	case *Table:
-		m.info.Kind, m.items, from.cells = KindTable, &collection{ids: input.IDs}, input.Values
-		m.info.Neighbors, m.info.Standardize = cmp.Or(options.Neighbors, defaultNeighbors), options.Standardize
-	default:
-		return nil, badInput("images need --noise, or an encoder from train")
-	}
-	m.info.Items = len(m.items.ids)
-	if m.world != nil {
-		if from.entries, err = m.numberAcrossRanks(from.entries); err != nil {
-			return nil, err
-		}
-	}
-	if err := m.checkSize(ranks.Total(m.world, len(from.entries.Row))+m.info.Items*m.info.Neighbors, from.entries.Weights != nil, 0); err != nil {
+	return nil, fault.Errorf("`Job` takes pairs, groups, baskets or text, not a table")
+}
+
+// newUnsolved chooses the kind. It returns a model that has its ids and its graph, but no vectors yet.
+func newUnsolved(ctx context.Context, input Input, options EmbedOptions) (*Model, error) {
+	m, err := newBlank(input, options)
+	if err != nil {
 		return nil, err
 	}
-	if table, ok := input.(*Table); ok {
-		if from.entries, err = m.pairNearestRows(ctx, table, options.Progress); err != nil {
-			return nil, err
-		}
-	} else if options.Neighbors != 0 || options.Standardize {
-		return nil, badInput("--neighbors and --standardize apply only to a table (--as table)")
-	}
-	m.setEntries(from)
-	if n := m.vertices(); m.info.K > n {
-		m.note("k is lowered from %d to %d, the number of distinct items", m.info.K, n)
-		m.info.K = n
-	}
-	return m, nil
-}
-
-func (m *Model) note(format string, args ...any) {
-	m.info.Notes = append(m.info.Notes, fmt.Sprintf(format, args...))
-}
-
-// setEntries records the input, without its weights if they are all 1.
-func (m *Model) setEntries(from *source) {
-	total := 0.0
-	for _, weight := range from.entries.Weights {
-		total += float64(weight)
-	}
-	m.info.Pairs, m.info.TotalWeight = ranks.Total(m.world, len(from.entries.Row)), ranks.Total(m.world, total)
-	if !ranks.Any(m.world, slices.ContainsFunc(from.entries.Weights, func(weight float32) bool { return weight != 1 })) {
-		from.entries.Weights, m.info.TotalWeight = nil, float64(m.info.Pairs)
-	}
-	m.setSource(func() (*source, error) { return from, nil })
-}
-
-// checkSize refuses a job that is past the limit on k or cannot fit in memory.
-// docs/performance.md explains the formula.
-func (m *Model) checkSize(pairs int, weighted bool, ghosts int) error {
-	n, groups := float64(m.info.Items), float64(m.info.Groups)
-	k := min(m.info.K, m.info.Items)
-	if k > maxK {
-		return badInput("k is %d; the limit is %d", m.info.K, maxK)
-	}
-	perPair := 28.0
-	if weighted {
-		perPair = 52
-	}
-	width := subspace.Width(m.info.Items, k)
-	return m.checkShareOfMemory("embedding this", perPair*float64(pairs)+n*float64(4*width+270)+groups*float64(4*k+270), ghostBytes*float64(ghosts))
-}
-
-func checkMemory(job string, bytes float64) error {
-	if total := float64(memory.TotalMemory()); total > 0 && bytes > total {
-		return badInput("%s needs about %.1f GB of memory, and this machine has %.1f GB", job, bytes/1e9, total/1e9)
-	}
-	return nil
-}
-
-// solve gives the model its vectors.
-func (m *Model) solve(ctx context.Context, progress Progress) error {
-	if m.info.Noise != nil {
-		return m.solveUnderNoise(ctx, progress)
-	}
-	arranging := progress.of("arranging the graph")
-	arranging(0, 0)
-	g, err := m.graph()
-	if err != nil {
-		return err
-	}
-	arranging(0, 0) // a caller that waits before it shows a task learns here that this one is long
-	s, err := m.solveGraph(ctx, g, m.items.ids, progress)
-	if err != nil {
-		return err
-	}
-	m.items = newCollection(SideItems, m.items.ids, s.regrouped.Home(s.f), m.itemWeights(g))
-	if m.groups != nil {
-		m.tidy()
-		means := s.regrouped.Dual().Home(s.regrouped.Across(s.f))
-		for i := range means.Rows {
-			means.Set(i, 0, 1) // a mean of ones, but for rounding
-		}
-		m.groups = newCollection(SideGroups, m.groups.ids, means, g.Dual().Weights())
-	}
-	m.warn(s.componentSizes, s.next)
-	return nil
-}
-
-// A solution is the minimiser on one graph.
-type solution struct {
-	f              dense.Matrix // a row for each member
-	regrouped      *graph.Graph // the graph as f follows it
-	componentSizes []int32
-	next           float64 // the solver's estimate of the next eigenvalue, or NaN
-}
-
-// solveGraph finds the minimiser on g, whose members have these ids, and records its spectrum.
-func (m *Model) solveGraph(ctx context.Context, g *graph.Graph, ids []string, progress Progress) (*solution, error) {
-	if err := m.world.Agree(m.checkLightest(g.Weights(), ids)); err != nil {
-		return nil, err
-	}
-	var regrouped *graph.Graph
-	var operator *graph.Operator
-	var componentSizes []int32
-	m.world.Each(2, func(_, task int) {
-		if task == 0 {
-			m.info.Components, componentSizes = g.Components()
-			return
-		}
-		m.tidy()
-		regrouped = g.Regrouped()
-		m.tidy()
-		operator = regrouped.Operator()
-	})
-	if m.tidy(); m.world != nil {
-		source, _ := m.source() // it is in memory
-		if err := m.checkSize(m.info.Pairs, source.entries.Weights != nil, operator.Ghosts()); err != nil {
-			return nil, err
-		}
-	}
-
-	found := &subspace.Result{Vectors: dense.New(operator.Size(), 1), Converged: true, Next: math.NaN()}
-	if m.info.K > 1 {
-		var err error
-		checkpoint := m.checkpoint(operator)
-		found, err = subspace.Solve(ctx, operator, subspace.Options{
-			Wanted: m.info.K - 1, Tolerance: m.info.Tolerance, Seed: m.info.Seed, Progress: progress.of("solving"),
-			World: m.world, Checkpoint: checkpoint,
-		})
-		if unusable, ok := errors.AsType[*tensorfile.FormatError](err); ok {
-			return nil, &InputError{File: checkpoint.Path, Reason: unusable.Message + "; repeat the earlier command, or remove this file to start from the beginning"}
-		}
+	if options.Noise != 0 {
+		k, err := m.startNoise(input, options)
 		if err != nil {
 			return nil, err
 		}
-		if m.job != nil {
-			m.job.SentPerProduct = operator.Sent()
-		}
+		return k.draw(ctx, m, options.Noise, options.Seed, options.Progress)
 	}
-	if !found.Converged {
-		return nil, &eigen.ConvergenceError{Tolerance: m.info.Tolerance, Best: &eigen.Result{Values: found.Values, Residuals: found.Residuals}}
+	switch input := input.(type) {
+	case *Pairs:
+		err = cmp.Or(m.startPairs(input), options.refuseTableOptions())
+	case *Groups:
+		err = cmp.Or(m.startGroups(input), options.refuseTableOptions())
+	case *Table:
+		err = m.startTable(ctx, input.plain(), options)
+	default:
+		err = fault.Errorf("images need `Noise`, or an encoder from train")
 	}
-	m.info.Eigenvalues = []float64{1}
-	for i, value := range found.Values {
-		m.info.Eigenvalues = append(m.info.Eigenvalues, min(1, value))
-		m.info.MaxResidual = max(m.info.MaxResidual, found.Residuals[i])
+	if err != nil {
+		return nil, err
 	}
-	for _, value := range m.info.Eigenvalues[:m.rank()] {
-		m.info.Loss -= value * value
-	}
-
-	m.tidy()
-	return &solution{m.minimiser(operator, found.Vectors), regrouped, componentSizes, found.Next}, nil
+	m.lowerK(m.items.Vertices(), "items")
+	return m, nil
 }
 
-func (m *Model) checkLightest(weights []float64, ids []string) error {
-	if lightest := slices.Min(weights); lightest < leastShare {
-		id := ids[m.memberAt(slices.Index(weights, lightest))]
-		return badInput("%q holds %.1g of the weight, less than the limit of %g: use a --teleport above 0", id, lightest, leastShare)
+func (o EmbedOptions) refuseTableOptions() error {
+	if o.Neighbors != 0 || o.Standardize {
+		return fault.Errorf("`Neighbors` and `Standardize` apply only to a table (`ReadTable`)")
 	}
 	return nil
 }
 
-// minimiser turns the eigenvectors after √w into f, with a row for each item, in the
-// solver's own memory. Each column gets the sign that makes its eigenvector's cubes sum
-// to a positive number.
-func (m *Model) minimiser(operator *graph.Operator, eigenvectors dense.Matrix) dense.Matrix {
-	columns := m.rank() - 1
-	cubes := parallel.Sum(eigenvectors.Rows, rowChunk, columns, func(lo, hi int, sums []float64) {
-		for i := lo; i < hi; i++ {
-			for j, v := range eigenvectors.Row(i)[:len(sums)] {
-				sums[j] += float64(v * v * v)
-			}
+// startGraph records a list of entries, once it is known to fit. Under MPI it returns this rank's shard.
+func (m *Model) startGraph(input spectral.Input) (spectral.Input, error) {
+	if w := m.world(); w != nil {
+		var err error
+		input, err = input.Distribute(w)
+		if err != nil {
+			return input, err
 		}
-	})
-	ranks.Sum(m.world, cubes)
-	factors := make([]float32, columns)
-	for j := range factors {
-		factors[j] = float32(math.Copysign(math.Sqrt(m.info.Eigenvalues[j+1]), cubes[j]))
 	}
-	f := eigenvectors.ColRange(0, m.info.K)
-	parallel.For(f.Rows, rowChunk, func(lo, hi int) {
-		for i, scale := range operator.InverseRoots()[lo:hi] {
-			row, carried := f.Row(lo+i), float32(1)
-			for j, factor := range factors {
-				row[j], carried = carried, row[j]*scale*factor
-			}
-			row[columns] = carried
-			clear(row[columns+1:])
-		}
-	})
-	if f = f.Rearranged(operator.Rows()); m.table != nil {
-		return selectRows(f, m.table.vertex)
+	m.info.Items = input.Items.Count()
+	if input.Groups != nil {
+		m.info.Groups = input.Groups.Count()
 	}
-	return f
+	m.setInput(source{entries: input.Entries})
+	return input, m.size(input.Entries).Check(m.world(), 0)
 }
 
-func (m *Model) itemWeights(g *graph.Graph) []float64 {
-	if m.table == nil {
-		return g.Weights()
+func (m *Model) size(entries graph.Entries) spectral.Size {
+	return spectral.Size{
+		Items:    m.info.Items,
+		Groups:   m.info.Groups,
+		Entries:  m.info.Pairs,
+		K:        m.info.K,
+		Weighted: entries.Weights != nil,
 	}
-	weights, copies := make([]float64, len(m.table.vertex)), m.table.copies()
-	for i, x := range m.table.vertex {
-		weights[i] = g.Weights()[x] / float64(copies[x])
+}
+
+// lowerK keeps k within the number of distinct things.
+func (m *Model) lowerK(distinct int, things string) {
+	if m.info.K > distinct {
+		m.notes().Addf("k is lowered from %d to %d, the number of distinct %s", m.info.K, distinct, things)
+		m.info.K = distinct
 	}
-	return weights
+}
+
+// A solver is a kind whose vectors are the eigenvectors of its graph.
+type solver interface {
+	// solve gives an unsolved model its vectors.
+	solve(ctx context.Context, m *Model, progress Progress) error
+}
+
+func (m *Model) solve(ctx context.Context, progress Progress) error {
+	return m.kind.(solver).solve(ctx, m, progress)
+}
+
+func (embedded) solve(ctx context.Context, m *Model, progress Progress) error {
+	solution, err := m.solveOn(ctx, m.items, progress)
+	if err != nil {
+		return err
+	}
+	var groups *spectral.Nodes
+	if m.groups != nil {
+		groups = solution.GroupMeans(m.groups.Nodes)
+	}
+	m.setVectors(solution.Nodes, groups)
+	m.noteHeaviest()
+	solution.NoteSmallComponents(m.notes())
+	solution.NoteLastColumns(m.notes())
+	return nil
+}
+
+// solveOn finds the minimiser on the graph of one side, and records its spectrum.
+func (m *Model) solveOn(ctx context.Context, on *collection, progress Progress) (*spectral.Solution, error) {
+	arranging := progress.of("arranging the graph")
+	arranging(0, 0)
+	g, err := m.graphOn(on)
+	if err != nil {
+		return nil, err
+	}
+	arranging(0, 0)        // a caller that waits before it shows a task learns here that this one is long
+	input, _ := m.source() // the graph was made from it
+	solution, err := spectral.Solve(ctx, spectral.Problem{
+		Size:      m.size(input.entries),
+		Graph:     g,
+		Nodes:     on.Nodes,
+		Tolerance: m.info.Tolerance,
+		Seed:      m.info.Seed,
+		Progress:  progress.of("solving"),
+		Job:       m.job,
+		Fingerprint: func() uint32 {
+			return spectral.Fingerprint(m.world(), input.entries, string(on.side), m.info.Teleport)
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	m.info.Components = solution.Components
+	m.info.Eigenvalues = solution.Values
+	m.info.MaxResidual = solution.MaxResidual
+	m.info.Loss = solution.Loss()
+	return solution, nil
+}
+
+func (m *Model) noteHeaviest() {
+	m.items.NoteHeaviest(m.notes(), "item")
+	if m.groups != nil {
+		m.groups.NoteHeaviest(m.notes(), "group")
+	}
 }

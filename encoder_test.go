@@ -39,7 +39,7 @@ func TestAnEncoderOfImages(t *testing.T) {
 			}
 		}
 		_, err := model.Probe(t.Context(), labels, eigenpair.ProbeOptions{Ensemble: 3})
-		wantRefusal(t, err, "--data")
+		wantRefusal(t, err, "`Data`")
 		_, err = model.Probe(t.Context(), labels, eigenpair.ProbeOptions{Ensemble: 3, Data: unseen})
 		wantRefusal(t, err, "these 20 differ")
 	})

@@ -2,7 +2,6 @@ package eigenpair
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/eigenpair/eigenpair/internal/fault"
 )
@@ -29,14 +28,17 @@ var (
 	ErrLimit = fault.ErrLimit
 )
 
-// public returns the unusable input of an internal package as an *InputError.
-func public(err error) error {
-	if input, ok := errors.AsType[*fault.Error](err); ok {
-		return (*InputError)(input)
-	}
-	return err
-}
+// ErrNothingKnown means that a new item, group or row touches nothing in the model,
+// so that any vector for it would be made up.
+var ErrNothingKnown = errors.New("it touches nothing that the model knows")
 
-func badInput(format string, args ...any) error {
-	return &InputError{Reason: fmt.Sprintf(format, args...)}
+// publish turns the unusable input of an internal package into an *InputError. Every exported
+// function that can fail defers it.
+func publish(err *error) {
+	if _, isPublic := errors.AsType[*InputError](*err); isPublic {
+		return
+	}
+	if input, ok := errors.AsType[*fault.Error](*err); ok {
+		*err = (*InputError)(input)
+	}
 }

@@ -2,9 +2,7 @@ package eigenpair
 
 import (
 	"encoding/json"
-	"fmt"
 	"math"
-	"strings"
 )
 
 // Figure is a number that may not apply. It is then NaN, and null in JSON.
@@ -29,16 +27,10 @@ func (f *Figure) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*float64)(f))
 }
 
-const shownExamples = 5
-
-// examples quotes the first few ids, for a message.
-func examples(ids []string) string {
-	var quoted []string
-	for _, id := range ids[:min(shownExamples, len(ids))] {
-		quoted = append(quoted, fmt.Sprintf("%.60q", id))
+// fraction is not known when the whole is 0.
+func fraction(part, whole int) Figure {
+	if whole == 0 {
+		return noFigure
 	}
-	if len(ids) > shownExamples {
-		quoted = append(quoted, "…")
-	}
-	return strings.Join(quoted, ", ")
+	return Figure(part) / Figure(whole)
 }

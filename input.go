@@ -1,5 +1,9 @@
 package eigenpair
 
+import (
+	"fmt"
+)
+
 // Input is what [Embed] and [Model.Apply] take: [*Pairs], [*Groups] or [*Table].
 // [Train] and its models take [*Images] or a [*Table].
 // Package dataset reads each of them from files. An input is only read, but a
@@ -18,7 +22,15 @@ const (
 	KindBaskets Kind = "baskets"
 	KindText    Kind = "text"
 	KindTable   Kind = "table"
+	KindImages  Kind = "images"
 )
+
+func (k Kind) phrase() string {
+	if k == KindTable {
+		return "a table"
+	}
+	return string(k)
+}
 
 // Side chooses between the items and the groups of a model of groups, baskets or text.
 // The zero value leaves the choice to the call.
@@ -62,6 +74,30 @@ type Table struct {
 type Column struct {
 	Name       string   `json:"name"`
 	Categories []string `json:"categories,omitempty"` // nil for a column of numbers
+}
+
+// Images holds images of one shape, for [Train], for [Embed] with noise, and for their models.
+type Images struct {
+	IDs []string // distinct, one for each image
+	Shape
+	// Pixels holds the images one after another: each row from the top, each pixel from
+	// the left, each channel.
+	Pixels []byte
+}
+
+// Shape is the size of an image in pixels, at most 512 each way, and its channels: 1 for
+// grey, or 3 for red, green and blue.
+type Shape struct {
+	Height   int `json:"height"`
+	Width    int `json:"width"`
+	Channels int `json:"channels"`
+}
+
+func (s Shape) String() string {
+	if s.Channels == 1 {
+		return fmt.Sprintf("%d × %d in grey", s.Width, s.Height)
+	}
+	return fmt.Sprintf("%d × %d in colour", s.Width, s.Height)
 }
 
 // Label gives an item or a group a class. Labels without an ID go by position: there must be one for

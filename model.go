@@ -1,13 +1,13 @@
 package eigenpair
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 
-	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/graph"
-	"github.com/eigenpair/eigenpair/internal/ident"
+	"github.com/eigenpair/eigenpair/internal/ranks"
+	"github.com/eigenpair/eigenpair/internal/spectral"
 )
 
 // Model is an embedding with the graph that it came from, or a trained encoder with the
@@ -15,17 +15,17 @@ import (
 // called from many goroutines.
 type Model struct {
 	info          Info
-	items, groups *collection    // groups is nil for pairs, and for tables without noise
-	table         *tableModel    // nil unless a table was embedded
-	encoder       *encoder       // nil unless the model was trained
-	alignment     dense.Matrix   // turns exported vectors; empty if there is none
-	probe         *attachedProbe // nil if there is none
-	share
-	ownKeys []uint64 // set where the model stands for vectors of another
+	items, groups *collection // groups is nil if the model has one side
+	kind          kind
+	attachments   []attachment
 
 	// The large parts that few calls need are loaded, or built, on first use.
-	source func() (*source, error)
-	graph  func() (*graph.Graph, error) // on the items, or on a table's distinct rows
+	source    func() (*source, error)
+	graph     func() (*graph.Graph, error) // on the items
+	extension func() spectral.Extension
+
+	job       *ranks.Job   // nil unless the model is one rank's shard; its Info is that of the whole
+	closeFile func() error // nil unless the model was loaded
 }
 
 // source is the input, as far as the ids do not already hold it.
@@ -79,183 +79,121 @@ type ProbeInfo struct {
 // Info describes the model.
 func (m *Model) Info() Info {
 	info := m.info
+	info.Eigenvalues = slices.Clone(info.Eigenvalues)
+	info.Notes = slices.Clone(info.Notes)
 	info.Noise = info.Noise.clone()
-	info.Eigenvalues, info.Notes = slices.Clone(info.Eigenvalues), slices.Clone(info.Notes)
-	if p := m.probe; p != nil {
-		info.Probe = &ProbeInfo{On: p.side, Classes: slices.Clone(p.classes), Smoothed: p.classifier.Smooths(), Layer: p.Layer, Ensemble: p.Ensemble}
-	}
-	if info.Training != nil {
-		t := new(*info.Training)
-		if info.Training, t.Curve = t, slices.Clone(t.Curve); t.Shape != nil {
-			t.Shape = new(*t.Shape)
-		}
+	info.Training = info.Training.clone()
+	for _, a := range m.attachments {
+		a.describe(&info)
 	}
 	return info
 }
 
-// A collection is the items, or the groups, of a model.
-type collection struct {
-	side    Side
-	ids     []string
-	vectors dense.Matrix // f for items, h for groups; not aligned
-	weights []float64    // w or P; equal rows of a table share their vertex's
-	index   func() map[string]int32
-	landing struct { // the mean vector of a member that teleport lands on
-		sync.Once
-		mean []float64
+// Columns returns the columns of the model's table, or nil if it was not made from
+// one. They are what package dataset needs to read new rows.
+func (m *Model) Columns() []Column {
+	var list []Column
+	for _, column := range m.kind.columns() {
+		list = append(list, Column(column))
 	}
+	return list
 }
 
-func newCollection(side Side, ids []string, vectors dense.Matrix, weights []float64) *collection {
-	return &collection{side: side, ids: ids, vectors: vectors, weights: weights, index: sync.OnceValue(func() map[string]int32 {
-		index := make(map[string]int32, len(ids))
-		for i, id := range ids {
-			index[id] = int32(i)
+// Close releases the file that [Load] keeps open. After it, a call that needs the stored graph or
+// rows fails, unless an earlier call has read them. Models that come from this one share its file.
+func (m *Model) Close() error {
+	if m.closeFile == nil {
+		return nil
+	}
+	return m.closeFile()
+}
+
+func (m *Model) world() *ranks.World { return m.job.World() }
+
+func (m *Model) notes() *fault.Notes { return (*fault.Notes)(&m.info.Notes) }
+
+func (m *Model) spectrum() spectral.Spectrum {
+	return spectral.Spectrum{Values: m.info.Eigenvalues, Tolerance: m.info.Tolerance}
+}
+
+// setVectors gives the model's sides their solved nodes. Groups is nil if the model has none.
+func (m *Model) setVectors(items, groups *spectral.Nodes) {
+	m.items = m.items.with(items)
+	if groups != nil {
+		m.groups = m.groups.with(groups)
+	}
+	m.setLanding(func() spectral.Landing { return spectral.NewLanding(items, groups) })
+}
+
+// setLanding lets the model place new things, given where teleport leads.
+func (m *Model) setLanding(landing func() spectral.Landing) {
+	m.extension = sync.OnceValue(func() spectral.Extension {
+		return spectral.Extension{
+			Spectrum:    m.spectrum(),
+			Landing:     landing(),
+			Teleport:    m.info.Teleport,
+			TotalWeight: m.info.TotalWeight,
 		}
-		return index
-	})}
+	})
 }
 
-// find returns the position of an id, as given or as the readers would have spelled it.
-func (c *collection) find(id string) (position int, known bool) {
-	at, known := c.index()[id]
-	if !known {
-		at, known = c.index()[ident.Clean(id)]
-	}
-	return int(at), known
+// withVectors returns a model of the same graph with other vectors. Groups is nil if it has none.
+func (m *Model) withVectors(eigenvalues []float64, items, groups *spectral.Nodes) *Model {
+	other := *m
+	other.info.K = items.Vectors.Cols
+	other.info.Eigenvalues = eigenvalues
+	other.setVectors(items, groups)
+	return &other
 }
 
-// on returns one side of the model: by default the messages of text, the rows under noise, or else the items.
-func (m *Model) on(side Side) (*collection, error) {
-	if m.info.Kind == KindText || m.info.Noise != nil {
-		side = cmp.Or(side, SideGroups)
+// setInput records the input and its size. It drops the weights if they are all 1.
+func (m *Model) setInput(input source) {
+	w := m.world()
+	total := 0.0
+	for _, weight := range input.entries.Weights {
+		total += float64(weight)
 	}
-	switch {
-	case side == SideItems && m.info.Noise != nil:
-		return nil, badInput("under --noise the items are views, which only export and apply take: leave out --on")
-	case side == "" || side == SideItems:
-		return m.items, nil
-	case side != SideGroups:
-		return nil, badInput("--on takes items or groups, not %q", side)
-	case m.groups == nil:
-		return nil, badInput("a model made from %s has no groups: leave out --on", m.info.Kind.phrase())
+	m.info.Pairs = ranks.Total(w, len(input.entries.Row))
+	m.info.TotalWeight = ranks.Total(w, total)
+	if !ranks.Any(w, slices.ContainsFunc(input.entries.Weights, func(weight float32) bool { return weight != 1 })) {
+		input.entries.Weights = nil
+		m.info.TotalWeight = float64(m.info.Pairs)
 	}
-	return m.groups, nil
-}
-
-func (k Kind) phrase() string {
-	if k == KindTable {
-		return "a table"
-	}
-	return string(k)
-}
-
-// graphOn returns the graph whose vertices a collection's members are.
-func (m *Model) graphOn(c *collection) (*graph.Graph, error) {
-	g, err := m.graph()
-	if err != nil || c.side == SideItems {
-		return g, err
-	}
-	return g.Dual(), nil
-}
-
-// vertexOf returns the vertex of the i-th member of a collection. Only equal rows of
-// a table share one.
-func (m *Model) vertexOf(i int) int {
-	if m.table == nil {
-		return i
-	}
-	return int(m.table.vertex[i])
-}
-
-// memberAt returns the first member of a collection that has this vertex.
-func (m *Model) memberAt(vertex int) int {
-	if m.table == nil {
-		return vertex
-	}
-	return int(m.table.firstRow[vertex])
-}
-
-// vertexVectors returns a collection's vectors, with one row for each vertex.
-func (m *Model) vertexVectors(c *collection) dense.Matrix {
-	if m.table == nil || m.info.Noise != nil && c.side == SideItems {
-		return c.vectors
-	}
-	return selectRows(c.vectors, m.table.firstRow)
-}
-
-// selectRows returns the listed rows. A list as long as the matrix must be 0, 1, 2, …
-func selectRows(matrix dense.Matrix, rows []int32) dense.Matrix {
-	if len(rows) == matrix.Rows {
-		return matrix
-	}
-	selected := dense.New(len(rows), matrix.Cols)
-	for i, row := range rows {
-		copy(selected.Row(i), matrix.Row(int(row)))
-	}
-	return selected
-}
-
-// cellEncoding returns how the model's table becomes points, or nil if it has none.
-func (m *Model) cellEncoding() *encoding {
-	switch {
-	case m.table != nil:
-		return &m.table.encoding
-	case m.encoder != nil:
-		return m.encoder.table
-	}
-	return nil
-}
-
-// vertices returns the number of vertices on the side of the items or, under noise, of the rows.
-func (m *Model) vertices() int {
-	if m.table != nil {
-		return len(m.table.firstRow)
-	}
-	return m.info.Items
-}
-
-// newGraph returns the model's graph, with another teleport if need be.
-func (m *Model) newGraph(entries graph.Entries, teleport float64) *graph.Graph {
-	switch rows, cols := m.entriesShape(); {
-	case m.world != nil && m.info.Groups > 0:
-		return graph.SharedGroups(m.world, m.groupOwners, m.itemOwners, entries, teleport)
-	case m.world != nil:
-		return graph.SharedPairs(m.world, m.itemOwners, entries, teleport)
-	case m.info.Groups > 0:
-		return graph.Groups(rows, cols, entries, teleport)
-	}
-	return graph.Pairs(m.vertices(), entries, teleport)
-}
-
-// entriesShape returns the numbers of rows and columns that the graph's entries index.
-func (m *Model) entriesShape() (rows, cols int) {
-	if m.info.Noise != nil {
-		return m.vertices(), m.info.Items
-	}
-	return cmp.Or(m.info.Groups, m.vertices()), m.vertices()
+	m.setSource(func() (*source, error) { return &input, nil })
 }
 
 // setSource makes the input, and the graph, available through load.
 func (m *Model) setSource(load func() (*source, error)) {
 	m.source = sync.OnceValues(load)
-	m.graph = sync.OnceValues(func() (*graph.Graph, error) {
-		if m.info.Pairs == 0 {
-			return nil, badInput("a model that was trained without --pairs has no graph")
-		}
-		source, err := m.source()
-		if err != nil {
-			return nil, err
-		}
-		return m.newGraph(source.entries, m.info.Teleport), nil
-	})
+	m.graph = sync.OnceValues(func() (*graph.Graph, error) { return m.newGraph(m.info.Teleport) })
 }
 
-// rank returns the number of columns that are not zero. They come first.
-func (m *Model) rank() int {
-	rank := 1
-	for rank < m.info.K && m.info.Eigenvalues[rank] > m.info.Tolerance {
-		rank++
+// newGraph returns the graph on the items, with any teleport.
+func (m *Model) newGraph(teleport float64) (*graph.Graph, error) {
+	if m.info.Pairs == 0 {
+		return nil, fault.Errorf("a model that was trained without `Pairs` has no graph")
 	}
-	return rank
+	source, err := m.source()
+	if err != nil {
+		return nil, err
+	}
+	return spectral.NewGraph(m.items.Nodes, m.groups.nodes(), source.entries, teleport), nil
+}
+
+// graphOn returns the graph whose vertices are a collection's.
+func (m *Model) graphOn(c *collection) (*graph.Graph, error) {
+	g, err := m.graph()
+	if err != nil {
+		return nil, err
+	}
+	return c.sideOf(g), nil
+}
+
+// fingerprint tells apart the graphs that questions or a checkpoint may come from.
+func (m *Model) fingerprint(on *collection) (uint32, error) {
+	source, err := m.source()
+	if err != nil {
+		return 0, err
+	}
+	return spectral.Fingerprint(m.world(), source.entries, string(on.side), m.info.Teleport), nil
 }

@@ -114,7 +114,7 @@ func TestACutOrFlippedModelIsRefused(t *testing.T) {
 func TestAModelWithAValidChecksumIsStillChecked(t *testing.T) {
 	file := bytesOfModel(t, modelToProbe(t, cycleOf(6), plain(3)))
 	for words, change := range map[string][2]string{
-		"format 2 by a newer eigenpair": {`"format_version":"1"`, `"format_version":"2"`},
+		"format 3 by a newer eigenpair": {`"format_version":"2"`, `"format_version":"3"`},
 		"not an eigenpair model":        {`"eigenpair"`, `"otherwise"`},
 		"info is malformed":             {`\"k\":3`, `\"k\":4`},
 		"vectors is malformed":          {`[6,3]`, `[3,6]`},

@@ -71,7 +71,7 @@ func TestTheBiasOfThinningIsNoted(t *testing.T) {
 	model := modelToProbe(t, normalQuantiles(800), eigenpair.EmbedOptions{K: 3, Noise: 100, Views: 1, Teleport: new(0.0)})
 	info := model.Info()
 	wantClose(t, "the density ratio", []float64{info.Noise.DensityRatio}, []float64{1}, 0.01)
-	wantNote(t, info.Notes, "lower --noise", true)
+	wantNote(t, info.Notes, "lower `Noise`", true)
 	wantNote(t, info.Notes, "after the first 1 are below", true)
 	wantNote(t, must(model.Certify(t.Context(), nil, eigenpair.CertifyOptions{}))(t).Notes, "both draws share", true)
 }
@@ -188,7 +188,7 @@ func TestNoiseRefusalsAndNotes(t *testing.T) {
 		words   string
 	}{
 		{pairs, eigenpair.EmbedOptions{Noise: 1}, "only to a table"},
-		{onALine(1, 2), eigenpair.EmbedOptions{Views: 2}, "needs --noise"},
+		{onALine(1, 2), eigenpair.EmbedOptions{Views: 2}, "needs `Noise`"},
 		{onALine(1, 2), eigenpair.EmbedOptions{Noise: math.NaN()}, "positive and finite"},
 		{onALine(1, 2), eigenpair.EmbedOptions{Noise: 1, Views: 5000}, "from 1 to 4096"},
 		{onALine(1, 2), eigenpair.EmbedOptions{Noise: 1, Neighbors: 1}, "choose one"},
@@ -208,7 +208,7 @@ func TestNoiseRefusalsAndNotes(t *testing.T) {
 	for i := range labels {
 		labels[i].Class = fmt.Sprint(i / 16) // across the clouds
 	}
-	for sigma, words := range map[float64]string{0.01: "first raise --noise", 5: "Less --noise"} {
+	for sigma, words := range map[float64]string{0.01: "first raise `Noise`", 5: "Less `Noise`"} {
 		c := must(modelToProbe(t, table, eigenpair.EmbedOptions{K: 2, Noise: sigma}).Certify(t.Context(), labels, eigenpair.CertifyOptions{}))(t)
 		wantNote(t, []string{c.Advice}, words, true)
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eigenpair/eigenpair/internal/equal"
+	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/labels"
 	"github.com/eigenpair/eigenpair/internal/probe"
 	"github.com/eigenpair/eigenpair/internal/stats"
@@ -21,7 +21,7 @@ type ProbeResult struct {
 	UnknownLabels int `json:"unknown_labels"`
 	UnknownTest   int `json:"unknown_test"`
 
-	// Accuracy is the share of scored ids whose likeliest class is right or, with
+	// Accuracy is the fraction of scored ids whose likeliest class is right or, with
 	// MultiLabel, is one of theirs. An unknown id counts as an error.
 	Accuracy Figure `json:"accuracy"`
 	// Interval is the 95% Clopper–Pearson interval of Accuracy, in which equal things count once.
@@ -51,8 +51,6 @@ type ProbeResult struct {
 	Predictions []Prediction `json:"-"`
 	// Model is the model with this probe, which then labels new things and is saved with it.
 	Model *Model `json:"-"`
-
-	trials float64
 }
 
 // ClassFigures says how a probe did on one class.
@@ -64,27 +62,26 @@ type ClassFigures struct {
 	Recall    Figure `json:"recall"`    // not known if no scored id has it
 }
 
-// fraction is not known when the whole is 0.
-func fraction(part, whole int) Figure {
-	if whole == 0 {
-		return noFigure
-	}
-	return Figure(part) / Figure(whole)
-}
-
 // result fills in all but what the classifier itself gives.
 func (j *probeJob) result(f probe.Figures) *ProbeResult {
 	unknown := labels.IDs(j.train.Unknown)
 	slices.Sort(unknown)
 	r := &ProbeResult{
-		On: j.train.on.side, Classes: j.problem.Classes, TrainSize: len(j.problem.Examples), TestSize: f.Scored,
-		UnknownLabels: len(slices.Compact(unknown)), UnknownTest: f.Scored - f.Known, Approximate: j.test == nil,
-		Accuracy: fraction(f.Right, f.Scored), KnownAccuracy: fraction(f.Right, f.Known), Interval: [2]Figure{noFigure, noFigure},
-		UnsmoothedAccuracy: noFigure, AveragePrecision: noFigure, MicroF1: noFigure, MicroF1KnownCounts: noFigure,
-	}
-	if f.Scored > 0 {
-		r.trials = j.trials(f)
-		r.Interval = j.interval(r.Accuracy, r.trials)
+		On:                 j.train.on.side,
+		Classes:            j.task.Learned,
+		TrainSize:          len(j.task.Train.List),
+		TestSize:           f.Scored,
+		UnknownLabels:      len(slices.Compact(unknown)),
+		UnknownTest:        f.Scored - f.Known,
+		Accuracy:           fraction(f.Right, f.Scored),
+		Interval:           j.interval(f),
+		Approximate:        j.test == nil,
+		KnownAccuracy:      fraction(f.Right, f.Known),
+		UnsmoothedAccuracy: noFigure,
+		AveragePrecision:   noFigure,
+		MicroF1:            noFigure,
+		MicroF1KnownCounts: noFigure,
+		PerClass:           j.perClass(f),
 	}
 	if j.problem.Graph != nil {
 		r.UnsmoothedAccuracy = fraction(f.RightUnsmoothed, f.Scored)
@@ -92,77 +89,71 @@ func (j *probeJob) result(f probe.Figures) *ProbeResult {
 	if j.positive != probe.NoClass && f.Classes[j.positive].Actual > 0 {
 		r.AveragePrecision = Figure(f.AveragePrecision)
 	}
-	if total := f.Total(); j.problem.MultiLabel {
-		r.MicroF1, r.MicroF1KnownCounts = fraction(2*total.Right, total.Actual+total.Predicted), fraction(f.RightGivenCount, total.Actual)
+	if j.options.MultiLabel {
+		total := f.Total()
+		r.MicroF1 = fraction(2*total.Right, total.Actual+total.Predicted)
+		r.MicroF1KnownCounts = fraction(f.RightGivenCount, total.Actual)
 	}
-	commonest := 0
-	for class, size := range probe.ClassCounts(j.problem.Examples, len(j.classes)) {
-		tally := f.Classes[class]
-		commonest = max(commonest, tally.Actual)
-		r.PerClass = append(r.PerClass, ClassFigures{
-			Class: j.classes[class], TrainSize: size, TestSize: tally.Actual,
-			Precision: fraction(tally.Right, tally.Predicted), Recall: fraction(tally.Right, tally.Actual),
-		})
-	}
-	slices.SortFunc(r.PerClass, func(a, b ClassFigures) int { return strings.Compare(a.Class, b.Class) })
-	r.BaselineAccuracy = fraction(commonest, f.Scored)
-	j.noteLimits(r)
+	commonest := slices.MaxFunc(f.Classes, func(a, b probe.Tally) int { return a.Actual - b.Actual })
+	r.BaselineAccuracy = fraction(commonest.Actual, f.Scored)
+	j.noteSingleClasses(r)
 	r.Notes = append([]string{}, j.notes...)
 	return r
 }
 
-// trials returns how many independent trials the scored things are worth.
-func (j *probeJob) trials(f probe.Figures) float64 {
-	keys := slices.Clone(j.scoredKeys)
-	for i := 0; j.problem.Keys != nil && i < len(f.Examples); i++ {
-		keys = append(keys, j.problem.Keys[f.Examples[i]])
+func (j *probeJob) perClass(f probe.Figures) (figures []ClassFigures) {
+	for class, size := range probe.ClassCounts(j.task.Train.List, len(j.task.Classes)) {
+		tally := f.Classes[class]
+		figures = append(figures, ClassFigures{
+			Class:     j.task.Classes[class],
+			TrainSize: size,
+			TestSize:  tally.Actual,
+			Precision: fraction(tally.Right, tally.Predicted),
+			Recall:    fraction(tally.Right, tally.Actual),
+		})
 	}
-	for unique := range f.Scored - len(keys) {
-		keys = append(keys, uint64(unique))
-	}
-	if j.test == nil {
-		return equal.EffectiveSize(keys) / foldDependence
-	}
-	return equal.EffectiveSize(keys)
+	slices.SortFunc(figures, func(a, b ClassFigures) int { return strings.Compare(a.Class, b.Class) })
+	return figures
 }
 
 // interval returns that of the accuracy, unless the scored things plainly differ from the rest.
-func (j *probeJob) interval(accuracy Figure, trials float64) [2]Figure {
-	switch {
-	case j.test == nil && j.train.differsFromRest(nil):
-		j.note(notUniform, "labelled", j.train.on.side, ", and no interval is claimed")
-	case j.test != nil && j.test.on == j.train.on && j.test.differsFromRest(j.train):
-		j.note(notUniform, "test's", j.train.on.side, ", and no interval is claimed")
+func (j *probeJob) interval(f probe.Figures) [2]Figure {
+	const consequence = ", and no interval is claimed"
+	switch on := j.train.on; {
+	case f.Scored == 0:
+	case j.test == nil && j.train.DiffersFromRest(on.Vectors, nil):
+		noteBias(&j.notes, "labelled", on.side, consequence)
+	case j.testsKnown() && j.test.DiffersFromRest(on.Vectors, j.train.Set):
+		noteBias(&j.notes, "test's", on.side, consequence)
 	default:
-		lo, hi := stats.IntervalOf(float64(accuracy), trials, 0.95)
+		lo, hi := stats.IntervalOf(float64(f.Right)/float64(f.Scored), j.trials(f), 0.95)
 		return [2]Figure{Figure(lo), Figure(hi)}
 	}
 	return [2]Figure{noFigure, noFigure}
 }
 
-// foldDependence is how much larger the variance of a cross-validated accuracy can be than that of
-// independent trials. Two near things each predict the other's label, so their outcomes come in pairs.
-const foldDependence = 2
-
-// noteLimits says what the figures leave out.
-func (j *probeJob) noteLimits(r *ProbeResult) {
-	var single []string
-	for class, size := range probe.DistinctCounts(j.problem.Examples, j.problem.Keys, j.problem.Classes) {
-		if size == 1 {
-			single = append(single, j.classes[class])
-		}
+// trials returns how many independent trials the scored things are worth.
+func (j *probeJob) trials(f probe.Figures) float64 {
+	if j.test == nil {
+		return j.task.FoldTrials(f.Examples)
 	}
-	slices.Sort(single)
-	switch {
+	return j.task.TestTrials()
+}
+
+// noteSingleClasses says what becomes of the classes that have one label.
+func (j *probeJob) noteSingleClasses(r *ProbeResult) {
+	single := j.task.SingleClasses()
+	switch names := fault.Examples(single); {
 	case len(single) == 0:
-	case r.Approximate && r.TestSize > 0:
-		j.note("classes with one label are learned, but count as errors, since no other label could have taught them: %s", examples(single))
-	case r.Approximate:
-		j.note("classes with one label are learned but not scored: %s", examples(single))
+	case !r.Approximate:
+		j.notes.Addf("classes with one label are learned, but play no part in tuning: %s", names)
+	case r.TestSize == 0:
+		j.notes.Addf("classes with one label are learned but not scored: %s", names)
 	default:
-		j.note("classes with one label are learned, but play no part in tuning: %s", examples(single))
+		j.notes.Addf("classes with one label are learned, but count as errors, "+
+			"since no other label could have taught them: %s", names)
 	}
 	if len(single) == r.Classes {
-		j.note("no label can be held out, so the confidences are not calibrated")
+		j.notes.Addf("no label can be held out, so the confidences are not calibrated")
 	}
 }

@@ -149,5 +149,5 @@ func TestRanksRefuseBadLabelsAndModelsTogether(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantRefusal(t, onSharesOf(t, 3, path, nil), "damaged")
-	wantRefusal(t, onSharesOf(t, 2, "testdata/format1/table.model", nil), "--mpi takes")
+	wantRefusal(t, onSharesOf(t, 2, "testdata/format1/table.model", nil), "`Job` takes")
 }

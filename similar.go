@@ -1,14 +1,16 @@
 package eigenpair
 
 import (
+	"cmp"
 	"context"
-	"math"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/eigenpair/eigenpair/internal/budget"
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/nearest"
-	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
 // ExportOptions are the settings of [Model.Export].
@@ -19,78 +21,21 @@ type ExportOptions struct {
 	Unit bool
 }
 
-// Export returns a copy of the model's vectors, in order of first appearance.
-func (m *Model) Export(options ExportOptions) (*Vectors, error) {
-	c, err := m.onOrViews(options.On)
+// Export returns a copy of the model's vectors, in order of first appearance. Words are in alphabetical order.
+func (m *Model) Export(options ExportOptions) (_ *Vectors, err error) {
+	defer publish(&err)
+	on, err := m.kind.collection(m, options.On)
 	if err != nil {
 		return nil, err
 	}
 	var vectors dense.Matrix
 	if options.Unit {
-		vectors = m.units(c)
+		vectors = m.kind.units(m, on)
 	} else {
-		vectors = c.vectors.Clone()
+		vectors = on.Vectors.Clone()
 	}
 	vectors = m.aligned(vectors)
-	return &Vectors{IDs: slices.Clone(c.ids), K: vectors.Cols, Values: vectors.Data}, nil
-}
-
-// makeUnit prepares rows for cosines. It drops the constant column, which would make
-// every popular item resemble every other, weights column i by (λ_i/λ_2)², so that the
-// noisier columns count less, and scales each row to length 1. A row that has nothing
-// else but rounding keeps the constant alone.
-func (m *Model) makeUnit(vectors dense.Matrix) {
-	const rounding = 1e-6
-	weights := make([]float64, m.info.K)
-	for j, rank := 1, m.rank(); j < rank; j++ {
-		ratio := m.info.Eigenvalues[j] / m.info.Eigenvalues[1]
-		weights[j] = ratio * ratio
-	}
-	parallel.For(vectors.Rows, rowChunk, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			row, square := vectors.Row(i), 0.0
-			for j, value := range row {
-				weighted := weights[j] * float64(value)
-				square += weighted * weighted
-			}
-			length := math.Sqrt(square)
-			if length < rounding {
-				clear(row[1:])
-				continue
-			}
-			for j, value := range row {
-				row[j] = float32(weights[j] * float64(value) / length)
-			}
-		}
-	})
-}
-
-// units returns the rows that Similar compares. In a model of groups, the direction d of a
-// member that was seen n times is tilted towards the constant, to (1, √n·d)/√(1+n). So the
-// words of one message, which all have its direction, do not crowd out a common word's
-// real neighbours. Pairs and tables gain nothing by that.
-func (m *Model) units(c *collection) dense.Matrix {
-	if m.encoder != nil {
-		m = m.spectral()
-		c = m.items
-	}
-	units := c.vectors.Clone()
-	m.makeUnit(units)
-	if m.groups == nil || m.info.Noise != nil {
-		return units
-	}
-	for i, share := range c.weights {
-		if c == m.items {
-			share = (share - m.info.Teleport/float64(m.info.Items)) / (1 - m.info.Teleport)
-		}
-		if row, seen := units.Row(i), max(1, share*float64(m.info.Pairs)); row[0] == 0 {
-			row[0] = float32(1 / math.Sqrt(1+seen))
-			for j, scale := 1, float32(math.Sqrt(seen/(1+seen))); j < len(row); j++ {
-				row[j] *= scale
-			}
-		}
-	}
-	return units
+	return &Vectors{IDs: slices.Clone(on.IDs), K: vectors.Cols, Values: vectors.Data}, nil
 }
 
 // SimilarOptions are the settings of [Model.Similar].
@@ -113,68 +58,86 @@ type Neighbor struct {
 }
 
 // Similar returns the exact nearest neighbours of the given ids, or of all if ids is nil.
-// Each call passes over the whole embedding, so ask for many ids at once.
-func (m *Model) Similar(ctx context.Context, ids []string, options SimilarOptions) ([]Neighbors, error) {
-	c, err := m.on(options.On)
+// The first call builds an index, which the model keeps. An id that the model lacks is an [ErrUnknownID].
+func (m *Model) Similar(ctx context.Context, ids []string, options SimilarOptions) (_ []Neighbors, err error) {
+	defer publish(&err)
+	on, err := m.on(options.On)
 	if err != nil {
 		return nil, err
 	}
 	if options.N < 0 {
-		return nil, badInput("-n is %d; it must be at least 1", options.N)
-	}
-	if options.N == 0 {
-		options.N = defaultNeighbors
+		return nil, fault.Errorf("`N` is %d; it must be at least 1", options.N)
 	}
 	if ids == nil {
-		ids = c.ids
+		ids = on.IDs
 	}
-	count := min(options.N, len(c.ids)-1)
-	if err := checkMemory("listing these neighbours", 40*float64(count)*float64(len(ids))); err != nil {
+	count := min(cmp.Or(options.N, defaultNeighbors), len(on.IDs)-1)
+	if err := budget.Check("listing these neighbours", 40*float64(count)*float64(len(ids))); err != nil {
 		return nil, err
 	}
-	units := m.units(c)
-	asked, queries := make([]int, len(ids)), dense.New(len(ids), units.Cols)
-	for i, id := range ids {
-		var known bool
-		if asked[i], known = c.find(id); !known {
-			return nil, m.unknownID(c, id)
-		}
-		copy(queries.Row(i), units.Row(asked[i]))
+	asked, err := m.positionsOf(on, ids)
+	if err != nil {
+		return nil, err
 	}
-	found, err := nearest.NewIndex(units).QueryAll(ctx, queries, count+1, options.Progress.of("finding neighbours"))
+	search := m.unitSearch(on)
+	progress := options.Progress.of("finding neighbours")
+	found, err := search.index.QueryAll(ctx, search.units.SelectRows(asked), count+1, progress)
 	if err != nil {
 		return nil, err
 	}
 	lists := make([]Neighbors, len(ids))
 	for i, self := range asked {
-		lists[i] = Neighbors{ID: c.ids[self], Neighbors: make([]Neighbor, 0, count)}
-		for at := i * found.Count; len(lists[i].Neighbors) < count; at++ {
-			if other := int(found.Index[at]); other != self {
-				lists[i].Neighbors = append(lists[i].Neighbors, Neighbor{c.ids[other], max(-1, 1-found.Distance[at]/2)})
+		neighbors := make([]Neighbor, 0, count)
+		for at := i * found.Count; len(neighbors) < count; at++ {
+			if other := found.Index[at]; other != self {
+				cosine := max(-1, 1-found.Distance[at]/2)
+				neighbors = append(neighbors, Neighbor{on.IDs[other], cosine})
 			}
 		}
+		lists[i] = Neighbors{ID: on.IDs[self], Neighbors: neighbors}
 	}
 	return lists, nil
 }
 
-func (m *Model) unknownID(c *collection, id string) error {
-	if other := m.opposite(c); other != nil && m.info.Noise == nil {
-		if _, known := other.find(id); known {
-			return badInput("%q is among the model's %s, not its %s: add --on %[2]s", id, other.side, c.side)
+func (m *Model) unitSearch(on *collection) *unitSearch {
+	search := on.search
+	search.once.Do(func() {
+		search.units = m.kind.units(m, on)
+		search.index = nearest.NewIndex(search.units)
+	})
+	return search
+}
+
+// positionsOf finds ids that must all be known.
+func (m *Model) positionsOf(on *collection, ids []string) ([]int32, error) {
+	positions := make([]int32, len(ids))
+	for i, id := range ids {
+		position, known := on.Find(id)
+		if !known {
+			return nil, &fault.Error{Reason: m.explainUnknown(on, id), Err: ErrUnknownID}
+		}
+		positions[i] = int32(position)
+	}
+	return positions, nil
+}
+
+// explainUnknown says what an id that a side lacks may have been meant for.
+func (m *Model) explainUnknown(on *collection, id string) string {
+	for _, other := range m.sides() {
+		if _, known := other.Find(id); known {
+			return fmt.Sprintf("%q is among the model's %s, not its %s: add `On: %[2]s`", id, other.side, on.side)
 		}
 	}
 	lower := strings.ToLower(id)
-	if alike := slices.DeleteFunc(slices.Clone(c.ids), func(known string) bool { return !strings.Contains(strings.ToLower(known), lower) }); len(alike) > 0 {
-		slices.SortStableFunc(alike, func(a, b string) int { return len(a) - len(b) })
-		return badInput("%q is not among the model's %s; did you mean %s?", id, c.side, examples(alike))
+	var alike []string
+	for _, known := range on.IDs {
+		if strings.Contains(strings.ToLower(known), lower) {
+			alike = append(alike, known)
+		}
 	}
-	return badInput("%q is not among the model's %s, which are %s", id, c.side, examples(c.ids))
-}
-
-// opposite returns the other side of a model of groups, or nil.
-func (m *Model) opposite(c *collection) *collection {
-	if c == m.items {
-		return m.groups
+	if alike == nil {
+		return fmt.Sprintf("%q is not among the model's %s, which are %s", id, on.side, fault.Examples(on.IDs))
 	}
-	return m.items
+	slices.SortStableFunc(alike, func(a, b string) int { return len(a) - len(b) })
+	return fmt.Sprintf("%q is not among the model's %s; did you mean %s?", id, on.side, fault.Examples(alike))
 }

@@ -61,7 +61,7 @@ func TestUnitVectorsDoNotMagnifyRounding(t *testing.T) {
 
 func TestSimilarRefusals(t *testing.T) {
 	model := modelToProbe(t, topicalGroups(8, 12), plain(3))
-	for id, words := range map[string]string{"g1": "add --on groups", "ghost": `which are "i0"`, "I1": `did you mean "i1", "i10"`} {
+	for id, words := range map[string]string{"g1": "add `On: groups`", "ghost": `which are "i0"`, "I1": `did you mean "i1", "i10"`} {
 		_, err := model.Similar(t.Context(), []string{id}, eigenpair.SimilarOptions{})
 		wantRefusal(t, err, words)
 	}

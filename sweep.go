@@ -8,7 +8,13 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair/eigen"
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/holdout"
+	"github.com/eigenpair/eigenpair/internal/probe"
+	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/spectral"
 	"github.com/eigenpair/eigenpair/internal/stats"
 )
 
@@ -34,15 +40,13 @@ type SweepOptions struct {
 // SweepResult compares settings of [Embed].
 type SweepResult struct {
 	Measure Measure `json:"measure"`
-	// Baseline is the measure's value without an embedding: the majority class's share, or ½.
+	// Baseline is the measure's value without an embedding: the majority class's fraction, or ½.
 	Baseline    float64      `json:"baseline"`
 	TestSize    int          `json:"test_size"` // the labels, or held-out pairs, behind each score
 	Settings    []Setting    `json:"settings"`  // by neighbours, then teleport, then k
 	Recommended Setting      `json:"recommended"`
 	NoiseLevels []NoiseLevel `json:"noise_levels,omitempty"` // from the least
 	Notes       []string     `json:"notes"`
-
-	trials float64
 }
 
 // Measure names what a sweep scores.
@@ -65,141 +69,211 @@ type Setting struct {
 	Score     float64 `json:"score"`
 }
 
-// A judge scores embeddings of the pairs that it leaves to them.
-type judge struct {
-	keeps func(entry int) bool
-	score func(*Model) (float64, error)
-}
-
 // Sweep tries dimensions, teleports and, for a table, numbers of neighbours, and recommends
 // the best. It solves once for each graph, since fewer columns are a prefix of more. With
 // labels it scores a linear probe, and with nil labels how well held-out pairs are told
 // from random ones. The loss would not do: it is best with no augmentation at all.
-func Sweep(ctx context.Context, input Input, labels []Label, options SweepOptions) (*SweepResult, error) {
+func Sweep(ctx context.Context, input Input, labels []Label, options SweepOptions) (_ *SweepResult, err error) {
+	defer publish(&err)
+	s := &sweeper{SweepResult: &SweepResult{Notes: []string{}}, labels: labels, options: options}
 	if _, isImages := input.(*Images); isImages || options.Noise != nil || options.Views != 0 {
-		return sweepNoise(ctx, input, labels, options)
+		err = s.sweepNoise(ctx, input)
+	} else {
+		err = s.sweepGraphs(ctx, input)
 	}
-	widest, neighborCounts := EmbedOptions{K: slices.Max(sweptK), Standardize: options.Standardize, Seed: options.Seed, Progress: options.Progress}, []int{0}
+	if err != nil {
+		return nil, err
+	}
+	return s.SweepResult, nil
+}
+
+// A sweeper fills in the result of a sweep.
+type sweeper struct {
+	*SweepResult
+	options SweepOptions
+	labels  []Label
+	pairs   holdout.Test // what is scored if there are no labels
+	trials  float64      // the independent trials that the labels are worth
+}
+
+func (s *sweeper) notes() *fault.Notes { return (*fault.Notes)(&s.Notes) }
+
+// sweepGraphs tries each teleport with, for a table, each number of neighbours.
+func (s *sweeper) sweepGraphs(ctx context.Context, input Input) error {
+	widest := EmbedOptions{
+		K:           slices.Max(sweptK),
+		Standardize: s.options.Standardize,
+		Seed:        s.options.Seed,
+		Progress:    s.options.Progress,
+	}
+	neighborCounts := []int{0}
 	if _, isTable := input.(*Table); isTable {
-		widest.Neighbors, neighborCounts = slices.Max(sweptNeighbors), sweptNeighbors
+		widest.Neighbors = slices.Max(sweptNeighbors)
+		neighborCounts = sweptNeighbors
 	}
-	base, err := newModel(ctx, input, widest)
+	base, err := newUnsolved(ctx, input, widest)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	from, err := base.source()
+	whole, _ := base.source() // it is in memory
+	// isAmong reports whether an entry is among its row's nearest so many. A row's entries are consecutive.
+	isAmong := func(entry, neighbors int) bool {
+		return neighbors == 0 || entry%(base.info.Pairs/base.items.Vertices()) < neighbors
+	}
+	stays, err := s.holdOut(base, whole.entries, func(entry int) bool { return isAmong(entry, neighborCounts[0]) })
 	if err != nil {
-		return nil, err
+		return err
 	}
-	// within reports whether an entry is among its row's nearest so many.
-	within := func(entry, neighbors int) bool {
-		return neighbors == 0 || entry%(base.info.Pairs/base.vertices()) < neighbors
-	}
-	result := &SweepResult{Notes: []string{}}
-	j := result.judgeByLabels(ctx, labels, options)
-	if labels == nil {
-		if j, err = result.judgeByPairs(base, from.entries, func(entry int) bool { return within(entry, neighborCounts[0]) }); err != nil {
-			return nil, err
-		}
-	}
-	report, done := options.Progress.of("sweeping"), 0
-	for _, neighbors := range neighborCounts {
-		kept := selectEntries(from.entries, func(entry int) bool { return within(entry, neighbors) && j.keeps(entry) })
-		for _, teleport := range sweptTeleport {
-			report(int64(done), int64(len(neighborCounts)*len(sweptTeleport)))
+	report := s.options.Progress.of("sweeping")
+	for i, neighbors := range neighborCounts {
+		kept := spectral.SelectEntries(whole.entries, func(entry int) bool {
+			return isAmong(entry, neighbors) && stays(entry)
+		})
+		for j, teleport := range sweptTeleport {
+			report(int64(i*len(sweptTeleport)+j), int64(len(neighborCounts)*len(sweptTeleport)))
 			m := *base
-			m.info.Teleport, m.info.Neighbors, m.info.Notes = teleport, neighbors, nil
-			m.setEntries(&source{entries: kept, cells: from.cells})
-			if err := result.try(ctx, &m, j); err != nil {
-				return nil, err
-			}
-			done++
-		}
-	}
-	return result, result.recommend()
-}
-
-func selectEntries(all graph.Entries, keep func(entry int) bool) (kept graph.Entries) {
-	for i, row := range all.Row {
-		if keep(i) {
-			kept.Row, kept.Col = append(kept.Row, row), append(kept.Col, all.Col[i])
-			if all.Weights != nil {
-				kept.Weights = append(kept.Weights, all.Weights[i])
+			m.info.Teleport = teleport
+			m.info.Neighbors = neighbors
+			m.info.Notes = nil
+			m.setInput(source{kept, whole.cells})
+			if err := s.try(ctx, &m, Setting{Teleport: teleport, Neighbors: neighbors}); err != nil {
+				return err
 			}
 		}
 	}
-	return kept
+	return s.recommend()
 }
 
-// try solves one graph and scores each number of columns, up to the first that holds
-// all its positive eigenvalues.
-func (r *SweepResult) try(ctx context.Context, m *Model, j judge) error {
+// holdOut sets eligible pairs aside to be scored, unless there are labels. It returns a test for the entries that stay.
+func (s *sweeper) holdOut(m *Model, entries graph.Entries, eligible func(int) bool) (stays func(int) bool, err error) {
+	if s.labels != nil {
+		return func(int) bool { return true }, nil
+	}
+	key := random.NewKey(s.options.Seed, "held-out pairs")
+	held, stays := holdout.Choose(entries, m.info.Groups, m.items.Vertices(), eligible, key)
+	if len(held) < 2 {
+		return nil, fault.Errorf("%d pairs are too few to hold some out; give labels", len(entries.Row))
+	}
+	s.setPairs(held, key)
+	return stays, nil
+}
+
+func (s *sweeper) setPairs(pairs [][2]int32, key random.Key) {
+	s.pairs = holdout.NewTest(pairs, key.Stream())
+	s.Measure = PairAUC
+	s.Baseline = 0.5
+	s.TestSize = len(pairs)
+}
+
+// try solves one graph and scores each number of columns, up to the first that holds all its
+// positive eigenvalues. The setting describes the graph.
+func (s *sweeper) try(ctx context.Context, m *Model, setting Setting) error {
 	err := m.solve(ctx, nil)
 	if _, stalled := errors.AsType[*eigen.ConvergenceError](err); stalled {
-		option, value := "teleport", m.info.Teleport
-		if m.info.Noise != nil {
-			option, value = "noise", m.info.Noise.Sigma
+		option := fmt.Sprintf("teleport %g", setting.Teleport)
+		if setting.Noise != 0 {
+			option = fmt.Sprintf("noise %g", setting.Noise)
 		}
-		r.Notes = append(r.Notes, fmt.Sprintf("%s %g is left out: %v", option, value, err))
+		s.notes().Addf("%s is left out: %v", option, err)
 		return nil
 	}
-	for i := 0; err == nil && (i == 0 || i < len(sweptK) && sweptK[i-1] < m.rank()); i++ {
-		setting := Setting{K: min(sweptK[i], m.info.K), Teleport: m.info.Teleport, Neighbors: m.info.Neighbors}
-		leading := m.withVectors(m.items.vectors.ColRange(0, setting.K).Clone(), m.info.Eigenvalues[:setting.K])
-		if m.groups != nil {
-			leading.groups = newCollection(SideGroups, m.groups.ids, m.groups.vectors.ColRange(0, setting.K).Clone(), m.groups.weights)
+	if err != nil {
+		return err
+	}
+	for _, k := range sweptK {
+		setting.K = min(k, m.info.K)
+		setting.Score, err = s.score(ctx, m.leading(setting.K))
+		if err != nil {
+			return err
 		}
-		setting.Score, err = j.score(leading)
-		r.Settings = append(r.Settings, setting)
-	}
-	return err
-}
-
-// recommend picks the best score and, among equals, the smallest k and then the defaults.
-func (r *SweepResult) recommend() error {
-	if len(r.Settings) == 0 {
-		return errors.New("the eigensolver converged for none of the settings")
-	}
-	usual := func(s Setting) (count int) {
-		if s.Teleport == defaultTeleport {
-			count++
+		s.Settings = append(s.Settings, setting)
+		if k >= m.spectrum().Rank() {
+			break
 		}
-		if s.Neighbors == defaultNeighbors {
-			count++
-		}
-		return count
 	}
-	r.Recommended = slices.MaxFunc(r.Settings, func(a, b Setting) int {
-		return cmp.Or(cmp.Compare(a.Score, b.Score), cmp.Compare(b.K, a.K), cmp.Compare(usual(a), usual(b)))
-	})
-	// The best of many scores beats the baseline by luck alone.
-	if r.Measure == Accuracy && r.isLuck() {
-		r.Notes = append(r.Notes, fmt.Sprintf("among %d settings, luck alone could lift the best this far above the baseline: label more before you trust its score", len(r.Settings)))
-		return nil
-	}
-	r.Notes = append(r.Notes, fmt.Sprintf("the best of %d scores on the same held-out data is a little optimistic", len(r.Settings)))
 	return nil
 }
 
-func (r *SweepResult) isLuck() bool {
-	least, _ := stats.IntervalOf(r.Recommended.Score, r.trials, 1-0.1/float64(len(r.Settings)))
-	return least <= r.Baseline
+// leading returns the model with only its first k columns.
+func (m *Model) leading(k int) *Model {
+	narrow := func(c *collection) *spectral.Nodes {
+		if c == nil {
+			return nil
+		}
+		return c.With(c.Vectors.ColRange(0, k).Clone(), c.Weights)
+	}
+	return m.withVectors(m.info.Eigenvalues[:k], narrow(m.items), narrow(m.groups))
 }
 
-func (r *SweepResult) judgeByLabels(ctx context.Context, labels []Label, options SweepOptions) judge {
-	r.Measure = Accuracy
-	return judge{keeps: func(int) bool { return true }, score: func(m *Model) (float64, error) {
-		probe, err := m.Probe(ctx, labels, ProbeOptions{On: options.On, NoSmoothing: true, Seed: options.Seed})
-		if err != nil {
-			return 0, err
-		}
-		if !probe.Accuracy.Known() {
-			return 0, badInput("no class has the two labels that cross-validation needs; without labels, sweep scores held-out pairs")
-		}
-		if r.TestSize == 0 {
-			r.trials = probe.trials
-			r.Baseline, r.TestSize, r.Notes = float64(probe.BaselineAccuracy), probe.TestSize, append(r.Notes, probe.Notes...)
-		}
-		return float64(probe.Accuracy), nil
-	}}
+func (s *sweeper) score(ctx context.Context, m *Model) (float64, error) {
+	if s.labels != nil {
+		return s.scoreLabels(ctx, m)
+	}
+	// A pair joins the last side with the first: a group with an item, or two of the only side.
+	sides := m.sides()
+	units := func(c *collection) dense.Matrix { return m.spectrum().Units(c.VertexVectors()) }
+	return s.pairs.AUC(units(sides[len(sides)-1]), units(sides[0])), nil
+}
+
+// scoreLabels returns the cross-validated accuracy of a linear probe.
+func (s *sweeper) scoreLabels(ctx context.Context, m *Model) (float64, error) {
+	job, err := m.newProbeJob(ctx, s.labels, ProbeOptions{On: s.options.On, NoSmoothing: true, Seed: s.options.Seed})
+	if err != nil {
+		return 0, err
+	}
+	trainer, err := probe.NewTrainer(ctx, job.problem)
+	if err != nil {
+		return 0, err
+	}
+	figures, err := trainer.CrossValidate(ctx, probe.NoClass)
+	if err != nil {
+		return 0, err
+	}
+	if figures.Scored == 0 {
+		return 0, fault.Errorf("no class has the two labels that cross-validation needs; " +
+			"without labels, sweep scores held-out pairs")
+	}
+	if s.TestSize == 0 {
+		result := job.result(figures)
+		s.Measure = Accuracy
+		s.Baseline = float64(result.BaselineAccuracy)
+		s.TestSize = result.TestSize
+		s.Notes = append(s.Notes, result.Notes...)
+		s.trials = job.trials(figures)
+	}
+	return float64(figures.Right) / float64(figures.Scored), nil
+}
+
+// recommend picks the best score and, among equals, the smallest k and then the defaults.
+func (s *sweeper) recommend() error {
+	if len(s.Settings) == 0 {
+		return errors.New("the eigensolver converged for none of the settings")
+	}
+	s.Recommended = slices.MaxFunc(s.Settings, func(a, b Setting) int {
+		return cmp.Or(cmp.Compare(a.Score, b.Score), cmp.Compare(b.K, a.K), cmp.Compare(a.defaults(), b.defaults()))
+	})
+	if s.Measure == Accuracy && s.mayBeLuck() {
+		s.notes().Addf("among %d settings, luck alone could lift the best this far above the baseline: "+
+			"label more before you trust its score", len(s.Settings))
+	} else {
+		s.notes().Addf("the best of %d scores on the same held-out data is a little optimistic", len(s.Settings))
+	}
+	return nil
+}
+
+// mayBeLuck reports whether the best accuracy fails to beat the baseline, allowing for how many were tried.
+func (s *sweeper) mayBeLuck() bool {
+	least, _ := stats.IntervalOf(s.Recommended.Score, s.trials, 1-0.1/float64(len(s.Settings)))
+	return least <= s.Baseline
+}
+
+// defaults counts the options that have their default value.
+func (s Setting) defaults() (count int) {
+	if s.Teleport == defaultTeleport {
+		count++
+	}
+	if s.Neighbors == defaultNeighbors {
+		count++
+	}
+	return count
 }

@@ -82,7 +82,7 @@ func TestConstantAndEmptyColumnsChangeNothing(t *testing.T) {
 		options := eigenpair.EmbedOptions{K: 6, Standardize: standardize}
 		info := modelToProbe(t, padded, options).Info()
 		wantClose(t, "eigenvalues", info.Eigenvalues, modelToProbe(t, table, options).Info().Eigenvalues, 0)
-		wantNote(t, info.Notes, "--standardize", false)
+		wantNote(t, info.Notes, "`Standardize`", false)
 	}
 }
 

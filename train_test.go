@@ -140,18 +140,18 @@ func TestIdenticalImagesGetACollapseWarning(t *testing.T) {
 func TestViewsThatShareNothingGetAWarningDuringTraining(t *testing.T) {
 	var notes []string
 	trained(t, mixedTable(32), eigenpair.TrainOptions{K: 8, Epochs: 110, Augment: "swap=1", Note: func(note string) { notes = append(notes, note) }})
-	wantNote(t, notes, "weaken --augment", true)
+	wantNote(t, notes, "weaken `Augment`", true)
 }
 
 func TestBadTrainingOptionsAreRefused(t *testing.T) {
 	images, _ := stripes(4)
 	for words, options := range map[string]eigenpair.TrainOptions{
 		"mlp, convnet or resnet18": {Encoder: "vit"},
-		"--batch is 1":             {Batch: 1},
-		"--clip is -1":             {Clip: new(-1.0)},
-		"--learning-rate is NaN":   {LearningRate: math.NaN()},
+		"`Batch` is 1":             {Batch: 1},
+		"`Clip` is -1":             {Clip: new(-1.0)},
+		"`LearningRate` is NaN":    {LearningRate: math.NaN()},
 		`"swap" is not`:            {Augment: "swap"},
-		"only to --pairs":          {Teleport: new(0.1)},
+		"only to `Pairs`":          {Teleport: new(0.1)},
 		"no pair joins":            {Pairs: cycleOf(4)},
 		"no checkpoint":            {Resume: true},
 	} {

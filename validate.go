@@ -1,105 +1,117 @@
 package eigenpair
 
 import (
-	"math"
 	"slices"
+	"strconv"
 
+	"github.com/eigenpair/eigenpair/internal/augment"
+	"github.com/eigenpair/eigenpair/internal/columns"
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/graph"
-	"github.com/eigenpair/eigenpair/internal/ident"
+	"github.com/eigenpair/eigenpair/internal/spectral"
 )
 
-// maxItems keeps a row's address within the sparse kernel's 32-bit index.
-const maxItems = 500_000_000
+func validateInput(input Input) error {
+	if input == nil {
+		return fault.Errorf("there is no input")
+	}
+	return input.validate()
+}
 
 func (p *Pairs) entries() graph.Entries {
 	return graph.Entries{Row: p.First, Col: p.Second, Weights: p.Weights}
+}
+
+func (p *Pairs) validate() error {
+	if err := spectral.ValidateEntries(p.entries(), len(p.IDs), len(p.IDs)); err != nil {
+		return err
+	}
+	return spectral.ValidateIDs(p.IDs, p.First, p.Second)
 }
 
 func (g *Groups) entries() graph.Entries {
 	return graph.Entries{Row: g.Group, Col: g.Item, Weights: g.Weights}
 }
 
-func (p *Pairs) validate() error {
-	if err := validateEntries(p.entries(), len(p.IDs), len(p.IDs)); err != nil {
-		return err
-	}
-	return validateIDs(p.IDs, p.First, p.Second)
-}
-
 func (g *Groups) validate() error {
 	if !slices.Contains([]Kind{"", KindGroups, KindBaskets, KindText}, g.Kind) {
-		return badInput("groups cannot be of kind %q", g.Kind)
+		return fault.Errorf("groups cannot be of kind %q", g.Kind)
 	}
-	if err := validateEntries(g.entries(), len(g.GroupIDs), len(g.ItemIDs)); err != nil {
+	if err := spectral.ValidateEntries(g.entries(), len(g.GroupIDs), len(g.ItemIDs)); err != nil {
 		return err
 	}
-	if err := validateIDs(g.GroupIDs, g.Group); err != nil {
+	if err := spectral.ValidateIDs(g.GroupIDs, g.Group); err != nil {
 		return err
 	}
-	return validateIDs(g.ItemIDs, g.Item)
+	return spectral.ValidateIDs(g.ItemIDs, g.Item)
+}
+
+// plain returns the table as the internal packages take it.
+func (t *Table) plain() columns.Table {
+	plain := columns.Table{IDs: t.IDs, Columns: make([]columns.Column, len(t.Columns)), Cells: t.Values}
+	for j, column := range t.Columns {
+		plain.Columns[j] = columns.Column(column)
+	}
+	return plain
 }
 
 func (t *Table) validate() error {
-	width := len(t.Columns)
-	if len(t.IDs) == 0 || width == 0 || len(t.Values) != len(t.IDs)*width {
-		return badInput("a table of %d rows and %d columns cannot hold %d values", len(t.IDs), width, len(t.Values))
+	if err := t.plain().Validate(); err != nil {
+		return err
 	}
-	for i, id := range t.IDs {
-		for j, cell := range t.Values[i*width:][:width] {
-			value, column := float64(cell), &t.Columns[j]
-			if math.IsInf(value, 0) {
-				return badInput("row %q, column %q: the value is not finite", id, column.Name)
-			}
-			if column.Categories != nil && !math.IsNaN(value) && (value < 0 || value >= float64(len(column.Categories)) || value != math.Floor(value)) {
-				return badInput("row %q, column %q: %g is not the index of a category", id, column.Name, value)
-			}
-		}
-	}
-	return validateIDs(t.IDs)
+	return spectral.ValidateIDs(t.IDs)
 }
 
-func validateEntries(e graph.Entries, rows, cols int) error {
+func (s Shape) size() int { return s.Height * s.Width * s.Channels }
+
+func (s Shape) valid() bool {
+	sidesFit := min(s.Height, s.Width) >= 1 && max(s.Height, s.Width) <= augment.MaxSide
+	return sidesFit && (s.Channels == 1 || s.Channels == 3)
+}
+
+// require refuses images of another shape than a model's.
+func (s Shape) require(images *Images) error {
+	if images.Shape != s {
+		return fault.Errorf("the model takes images of %v, and these are of %v", s, images.Shape)
+	}
+	return nil
+}
+
+// plain returns the images as rows of numbers from 0 to 1.
+func (m *Images) plain() columns.Table {
+	table := columns.Table{IDs: m.IDs, Columns: make([]columns.Column, m.size()), Cells: make([]float32, len(m.Pixels))}
+	for j := range table.Columns {
+		table.Columns[j].Name = "pixel" + strconv.Itoa(j)
+	}
+	for i, pixel := range m.Pixels {
+		table.Cells[i] = float32(pixel) / 255
+	}
+	return table
+}
+
+func (m *Images) validate() error {
 	switch {
-	case len(e.Row) != len(e.Col) || e.Weights != nil && len(e.Weights) != len(e.Row):
-		return badInput("the lists differ in length: %d and %d indices, %d weights", len(e.Row), len(e.Col), len(e.Weights))
-	case len(e.Row) == 0:
-		return badInput("there are no pairs")
+	case !m.valid():
+		return fault.Errorf("the images are %d × %d pixels in %d channels; "+
+			"a side must be from 1 to %d, and the channels 1 or 3", m.Width, m.Height, m.Channels, augment.MaxSide)
+	case len(m.IDs) == 0 || len(m.Pixels) != len(m.IDs)*m.size():
+		return fault.Errorf("%d images of %d bytes cannot hold %d bytes", len(m.IDs), m.size(), len(m.Pixels))
 	}
-	for i, row := range e.Row {
-		if uint(row) >= uint(rows) || uint(e.Col[i]) >= uint(cols) {
-			return badInput("entry %d has indices %d and %d, but there are %d and %d ids", i, row, e.Col[i], rows, cols)
-		}
-	}
-	for i, weight := range e.Weights {
-		if !(weight > 0 && weight <= math.MaxFloat32) {
-			return badInput("entry %d has weight %g; a weight must be positive and finite", i, weight)
-		}
-	}
-	return nil
+	return spectral.ValidateIDs(m.IDs)
 }
 
-// validateIDs checks that the ids are distinct and, if lists are given, that each is in one.
-func validateIDs(ids []string, lists ...[]int32) error {
-	if len(ids) > maxItems {
-		return badInput("%d ids are more than the limit of %d", len(ids), maxItems)
+func (v *Vectors) matrix() dense.Matrix { return dense.Wrap(len(v.IDs), v.K, v.Values) }
+
+func (v *Vectors) validate() error {
+	if v == nil || len(v.IDs) == 0 || v.K < 1 || len(v.Values) != len(v.IDs)*v.K {
+		return fault.Errorf("the vectors are empty, or their values are not K for each id")
 	}
-	var table ident.Table
-	for i, number := range table.AddAll(make([]int32, 0, len(ids)), ids) {
-		if int(number) != i {
-			return badInput("the id %q is listed twice", ids[i])
-		}
+	if v.K > spectral.MaxK {
+		return fault.Limitf("the vectors have %d columns; the limit is %d", v.K, spectral.MaxK)
 	}
-	if lists == nil {
-		return nil
+	if at := dense.FirstNotFinite(v.Values); at >= 0 {
+		return fault.Errorf("the vector of %q is not finite", v.IDs[at/v.K])
 	}
-	used := make([]bool, len(ids))
-	for _, list := range lists {
-		for _, index := range list {
-			used[index] = true
-		}
-	}
-	if unused := slices.Index(used, false); unused >= 0 {
-		return badInput("the id %q is in no pair", ids[unused])
-	}
-	return nil
+	return spectral.ValidateIDs(v.IDs)
 }

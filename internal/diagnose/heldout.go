@@ -11,15 +11,13 @@ import (
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/labels"
 	"github.com/eigenpair/eigenpair/internal/ranks"
+	"github.com/eigenpair/eigenpair/internal/spectral"
 )
 
 // Labelled is the labelled things of a model, as one rank holds them.
 type Labelled struct {
 	*labels.Set
-	World   *ranks.World
-	Vectors dense.Matrix // of all things of the rank, labelled or not; the first column is constant
-	Weights []float64    // of the same
-	Keys    []uint64     // of the same, which equal things share; nil if all are distinct
+	*spectral.Nodes // labelled or not; the first column of their vectors is constant
 }
 
 // HeldOut has the leave-one-out errors of least squares on leading columns. A thing is left out
@@ -112,11 +110,11 @@ func (l Labelled) mergeEqual(own []thing) (merged []thing, dissent float64) {
 	}
 	all := ranks.Join(l.World, own)
 	numbers, distinct := equal.Number(ranks.Join(l.World, keys))
-	majority := Majority(distinct, -1, len(all), func(i int) (set, class int32) { return numbers[i], all[i].class })
+	classes := majority(distinct, -1, len(all), func(i int) (set, class int32) { return numbers[i], all[i].class })
 	weights := make([]float64, distinct)
 	for i, t := range all {
 		weights[numbers[i]] += t.weight
-		if t.class != majority[numbers[i]] {
+		if t.class != classes[numbers[i]] {
 			dissent += t.weight
 		}
 	}
@@ -128,15 +126,15 @@ func (l Labelled) mergeEqual(own []thing) (merged []thing, dissent float64) {
 		}
 		next++
 		if lo <= i && i < hi {
-			merged = append(merged, thing{all[i].position, majority[number], weights[number]})
+			merged = append(merged, thing{all[i].position, classes[number], weights[number]})
 		}
 	}
 	return merged, dissent
 }
 
-// Majority returns a class for each of some sets: that of most of its votes, if one has most, and
+// majority returns a class for each of some sets: that of most of its votes, if one has most, and
 // otherwise that of one of them. A set without votes gets none. It is Boyer and Moore's algorithm.
-func Majority(sets int, none int32, votes int, vote func(i int) (set, class int32)) []int32 {
+func majority(sets int, none int32, votes int, vote func(i int) (set, class int32)) []int32 {
 	classes := slices.Repeat([]int32{none}, sets)
 	lead := make([]int32, sets)
 	for i := range votes {

@@ -56,7 +56,8 @@ func Groups(w *ranks.World, owners ranks.Split, entries graph.Entries) []uint64 
 		parts[len(parts)-1].key += Term(int(entries.Col[i]), float32(entries.Weight(i)))
 	}
 	if w != nil {
-		parts = ranks.Send(ranks.NewRoute(w, len(parts), func(i int) int { return owners.Owner(parts[i].group) }), parts)
+		toOwner := func(i int) int { return owners.Owner(parts[i].group) }
+		parts = ranks.Send(ranks.NewRoute(w, len(parts), toOwner), parts)
 	}
 	lo, hi := owners.Own(w)
 	keys := make([]uint64, hi-lo)

@@ -32,6 +32,9 @@ type Set struct {
 	Classes []string // of the known ids, in order of first appearance
 	Members []Member // each distinct pair of a known id and a class, on this rank
 	Unknown []Label  // the labels whose id the target lacks
+	// Keys has a key for each of the rank's things, labelled or not, which equal things share. The
+	// caller sets it. It is nil if all things are distinct.
+	Keys []uint64
 	// unlisted counts more unknown labels, which only other ranks have seen.
 	unlisted int
 }

@@ -27,15 +27,14 @@ func (s *Set) MayBeQuantity() bool {
 
 // RefuseQuantity returns an error if labels that may be a quantity, such as an age, look like one.
 // Whole numbers may also be the codes of classes. Then near things often share theirs, and otherwise
-// the size of a code means nothing. The vectors and the keys of equal things are those of this rank's
-// things; keys may be nil.
-func (s *Set) RefuseQuantity(w *ranks.World, vectors dense.Matrix, keys []uint64) error {
+// the size of a code means nothing. The vectors are those of this rank's things.
+func (s *Set) RefuseQuantity(w *ranks.World, vectors dense.Matrix) error {
 	values, _ := asNumbers(s.Classes)
 	refusal := quantityError(s.Classes, strconv.Itoa(len(values)))
 	if slices.ContainsFunc(values, func(value float64) bool { return value != math.Floor(value) }) {
 		return refusal
 	}
-	near := s.compareNearest(w, vectors, keys, values)
+	near := s.compareNearest(w, vectors, values)
 	countsUp := math.Abs(slices.Min(values)-0.5) == 0.5 && slices.Max(values) < float64(2*len(values))
 	switch {
 	case near.same >= near.compared/2:
@@ -86,7 +85,7 @@ func (n nearness) isOrdered() bool {
 }
 
 // compareNearest judges up to 1,000 of each rank's labelled things, against up to 4,000.
-func (s *Set) compareNearest(w *ranks.World, vectors dense.Matrix, keys []uint64, values []float64) nearness {
+func (s *Set) compareNearest(w *ranks.World, vectors dense.Matrix, values []float64) nearness {
 	const judged, candidates = 1000, 4000
 	sample := sampleOf(s.Members, candidates, random.NewKey(0, "quantity"))
 	positions := make([]int32, len(sample))
@@ -103,7 +102,7 @@ func (s *Set) compareNearest(w *ranks.World, vectors dense.Matrix, keys []uint64
 		cosines := dense.Product(units.RowRange(0, min(judged, len(sample))), units.Transposed())
 		for i := range cosines.Rows {
 			n.add(places, places[i], cosines.Row(i), func(j int) bool {
-				return j == i || keys != nil && keys[positions[j]] == keys[positions[i]]
+				return j == i || s.Keys != nil && s.Keys[positions[j]] == s.Keys[positions[i]]
 			})
 		}
 	}

@@ -9,13 +9,38 @@ import (
 	"github.com/eigenpair/eigenpair/internal/random"
 )
 
+// DiffersFromRest reports whether the labelled things are plainly no uniform sample of all that the
+// other set, which may be nil, does not label. There is a vector for each thing.
+func (s *Set) DiffersFromRest(vectors dense.Matrix, other *Set) bool {
+	var sample, rest []int32
+	taken := make([]bool, vectors.Rows)
+	for _, member := range s.Members {
+		if !taken[member.Position] {
+			sample = append(sample, member.Position)
+		}
+		taken[member.Position] = true
+	}
+	if other != nil {
+		for _, member := range other.Members {
+			taken[member.Position] = true
+		}
+	}
+	for position, isTaken := range taken {
+		if !isTaken {
+			rest = append(rest, int32(position))
+		}
+	}
+	return Differs(vectors, sample, rest)
+}
+
 // Differs reports whether some rows of vectors are plainly no uniform sample of themselves and the rest.
 //
 // It is a permutation test on the unit rows, whose statistic is the squared distance of the sample's
 // mean from that of all, each column in its own deviations. A uniform sample is called different with
 // a probability of at most 1 in 1,000.
 func Differs(vectors dense.Matrix, sample, rest []int32) bool {
-	const permutations, mostSampled, mostOfRest = 999, 1000, 8000
+	const permutations = 999
+	const mostSampled, mostOfRest = 1000, 8000
 	if len(sample) == 0 || len(rest) == 0 {
 		return false
 	}

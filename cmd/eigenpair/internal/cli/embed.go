@@ -93,6 +93,9 @@ func (e *embedCommand) embed(c *console) (*reply.Embed, error) {
 	}
 	lap(&result.Seconds.Read)
 	model, err := eigenpair.Embed(c.ctx, input, options)
+	if options.Align != nil { // the output may replace its file, which Windows refuses while it is open
+		err = cmp.Or(err, options.Align.Close())
+	}
 	if err != nil {
 		return nil, err
 	}

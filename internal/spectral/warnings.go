@@ -1,0 +1,55 @@
+package spectral
+
+import (
+	"slices"
+
+	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/ranks"
+)
+
+// NoteHeaviest warns of a node that holds much of the weight. The noun is "item" or "group".
+func (n *Nodes) NoteHeaviest(notes *fault.Notes, noun string) {
+	own := slices.Max(n.Weights)
+	weights := ranks.All(n.World, own)
+	ids := ranks.Collect(n.World, n.IDs[slices.Index(n.Weights, own)])
+	// Among a handful of nodes, a tenth is no more than the average.
+	if heaviest := slices.Max(weights); heaviest > max(0.1, 2/float64(n.Count())) {
+		notes.Addf("the %s %.60q holds %.0f%% of the weight, so the embedding is largely about it",
+			noun, ids[slices.Index(weights, heaviest)], 100*heaviest)
+	}
+}
+
+// NoteSmallComponents warns if most columns describe the components that hold under a twentieth of
+// the vertices and are not the largest. It sums the eigenvectors' squared lengths on those.
+func (s *Solution) NoteSmallComponents(notes *fault.Notes) {
+	n, rank := s.Nodes, s.Rank()
+	largest := slices.Max(ranks.All(n.World, slices.Max(s.componentSizes)))
+	small := min(largest, int32(n.Vertices()/20))
+	taken := 0.0
+	for i, weight := range n.Weights {
+		if s.componentSizes[n.VertexOf(i)] >= small {
+			continue
+		}
+		for j, f := range n.Vectors.Row(i)[:rank] {
+			taken += weight * float64(f) * float64(f) / s.Values[j]
+		}
+	}
+	taken = ranks.Total(n.World, taken)
+	if taken > float64(rank)/2 {
+		notes.Addf("small components take about %.0f of the %d columns; "+
+			"raise `Teleport`, or embed the largest component alone", taken, rank)
+	}
+}
+
+// NoteLastColumns warns of columns that are zero, or that depend on the seed.
+func (s *Solution) NoteLastColumns(notes *fault.Notes) {
+	k := len(s.Values)
+	switch last := s.Values[k-1]; {
+	case s.Rank() < k:
+		notes.Addf("only %d of the %d eigenvalues are positive by more than the tolerance; "+
+			"the other columns are zero", s.Rank(), k)
+	case last-s.next < s.Tolerance:
+		notes.Addf("k = %d splits eigenvalues that are equal within the tolerance (%.4f), "+
+			"so the last columns depend on the seed", k, last)
+	}
+}

@@ -1,0 +1,184 @@
+package eigenpair
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/equal"
+	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/labels"
+	"github.com/eigenpair/eigenpair/internal/ranks"
+	"github.com/eigenpair/eigenpair/internal/spectral"
+)
+
+// groupsPrefix starts the names of the groups' tensors.
+const groupsPrefix = "groups."
+
+// groupsKind is groups of items: users, baskets or messages.
+type groupsKind struct {
+	embedded
+	usualSide Side
+	// named says whether a group's id means the same in another file. A line number does not.
+	named bool
+}
+
+func (m *Model) setGroups(items, groups *spectral.Nodes) {
+	k := groupsKind{usualSide: SideItems}
+	order := labels.ByLine
+	switch m.info.Kind {
+	case KindText:
+		k.usualSide = SideGroups
+	case KindGroups:
+		k.named = true
+		order = labels.ByNumber
+	}
+	m.kind = k
+	m.items = newCollection(SideItems, items, labels.ByNumber)
+	m.groups = newCollection(SideGroups, groups, order)
+}
+
+// startGroups gives a new model its ids and its graph.
+func (m *Model) startGroups(groups *Groups) error {
+	m.info.Kind = cmp.Or(groups.Kind, KindGroups)
+	input := spectral.Input{
+		Items:   spectral.NewNodes(groups.ItemIDs),
+		Groups:  spectral.NewNodes(groups.GroupIDs),
+		Entries: groups.entries(),
+	}
+	if groups.Kind == KindText {
+		input = input.WithSortedItems(m.world())
+	}
+	input, err := m.startGraph(input)
+	if err != nil {
+		return err
+	}
+	if groups.Kind == KindText && m.info.Groups < ranks.Total(m.world(), len(groups.GroupIDs)) {
+		return fault.Errorf("two messages have the same id; `ID` and `Ignore` say which column holds ids")
+	}
+	m.setGroups(input.Items, input.Groups)
+	return nil
+}
+
+func (k groupsKind) collection(m *Model, side Side) (*collection, error) {
+	return m.side(cmp.Or(side, k.usualSide))
+}
+
+// units tilts each vector by how often its thing was seen. Pairs and tables gain nothing by that.
+func (groupsKind) units(m *Model, on *collection) dense.Matrix {
+	units := m.spectrum().Units(on.Vectors)
+	for i, weight := range on.Weights {
+		if on.side == SideItems { // whose weights include teleport
+			weight = (weight - m.info.Teleport/float64(m.info.Items)) / (1 - m.info.Teleport)
+		}
+		spectral.TiltByCount(units.Row(i), max(1, weight*float64(m.info.Pairs)))
+	}
+	return units
+}
+
+func (groupsKind) keys(m *Model, on *collection) ([]uint64, error) {
+	if on.side == SideItems {
+		return nil, nil
+	}
+	source, err := m.source()
+	if err != nil {
+		return nil, err
+	}
+	return equal.Groups(m.world(), on.Owners(), source.entries), nil
+}
+
+func (groupsKind) refuseLeak(m *Model, l *labelling) error {
+	if l.on.side == SideItems {
+		return nil
+	}
+	source, err := m.source()
+	if err != nil {
+		return err
+	}
+	return l.RefuseLeakedWords(m.groups.target(), m.items.target(), source.entries)
+}
+
+func (k groupsKind) place(_ context.Context, m *Model, on *collection, input Input, o ApplyOptions) (*batch, error) {
+	groups, ok := input.(*Groups)
+	if !ok {
+		return nil, m.otherKind()
+	}
+	positions, fresh := m.items.Positions(groups.ItemIDs)
+	members := make([][]spectral.Link, len(groups.GroupIDs)) // the known items of each group
+	spectral.AddLinks(members, groups.entries(), positions)
+	if on.side == SideItems && (len(fresh) > 0 || o.On != "") {
+		return k.placeItems(m, groups, fresh, members), nil
+	}
+	b := k.placeGroups(m, groups.GroupIDs, members)
+	if len(fresh) > 0 {
+		b.notes.Addf("%d of the %d items in these groups are not in the model, and are left out",
+			len(fresh), len(groups.ItemIDs))
+	}
+	if on.side == SideItems {
+		b.notes.Addf("no item is new, so these are the vectors of the groups (`On: groups`)")
+	}
+	return b, nil
+}
+
+func (groupsKind) placeGroups(m *Model, ids []string, members [][]spectral.Link) *batch {
+	b := &batch{on: m.groups, ids: ids}
+	b.locate = func(i int) (location, bool) {
+		if len(members[i]) == 0 {
+			return location{}, false
+		}
+		return location{vector: m.extension().Group(m.items.Vectors, members[i])}, true
+	}
+	b.key = func(i int) (key uint64) {
+		for _, link := range members[i] {
+			key += equal.Term(link.Position, float32(link.Weight))
+		}
+		return key
+	}
+	return b
+}
+
+// placeItems places the fresh items from the groups that hold them. A group that the model lacks
+// stands in with the vector of its known items.
+func (k groupsKind) placeItems(m *Model, groups *Groups, fresh []int, members [][]spectral.Link) *batch {
+	vectors := dense.New(len(groups.GroupIDs), m.info.K)
+	rows := make([]int, len(groups.GroupIDs)) // of each group's vector, or −1
+	standIns := 0
+	for g, id := range groups.GroupIDs {
+		rows[g] = g
+		switch position, known := m.groups.Find(id); {
+		case known && k.named:
+			copy(vectors.Row(g), m.groups.Vectors.Row(position))
+		case len(members[g]) > 0:
+			copy(vectors.Row(g), m.extension().Group(m.items.Vectors, members[g]))
+			standIns++
+		default:
+			rows[g] = -1
+		}
+	}
+	links := make([][]spectral.Link, len(groups.ItemIDs))
+	spectral.AddLinks(links, groups.entries().Transposed(), rows)
+	b := m.newItems(groups.ItemIDs, fresh, links, func(links []spectral.Link) location {
+		return location{vector: m.extension().Item(vectors, links)}
+	})
+	if standIns > 0 {
+		b.notes.Addf("groups that are new, and count by their known items: %d; `On: groups` gives their own vectors",
+			standIns)
+	}
+	return b
+}
+
+func (groupsKind) placeItem(m *Model, links []Link) (location, error) {
+	known, err := m.groups.resolve(links)
+	if err != nil {
+		return location{}, err
+	}
+	return location{vector: m.extension().Item(m.groups.Vectors, known)}, nil
+}
+
+func (groupsKind) placeGroup(m *Model, items []Link) (location, error) {
+	known, err := m.items.resolve(items)
+	if err != nil {
+		return location{}, err
+	}
+	return location{vector: m.extension().Group(m.items.Vectors, known)}, nil
+}
