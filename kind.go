@@ -109,6 +109,7 @@ type attachment interface {
 // attachmentLoaders has the function that reads each attachment, into a model that has the earlier ones.
 var attachmentLoaders = map[string]func(m *Model, r *modelfile.Reader) attachment{
 	alignmentName: loadAlignment,
+	landingName:   loadLanding,
 	probeName:     loadProbe,
 }
 

@@ -213,9 +213,7 @@ func (k encoderKind) place(ctx context.Context, m *Model, _ *collection, input I
 func (k encoderKind) save(m *Model, w *modelfile.Writer, input *source) {
 	w.Nodes("", m.items.With(k.Features, m.items.Weights))
 	k.Save(w)
-	if k.paired {
-		w.Entries(input.entries)
-	}
+	w.Entries(input.entries)
 	if k.Table != nil {
 		w.Encoding(k.Table)
 		w.Cells(k.Table, input.cells)
@@ -248,9 +246,14 @@ func (m *Model) loadEncoder(r *modelfile.Reader) {
 	if !r.OK() {
 		return
 	}
-	samples := r.Nodes("", ranks.Even(nil, m.info.Items), k.Network.Width(nn.Backbone))
-	k.Features = samples.Vectors
-	if !k.paired {
+	samples := spectral.NewNodes(nil)
+	if m.info.ForApply {
+		k.Encoder = k.WithoutSamples()
+	} else {
+		samples = r.Nodes("", ranks.Even(nil, m.info.Items), k.Network.Width(nn.Backbone))
+		k.Features = samples.Vectors
+	}
+	if !k.paired && !m.info.ForApply {
 		k.LoadViews(r, m.info.Items)
 	}
 	m.kind = k

@@ -8,6 +8,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/equal"
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/labels"
+	"github.com/eigenpair/eigenpair/internal/modelfile"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/spectral"
 )
@@ -21,10 +22,11 @@ type groupsKind struct {
 	usualSide Side
 	// named says whether a group's id means the same in another file. A line number does not.
 	named bool
+	words wordRule
 }
 
-func (m *Model) setGroups(items, groups *spectral.Nodes) {
-	k := groupsKind{usualSide: SideItems}
+func (m *Model) setGroups(items, groups *spectral.Nodes, words wordRule) {
+	k := groupsKind{usualSide: SideItems, words: words}
 	order := labels.ByLine
 	switch m.info.Kind {
 	case KindText:
@@ -41,6 +43,11 @@ func (m *Model) setGroups(items, groups *spectral.Nodes) {
 // startGroups gives a new model its ids and its graph.
 func (m *Model) startGroups(groups *Groups) error {
 	m.info.Kind = cmp.Or(groups.Kind, KindGroups)
+	words := wholeWords
+	if groups.Kind == KindText {
+		words = unspacedTrigrams
+	}
+	groups = words.apply(groups)
 	input := spectral.Input{
 		Items:   spectral.NewNodes(groups.ItemIDs),
 		Groups:  spectral.NewNodes(groups.GroupIDs),
@@ -56,7 +63,7 @@ func (m *Model) startGroups(groups *Groups) error {
 	if groups.Kind == KindText && m.info.Groups < ranks.Total(m.world(), len(groups.GroupIDs)) {
 		return fault.Errorf("two messages have the same id; `ID` and `Ignore` say which column holds ids")
 	}
-	m.setGroups(input.Items, input.Groups)
+	m.setGroups(input.Items, input.Groups, words)
 	return nil
 }
 
@@ -98,11 +105,17 @@ func (groupsKind) refuseLeak(m *Model, l *labelling) error {
 	return l.RefuseLeakedWords(m.groups.target(), m.items.target(), source.entries)
 }
 
+func (k groupsKind) save(m *Model, w *modelfile.Writer, input *source) {
+	k.embedded.save(m, w, input)
+	k.words.save(w)
+}
+
 func (k groupsKind) place(_ context.Context, m *Model, on *collection, input Input, o ApplyOptions) (*batch, error) {
 	groups, ok := input.(*Groups)
 	if !ok {
 		return nil, m.otherKind()
 	}
+	groups = k.words.apply(groups)
 	positions, fresh := m.items.Positions(groups.ItemIDs)
 	members := make([][]spectral.Link, len(groups.GroupIDs)) // the known items of each group
 	spectral.AddLinks(members, groups.entries(), positions)
@@ -175,7 +188,13 @@ func (groupsKind) placeItem(m *Model, links []Link) (location, error) {
 	return location{vector: m.extension().Item(m.groups.Vectors, known)}, nil
 }
 
-func (groupsKind) placeGroup(m *Model, items []Link) (location, error) {
+func (k groupsKind) placeGroup(m *Model, links []Link) (location, error) {
+	var items []Link
+	for _, link := range links {
+		for _, id := range k.words.items(link.ID) {
+			items = append(items, Link{ID: id, Weight: link.Weight})
+		}
+	}
 	known, err := m.items.resolve(items)
 	if err != nil {
 		return location{}, err

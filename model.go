@@ -61,9 +61,10 @@ type Info struct {
 	Loss        float64   `json:"loss"`
 	Notes       []string  `json:"notes"` // what the user should know about this embedding
 
-	Probe    *ProbeInfo `json:"probe"`              // nil if the model has none
-	Training *Training  `json:"training,omitempty"` // nil unless the model was trained
-	Noise    *Noise     `json:"noise,omitempty"`    // nil unless it was embedded with noise
+	ForApply bool       `json:"for_apply,omitempty"` // whether the model holds only what apply needs
+	Probe    *ProbeInfo `json:"probe"`               // nil if the model has none
+	Training *Training  `json:"training,omitempty"`  // nil unless the model was trained
+	Noise    *Noise     `json:"noise,omitempty"`     // nil unless it was embedded with noise
 }
 
 // ProbeInfo describes the classifier that a model includes.

@@ -3,6 +3,7 @@ package eigenpair
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/modelfile"
 	"github.com/eigenpair/eigenpair/internal/ranks"
@@ -44,6 +45,10 @@ func Load(path string) (_ *Model, err error) {
 	if !r.OK() {
 		return nil, errors.Join(r.Err(), r.Close())
 	}
+	if m.info.ForApply {
+		m.dropInput()
+		return m, r.Close()
+	}
 	m.setSource(func() (*source, error) {
 		input := m.kind.loadSource(m, r)
 		return input, errors.Join(r.Err(), r.Close())
@@ -60,7 +65,9 @@ func (m *Model) loadInfo(r *modelfile.Reader) bool {
 	if info.Training != nil {
 		return r.Require(info.Noise == nil, "info")
 	}
-	return r.Require(info.fitsKind() && info.K <= info.Items && info.Pairs > 0 && info.TotalWeight > 0, "info")
+	r.Require(info.K <= info.Items || info.ForApply && info.Kind == KindText, "info")
+	r.Require(!info.ForApply || info.Kind != KindTable && info.Kind != KindImages, "info")
+	return r.Require(info.fitsKind() && info.Pairs > 0 && info.TotalWeight > 0, "info")
 }
 
 // fitsKind reports whether the counts of an embedding are possible for its kind.
@@ -102,7 +109,7 @@ func (m *Model) loadKind(r *modelfile.Reader) {
 		items.Repeats = r.Repeats(m.info.Items)
 		m.setTable(items, r.Encoding())
 	default:
-		m.setPairsOrGroups(items, groups)
+		m.setPairsOrGroups(r, items, groups)
 	}
 	m.setVectors(items, groups)
 }
@@ -110,23 +117,28 @@ func (m *Model) loadKind(r *modelfile.Reader) {
 // loadNodes returns nil for groups that the model lacks.
 func (m *Model) loadNodes(r *modelfile.Reader, itemOwners, groupOwners ranks.Split) (items, groups *spectral.Nodes) {
 	items = r.Nodes("", itemOwners, m.info.K)
-	if m.info.Groups > 0 {
+	switch {
+	case m.info.Groups == 0:
+	case m.info.ForApply:
+		groups = spectral.NewNodes(nil)
+	default:
 		groups = r.Nodes(groupsPrefix, groupOwners, m.info.K)
 	}
 	return items, groups
 }
 
-func (m *Model) setPairsOrGroups(items, groups *spectral.Nodes) {
+func (m *Model) setPairsOrGroups(r *modelfile.Reader, items, groups *spectral.Nodes) {
 	if groups == nil {
 		m.setPairs(items)
 	} else {
-		m.setGroups(items, groups)
+		m.setGroups(items, groups, loadWordRule(r))
 	}
 }
 
 func (m *Model) loadAttachments(r *modelfile.Reader) {
 	var names []string
 	r.JSON(modelfile.AttachmentsKey, &names)
+	r.Require(slices.Contains(names, landingName) == (m.info.ForApply && m.info.Groups > 0), landingName)
 	for _, name := range names {
 		load, known := attachmentLoaders[name]
 		if !known {
@@ -154,6 +166,9 @@ func LoadShard(job *ranks.Job, path string) (_ *Model, err error) {
 	if m.loadInfo(r) && (m.info.Kind == KindTable || m.info.Kind == KindImages) {
 		r.Fail("`Job` takes a model of pairs, groups, baskets or text")
 	}
+	if m.info.ForApply {
+		r.Keep(errForApply)
+	}
 	input := &source{entries: r.Entries(m.info.Pairs, cmp.Or(m.info.Groups, m.info.Items), m.info.Items)}
 	if err := w.Agree(r.Err()); err != nil {
 		return nil, err
@@ -165,7 +180,8 @@ func LoadShard(job *ranks.Job, path string) (_ *Model, err error) {
 	if err := m.checkMemoryToCertify(max(m.info.Items, m.info.Groups)); err != nil {
 		return nil, err
 	}
-	m.setPairsOrGroups(m.loadNodes(r, itemOwners, groupOwners))
+	items, groups := m.loadNodes(r, itemOwners, groupOwners)
+	m.setPairsOrGroups(r, items, groups)
 	m.setSource(func() (*source, error) { return input, nil })
 	return m, w.Agree(r.Err())
 }

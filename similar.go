@@ -28,6 +28,9 @@ func (m *Model) Export(options ExportOptions) (_ *Vectors, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if on.Count() == 0 || options.Unit && m.info.ForApply {
+		return nil, errForApply
+	}
 	var vectors dense.Matrix
 	if options.Unit {
 		vectors = m.kind.units(m, on)

@@ -50,6 +50,15 @@ func (e *Encoder) prepare() {
 	e.head = sync.OnceValue(func() *nn.Encoder { return net.Encoder(nn.HeadAlone) })
 }
 
+// WithoutSamples returns the encoder without the features and the views of its training data.
+func (e *Encoder) WithoutSamples() *Encoder {
+	other := *e
+	other.Features = dense.New(0, e.Network.Width(nn.Backbone))
+	other.Viewed = nil
+	other.Views = dense.Matrix{}
+	return &other
+}
+
 // Batch is samples to be encoded.
 type Batch struct {
 	Count    int

@@ -93,3 +93,21 @@ func EffectiveSize(keys []uint64) float64 {
 	}
 	return float64(len(keys)) * float64(len(keys)) / float64(max(squares, 1))
 }
+
+// InTwoGroups returns the items that are in at least two groups which are not equal.
+func InTwoGroups(entries graph.Entries, groups, items int) (found []int32) {
+	keys := Groups(nil, ranks.Even(nil, groups), entries)
+	firstKey := make([]uint64, items)
+	distinct := make([]uint8, items) // counts up to 2
+	for i, item := range entries.Col {
+		switch key := keys[entries.Row[i]]; {
+		case distinct[item] == 0:
+			firstKey[item] = key
+			distinct[item] = 1
+		case distinct[item] == 1 && key != firstKey[item]:
+			found = append(found, item)
+			distinct[item] = 2
+		}
+	}
+	return found
+}

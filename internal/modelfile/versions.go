@@ -11,13 +11,16 @@ const (
 	versionKey            = "format_version"
 	// AttachmentsKey lists the attachments, so that a reader can refuse one that it does not know.
 	AttachmentsKey = "attachments"
+	// WordRuleKey holds the version of the rule that split the words of a model of text.
+	WordRuleKey = "word_rule"
 )
 
 // migrations[v] turns what a reader sees of a file of format v into format v + 1.
-var migrations = map[int]func(r *Reader){1: listAttachments}
+var migrations = map[int]func(r *Reader){1: fromFormat1}
 
-// listAttachments adds the list that format 1 lacks.
-func listAttachments(r *Reader) {
+// fromFormat1 adds the two keys that it lacks.
+func fromFormat1(r *Reader) {
+	r.Metadata[WordRuleKey] = "1"
 	names := []string{}
 	if r.Has("alignment") {
 		names = append(names, "alignment")

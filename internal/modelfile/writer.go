@@ -52,8 +52,11 @@ func (w *Writer) Matrix(name string, m dense.Matrix) {
 	w.Add(tensorfile.Of(name, m.Data[:m.Rows*m.Cols], m.Rows, m.Cols))
 }
 
-// Nodes adds ids, vectors and weights, under names that start with a prefix.
+// Nodes adds ids, vectors and weights, under names that start with a prefix. It adds nothing for no nodes.
 func (w *Writer) Nodes(prefix string, n *spectral.Nodes) {
+	if n.Count() == 0 {
+		return
+	}
 	var text []byte
 	offsets := make([]int64, 1, len(n.IDs)+1)
 	for _, id := range n.IDs {
@@ -72,8 +75,11 @@ func (w *Writer) Nodes(prefix string, n *spectral.Nodes) {
 	w.Add(tensorfile.Of(prefix+"ids.bytes", text), tensorfile.Of(prefix+"ids.offsets", offsets))
 }
 
-// Entries adds the graph.
+// Entries adds the graph, if there is one.
 func (w *Writer) Entries(entries graph.Entries) {
+	if !ranks.Any(w.world, len(entries.Row) > 0) {
+		return
+	}
 	w.Add(tensorfile.Of("graph.first", entries.Row), tensorfile.Of("graph.second", entries.Col))
 	if entries.Weights != nil {
 		w.Add(tensorfile.Of("graph.weights", entries.Weights))
@@ -83,7 +89,10 @@ func (w *Writer) Entries(entries graph.Entries) {
 // Encoding adds how a table's cells become points.
 func (w *Writer) Encoding(e *columns.Encoding) { w.JSON("table", e) }
 
-// Cells adds a table's rows.
+// Cells adds a table's rows, if there are any.
 func (w *Writer) Cells(e *columns.Encoding, cells []float32) {
+	if cells == nil {
+		return
+	}
 	w.Add(tensorfile.Of("table.cells", cells, len(cells)/len(e.Columns), len(e.Columns)))
 }

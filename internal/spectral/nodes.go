@@ -59,6 +59,17 @@ func (n *Nodes) With(vectors dense.Matrix, weights []float64) *Nodes {
 	return &other
 }
 
+// Select returns the nodes at some positions, with their vectors and weights.
+func (n *Nodes) Select(positions []int32) *Nodes {
+	ids := make([]string, len(positions))
+	weights := make([]float64, len(positions))
+	for i, position := range positions {
+		ids[i] = n.IDs[position]
+		weights[i] = n.Weights[position]
+	}
+	return NewNodes(ids).With(n.Vectors.SelectRows(positions), weights)
+}
+
 // Owners says which nodes each rank has.
 func (n *Nodes) Owners() ranks.Split {
 	if n.owners == nil {

@@ -11,9 +11,10 @@ import (
 )
 
 type exportCommand struct {
-	Model  string `arg:"" predictor:"file" file:"in"`
-	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" file:"vectors"`
-	Unit   bool
+	Model    string `arg:"" predictor:"file" file:"in"`
+	Output   string `short:"o" required:"" placeholder:"FILE" predictor:"file" file:"vectors"`
+	Unit     bool
+	ForApply bool
 	sideFlag
 	layerFlag
 }
@@ -23,7 +24,8 @@ func (exportCommand) flagHelp() flagHelp {
 		"model": "A model file.",
 		"output": "By extension: .csv, .tsv, .npy, .parquet, .vec (word2vec text) or, for a trained encoder, .onnx; " +
 			"- is CSV on standard output.",
-		"unit": "Write the unit vectors that similar compares, in place of the minimiser.",
+		"for-apply": "Write a model that holds only what apply needs: no rows, groups, graph or rare words.",
+		"unit":      "Write the unit vectors that similar compares, in place of the minimiser.",
 	}
 }
 
@@ -34,10 +36,20 @@ func (exportCommand) Help() string {
 	)
 }
 
+func (e *exportCommand) formatFor(tag string) string {
+	if e.ForApply && tag == "vectors" {
+		return "model"
+	}
+	return tag
+}
+
 func (e *exportCommand) Run(c *console) error {
 	model, err := e.load(e.Model)
 	if err != nil {
 		return err
+	}
+	if e.ForApply {
+		return e.writeForApply(c, model)
 	}
 	if extension(e.Output) == ".onnx" {
 		return e.writeEncoder(c, model)
@@ -53,6 +65,33 @@ func (e *exportCommand) Run(c *console) error {
 	return c.show(result, func(p *page) {
 		p.line("Wrote %s of %s to %s.", words.Counted(result.Rows, "vectors"), words.Counted(result.K, "columns"),
 			e.Output)
+	})
+}
+
+func (e *exportCommand) writeForApply(c *console, model *eigenpair.Model) error {
+	if e.Unit || e.On != "" || e.Layer != "" {
+		return usage("--for-apply writes a whole model: leave out --unit, --on and --layer")
+	}
+	reduced, err := model.ForApply()
+	if err != nil {
+		return err
+	}
+	if err := reduced.Save(e.Output); err != nil {
+		return err
+	}
+	info := reduced.Info()
+	result := &reply.Export{Rows: info.Items, K: info.K, Output: e.Output}
+	if info.Training != nil {
+		result.Rows = 0
+	}
+	return c.show(result, func(p *page) {
+		p.line("Wrote %s, which serves apply. It holds no rows, groups or graph.", e.Output)
+		if dropped := model.Info().Items - info.Items; dropped > 0 {
+			p.line("It lacks the %s that only one message had.", words.Counted(dropped, "words"))
+		}
+		if result.Rows > 0 {
+			p.line("It does hold the ids and vectors of %s.", words.Counted(result.Rows, "items"))
+		}
 	})
 }
 

@@ -32,6 +32,11 @@ type checkpointer interface {
 	checkpointPath() string // empty for none
 }
 
+// A formatChooser is a command whose flags can change the format that an output's tag names.
+type formatChooser interface {
+	formatFor(tag string) string
+}
+
 // An input is a file or folder that a command reads.
 type input struct {
 	path     string // as the command line names it, or the folder that holds it
@@ -58,6 +63,9 @@ func filesOf(command *kong.Node) files {
 	for _, value := range values {
 		path := paths[value.Name]
 		role := value.Tag.Get(fileTag)
+		if chooser, ok := command.Target.Addr().Interface().(formatChooser); ok {
+			role = chooser.formatFor(role)
+		}
 		switch {
 		case path == "" || role == folderRole:
 		case role == inputRole:

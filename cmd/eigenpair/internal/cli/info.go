@@ -41,10 +41,13 @@ func describeInfo(p *page, info eigenpair.Info, columns []eigenpair.Column) {
 	}
 	p.line("")
 	p.row("options", fmt.Sprintf("%s --seed %d", options(info), info.Seed))
-	if info.Pairs > 0 {
+	if info.ForApply {
+		p.row("for apply", "holds no rows, groups or graph")
+	}
+	if info.Pairs > 0 && !info.ForApply {
 		p.row("graph", fmt.Sprintf("stored with its weights, which sum to %g", info.TotalWeight))
 	}
-	if columns != nil {
+	if columns != nil && !info.ForApply {
 		scaled := onlyIf(info.Standardize, ", which are standardized")
 		p.row("table", "stored with its "+words.Counted(len(columns), "columns")+scaled)
 	}
