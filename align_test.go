@@ -19,7 +19,9 @@ func TestAlignUndoesARotation(t *testing.T) {
 		mirrored.IDs = slices.Clone(cube.IDs)
 		slices.Reverse(mirrored.IDs) // flipping every bit keeps the graph
 		options := precise(0.1)
-		options.K, options.Seed, options.Align = 0, 1+seed, previous
+		options.K = 0
+		options.Seed = 1 + seed
+		options.Align = previous
 		_, previous = saveAndLoad(t, modelToProbe(t, &mirrored, options))
 		got := exportedMatrix(t, previous, eigenpair.ExportOptions{})
 		for i := range cube.IDs {

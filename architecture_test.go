@@ -45,7 +45,10 @@ func TestImportsPointDownTheDocumentedOrder(t *testing.T) {
 		}
 		return at
 	}
-	onlyUser := map[string]string{"github.com/ebitengine/purego": "internal/mpi", "github.com/parquet-go/parquet-go": "dataset/internal/parquet"}
+	onlyUser := map[string]string{
+		"github.com/ebitengine/purego":     "internal/mpi",
+		"github.com/parquet-go/parquet-go": "dataset/internal/parquet",
+	}
 
 	err := filepath.WalkDir(".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
@@ -58,7 +61,8 @@ func TestImportsPointDownTheDocumentedOrder(t *testing.T) {
 		folder := path.Dir(filepath.ToSlash(name))
 		for _, spec := range file.Imports {
 			imported := strings.Trim(spec.Path.Value, `"`)
-			if inner, ours := strings.CutPrefix(imported, module); ours && place(path.Clean("."+inner)) < place(folder) {
+			if inner, ours := strings.CutPrefix(imported, module); ours &&
+				place(path.Clean("."+inner)) < place(folder) {
 				t.Errorf("%s imports %s, which is above it", name, imported)
 			}
 			if user, restricted := onlyUser[imported]; restricted && folder != user {

@@ -11,12 +11,14 @@ import (
 )
 
 // answered draws questions and answers them by the number in each id.
-func answered(t *testing.T, model *eigenpair.Model, count int, options eigenpair.AskOptions, class func(i int) int) []eigenpair.Question {
+func answered(t *testing.T, model *eigenpair.Model, count int, options eigenpair.AskOptions,
+	class func(i int) int) []eigenpair.Question {
 	t.Helper()
 	classOf := func(id string) int { return class(must(strconv.Atoi(strings.TrimLeft(id, "gi")))(t)) }
 	questions := must(model.Ask(count, options))(t)
 	for i, q := range questions {
-		if questions[i].Answer = eigenpair.Different; classOf(q.First) == classOf(q.Second) {
+		questions[i].Answer = eigenpair.Different
+		if classOf(q.First) == classOf(q.Second) {
 			questions[i].Answer = eigenpair.Same
 		}
 	}
@@ -25,7 +27,9 @@ func answered(t *testing.T, model *eigenpair.Model, count int, options eigenpair
 
 func TestTheLimitFromAnswersCoversTheTrueLeakage(t *testing.T) {
 	const runs, count = 300, 200
-	pairs, groups, class := plantedClusters(1, 20, 4, 0.05), topicalGroups(20, 16), func(i int) int { return i % 4 }
+	pairs := plantedClusters(1, 20, 4, 0.05)
+	groups := topicalGroups(20, 16)
+	class := func(i int) int { return i % 4 }
 	for _, c := range []struct {
 		input   eigenpair.Input
 		on      eigenpair.Side
@@ -35,11 +39,14 @@ func TestTheLimitFromAnswersCoversTheTrueLeakage(t *testing.T) {
 		{groups, eigenpair.SideItems, crossing(denseGraph(groups, 0.1), class)},
 		{groups, eigenpair.SideGroups, crossing(graphOfGroups(denseJoint(groups, 0.1)), class)},
 	} {
-		model, misses, mean := modelToProbe(t, c.input, eigenpair.EmbedOptions{K: 3}), 0, 0.0
+		model := modelToProbe(t, c.input, eigenpair.EmbedOptions{K: 3})
+		misses := 0
+		mean := 0.0
 		for seed := range uint64(runs) {
 			answers := answered(t, model, count, eigenpair.AskOptions{On: c.on, Seed: seed}, class)
 			got := must(model.Certify(t.Context(), nil, eigenpair.CertifyOptions{Answers: answers}))(t)
-			if mean += float64(got.Leakage) / runs; !(float64(got.LeakageLimit) >= c.leakage) {
+			mean += float64(got.Leakage) / runs
+			if !(float64(got.LeakageLimit) >= c.leakage) {
 				misses++
 			}
 		}
@@ -59,9 +66,11 @@ func TestAnswersCannotBeMadeToLowerTheBound(t *testing.T) {
 		return m.Certify(t.Context(), nil, eigenpair.CertifyOptions{Answers: answers})
 	}
 	whole := must(certify(model, answers))(t)
-	wantClose(t, "bound and confidence", floatsOf(whole.Bound, whole.Confidence), floatsOf(2*whole.LeakageLimit/whole.Gap, 0.95), 1e-3)
+	wantClose(t, "bound and confidence", floatsOf(whole.Bound, whole.Confidence),
+		floatsOf(2*whole.LeakageLimit/whole.Gap, 0.95), 1e-3)
 
-	onlySame := slices.DeleteFunc(slices.Clone(answers), func(q eigenpair.Question) bool { return q.Answer != eigenpair.Same })
+	onlySame := slices.DeleteFunc(slices.Clone(answers),
+		func(q eigenpair.Question) bool { return q.Answer != eigenpair.Same })
 	pruned := must(certify(model, onlySame))(t)
 	wantClose(t, "the bound without the rows marked different", floatsOf(pruned.Bound), floatsOf(whole.Bound), 0)
 	wantNote(t, pruned.Notes, "count as different", true)

@@ -32,7 +32,8 @@ func TestCertificatesOfPublicDataMatchTheReference(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got := certifySet(t, c.name, c.k)
-			figures := floatsOf(got.Leakage, got.Gap, got.TextbookBound, got.PlainBound, got.PlainError, got.BaselineError)
+			figures := floatsOf(got.Leakage, got.Gap, got.TextbookBound, got.PlainBound, got.PlainError,
+				got.BaselineError)
 			t.Logf("%.4f, best bound %.4f", figures, got.Bound)
 			for i, want := range c.want {
 				tolerance := 0.01

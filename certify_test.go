@@ -46,7 +46,8 @@ func certifyOrFail(t *testing.T, model *eigenpair.Model, labels []eigenpair.Labe
 	c := must(model.Certify(t.Context(), labels, eigenpair.CertifyOptions{}))(t)
 	must(json.Marshal(c))(t)
 	if c.Certified && !(c.Error <= c.Bound+1e-12 && c.Bound <= c.BaselineError && c.PlainError <= c.PlainBound) {
-		t.Errorf("the errors %g and %g, or the baseline %g, contradict the bounds %g and %g", c.Error, c.PlainError, c.BaselineError, c.Bound, c.PlainBound)
+		t.Errorf("the errors %g and %g, or the baseline %g, contradict the bounds %g and %g", c.Error, c.PlainError,
+			c.BaselineError, c.Bound, c.PlainBound)
 	}
 	return c
 }
@@ -95,12 +96,16 @@ func TestCertificateOfPairsHasTheClosedForm(t *testing.T) {
 	weights := mat.NewVecDense(120, rowSums(w))
 	var independent mat.Dense
 	independent.Outer(1, weights, weights)
-	s, gap, floor := crossing(&independent, class), 1-lambda[k], 1-lambda[1]
+	s := crossing(&independent, class)
+	gap := 1 - lambda[k]
+	floor := 1 - lambda[1]
 
-	c := certifyOrFail(t, modelToProbe(t, pairs, eigenpair.EmbedOptions{K: k, Tolerance: 1e-5}), labelsBy(pairs.IDs, class))
+	c := certifyOrFail(t, modelToProbe(t, pairs, eigenpair.EmbedOptions{K: k, Tolerance: 1e-5}),
+		labelsBy(pairs.IDs, class))
 	wantClose(t, "φ, s, ν and both bounds", floatsOf(c.Leakage, c.ChanceLeakage, c.Gap, c.TextbookBound, c.PlainBound),
 		[]float64{phi, s, gap, 8 * phi / gap, 2 * (phi - floor*s) / (gap - floor)}, 1e-4)
-	if !c.Certified || *c.Vacuous || c.Confidence != 1 || c.Alpha.Known() || c.Clusters[0].M != 4 || c.Rho.Parts != 4 || c.Rho.Upper > 1.5*c.Rho.Lower {
+	if !c.Certified || *c.Vacuous || c.Confidence != 1 || c.Alpha.Known() || c.Clusters[0].M != 4 || c.Rho.Parts != 4 ||
+		c.Rho.Upper > 1.5*c.Rho.Lower {
 		t.Errorf("got %+v with ρ %+v", c, c.Rho)
 	}
 }
@@ -119,10 +124,26 @@ func TestCertificateOfGroupsMeasuresAlphaAndBeta(t *testing.T) {
 	w := denseGraph(groups, 0.1)
 	gap := 1 - denseSpectrum(t, denseAdjacency(w))[8]
 	model := modelToProbe(t, groups, eigenpair.EmbedOptions{K: 8})
-	c, onItems := certifyOrFail(t, model, labelsBy(groups.GroupIDs, class)), certifyOrFail(t, model, labelsBy(groups.ItemIDs, class))
-	wantClose(t, "α, β, ν, the textbook bound and the items' φ", floatsOf(c.Alpha, c.Leakage, c.Gap, c.TextbookBound, onItems.Leakage),
-		[]float64{alpha, crossing(graphOfGroups(joint), class), gap, 8 * (crossing(w, func(i int) int { return guess[i] })/gap + 2*alpha), crossing(w, class)}, 1e-4)
-	wantClose(t, "ρ, which is the items' on either side", []float64{c.Rho.Lower, c.Rho.Upper}, []float64{onItems.Rho.Lower, onItems.Rho.Upper}, 1e-3)
+	c, onItems := certifyOrFail(t, model, labelsBy(groups.GroupIDs, class)), certifyOrFail(
+		t,
+		model,
+		labelsBy(groups.ItemIDs, class),
+	)
+	wantClose(
+		t,
+		"α, β, ν, the textbook bound and the items' φ",
+		floatsOf(c.Alpha, c.Leakage, c.Gap, c.TextbookBound, onItems.Leakage),
+		[]float64{
+			alpha,
+			crossing(graphOfGroups(joint), class),
+			gap,
+			8 * (crossing(w, func(i int) int { return guess[i] })/gap + 2*alpha),
+			crossing(w, class),
+		},
+		1e-4,
+	)
+	wantClose(t, "ρ, which is the items' on either side", []float64{c.Rho.Lower, c.Rho.Upper},
+		[]float64{onItems.Rho.Lower, onItems.Rho.Upper}, 1e-3)
 	if c.On != eigenpair.SideGroups || *c.Vacuous || c.PlainBound > 4*c.Alpha/c.Gap {
 		t.Errorf("got %+v", c)
 	}
@@ -140,7 +161,8 @@ func TestEqualRowsWithDifferentLabelsCountAsErrors(t *testing.T) {
 	labels[30].Class = "1"
 	c := certifyOrFail(t, model, labels)
 	wantNote(t, c.Notes, "equal rows with different labels", true)
-	wantClose(t, "the unweighted error and the bound", floatsOf(c.UnweightedError, c.PlainBound), floatsOf(1.0/60, clean.PlainBound+c.Error), 1e-9)
+	wantClose(t, "the unweighted error and the bound", floatsOf(c.UnweightedError, c.PlainBound),
+		floatsOf(1.0/60, clean.PlainBound+c.Error), 1e-9)
 }
 
 // Each row comes three times, once in the other class, so no probe errs on less than a third.
@@ -156,7 +178,11 @@ func TestNoFigureHidesEqualRowsThatDisagree(t *testing.T) {
 		model := modelToProbe(t, table, options)
 		all, some := certifyOrFail(t, model, labels), certifyOrFail(t, model, labels[2:])
 		for name, figure := range map[string]eigenpair.Figure{
-			"textbook bound": all.TextbookBound, "plain bound": all.PlainBound, "bound": all.Bound, "error": all.Error, "estimated error": some.Error,
+			"textbook bound":  all.TextbookBound,
+			"plain bound":     all.PlainBound,
+			"bound":           all.Bound,
+			"error":           all.Error,
+			"estimated error": some.Error,
 		} {
 			if !(figure > 0.32) {
 				t.Errorf("noise %g: the %s is %g", options.Noise, name, figure)
@@ -184,7 +210,8 @@ func TestDiagnosisOfPlantedGraphs(t *testing.T) {
 	} {
 		for seed := range uint64(2) {
 			pairs := plantedClusters(seed, n, c.clusters, c.stray)
-			certificate := certifyOrFail(t, modelToProbe(t, pairs, eigenpair.EmbedOptions{K: c.k}), labelsBy(pairs.IDs, func(i int) int { return i % 4 }))
+			certificate := certifyOrFail(t, modelToProbe(t, pairs, eigenpair.EmbedOptions{K: c.k}),
+				labelsBy(pairs.IDs, func(i int) int { return i % 4 }))
 			if got := diagnosisOf(certificate); got != c.want {
 				t.Errorf("%s, seed %d: got %s, want %s: %s", c.name, seed, got, c.want, certificate.Advice)
 			}
@@ -204,7 +231,8 @@ func TestRandomLabelsWithARareClassAreNeverFine(t *testing.T) {
 			order := rand.New(rand.NewPCG(seed, 1)).Perm(n)
 			labels := labelsBy(c.ids, func(i int) int { return min(1, order[i]%50) })
 			for _, labelled := range []int{n, 200, 60} {
-				if got := certifyOrFail(t, model, labels[:labelled]); diagnosisOf(got) == eigenpair.Fine || got.Certified && !*got.Vacuous {
+				if got := certifyOrFail(t, model, labels[:labelled]); diagnosisOf(got) == eigenpair.Fine ||
+					got.Certified && !*got.Vacuous {
 					t.Errorf("seed %d, %d labels: the bound is %g, and %s", seed, labelled, got.Bound, got.Advice)
 				}
 			}
@@ -214,10 +242,14 @@ func TestRandomLabelsWithARareClassAreNeverFine(t *testing.T) {
 
 func TestSomeLabelsGiveAnEstimate(t *testing.T) {
 	pairs := plantedClusters(2, 600, 4, 0.1)
-	model, labels := modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 6}), labelsBy(pairs.IDs, func(i int) int { return i % 4 })
+	model, labels := modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 6}), labelsBy(
+		pairs.IDs,
+		func(i int) int { return i % 4 },
+	)
 	all, some := certifyOrFail(t, model, labels), certifyOrFail(t, model, labels[:300])
 	wantClose(t, "leakage and error", floatsOf(some.Leakage, some.Error), floatsOf(all.Leakage, all.Error), 0.02)
-	if some.Certified || some.Confidence.Known() || some.Evidence != eigenpair.SomeLabels || diagnosisOf(some) != eigenpair.Fine {
+	if some.Certified || some.Confidence.Known() || some.Evidence != eigenpair.SomeLabels ||
+		diagnosisOf(some) != eigenpair.Fine {
 		t.Errorf("got %+v", some)
 	}
 	wantNote(t, all.Notes, "less than twice the 4 classes", true)
@@ -226,11 +258,13 @@ func TestSomeLabelsGiveAnEstimate(t *testing.T) {
 	if two := certifyOrFail(t, model, labels[:2]); two.Leakage.Known() || two.Diagnosis != nil {
 		t.Errorf("two labels that no pair joins give %+v", two)
 	}
-	if few := certifyOrFail(t, model, labels[:30]); !few.Leakage.Known() || few.Bound.Known() || few.Classes[0].Leakage.Known() {
+	if few := certifyOrFail(t, model, labels[:30]); !few.Leakage.Known() || few.Bound.Known() ||
+		few.Classes[0].Leakage.Known() {
 		t.Errorf("30 labels, which about 9 pairs join, give %+v", few)
 	}
 	lopsided := slices.DeleteFunc(slices.Clone(labels[8:]), func(l eigenpair.Label) bool { return l.Class != "0" })
-	if c := certifyOrFail(t, model, append(lopsided, labels[:8]...)); c.Diagnosis != nil || !strings.Contains(c.Advice, "all but 6") {
+	if c := certifyOrFail(t, model, append(lopsided, labels[:8]...)); c.Diagnosis != nil ||
+		!strings.Contains(c.Advice, "all but 6") {
 		t.Errorf("six labels outside one class give %q", c.Advice)
 	}
 	if !(some.Bound >= all.Bound/2 && some.Bound < all.Bound+0.1) {
@@ -251,7 +285,10 @@ func TestFewLabelsDoNotBlamePairsThatBeatChance(t *testing.T) {
 			}
 		}
 	})
-	model, labels := modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 48}), labelsBy(pairs.IDs, func(i int) int { return i % classes })
+	model, labels := modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 48}), labelsBy(
+		pairs.IDs,
+		func(i int) int { return i % classes },
+	)
 	all, few := certifyOrFail(t, model, labels), certifyOrFail(t, model, labels[:40])
 	if diagnosisOf(all) == eigenpair.Leaky || few.Diagnosis != nil {
 		t.Errorf("all labels say %q\nand few say %q", all.Advice, few.Advice)
@@ -261,10 +298,16 @@ func TestFewLabelsDoNotBlamePairsThatBeatChance(t *testing.T) {
 func TestGuaranteesWithoutLabelsCoverRealLabellings(t *testing.T) {
 	pairs := plantedClusters(3, 120, 4, 0)
 	model := modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 8})
-	none, all := certifyOrFail(t, model, nil), certifyOrFail(t, model, labelsBy(pairs.IDs, func(i int) int { return i % 4 }))
+	none, all := certifyOrFail(t, model, nil), certifyOrFail(
+		t,
+		model,
+		labelsBy(pairs.IDs, func(i int) int { return i % 4 }),
+	)
 	last := none.ByK[len(none.ByK)-1]
-	wantClose(t, "the bound at 1%, with teleport", []float64{last.BoundAtOnePercent}, []float64{2 * 0.109 / float64(none.Gap)}, 1e-3)
-	if none.Bound.Known() || none.Diagnosis != nil || last.BoundAtOnePercent < float64(all.PlainBound) || none.ByLeakage[0].Leakage != 0.05 {
+	wantClose(t, "the bound at 1%, with teleport", []float64{last.BoundAtOnePercent},
+		[]float64{2 * 0.109 / float64(none.Gap)}, 1e-3)
+	if none.Bound.Known() || none.Diagnosis != nil || last.BoundAtOnePercent < float64(all.PlainBound) ||
+		none.ByLeakage[0].Leakage != 0.05 {
 		t.Errorf("got %+v", none)
 	}
 }
@@ -284,7 +327,9 @@ func TestCertifyAnswersForEveryKAndOneClass(t *testing.T) {
 	for k := 1; k <= 8; k++ {
 		model := modelToProbe(t, pairs, plain(k))
 		for _, size := range []int{1, 4, 8} {
-			if c := certifyOrFail(t, model, labelsBy(pairs.IDs, func(i int) int { return i / size })); *c.Vacuous == (size == 4 && k > 1) && size > 1 {
+			if c := certifyOrFail(t, model,
+				labelsBy(pairs.IDs, func(i int) int { return i / size })); *c.Vacuous == (size == 4 && k > 1) &&
+				size > 1 {
 				t.Errorf("k = %d, classes of %d: the bound is %g", k, size, c.Bound)
 			}
 		}
@@ -319,9 +364,13 @@ func TestClusterFindsPlantedClustersAndTheirConductance(t *testing.T) {
 	}
 	for part, cluster := range found.Clusters {
 		leaving := crossing(w, func(i int) int { return int(math.Min(1, math.Abs(float64(found.Of[i]-part)))) }) / 2
-		wantClose(t, fmt.Sprint("size and cut of cluster ", part), []float64{float64(cluster.Size), cluster.Conductance * cluster.Weight}, []float64{30, leaving}, 1e-12)
+		wantClose(t, fmt.Sprint("size and cut of cluster ", part),
+			[]float64{float64(cluster.Size), cluster.Conductance * cluster.Weight}, []float64{30, leaving}, 1e-12)
 	}
-	if singles := must(model.Cluster(t.Context(), 150, eigenpair.ClusterOptions{}))(t); singles.Clusters[149].Size != 1 || !strings.Contains(singles.Notes[0], "`K: 150`") {
+	if singles := must(model.Cluster(t.Context(), 150, eigenpair.ClusterOptions{}))(
+		t,
+	); singles.Clusters[149].Size != 1 ||
+		!strings.Contains(singles.Notes[0], "`K: 150`") {
 		t.Errorf("150 clusters end with %+v, and the notes are %q", singles.Clusters[149], singles.Notes)
 	}
 	for _, n := range []int{0, 151} {

@@ -54,7 +54,8 @@ func TestIntervalsCoverChanceOnCoinFlips(t *testing.T) {
 			part := len(labels) / 3
 			for way, test := range [][]eigenpair.Label{nil, labels[part:]} {
 				learned := labels[:len(labels)-len(test)]
-				if !slices.ContainsFunc(learned, func(label eigenpair.Label) bool { return label.Class != learned[0].Class }) {
+				if !slices.ContainsFunc(learned,
+					func(label eigenpair.Label) bool { return label.Class != learned[0].Class }) {
 					continue
 				}
 				interval := must(c.model.Probe(t.Context(), learned, eigenpair.ProbeOptions{Test: test}))(t).Interval

@@ -14,7 +14,8 @@ import (
 func TestEmbedFindsEveryEigenvalueOfDBLP(t *testing.T) {
 	pairs := must(dataset.ReadPairs(t.Context(), dataPath(t, "dblp", "pairs.tsv"), dataset.Options{}))(t)
 	info := modelToProbe(t, pairs, eigenpair.EmbedOptions{}).Info()
-	wantClose(t, "λ_64 and components", []float64{info.Eigenvalues[63], float64(info.Components)}, []float64{0.9154, 3638}, 1e-4)
+	wantClose(t, "λ_64 and components", []float64{info.Eigenvalues[63], float64(info.Components)},
+		[]float64{0.9154, 3638}, 1e-4)
 }
 
 // pairsAmong returns the pairs of which both ends are kept.
@@ -42,7 +43,8 @@ func TestItemsAddedByApplyAreLabelledAsWellAsEmbeddedOnes(t *testing.T) {
 		kept[i] = stream.IntN(10) > 0
 	}
 	rest := pairsAmong(pairs, kept)
-	train := slices.DeleteFunc(slices.Clone(set.train), func(l eigenpair.Label) bool { return !slices.Contains(rest.IDs, l.ID) })
+	train := slices.DeleteFunc(slices.Clone(set.train),
+		func(l eigenpair.Label) bool { return !slices.Contains(rest.IDs, l.ID) })
 	partial := probeOrFail(t, modelToProbe(t, rest, eigenpair.EmbedOptions{}), train, eigenpair.ProbeOptions{}).Model
 	added := must(partial.Apply(t.Context(), pairs, eigenpair.ApplyOptions{}))(t).Vectors
 
@@ -52,11 +54,14 @@ func TestItemsAddedByApplyAreLabelledAsWellAsEmbeddedOnes(t *testing.T) {
 	}
 	var test []eigenpair.Label
 	for i, id := range added.IDs {
-		if test = append(test, eigenpair.Label{ID: id, Class: truth[id]}); added.Labels[i] == truth[id] {
+		test = append(test, eigenpair.Label{ID: id, Class: truth[id]})
+		if added.Labels[i] == truth[id] {
 			right++
 		}
 	}
-	applied, embedded := right/float64(len(test)), float64(probeOrFail(t, set.model, train, eigenpair.ProbeOptions{Test: test}).Accuracy)
+	applied, embedded := right/float64(len(test)), float64(
+		probeOrFail(t, set.model, train, eigenpair.ProbeOptions{Test: test}).Accuracy,
+	)
 	t.Logf("of %d items, %.4f are right when applied and %.4f when embedded", len(test), applied, embedded)
 	if len(test) < 600 || !(math.Abs(applied-embedded) <= 0.02) {
 		t.Error("want at least 600 items, and accuracies within 0.02")
@@ -76,7 +81,9 @@ func TestSimilarWordsMakeSense(t *testing.T) {
 func TestSimilarGroceriesMakeSense(t *testing.T) {
 	baskets := must(dataset.ReadBaskets(t.Context(), dataPath(t, "groceries", "baskets.csv"), dataset.Options{}))(t)
 	model := modelToProbe(t, baskets, eigenpair.EmbedOptions{})
-	for id, want := range map[string]string{"flour": "baking powder", "detergent": "softener", "whole milk": "butter", "red/blush wine": "prosecco"} {
+	for id, want := range map[string]string{
+		"flour": "baking powder", "detergent": "softener", "whole milk": "butter", "red/blush wine": "prosecco",
+	} {
 		got := must(model.Similar(t.Context(), []string{id}, eigenpair.SimilarOptions{N: 4}))(t)[0].Neighbors
 		if !slices.ContainsFunc(got, func(n eigenpair.Neighbor) bool { return n.ID == want }) {
 			t.Errorf("%s is near %v, but not %s", id, got, want)

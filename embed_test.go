@@ -50,7 +50,8 @@ func closedForms() (forms []closedForm) {
 	for _, size := range [][2]int{{12, 12}, {30, 4}, {200, 5}, {401, 40}} {
 		n, k := size[0], size[1]
 		add("cycle", n, k, cycleOf(n), func(j int) float64 { return math.Cos(2 * math.Pi * float64(j) / float64(n)) })
-		add("path", n, k, separatePaths(n), func(j int) float64 { return math.Cos(math.Pi * float64(j) / float64(n-1)) })
+		add("path", n, k, separatePaths(n),
+			func(j int) float64 { return math.Cos(math.Pi * float64(j) / float64(n-1)) })
 	}
 	for _, size := range [][2]int{{30, 10}, {200, 20}} {
 		n, k := size[0], size[1]
@@ -65,7 +66,8 @@ func closedForms() (forms []closedForm) {
 		add("flipped bits", 1<<d, k, flippedBits(d, 0.1), func(j int) float64 { return math.Pow(0.8, 2*ones(j)) })
 	}
 	for _, n := range []int{31, 200} {
-		add("noisy line", n, 8, noisyLine(n, 1, 0.75), func(j int) float64 { return math.Pow(1/(1+0.75*0.75), float64(j)) })
+		add("noisy line", n, 8, noisyLine(n, 1, 0.75),
+			func(j int) float64 { return math.Pow(1/(1+0.75*0.75), float64(j)) })
 	}
 	add("ten paths", 10, 10, separatePaths(20, 21, 22, 23, 24, 25, 26, 27, 28, 29), oneThen(1))
 	return forms
@@ -76,7 +78,8 @@ func TestEmbedMatchesClosedForms(t *testing.T) {
 	kerneltest.EachPath(t, func(t *testing.T) {
 		for _, form := range forms {
 			t.Run(form.name, func(t *testing.T) {
-				wantMinimiser(t, modelToProbe(t, form.input, plain(form.k)), denseGraph(form.input, 0), form.spectrum[:form.k])
+				wantMinimiser(t, modelToProbe(t, form.input, plain(form.k)), denseGraph(form.input, 0),
+					form.spectrum[:form.k])
 			})
 		}
 	})
@@ -104,7 +107,9 @@ func wantMinimiser(t *testing.T, model *eigenpair.Model, w *mat.Dense, eigenvalu
 		wantClose(t, "inner products", gram.RawRowView(j), want, 2e-5)
 		var residual mat.VecDense
 		residual.AddScaledVec(image.ColView(j), -value, scaled.ColView(j))
-		if norm := residual.Norm(2) / math.Sqrt(value); !(norm <= info.MaxResidual+2e-6 && info.MaxResidual <= info.Tolerance) {
+		if norm := residual.Norm(2) / math.Sqrt(
+			value,
+		); !(norm <= info.MaxResidual+2e-6 && info.MaxResidual <= info.Tolerance) {
 			t.Errorf("column %d has the residual %g, and the model claims at most %g", j, norm, info.MaxResidual)
 		}
 	}
@@ -139,8 +144,9 @@ func TestEmbedMatchesTheDenseGraph(t *testing.T) {
 		"groups":                 topicalGroups(100, 160),
 		"four groups":            topicalGroups(4, 200),
 		"one group":              groupsWeighted(1, 150, func(_, item int) float64 { return float64(1 + item) }),
-		"groups of rank three":   groupsWeighted(90, 150, func(group, item int) float64 { return float64((group%3 + item) % 3) }),
-		"one item":               joined(1, func(join func(a, b int)) { join(0, 0) }),
+		"groups of rank three": groupsWeighted(90, 150,
+			func(group, item int) float64 { return float64((group%3 + item) % 3) }),
+		"one item": joined(1, func(join func(a, b int)) { join(0, 0) }),
 	}
 	for name, input := range inputs {
 		for _, teleport := range []float64{0, 0.1, 0.9} {
@@ -178,11 +184,14 @@ func TestEmbedAttainsTheLeastLoss(t *testing.T) {
 	const k = 8
 	for _, input := range []eigenpair.Input{reweighted(0, 1), topicalGroups(40, 120), cycleOf(9)} {
 		model, w := modelToProbe(t, input, eigenpair.EmbedOptions{K: k}), denseGraph(input, 0.1)
-		a, f, least := denseAdjacency(w), exportedMatrix(t, model, eigenpair.ExportOptions{}), 0.0
+		a := denseAdjacency(w)
+		f := exportedMatrix(t, model, eigenpair.ExportOptions{})
+		least := 0.0
 		for _, value := range denseSpectrum(t, a)[:k] {
 			least -= math.Pow(max(value, 0), 2)
 		}
-		wantClose(t, "loss, summed and reported", []float64{directLoss(w, f), model.Info().Loss}, []float64{least, least}, 1e-5)
+		wantClose(t, "loss, summed and reported", []float64{directLoss(w, f), model.Info().Loss},
+			[]float64{least, least}, 1e-5)
 
 		stream := rand.New(rand.NewPCG(9, 10))
 		for _, noise := range []float64{0.02, 1} {
@@ -193,7 +202,8 @@ func TestEmbedAttainsTheLeastLoss(t *testing.T) {
 			difference.Sub(a, &difference)
 			loss, frobenius := directLoss(w, &other), math.Pow(difference.Norm(2), 2)-math.Pow(mat.Norm(a, 2), 2)
 			if !(math.Abs(loss-frobenius) < 1e-9 && loss > least) {
-				t.Errorf("with noise %g the loss is %g, its Frobenius form %g, and the minimum %g", noise, loss, frobenius, least)
+				t.Errorf("with noise %g the loss is %g, its Frobenius form %g, and the minimum %g", noise, loss,
+					frobenius, least)
 			}
 		}
 	}
@@ -212,7 +222,8 @@ func TestEmbedIsAccurateAtHubs(t *testing.T) {
 		model := modelToProbe(t, pairs, plain(3))
 		wantClose(t, "eigenvalues", model.Info().Eigenvalues, []float64{1, leaves / (leaves + 1.0), 0}, 1e-5)
 		f := must(model.Export(eigenpair.ExportOptions{}))(t)
-		wantClose(t, "hubs and leaves", []float32{f.Row(0)[1] * f.Row(1)[1], f.Row(0)[1] * f.Row(2)[1]}, []float32{-1, 1}, 1e-3)
+		wantClose(t, "hubs and leaves", []float32{f.Row(0)[1] * f.Row(1)[1], f.Row(0)[1] * f.Row(2)[1]},
+			[]float32{-1, 1}, 1e-3)
 	})
 }
 
@@ -251,7 +262,8 @@ func TestEmbedAnswersForEveryKOnTwoCliques(t *testing.T) {
 func TestEmbedEndsOnALongPath(t *testing.T) {
 	const n = 5000
 	info := modelToProbe(t, separatePaths(n), plain(3)).Info()
-	wantClose(t, "eigenvalues", info.Eigenvalues, []float64{1, math.Cos(math.Pi / (n - 1)), math.Cos(2 * math.Pi / (n - 1))}, 1e-4)
+	wantClose(t, "eigenvalues", info.Eigenvalues,
+		[]float64{1, math.Cos(math.Pi / (n - 1)), math.Cos(2 * math.Pi / (n - 1))}, 1e-4)
 }
 
 func TestEmbedReportsAToleranceThatCannotBeMet(t *testing.T) {
@@ -264,7 +276,8 @@ func TestEmbedReportsAToleranceThatCannotBeMet(t *testing.T) {
 func TestEmbedStopsWhenCancelled(t *testing.T) {
 	for _, input := range []eigenpair.Input{separatePaths(2000), mixedTable(300)} {
 		ctx, cancel := context.WithCancel(t.Context())
-		_, err := eigenpair.Embed(ctx, input, eigenpair.EmbedOptions{K: 4, Progress: func(string, int64, int64) { cancel() }})
+		_, err := eigenpair.Embed(ctx, input,
+			eigenpair.EmbedOptions{K: 4, Progress: func(string, int64, int64) { cancel() }})
 		cancel()
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("%T: got %v", input, err)

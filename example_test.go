@@ -25,7 +25,8 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	probed, err := model.Probe(ctx, []eigenpair.Label{{ID: "ana", Class: "chess"}, {ID: "zoe", Class: "go"}}, eigenpair.ProbeOptions{})
+	probed, err := model.Probe(ctx, []eigenpair.Label{{ID: "ana", Class: "chess"}, {ID: "zoe", Class: "go"}},
+		eigenpair.ProbeOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -67,7 +68,8 @@ func Example_service() {
 	for i, friends := range requests {
 		handlers.Go(func() {
 			placement, err := model.ApplyItem(friends)
-			if replies[i] = placement.Label; err != nil {
+			replies[i] = placement.Label
+			if err != nil {
 				replies[i] = err.Error()
 			}
 		})
@@ -85,7 +87,8 @@ func saveClassifier(path string) error {
 	if err != nil {
 		return err
 	}
-	probed, err := model.Probe(ctx, []eigenpair.Label{{ID: "ana", Class: "chess"}, {ID: "zoe", Class: "go"}}, eigenpair.ProbeOptions{})
+	probed, err := model.Probe(ctx, []eigenpair.Label{{ID: "ana", Class: "chess"}, {ID: "zoe", Class: "go"}},
+		eigenpair.ProbeOptions{})
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,8 @@ func TestALoadedModelEqualsTheSavedOne(t *testing.T) {
 		if got, want := describe(loaded), describe(model); got != want {
 			t.Errorf("%s: loaded %s, want %s", name, got, want)
 		}
-		if weighted := bytes.Contains(file, []byte("graph.weights")); weighted != (name == "aligned" || name == "text") {
+		if weighted := bytes.Contains(file,
+			[]byte("graph.weights")); weighted != (name == "aligned" || name == "text") {
 			t.Errorf("%s: stores weights: %t", name, weighted)
 		}
 	}
@@ -140,12 +141,14 @@ func FuzzLoad(f *testing.F) {
 		file, folder := slices.Clone(files[int(which)%len(files)]), t.TempDir()
 		copy(file[int(at)%len(file):], patch)
 		check := func(_ any, err error) {
-			if _, bad := errors.AsType[*eigenpair.InputError](err); err != nil && !bad && !errors.Is(err, eigenpair.ErrNothingKnown) {
+			if _, bad := errors.AsType[*eigenpair.InputError](err); err != nil && !bad &&
+				!errors.Is(err, eigenpair.ErrNothingKnown) {
 				t.Errorf("got %v, want an InputError", err)
 			}
 		}
 		model, err := loadBytes(t, folder, resealed(file))
-		if check(model, err); err != nil {
+		check(model, err)
+		if err != nil {
 			return
 		}
 		links := []eigenpair.Link{{ID: "1"}, {ID: "g1"}, {ID: "i1"}, {ID: "r1"}}
@@ -176,26 +179,36 @@ func TestModelsOfFormat1StillOpen(t *testing.T) {
 		ids        string
 		placeFirst placer
 	}{
-		{eigenpair.KindPairs, eigenpair.SideItems, "a b c x y z", func(m *eigenpair.Model) (eigenpair.Placement, error) {
-			return m.ApplyItem([]eigenpair.Link{{ID: "b", Weight: 2}, {ID: "c"}})
-		}},
-		{eigenpair.KindGroups, eigenpair.SideItems, "a b x y", func(m *eigenpair.Model) (eigenpair.Placement, error) { return m.ApplyItem(links("g")) }},
-		{eigenpair.KindBaskets, eigenpair.SideGroups, "1 2 3 4", func(m *eigenpair.Model) (eigenpair.Placement, error) { return m.ApplyGroup(links("a", "b")) }},
-		{eigenpair.KindText, eigenpair.SideGroups, "1 2 3 4", func(m *eigenpair.Model) (eigenpair.Placement, error) { return m.ApplyText("Café, now!") }},
-		{eigenpair.KindTable, eigenpair.SideItems, "a b c x y z", func(m *eigenpair.Model) (eigenpair.Placement, error) {
-			return m.ApplyRow(map[string]float64{"size": 1}, map[string]string{"shade": "dark"})
-		}},
+		{eigenpair.KindPairs, eigenpair.SideItems, "a b c x y z",
+			func(m *eigenpair.Model) (eigenpair.Placement, error) {
+				return m.ApplyItem([]eigenpair.Link{{ID: "b", Weight: 2}, {ID: "c"}})
+			}},
+		{eigenpair.KindGroups, eigenpair.SideItems, "a b x y",
+			func(m *eigenpair.Model) (eigenpair.Placement, error) { return m.ApplyItem(links("g")) }},
+		{eigenpair.KindBaskets, eigenpair.SideGroups, "1 2 3 4",
+			func(m *eigenpair.Model) (eigenpair.Placement, error) { return m.ApplyGroup(links("a", "b")) }},
+		{eigenpair.KindText, eigenpair.SideGroups, "1 2 3 4",
+			func(m *eigenpair.Model) (eigenpair.Placement, error) { return m.ApplyText("Café, now!") }},
+		{eigenpair.KindTable, eigenpair.SideItems, "a b c x y z",
+			func(m *eigenpair.Model) (eigenpair.Placement, error) {
+				return m.ApplyRow(map[string]float64{"size": 1}, map[string]string{"shade": "dark"})
+			}},
 	} {
 		t.Run(string(c.kind), func(t *testing.T) {
 			model := must(eigenpair.Load(filepath.Join("testdata", "format1", string(c.kind)+".model")))(t)
 			vectors, placed := must(model.Export(eigenpair.ExportOptions{On: c.on}))(t), must(c.placeFirst(model))(t)
-			if ids := strings.Join(vectors.IDs, " "); model.Info().Kind != c.kind || ids != c.ids || placed.Label != "left" {
+			if ids := strings.Join(vectors.IDs, " "); model.Info().Kind != c.kind || ids != c.ids ||
+				placed.Label != "left" {
 				t.Errorf("got a model of %s with the ids %s, and the label %q", model.Info().Kind, ids, placed.Label)
 			}
 			wantClose(t, "the first vector, from its input", placed.Vector, vectors.Row(0), 1e-4)
 			// Clustering reads the stored graph, in which the two halves are apart.
 			of := must(model.Cluster(t.Context(), 2, eigenpair.ClusterOptions{On: c.on}))(t).Of
-			if want := slices.Concat(slices.Repeat(of[:1], len(of)/2), slices.Repeat([]int{1 - of[0]}, len(of)/2)); !slices.Equal(of, want) {
+			if want := slices.Concat(slices.Repeat(of[:1], len(of)/2),
+				slices.Repeat([]int{1 - of[0]}, len(of)/2)); !slices.Equal(
+				of,
+				want,
+			) {
 				t.Errorf("got the clusters %v", of)
 			}
 		})
@@ -218,7 +231,8 @@ func TestPythonOpensAModel(t *testing.T) {
 	_, script, _ := strings.Cut(string(must(os.ReadFile("docs/model-file.md"))(t)), "```python\n")
 	script, _, _ = strings.Cut(script, "```")
 	for name, model := range sampleModels(t) {
-		command := exec.CommandContext(t.Context(), python, "-c", script+`print(json.dumps({"IDs": ids, "K": info["k"], "Values": vectors.ravel().tolist()}))`)
+		command := exec.CommandContext(t.Context(), python, "-c",
+			script+`print(json.dumps({"IDs": ids, "K": info["k"], "Values": vectors.ravel().tolist()}))`)
 		command.Dir, command.Stderr = t.TempDir(), t.Output()
 		var got eigenpair.Vectors
 		if err := model.Save(filepath.Join(command.Dir, "papers.model")); err != nil {

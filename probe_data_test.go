@@ -81,9 +81,11 @@ func TestProbeMeetsItsTargetsOnPublicData(t *testing.T) {
 			var accuracies []eigenpair.Figure
 			for seed := range uint64(10) {
 				result := probeOrFail(t, set.model, set.train, eigenpair.ProbeOptions{Test: set.test, Seed: seed})
-				if accuracies = append(accuracies, result.Accuracy); seed == 0 {
+				accuracies = append(accuracies, result.Accuracy)
+				if seed == 0 {
 					t.Logf("accuracy %.3f, without smoothing %.3f, mean confidence %.3f, baseline %.3f",
-						result.Accuracy, result.UnsmoothedAccuracy, set.confidenceOnTest(result), result.BaselineAccuracy)
+						result.Accuracy, result.UnsmoothedAccuracy, set.confidenceOnTest(result),
+						result.BaselineAccuracy)
 				}
 			}
 			t.Logf("seeds 0 to 9: %.3f to %.3f", slices.Min(accuracies), slices.Max(accuracies))
@@ -115,8 +117,12 @@ func TestProbeQueuesSpam(t *testing.T) {
 func TestProbeScoresShuffledLabelsOfCoraAtChance(t *testing.T) {
 	set := loadLabelledSet(t, "cora", "pairs.tsv", 64)
 	labels := set.test
-	rand.New(rand.NewPCG(1, 1)).Shuffle(len(labels), func(i, j int) { labels[i].Class, labels[j].Class = labels[j].Class, labels[i].Class })
-	if result := probeOrFail(t, set.model, labels, eigenpair.ProbeOptions{}); !(result.Interval[0] < result.BaselineAccuracy) {
+	rand.New(rand.NewPCG(1, 1)).Shuffle(
+		len(labels),
+		func(i, j int) { labels[i].Class, labels[j].Class = labels[j].Class, labels[i].Class },
+	)
+	if result := probeOrFail(t, set.model, labels,
+		eigenpair.ProbeOptions{}); !(result.Interval[0] < result.BaselineAccuracy) {
 		t.Errorf("accuracy is %.3f, against a baseline of %.3f", result.Accuracy, result.BaselineAccuracy)
 	}
 }

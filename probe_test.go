@@ -17,7 +17,8 @@ import (
 	"github.com/eigenpair/eigenpair"
 )
 
-func probeOrFail(t *testing.T, model *eigenpair.Model, labels []eigenpair.Label, options eigenpair.ProbeOptions) *eigenpair.ProbeResult {
+func probeOrFail(t *testing.T, model *eigenpair.Model, labels []eigenpair.Label,
+	options eigenpair.ProbeOptions) *eigenpair.ProbeResult {
 	t.Helper()
 	result, err := model.Probe(t.Context(), labels, options)
 	if err != nil {
@@ -31,15 +32,22 @@ var trianglesToProbe = &eigenpair.Pairs{
 }
 
 func TestProbeLabelsTwoTrianglesFromOneLabelEach(t *testing.T) {
-	for _, options := range []eigenpair.EmbedOptions{{K: 2}, {K: 6}, {K: 2, Teleport: new(0.0)}, {K: 6, Teleport: new(0.0)}} {
-		result := probeOrFail(t, modelToProbe(t, trianglesToProbe, options), parseLabels("a=left x=right ghost=left"), eigenpair.ProbeOptions{})
+	for _, options := range []eigenpair.EmbedOptions{
+		{K: 2}, {K: 6}, {K: 2, Teleport: new(0.0)}, {K: 6, Teleport: new(0.0)},
+	} {
+		result := probeOrFail(t, modelToProbe(t, trianglesToProbe, options), parseLabels("a=left x=right ghost=left"),
+			eigenpair.ProbeOptions{})
 		for i, prediction := range result.Predictions {
-			if prediction.Label != []string{"left", "right"}[i/3] || prediction.Labelled != (i%3 == 0) || prediction.Score.Known() {
+			if prediction.Label != []string{"left", "right"}[i/3] || prediction.Labelled != (i%3 == 0) ||
+				prediction.Score.Known() {
 				t.Errorf("k = %d: got %+v", options.K, prediction)
 			}
 		}
 		text, err := json.Marshal(result)
-		for _, want := range []string{`"accuracy":null`, `"test_size":0`, `"classes":2`, `"unknown_labels":1`, "ghost", `not scored: \"left\", \"right\"`} {
+		for _, want := range []string{
+			`"accuracy":null`, `"test_size":0`, `"classes":2`, `"unknown_labels":1`, "ghost",
+			`not scored: \"left\", \"right\"`,
+		} {
 			if !strings.Contains(string(text), want) {
 				t.Errorf("%s lacks %s (%v)", text, want, err)
 			}
@@ -52,10 +60,14 @@ func TestProbeFiguresOnATestThatCanBeCountedByHand(t *testing.T) {
 	result := probeOrFail(t, model, parseLabels("a=left x=right"), eigenpair.ProbeOptions{
 		Test: parseLabels("b=left c=left y=right z=other ghost=left ghost=left"), Positive: "left",
 	})
-	left, other, right := result.PerClass[0], result.PerClass[1], result.PerClass[2]
+	left := result.PerClass[0]
+	other := result.PerClass[1]
+	right := result.PerClass[2]
 	for name, c := range map[string][2]eigenpair.Figure{
-		"accuracy": {result.Accuracy, 0.6}, "known accuracy": {result.KnownAccuracy, 0.75}, "baseline": {result.BaselineAccuracy, 0.6},
-		"lower limit": {result.Interval[0], 0.14663}, "upper limit": {result.Interval[1], 0.94726},
+		"accuracy":       {result.Accuracy, 0.6},
+		"known accuracy": {result.KnownAccuracy, 0.75},
+		"baseline":       {result.BaselineAccuracy, 0.6},
+		"lower limit":    {result.Interval[0], 0.14663}, "upper limit": {result.Interval[1], 0.94726},
 		"average precision": {result.AveragePrecision, 2.0 / 3},
 		"left's precision":  {left.Precision, 1}, "left's recall": {left.Recall, 2.0 / 3},
 		"right's precision": {right.Precision, 0.5}, "other's recall": {other.Recall, 0},
@@ -64,7 +76,9 @@ func TestProbeFiguresOnATestThatCanBeCountedByHand(t *testing.T) {
 			t.Errorf("%s is %v, want %v", name, c[0], c[1])
 		}
 	}
-	if result.TestSize != 5 || result.UnknownTest != 1 || result.Classes != 2 || result.Approximate || other.Precision.Known() || result.MicroF1.Known() {
+	if result.TestSize != 5 || result.UnknownTest != 1 || result.Classes != 2 || result.Approximate ||
+		other.Precision.Known() ||
+		result.MicroF1.Known() {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -108,10 +122,12 @@ func TestProbeLearnsNothingFromTheTest(t *testing.T) {
 	alone := probeOrFail(t, model, labels[:200], options)
 	options.Test = labels[200:]
 	tested := probeOrFail(t, model, labels[:200], options)
-	if !slices.EqualFunc(alone.Predictions, tested.Predictions, func(a, b eigenpair.Prediction) bool { return a.ID == b.ID && a.Score == b.Score }) {
+	if !slices.EqualFunc(alone.Predictions, tested.Predictions,
+		func(a, b eigenpair.Prediction) bool { return a.ID == b.ID && a.Score == b.Score }) {
 		t.Error("the test changed the predictions")
 	}
-	if !slices.IsSortedFunc(alone.Predictions, func(a, b eigenpair.Prediction) int { return cmp.Compare(b.Score, a.Score) }) {
+	if !slices.IsSortedFunc(alone.Predictions,
+		func(a, b eigenpair.Prediction) int { return cmp.Compare(b.Score, a.Score) }) {
 		t.Error("the predictions are not sorted by score")
 	}
 	if !alone.Approximate || !(math.Abs(float64(alone.Accuracy-tested.Accuracy)) < 0.06) {
@@ -119,8 +135,10 @@ func TestProbeLearnsNothingFromTheTest(t *testing.T) {
 	}
 	options.NoSmoothing = true
 	plain := probeOrFail(t, model, labels[:200], options)
-	if !tested.Smoothed || plain.Smoothed || plain.Accuracy != tested.UnsmoothedAccuracy || !(tested.Accuracy > plain.Accuracy+0.1) {
-		t.Errorf("accuracy is %v with smoothing, %v without, and said to be %v without", tested.Accuracy, plain.Accuracy, tested.UnsmoothedAccuracy)
+	if !tested.Smoothed || plain.Smoothed || plain.Accuracy != tested.UnsmoothedAccuracy ||
+		!(tested.Accuracy > plain.Accuracy+0.1) {
+		t.Errorf("accuracy is %v with smoothing, %v without, and said to be %v without", tested.Accuracy,
+			plain.Accuracy, tested.UnsmoothedAccuracy)
 	}
 }
 
@@ -130,7 +148,10 @@ func TestASavedProbeGivesAKnownItemsLinksItsOwnPrediction(t *testing.T) {
 	links := make([][]eigenpair.Link, len(pairs.IDs))
 	for i, a := range pairs.First {
 		b, weight := pairs.Second[i], float64(pairs.Weights[i])
-		links[a], links[b] = append(links[a], eigenpair.Link{ID: pairs.IDs[b], Weight: weight}), append(links[b], eigenpair.Link{ID: pairs.IDs[a], Weight: weight})
+		links[a], links[b] = append(links[a], eigenpair.Link{ID: pairs.IDs[b], Weight: weight}), append(
+			links[b],
+			eigenpair.Link{ID: pairs.IDs[a], Weight: weight},
+		)
 	}
 	result := probeOrFail(t, model, labels[:200], eigenpair.ProbeOptions{})
 	_, loaded := saveAndLoad(t, result.Model)
@@ -173,16 +194,23 @@ func TestProbeGivesGroupsSeveralLabels(t *testing.T) {
 	for basket := range int32(90) {
 		baskets.GroupIDs = append(baskets.GroupIDs, fmt.Sprint(basket))
 		for _, aisle := range slices.Compact([]int32{basket % 3, basket / 3 % 3}) {
-			baskets.Group, baskets.Item = append(baskets.Group, basket, basket), append(baskets.Item, 2*aisle, 2*aisle+1)
+			baskets.Group, baskets.Item = append(baskets.Group, basket, basket), append(
+				baskets.Item,
+				2*aisle,
+				2*aisle+1,
+			)
 			labels = append(labels, eigenpair.Label{ID: fmt.Sprint(basket), Class: aisles[aisle]})
 		}
 	}
-	result := probeOrFail(t, modelToProbe(t, baskets, eigenpair.EmbedOptions{}), labels, eigenpair.ProbeOptions{MultiLabel: true})
-	if result.On != eigenpair.SideGroups || result.TestSize != 90 || result.MicroF1 != 1 || result.MicroF1KnownCounts != 1 {
+	result := probeOrFail(t, modelToProbe(t, baskets, eigenpair.EmbedOptions{}), labels,
+		eigenpair.ProbeOptions{MultiLabel: true})
+	if result.On != eigenpair.SideGroups || result.TestSize != 90 || result.MicroF1 != 1 ||
+		result.MicroF1KnownCounts != 1 {
 		t.Errorf("got %+v", result)
 	}
 	_, loaded := saveAndLoad(t, result.Model)
-	if got, err := loaded.ApplyGroup([]eigenpair.Link{{ID: "rake", Weight: 1.1}, {ID: "bun"}}); err != nil || got.Label != "garden|bakery" {
+	if got, err := loaded.ApplyGroup([]eigenpair.Link{{ID: "rake", Weight: 1.1}, {ID: "bun"}}); err != nil ||
+		got.Label != "garden|bakery" {
 		t.Errorf("got %+v (%v)", got, err)
 	}
 }

@@ -69,7 +69,9 @@ func groupsWeighted(groups, items int, weight func(group, item int) float64) *ei
 	for group := range groups {
 		for item := range items {
 			if w := float32(weight(group, item)); w > 0 {
-				g.Group, g.Item, g.Weights = append(g.Group, int32(group)), append(g.Item, int32(item)), append(g.Weights, w)
+				g.Group = append(g.Group, int32(group))
+				g.Item = append(g.Item, int32(item))
+				g.Weights = append(g.Weights, w)
 			}
 		}
 	}
@@ -100,7 +102,9 @@ func topicalGroups(groups, items int) *eigenpair.Groups {
 	stream := rand.New(rand.NewPCG(3, 4))
 	g := &eigenpair.Groups{GroupIDs: numberedIDs("g", groups), ItemIDs: numberedIDs("i", items)}
 	add := func(group, item int) {
-		g.Group, g.Item, g.Weights = append(g.Group, int32(group)), append(g.Item, int32(item)), append(g.Weights, 1+stream.Float32())
+		g.Group = append(g.Group, int32(group))
+		g.Item = append(g.Item, int32(item))
+		g.Weights = append(g.Weights, 1+stream.Float32())
 	}
 	for item := range items {
 		add(item%groups, item)
@@ -133,7 +137,10 @@ func mixedTable(rows int) *eigenpair.Table {
 	stream := rand.New(rand.NewPCG(5, 6))
 	var values []float32
 	for i := range rows {
-		values = append(values, float32(8*float64(i%3)+stream.NormFloat64()), float32(stream.NormFloat64()), float32(stream.IntN(2)))
+		values = append(values, float32(8*float64(i%3)+stream.NormFloat64()), float32(stream.NormFloat64()),
+			float32(stream.IntN(2)))
 	}
-	return tableOf(append(numberColumns("x", "y"), eigenpair.Column{Name: "shade", Categories: []string{"dark", "light"}}), values...)
+	return tableOf(
+		append(numberColumns("x", "y"), eigenpair.Column{Name: "shade", Categories: []string{"dark", "light"}}),
+		values...)
 }

@@ -19,13 +19,17 @@ func TestSimilarRanksByTheWeightedCosine(t *testing.T) {
 	for i := range pairs.IDs {
 		floats.Scale(1/floats.Norm(units.RawRowView(i), 2), units.RawRowView(i))
 	}
-	wantClose(t, "unit vectors", exportedMatrix(t, model, eigenpair.ExportOptions{Unit: true}).RawMatrix().Data, units.RawMatrix().Data, 1e-6)
+	wantClose(t, "unit vectors", exportedMatrix(t, model, eigenpair.ExportOptions{Unit: true}).RawMatrix().Data,
+		units.RawMatrix().Data, 1e-6)
 
 	for i, list := range must(model.Similar(t.Context(), nil, eigenpair.SimilarOptions{}))(t) {
 		cosine := func(j int) float64 { return mat.Dot(units.RowView(i), units.RowView(j)) }
 		var scores, cosines []float64
 		for _, neighbor := range list.Neighbors {
-			scores, cosines = append(scores, float64(neighbor.Score)), append(cosines, cosine(slices.Index(pairs.IDs, neighbor.ID)))
+			scores, cosines = append(scores, float64(neighbor.Score)), append(
+				cosines,
+				cosine(slices.Index(pairs.IDs, neighbor.ID)),
+			)
 		}
 		wantClose(t, "scores of "+list.ID, scores, descending(len(pairs.IDs), cosine)[1:11], 1e-5)
 		wantClose(t, "neighbours of "+list.ID, cosines, scores, 1e-5)
@@ -38,17 +42,29 @@ func TestSimilarDoubtsRareItemsOfGroups(t *testing.T) {
 		GroupIDs: numberedIDs("m", 4), ItemIDs: []string{"rain", "brolly", "cloud", "sun"},
 		Group: []int32{0, 0, 0, 1, 1, 2, 2, 3}, Item: []int32{0, 1, 2, 0, 2, 0, 2, 3},
 	}
-	got := must(modelToProbe(t, messages, plain(2)).Similar(t.Context(), []string{"rain"}, eigenpair.SimilarOptions{}))(t)[0].Neighbors
+	model := modelToProbe(t, messages, plain(2))
+	got := must(model.Similar(t.Context(), []string{"rain"}, eigenpair.SimilarOptions{}))(t)[0].Neighbors
 	if got[0].ID != "cloud" || got[1].ID != "brolly" {
 		t.Errorf("got %v", got)
 	}
 	cos := func(degrees float64) float32 { return float32(math.Cos(degrees * math.Pi / 180)) }
-	wantClose(t, "scores", []float32{got[0].Score, got[1].Score, got[2].Score}, []float32{1, cos(45 - 30), cos(45 + 60)}, 1e-5)
+	wantClose(t, "scores", []float32{got[0].Score, got[1].Score, got[2].Score},
+		[]float32{1, cos(45 - 30), cos(45 + 60)}, 1e-5)
 }
 
 func TestSimilarListsEveryOtherAmongEquals(t *testing.T) {
-	lists := must(modelToProbe(t, starOf(3), plain(4)).Similar(t.Context(), []string{" 3 "}, eigenpair.SimilarOptions{N: math.MaxInt}))(t)
-	if want := []eigenpair.Neighbor{{ID: "0", Score: 1}, {ID: "1", Score: 1}, {ID: "2", Score: 1}}; !slices.Equal(lists[0].Neighbors, want) {
+	lists := must(
+		modelToProbe(t, starOf(3), plain(4)).Similar(
+			t.Context(),
+			[]string{" 3 "},
+			eigenpair.SimilarOptions{N: math.MaxInt},
+		),
+	)(t)
+	if want := []eigenpair.Neighbor{
+		{ID: "0", Score: 1},
+		{ID: "1", Score: 1},
+		{ID: "2", Score: 1},
+	}; !slices.Equal(lists[0].Neighbors, want) {
 		t.Errorf("got %v, want %v", lists[0].Neighbors, want)
 	}
 }
@@ -61,7 +77,9 @@ func TestUnitVectorsDoNotMagnifyRounding(t *testing.T) {
 
 func TestSimilarRefusals(t *testing.T) {
 	model := modelToProbe(t, topicalGroups(8, 12), plain(3))
-	for id, words := range map[string]string{"g1": "add `On: groups`", "ghost": `which are "i0"`, "I1": `did you mean "i1", "i10"`} {
+	for id, words := range map[string]string{
+		"g1": "add `On: groups`", "ghost": `which are "i0"`, "I1": `did you mean "i1", "i10"`,
+	} {
 		_, err := model.Similar(t.Context(), []string{id}, eigenpair.SimilarOptions{})
 		wantRefusal(t, err, words)
 	}

@@ -11,7 +11,8 @@ import (
 func sweepOrFail(t *testing.T, input eigenpair.Input, labels []eigenpair.Label) *eigenpair.SweepResult {
 	t.Helper()
 	result := must(eigenpair.Sweep(t.Context(), input, labels, eigenpair.SweepOptions{}))(t)
-	if slices.ContainsFunc(result.Settings, func(s eigenpair.Setting) bool { return !(s.Score <= result.Recommended.Score) }) {
+	if slices.ContainsFunc(result.Settings,
+		func(s eigenpair.Setting) bool { return !(s.Score <= result.Recommended.Score) }) {
 		t.Errorf("%+v is not the best of %+v", result.Recommended, result.Settings)
 	}
 	return result
@@ -20,13 +21,17 @@ func sweepOrFail(t *testing.T, input eigenpair.Input, labels []eigenpair.Label) 
 func TestSweepWithLabelsPicksTheLeastKThatHoldsTheClasses(t *testing.T) {
 	pairs := plantedClusters(1, 64, 8, 0.02)
 	got := sweepOrFail(t, pairs, labelsBy(pairs.IDs, func(i int) int { return i % 8 }))
-	if best := got.Recommended; got.Measure != eigenpair.Accuracy || best.K != 8 || best.Teleport != 0.1 || best.Score != 1 || got.Settings[0].Score > 0.8 {
+	if best := got.Recommended; got.Measure != eigenpair.Accuracy || best.K != 8 || best.Teleport != 0.1 ||
+		best.Score != 1 ||
+		got.Settings[0].Score > 0.8 {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestSweepWithoutLabelsScoresPairsThatItHasNotSeen(t *testing.T) {
-	if got := sweepOrFail(t, plantedClusters(1, 128, 8, 0.02), nil); got.Measure != eigenpair.PairAUC || got.Recommended.Score < 0.88 || got.Recommended.K < 8 {
+	if got := sweepOrFail(t, plantedClusters(1, 128, 8, 0.02),
+		nil); got.Measure != eigenpair.PairAUC || got.Recommended.Score < 0.88 ||
+		got.Recommended.K < 8 {
 		t.Errorf("planted clusters give %+v", got)
 	}
 	if got := sweepOrFail(t, topicalGroups(150, 60), nil); got.Recommended.Score < 0.75 {

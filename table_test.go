@@ -62,7 +62,9 @@ func nearestByHand(points *mat.Dense, count int) *eigenpair.Pairs {
 
 func TestATableIsTheGraphOfItsNearestRows(t *testing.T) {
 	table := mixedTable(150)
-	table.Values[0], table.Values[4], table.Values[8] = missing, missing, missing
+	for _, cell := range []int{0, 4, 8} {
+		table.Values[cell] = missing
+	}
 	for _, options := range []eigenpair.EmbedOptions{{K: 8}, {K: 8, Neighbors: 4, Standardize: true}} {
 		w := denseGraph(nearestByHand(encodedByHand(table, options.Standardize), cmp.Or(options.Neighbors, 10)), 0.1)
 		model := modelToProbe(t, table, options)

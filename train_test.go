@@ -68,7 +68,9 @@ func TestTheUnclippedLossLeadsToTheOptimumOfEmbed(t *testing.T) {
 		return loss
 	}
 	head, ordered := lossOf(eigenpair.LayerHead), lossOf(eigenpair.LayerEigenfunctions)
-	if t.Logf("the head's loss is %.4f, and the optimum %.4f", head, optimum.Loss); !(head < 0.99*optimum.Loss && head >= ordered) {
+	t.Logf("the head's loss is %.4f, and the optimum %.4f", head,
+		optimum.Loss)
+	if !(head < 0.99*optimum.Loss && head >= ordered) {
 		t.Errorf("that is not within 1%%, or is below the %.4f of its Ritz step", ordered)
 	}
 	wantClose(t, "the loss after the Ritz step", []float64{model.Info().Loss}, []float64{ordered}, 1e-4)
@@ -90,7 +92,8 @@ func TestTrainingGivesTheSameBytesAtAnyThreadCountAndAcrossABreak(t *testing.T) 
 	var epochs []int
 	options.Checkpoint, options.Resume = filepath.Join(t.TempDir(), "checkpoint"), true
 	options.OnEpoch = func(e eigenpair.Epoch, _ int) {
-		if epochs = append(epochs, e.Number); e.Number == 2 {
+		epochs = append(epochs, e.Number)
+		if e.Number == 2 {
 			cancel()
 		}
 	}
@@ -101,7 +104,8 @@ func TestTrainingGivesTheSameBytesAtAnyThreadCountAndAcrossABreak(t *testing.T) 
 	other.Pixels = slices.Concat([]byte{images.Pixels[0] + 1}, images.Pixels[1:])
 	_, err := eigenpair.Train(t.Context(), &other, options)
 	wantRefusal(t, err, "other data")
-	if resumed := trained(t, images, options); !bytes.Equal(bytesOfModel(t, resumed), bytesOfModel(t, unbroken)) || !slices.Equal(epochs, []int{1, 2, 3, 4}) {
+	if resumed := trained(t, images, options); !bytes.Equal(bytesOfModel(t, resumed), bytesOfModel(t, unbroken)) ||
+		!slices.Equal(epochs, []int{1, 2, 3, 4}) {
 		t.Errorf("the resumed model differs, or its epochs were %v", epochs)
 	}
 }
@@ -139,7 +143,16 @@ func TestIdenticalImagesGetACollapseWarning(t *testing.T) {
 
 func TestViewsThatShareNothingGetAWarningDuringTraining(t *testing.T) {
 	var notes []string
-	trained(t, mixedTable(32), eigenpair.TrainOptions{K: 8, Epochs: 110, Augment: "swap=1", Note: func(note string) { notes = append(notes, note) }})
+	trained(
+		t,
+		mixedTable(32),
+		eigenpair.TrainOptions{
+			K:       8,
+			Epochs:  110,
+			Augment: "swap=1",
+			Note:    func(note string) { notes = append(notes, note) },
+		},
+	)
 	wantNote(t, notes, "weaken `Augment`", true)
 }
 
@@ -168,7 +181,8 @@ func TestBadTrainingOptionsAreRefused(t *testing.T) {
 func TestAnEncoderAndACheckpointOfFormat1StillOpen(t *testing.T) {
 	unpack := func(name string) string {
 		path, packed := filepath.Join(t.TempDir(), name), must(os.ReadFile("testdata/format1/"+name+".gz"))(t)
-		if err := os.WriteFile(path, must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(packed)))(t)))(t), 0o600); err != nil {
+		if err := os.WriteFile(path, must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(packed)))(t)))(t),
+			0o600); err != nil {
 			t.Fatal(err)
 		}
 		return path
@@ -178,17 +192,24 @@ func TestAnEncoderAndACheckpointOfFormat1StillOpen(t *testing.T) {
 		1, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 3, 0, 0, 0, 0, 0, 0, 4, 0, 0,
 	}}
 	applied := must(model.Apply(t.Context(), table, eigenpair.ApplyOptions{}))(t).Vectors
-	wantClose(t, "the features, from the rows", applied.Values, must(model.Export(eigenpair.ExportOptions{}))(t).Values, 1e-4)
+	wantClose(t, "the features, from the rows", applied.Values, must(model.Export(eigenpair.ExportOptions{}))(t).Values,
+		1e-4)
 	if !slices.Equal(applied.Labels, []string{"left", "left", "right", "right"}) {
 		t.Errorf("got the labels %v", applied.Labels)
 	}
 	// Had the checkpoint of the same run, halfway, been misread, the result would be far off.
 	var epochs []int
 	resumed := trained(t, table, eigenpair.TrainOptions{
-		K: 2, Epochs: 8, Augment: "noise", Precision: eigenpair.Float32, Checkpoint: unpack("encoder.checkpoint"), Resume: true,
-		OnEpoch: func(e eigenpair.Epoch, _ int) { epochs = append(epochs, e.Number) },
+		K:          2,
+		Epochs:     8,
+		Augment:    "noise",
+		Precision:  eigenpair.Float32,
+		Checkpoint: unpack("encoder.checkpoint"),
+		Resume:     true,
+		OnEpoch:    func(e eigenpair.Epoch, _ int) { epochs = append(epochs, e.Number) },
 	})
-	wantClose(t, "the features, after resuming", must(resumed.Export(eigenpair.ExportOptions{}))(t).Values, applied.Values, 1e-3)
+	wantClose(t, "the features, after resuming", must(resumed.Export(eigenpair.ExportOptions{}))(t).Values,
+		applied.Values, 1e-3)
 	if !slices.Equal(epochs, []int{5, 6, 7, 8}) {
 		t.Errorf("resuming ran the epochs %v", epochs)
 	}

@@ -92,7 +92,8 @@ func twoTopics(count int) (messages []string, labels []eigenpair.Label) {
 	stream := rand.New(rand.NewPCG(5, 6))
 	for i := range count {
 		topic := [2]string{"ham", "spam"}[i%2]
-		messages = append(messages, fmt.Sprintf("%s%d %[1]s%[3]d %[1]s%[4]d the", topic, stream.IntN(9), stream.IntN(9), i%7))
+		messages = append(messages,
+			fmt.Sprintf("%s%d %[1]s%[3]d %[1]s%[4]d the", topic, stream.IntN(9), stream.IntN(9), i%7))
 		labels = append(labels, eigenpair.Label{ID: fmt.Sprint(i + 1), Class: topic})
 	}
 	return messages, labels
@@ -134,7 +135,11 @@ func TestLabelsWithoutIDsFollowTheNumbersOfAGraph(t *testing.T) {
 	}
 	named := *pairs
 	named.IDs = numberedIDs("item", 120)
-	_, err := modelToProbe(t, &named, eigenpair.EmbedOptions{K: 8}).Probe(t.Context(), withoutIDs(labels), eigenpair.ProbeOptions{})
+	_, err := modelToProbe(t, &named, eigenpair.EmbedOptions{K: 8}).Probe(
+		t.Context(),
+		withoutIDs(labels),
+		eigenpair.ProbeOptions{},
+	)
 	wantRefusal(t, err, "add a column of ids")
 }
 
@@ -168,10 +173,17 @@ func TestQuestionsAreDrawnAmongEqualRows(t *testing.T) {
 
 func TestAnswersAboutOtherIDsAreRefused(t *testing.T) {
 	pairs, labels := communities(120)
-	answers := answerTruthfully(must(modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 8}).Ask(50, eigenpair.AskOptions{}))(t), labels)
+	answers := answerTruthfully(
+		must(modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 8}).Ask(50, eigenpair.AskOptions{}))(t),
+		labels,
+	)
 	renamed := *pairs
 	renamed.IDs = numberedIDs("b", 120)
-	_, err := modelToProbe(t, &renamed, eigenpair.EmbedOptions{K: 8}).Certify(t.Context(), nil, eigenpair.CertifyOptions{Answers: answers})
+	_, err := modelToProbe(t, &renamed, eigenpair.EmbedOptions{K: 8}).Certify(
+		t.Context(),
+		nil,
+		eigenpair.CertifyOptions{Answers: answers},
+	)
 	wantRefusal(t, err, "not those that were drawn")
 }
 
@@ -217,7 +229,8 @@ func TestNewDataThatRepeatsLearnedThingsIsNotScored(t *testing.T) {
 	again.IDs = numberedIDs("new", 60)
 	options := eigenpair.ProbeOptions{TestData: &again, Test: withoutIDs(labels)}
 	result := must(modelToProbe(t, table, eigenpair.EmbedOptions{K: 8}).Probe(t.Context(), labels[:40], options))(t)
-	if wantNote(t, result.Notes, "40 of the test's", true); result.TestSize != 20 {
+	wantNote(t, result.Notes, "40 of the test's", true)
+	if result.TestSize != 20 {
 		t.Errorf("%d are scored, want 20", result.TestSize)
 	}
 }
@@ -268,14 +281,22 @@ func TestMessagesThatHoldTheirLabelAreRefused(t *testing.T) {
 	for i, label := range labels[1:] {
 		messages[i+1] = label.Class + " " + messages[i+1]
 	}
-	_, err := modelToProbe(t, textOf(messages), eigenpair.EmbedOptions{K: 4}).Probe(t.Context(), labels, eigenpair.ProbeOptions{})
+	_, err := modelToProbe(t, textOf(messages), eigenpair.EmbedOptions{K: 4}).Probe(
+		t.Context(),
+		labels,
+		eigenpair.ProbeOptions{},
+	)
 	wantRefusal(t, err, "hold their own label")
 }
 
 func TestGivenLabelsAreKept(t *testing.T) {
 	pairs, labels := communities(300)
 	labels[0].Class = labels[1].Class
-	result := must(modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 6}).Probe(t.Context(), labels[:200], eigenpair.ProbeOptions{}))(t)
+	result := must(
+		modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 6}).Probe(t.Context(), labels[:200], eigenpair.ProbeOptions{}),
+	)(
+		t,
+	)
 	for i, p := range result.Predictions[:200] {
 		if p.Label != labels[i].Class || p.Confidence != 1 {
 			t.Errorf("%v is predicted as %v", labels[i], p)
@@ -286,7 +307,8 @@ func TestGivenLabelsAreKept(t *testing.T) {
 func TestNoIntervalIsClaimedFromABiasedSample(t *testing.T) {
 	pairs, labels := communities(600)
 	model := modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 8})
-	biased := slices.DeleteFunc(slices.Clone(labels[200:400]), func(label eigenpair.Label) bool { return label.Class > "class2" })
+	biased := slices.DeleteFunc(slices.Clone(labels[200:400]),
+		func(label eigenpair.Label) bool { return label.Class > "class2" })
 	for name, c := range map[string]struct {
 		labels, test []eigenpair.Label
 		claimed      bool
@@ -297,7 +319,8 @@ func TestNoIntervalIsClaimedFromABiasedSample(t *testing.T) {
 		"a biased test": {labels[:200], biased, false},
 	} {
 		result := must(model.Probe(t.Context(), c.labels, eigenpair.ProbeOptions{Test: c.test}))(t)
-		if wantNote(t, result.Notes, "check sample", !c.claimed); result.Interval[0].Known() != c.claimed {
+		wantNote(t, result.Notes, "check sample", !c.claimed)
+		if result.Interval[0].Known() != c.claimed {
 			t.Errorf("%s: the interval is %v", name, result.Interval)
 		}
 	}
@@ -322,8 +345,13 @@ func TestLightItemsThatFailAreNamed(t *testing.T) {
 	for leaf := range leaves {
 		add(2*clique+leaf, stream.IntN(2*clique), 1)
 	}
-	certificate := must(modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 8}).Certify(t.Context(), labels, eigenpair.CertifyOptions{}))(t)
-	if advice := certificate.Advice; !strings.Contains(advice, "light items fail") || strings.Contains(advice, "more labels") {
+	certificate := must(
+		modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 8}).Certify(t.Context(), labels, eigenpair.CertifyOptions{}),
+	)(
+		t,
+	)
+	if advice := certificate.Advice; !strings.Contains(advice, "light items fail") ||
+		strings.Contains(advice, "more labels") {
 		t.Errorf("the advice is %q", advice)
 	}
 }
@@ -338,7 +366,7 @@ func TestAQuantityIsNoLabelButCodesAre(t *testing.T) {
 	}{
 		"unrelated": {func(_, _ int, noise float32) float32 { return noise }, true},
 		"ordered":   {func(value, _ int, noise float32) float32 { return float32(value)/10 + noise }, true},
-		"codes":     {func(value, column int, noise float32) float32 { return 3*centres[6*value+column] + noise }, false},
+		"codes":     {func(value, j int, noise float32) float32 { return 3*centres[6*value+j] + noise }, false},
 	} {
 		table := noiseTable(stream, 600, 1, 6)
 		var labels []eigenpair.Label
@@ -349,7 +377,11 @@ func TestAQuantityIsNoLabelButCodesAre(t *testing.T) {
 				table.Values[6*i+j] = c.cell(value, j, table.Values[6*i+j])
 			}
 		}
-		_, err := modelToProbe(t, table, eigenpair.EmbedOptions{K: 24}).Probe(t.Context(), labels, eigenpair.ProbeOptions{})
+		_, err := modelToProbe(t, table, eigenpair.EmbedOptions{K: 24}).Probe(
+			t.Context(),
+			labels,
+			eigenpair.ProbeOptions{},
+		)
 		if c.refused {
 			wantRefusal(t, err, "looks like a quantity")
 		} else if err != nil {

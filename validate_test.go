@@ -25,18 +25,20 @@ func TestEmbedRefusesBadOptions(t *testing.T) {
 }
 
 func TestEmbedRefusesBadInput(t *testing.T) {
-	ab, zero, one := []string{"a", "b"}, []int32{0}, []int32{1}
+	ab := []string{"a", "b"}
+	zero, one := []int32{0}, []int32{1}
 	category := []eigenpair.Column{{Name: "c", Categories: ab}}
 	for words, input := range map[string]eigenpair.Input{
-		"there is no input":       nil,
-		"there are no pairs":      &eigenpair.Pairs{},
-		"differ in length":        &eigenpair.Pairs{IDs: ab, First: zero},
-		"indices 0 and -1":        &eigenpair.Pairs{IDs: ab, First: zero, Second: []int32{-1}},
-		"has weight 0":            &eigenpair.Pairs{IDs: ab, First: zero, Second: one, Weights: []float32{0}},
-		"has weight NaN":          &eigenpair.Pairs{IDs: ab, First: zero, Second: one, Weights: []float32{missing}},
-		`"a" is listed twice`:     &eigenpair.Pairs{IDs: []string{"a", "a"}, First: zero, Second: one},
-		`"b" is in no pair`:       &eigenpair.Pairs{IDs: ab, First: zero, Second: zero},
-		`"b" holds 1e-60`:         &eigenpair.Pairs{IDs: ab, First: []int32{0, 1}, Second: []int32{0, 1}, Weights: []float32{1e30, 1e-30}},
+		"there is no input":   nil,
+		"there are no pairs":  &eigenpair.Pairs{},
+		"differ in length":    &eigenpair.Pairs{IDs: ab, First: zero},
+		"indices 0 and -1":    &eigenpair.Pairs{IDs: ab, First: zero, Second: []int32{-1}},
+		"has weight 0":        &eigenpair.Pairs{IDs: ab, First: zero, Second: one, Weights: []float32{0}},
+		"has weight NaN":      &eigenpair.Pairs{IDs: ab, First: zero, Second: one, Weights: []float32{missing}},
+		`"a" is listed twice`: &eigenpair.Pairs{IDs: []string{"a", "a"}, First: zero, Second: one},
+		`"b" is in no pair`:   &eigenpair.Pairs{IDs: ab, First: zero, Second: zero},
+		`"b" holds 1e-60`: &eigenpair.Pairs{IDs: ab, First: []int32{0, 1}, Second: []int32{0, 1},
+			Weights: []float32{1e30, 1e-30}},
 		"indices 1 and 0":         &eigenpair.Groups{GroupIDs: ab[:1], ItemIDs: ab, Group: one, Item: zero},
 		`cannot be of kind "zoo"`: &eigenpair.Groups{Kind: "zoo"},
 		"cannot hold 3 values":    tableOf(numberColumns("x", "y"), 1, 2, 3),

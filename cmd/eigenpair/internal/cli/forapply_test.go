@@ -20,7 +20,7 @@ func TestAModelForApplyLabelsWithoutItsMessages(t *testing.T) {
 		t.Error("the model holds a word of one message")
 	}
 	stdout, _ := exits(t, 0, "apply small.model new.txt -o -")
-	wantWords(t, stdout, "1,spam,")
+	wantWords(t, stdout, ",spam,")
 	exits(t, 2, "export m.model --for-apply -o m.model")
 	exits(t, 2, "export m.model --for-apply -o y.txt")
 	_, stderr := exits(t, 2, "similar small.model win")

@@ -14,22 +14,23 @@ import (
 	"github.com/eigenpair/eigenpair/internal/ranks/rankstest"
 )
 
-// onShares saves a model, and runs a call on each rank's share of it.
-func onShares(t *testing.T, size int, model *eigenpair.Model, call func(w *ranks.World, share *eigenpair.Model) error) error {
+// onShards saves a model, and runs a call on each rank's shard of it.
+func onShards(t *testing.T, size int, model *eigenpair.Model,
+	call func(w *ranks.World, shard *eigenpair.Model) error) error {
 	path := filepath.Join(t.TempDir(), "model")
 	if err := model.Save(path); err != nil {
 		t.Fatal(err)
 	}
-	return onSharesOf(t, size, path, call)
+	return onShardsOf(t, size, path, call)
 }
 
-func onSharesOf(t *testing.T, size int, path string, call func(w *ranks.World, share *eigenpair.Model) error) error {
+func onShardsOf(t *testing.T, size int, path string, call func(w *ranks.World, shard *eigenpair.Model) error) error {
 	return rankstest.Run(t, size, func(w *ranks.World) error {
-		share, err := eigenpair.LoadShard(&ranks.Job{Ranks: w}, path)
+		shard, err := eigenpair.LoadShard(&ranks.Job{Ranks: w}, path)
 		if err != nil {
 			return err
 		}
-		return call(w, share)
+		return call(w, shard)
 	})
 }
 
@@ -45,7 +46,8 @@ func difference(path string, a, b reflect.Value) string {
 	var part func(v reflect.Value, i int) reflect.Value
 	switch {
 	case a.CanFloat():
-		if x, y := a.Float(), b.Float(); x == y || math.Abs(x-y) < 1e-7*(1+math.Abs(y)) || math.IsNaN(x) && math.IsNaN(y) {
+		if x, y := a.Float(), b.Float(); x == y || math.Abs(x-y) < 1e-7*(1+math.Abs(y)) ||
+			math.IsNaN(x) && math.IsNaN(y) {
 			return ""
 		}
 	case a.Kind() == reflect.Pointer && !a.IsNil() && !b.IsNil():
@@ -108,17 +110,20 @@ func TestRanksCertifyAsOneProcessDoes(t *testing.T) {
 		}
 		certify := func(w *ranks.World, model *eigenpair.Model) (o outcome, err error) {
 			if c.ask {
-				if o.Questions, err = model.Ask(50, eigenpair.AskOptions{On: c.on}); err != nil {
+				o.Questions, err = model.Ask(50, eigenpair.AskOptions{On: c.on})
+				if err != nil {
 					return o, err
 				}
 			}
-			o.Certificate, err = model.Certify(t.Context(), portionOf(w, c.labels), eigenpair.CertifyOptions{On: c.on, Answers: o.Questions})
+			o.Certificate, err = model.Certify(t.Context(), portionOf(w, c.labels),
+				eigenpair.CertifyOptions{On: c.on, Answers: o.Questions})
 			return o, err
 		}
 		want, size := must(certify(nil, c.model))(t), 2+len(name)%3
-		err := onShares(t, size, c.model, func(w *ranks.World, share *eigenpair.Model) error {
-			got, err := certify(w, share)
-			if found := difference(name, reflect.ValueOf(got), reflect.ValueOf(want)); err == nil && found != "" && w.Leads() {
+		err := onShards(t, size, c.model, func(w *ranks.World, shard *eigenpair.Model) error {
+			got, err := certify(w, shard)
+			if found := difference(name, reflect.ValueOf(got), reflect.ValueOf(want)); err == nil && found != "" &&
+				w.Leads() {
 				t.Errorf("%d ranks: %s", size, found)
 			}
 			return err
@@ -137,17 +142,17 @@ func TestRanksRefuseBadLabelsAndModelsTogether(t *testing.T) {
 		`the labels have "x"`: parseLabels("x=a"),
 		"there are no labels": {},
 	} {
-		wantRefusal(t, onShares(t, 3, model, func(w *ranks.World, share *eigenpair.Model) error {
-			_, err := share.Certify(t.Context(), portionOf(w, labels), eigenpair.CertifyOptions{})
+		wantRefusal(t, onShards(t, 3, model, func(w *ranks.World, shard *eigenpair.Model) error {
+			_, err := shard.Certify(t.Context(), portionOf(w, labels), eigenpair.CertifyOptions{})
 			return err
 		}), words)
 	}
-	wantRefusal(t, onSharesOf(t, 3, path, nil), "no such file")
+	wantRefusal(t, onShardsOf(t, 3, path, nil), "no such file")
 	file, _ := saveAndLoad(t, model)
 	file[len(file)/2]++
 	if err := os.WriteFile(path, file, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	wantRefusal(t, onSharesOf(t, 3, path, nil), "damaged")
-	wantRefusal(t, onSharesOf(t, 2, "testdata/format1/table.model", nil), "`Job` takes")
+	wantRefusal(t, onShardsOf(t, 3, path, nil), "damaged")
+	wantRefusal(t, onShardsOf(t, 2, "testdata/format1/table.model", nil), "`Job` takes")
 }

@@ -35,7 +35,8 @@ func listed(t *testing.T, input eigenpair.Input) listing {
 	var rows []string
 	add := func(firstIDs, secondIDs []string, first, second []int32, weights []float32) {
 		for i := range first {
-			rows = append(rows, fmt.Sprintf("%s\t%s\t%g\n", firstIDs[first[i]], secondIDs[second[i]], weightAt(weights, i)))
+			rows = append(rows,
+				fmt.Sprintf("%s\t%s\t%g\n", firstIDs[first[i]], secondIDs[second[i]], weightAt(weights, i)))
 		}
 	}
 	switch in := input.(type) {
@@ -95,12 +96,14 @@ func TestRanksEmbedAsOneProcessDoes(t *testing.T) {
 		for size := 1; size <= 4; size++ {
 			t.Run(fmt.Sprint(name, ", ", size), func(t *testing.T) {
 				got, model := saveAndLoad(t, must(eigenpair.Load(must(l.embed(t, size, options, nil))(t)))(t))
-				if size == 1 && name != "weighted" && !l.grouped && !bytes.Equal(got, want) { // sums of weights round differently
+				if size == 1 && name != "weighted" && !l.grouped &&
+					!bytes.Equal(got, want) { // sums of weights round differently
 					t.Error("one rank gives other bytes than one process")
 				}
 				wantMinimiser(t, model, w, one.Info().Eigenvalues)
 				a, b := model.Info(), one.Info()
-				if a.Components != b.Components || a.Pairs != b.Pairs || a.Groups != b.Groups || !slices.Equal(a.Notes, b.Notes) {
+				if a.Components != b.Components || a.Pairs != b.Pairs || a.Groups != b.Groups ||
+					!slices.Equal(a.Notes, b.Notes) {
 					t.Errorf("got %+v, want %+v", a, b)
 				}
 				wantSameTensors(t, got, want)
@@ -116,7 +119,10 @@ func wantSameTensors(t *testing.T, got, want []byte) {
 		return must(tensorfile.Open(bytes.NewReader(file), int64(len(file))))(t)
 	}
 	a, b := open(got), open(want)
-	for _, name := range []string{"graph.first", "graph.second", "graph.weights", "ids.bytes", "groups.ids.bytes", "ids.offsets", "groups.ids.offsets"} {
+	for _, name := range []string{
+		"graph.first", "graph.second", "graph.weights", "ids.bytes", "groups.ids.bytes", "ids.offsets",
+		"groups.ids.offsets",
+	} {
 		if spellTensor(a, name) != spellTensor(b, name) {
 			t.Errorf("%s differs", name)
 		}
@@ -137,8 +143,15 @@ func spellTensor(f *tensorfile.File, name string) string {
 // A graph of this size is sorted into communities, which moves its vertices between ranks.
 func TestRanksReturnMovedVectorsToTheirIDs(t *testing.T) {
 	pairs, _ := communities(9000)
-	groups := &eigenpair.Groups{GroupIDs: pairs.IDs, ItemIDs: pairs.IDs, Group: slices.Concat(pairs.First, pairs.Second), Item: slices.Concat(pairs.Second, pairs.First)}
-	for side, input := range map[eigenpair.Side]eigenpair.Input{eigenpair.SideItems: pairs, eigenpair.SideGroups: groups} {
+	groups := &eigenpair.Groups{
+		GroupIDs: pairs.IDs,
+		ItemIDs:  pairs.IDs,
+		Group:    slices.Concat(pairs.First, pairs.Second),
+		Item:     slices.Concat(pairs.Second, pairs.First),
+	}
+	for side, input := range map[eigenpair.Side]eigenpair.Input{
+		eigenpair.SideItems: pairs, eigenpair.SideGroups: groups,
+	} {
 		l, options := listed(t, input), eigenpair.EmbedOptions{K: 6} // the classes' own columns
 		similarities := func(model *eigenpair.Model) []float64 {
 			f := exportedMatrix(t, model, eigenpair.ExportOptions{On: side})
@@ -147,7 +160,8 @@ func TestRanksReturnMovedVectorsToTheirIDs(t *testing.T) {
 			return products.RawVector().Data
 		}
 		shared := must(eigenpair.Load(must(l.embed(t, 3, options, nil))(t)))(t)
-		wantClose(t, string(side), similarities(shared), similarities(modelToProbe(t, must(l.read(t.Context(), nil))(t), options)), 0.01)
+		wantClose(t, string(side), similarities(shared),
+			similarities(modelToProbe(t, must(l.read(t.Context(), nil))(t), options)), 0.01)
 	}
 }
 
@@ -155,7 +169,10 @@ func TestRanksResumeToTheSameBytes(t *testing.T) {
 	pairs, _ := communities(600)
 	l, options := listed(t, pairs), eigenpair.EmbedOptions{K: 20}
 	var notes sync.Map
-	checkpoint := &ranks.Job{Checkpoint: filepath.Join(t.TempDir(), "checkpoint"), Note: func(note string) { notes.Store(note, true) }}
+	checkpoint := &ranks.Job{
+		Checkpoint: filepath.Join(t.TempDir(), "checkpoint"),
+		Note:       func(note string) { notes.Store(note, true) },
+	}
 	run := func(size int, words string) []byte {
 		t.Helper()
 		notes.Clear()
@@ -180,7 +197,9 @@ func TestRanksResumeToTheSameBytes(t *testing.T) {
 }
 
 func TestRanksRefuseTooLittleInput(t *testing.T) {
-	for words, input := range map[string]eigenpair.Input{"than items (3)": cycleOf(3), "than groups (2)": topicalGroups(2, 50)} {
+	for words, input := range map[string]eigenpair.Input{
+		"than items (3)": cycleOf(3), "than groups (2)": topicalGroups(2, 50),
+	} {
 		_, err := listed(t, input).embed(t, 4, eigenpair.EmbedOptions{}, nil)
 		wantRefusal(t, err, words)
 	}
@@ -192,7 +211,9 @@ func TestRanksRefuseTooLittleInput(t *testing.T) {
 
 func TestACheckpointThatSomeRanksLackIsAnError(t *testing.T) {
 	pairs, _ := communities(600)
-	l, options, path := listed(t, pairs), eigenpair.EmbedOptions{K: 20}, filepath.Join(t.TempDir(), "checkpoint")
+	l := listed(t, pairs)
+	options := eigenpair.EmbedOptions{K: 20}
+	path := filepath.Join(t.TempDir(), "checkpoint")
 	must(l.embed(t, 2, options, &ranks.Job{Checkpoint: path}))(t)
 	err := rankstest.Run(t, 2, func(w *ranks.World) error {
 		options := options
