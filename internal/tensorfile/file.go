@@ -1,6 +1,7 @@
 package tensorfile
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/eigenpair/eigenpair/internal/budget"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
@@ -75,24 +77,51 @@ func OpenShard(w *ranks.World, r io.ReaderAt, size int64) (*File, error) {
 	return &File{h.metadata, r, h}, nil
 }
 
-// OpenPath is OpenShard for a file on the disk. Unless it fails, the caller closes the file.
+// OpenPath is OpenShard for a file on the disk, or a pipe. Unless it fails, the caller closes the file.
 func OpenPath(w *ranks.World, path string) (f *File, closeFile func() error, err error) {
 	handle, err := os.Open(path)
 	if err != nil {
 		return nil, nil, err
 	}
 	status, err := handle.Stat()
-	if err == nil && !status.Mode().IsRegular() {
-		err = formatError("not a model file")
-	}
-	if err == nil {
+	switch {
+	case err != nil:
+	case status.Mode().IsRegular():
 		f, err = OpenShard(w, handle, status.Size())
+	case status.Mode()&os.ModeNamedPipe == 0:
+		err = formatError("not a model file")
+	case w != nil:
+		err = formatError("the ranks of a job need a model file that all can open, not a pipe")
+	default:
+		f, err = openPipe(handle)
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, handle.Close())
 	}
 	return f, handle.Close, nil
 }
+
+// openPipe reads a whole file into memory, since its tensors are wanted in any order.
+func openPipe(pipe io.Reader) (*File, error) {
+	var content bytes.Buffer
+	for step := int64(startBytes); ; step = int64(content.Len()) {
+		_, err := io.CopyN(&content, pipe, step)
+		if errors.Is(err, io.EOF) || err == nil && !isStart(content.Bytes()) {
+			return Open(bytes.NewReader(content.Bytes()), int64(content.Len()))
+		}
+		if err == nil { // the next step doubles it, and copies it
+			err = budget.Check("reading a model from a pipe", 3*float64(content.Len()))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// startBytes is the length of the header's size and its opening brace.
+const startBytes = 9
+
+func isStart(content []byte) bool { return string(content[4:startBytes]) == "\x00\x00\x00\x00{" }
 
 // Has reports whether the file holds a tensor of this name.
 func (f *File) Has(name string) bool {
@@ -163,9 +192,9 @@ func Begins(path string) bool {
 	if err != nil {
 		return false
 	}
-	var start [9]byte
+	var start [startBytes]byte
 	_, err = io.ReadFull(file, start[:])
-	return errors.Join(err, file.Close()) == nil && string(start[4:]) == "\x00\x00\x00\x00{"
+	return errors.Join(err, file.Close()) == nil && isStart(start[:])
 }
 
 // Peek reports whether this package wrote a file, and returns its metadata unless the header is damaged. It verifies
