@@ -48,6 +48,7 @@ func TestImportsPointDownTheDocumentedOrder(t *testing.T) {
 	onlyUser := map[string]string{
 		"github.com/ebitengine/purego":     "internal/mpi",
 		"github.com/parquet-go/parquet-go": "dataset/internal/parquet",
+		"github.com/xuri/excelize/v2":      "dataset/internal/workbook",
 	}
 
 	err := filepath.WalkDir(".", func(name string, _ fs.DirEntry, err error) error {

@@ -46,7 +46,8 @@ func WriteVectors(path string, v *eigenpair.Vectors, note func(string)) error {
 // chooseExport returns the function that writes v in the format of path.
 func chooseExport(path string, v *eigenpair.Vectors, note func(string)) (func(io.Writer) error, error) {
 	n := len(v.IDs)
-	if v.K < 1 || len(v.Values) != n*v.K || v.Labels != nil && len(v.Labels) != n || v.Confidences != nil && len(v.Confidences) != n {
+	if v.K < 1 || len(v.Values) != n*v.K ||
+		v.Labels != nil && len(v.Labels) != n || v.Confidences != nil && len(v.Confidences) != n {
 		return nil, errors.New("the vectors' ids, values, labels and confidences differ in number")
 	}
 	switch extension := strings.ToLower(filepath.Ext(path)); {

@@ -17,7 +17,8 @@ import (
 
 var awkwardVectors = func() *eigenpair.Vectors {
 	v := &eigenpair.Vectors{K: 2, IDs: []string{
-		"# first", "007", "7", "NA", "New York", "9007199254740993", "<b>bold</b>", "=1+1", "'=1+1", "'tis", "-5", "@me",
+		"# first", "007", "7", "NA", "New York", "9007199254740993", "<b>bold</b>", "=1+1", "'=1+1", "'tis", "-5",
+		"@me",
 		`say "hi", twice`, `"`, "a\tb", "two\nlines", "a;b", "id", "%", "é",
 	}}
 	for i := range v.IDs {
@@ -60,14 +61,16 @@ func TestExportsReadBackExactly(t *testing.T) {
 				t.Fatalf("%s: %v", name, err)
 			}
 			if !reflect.DeepEqual(got, &eigenpair.Vectors{IDs: want, K: v.K, Values: v.Values}) {
-				t.Errorf("%s: %d × %d vectors changed; the first ids are %q", name, len(want), v.K, got.IDs[:min(20, len(got.IDs))])
+				t.Errorf("%s: %d × %d vectors changed; the first ids are %q", name, len(want), v.K,
+					got.IDs[:min(20, len(got.IDs))])
 			}
 		}
 	}
 }
 
 func TestCSVExport(t *testing.T) {
-	v := &eigenpair.Vectors{IDs: []string{"=a", "-5"}, K: 2, Values: []float32{0.1, -2, 1e-9, 0}, Labels: []string{"x,y", "z"}, Confidences: []float32{0.5, 1}}
+	v := &eigenpair.Vectors{IDs: []string{"=a", "-5"}, K: 2, Values: []float32{0.1, -2, 1e-9, 0},
+		Labels: []string{"x,y", "z"}, Confidences: []float32{0.5, 1}}
 	const want = "id,f1,f2,label,confidence\n'=a,0.1,-2,\"x,y\",0.5\n-5,1e-09,0,z,1\n"
 	if got := contentOf(t, export(t, "v.csv", v)); got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -114,7 +117,8 @@ func TestIDsBesideAnArray(t *testing.T) {
 func TestQuestionsReadBack(t *testing.T) {
 	var want []eigenpair.Question
 	for i, id := range awkwardVectors.IDs {
-		want = append(want, eigenpair.Question{Tag: fmt.Sprint("q", i), First: id, Second: "b", Answer: eigenpair.Answer(i % 3)})
+		want = append(want, eigenpair.Question{Tag: fmt.Sprint("q", i), First: id, Second: "b",
+			Answer: eigenpair.Answer(i % 3)})
 	}
 	path := filepath.Join(t.TempDir(), "questions.csv")
 	if err := WriteQuestions(path, want); err != nil {

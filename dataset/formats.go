@@ -6,10 +6,13 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair/dataset/internal/arrays"
+	"github.com/eigenpair/eigenpair/dataset/internal/graphs"
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 	"github.com/eigenpair/eigenpair/dataset/internal/images"
 	"github.com/eigenpair/eigenpair/dataset/internal/parquet"
+	"github.com/eigenpair/eigenpair/dataset/internal/records"
 	"github.com/eigenpair/eigenpair/dataset/internal/text"
+	"github.com/eigenpair/eigenpair/dataset/internal/workbook"
 )
 
 // A fileFormat is one kind of file that can be seen as rows of cells.
@@ -28,18 +31,31 @@ var formats = []fileFormat{
 	{parquet.IsFile, parquet.OpenFile},
 	{arrays.IsNpy, arrays.OpenNpy},
 	{arrays.IsIDX, arrays.OpenIDX},
-	{startsWith("PK\x03\x04"), refuse("a zip archive, such as .xlsx or .npz; unpack it, or save it as CSV")},
-	{startsWith("\xd0\xcf\x11\xe0"), refuse("an Excel workbook; save it as CSV")},
-	{startsWith("\x28\xb5\x2f\xfd"), refuse("compressed with zstd; unpack it, or use gzip")},
-	{startsWith("\xfd7zXZ"), refuse("compressed with xz; unpack it, or use gzip")},
-	{startsWith("BZh91AY"), refuse("compressed with bzip2; unpack it, or use gzip")},
+	{arrays.IsNpz, arrays.OpenNpz},
+	{arrays.IsBinaryWord2vec, arrays.OpenBinaryWord2vec},
+	{workbook.Is, workbook.Open},
+	{startsWith("PK\x03\x04"), refuse("a zip archive, or a spreadsheet but not .xlsx; unpack it, or save it as CSV")},
+	{startsWith("\xd0\xcf\x11\xe0"), refuse("an old or encrypted Excel workbook; save it as .xlsx or CSV")},
+	{startsWith("\xfd7zXZ"), refuse("compressed with xz; unpack it, or use gzip, zstd or bzip2")},
+	{startsWith("\xba\x16\x4f\x2f"), refuse("a fastText model; give the .vec file that goes with it")},
 	{startsWith("ARROW1\x00"), refuse("an Arrow or Feather file; save it as Parquet")},
 	{startsWith("\x89HDF"), refuse("an HDF5 file; save the array as .npy")},
 
 	{arrays.IsMatrixMarket, arrays.OpenMatrixMarket},
 	{arrays.IsWord2vec, arrays.OpenWord2vec},
+	{arrays.IsLibsvm, arrays.OpenLibsvm},
+	{graphs.IsGraphML, graphs.OpenGraphML},
+	{graphs.IsGML, graphs.OpenGML},
+	{records.IsJSONLines, records.OpenJSONLines},
 	{text.IsEdgeList, text.OpenEdgeList},
-	{textMatches(`^\s*(\[\s*)?\{\s*"`), refuse("JSON; save it as CSV or Parquet")},
+	{textMatches(`^\s*(\[\s*)?\{\s*"`), refuse("one JSON document, not JSON lines; " +
+		"write a record on each line, as jq -c '.[]' or pandas' to_json(orient='records', lines=True) does")},
+	{textMatches(graphs.XMLRoot("gexf")), refuse("a GEXF graph; export it from Gephi as GraphML, " +
+		"or run networkx.write_graphml(networkx.read_gexf(IN), OUT)")},
+	{textMatches(`(?i)^\s*(%.*\s+|\*network\b.*\s+)*\*vertices[ \t]+\d`), refuse("a Pajek network; " +
+		"run networkx.write_weighted_edgelist(networkx.read_pajek(IN), OUT, delimiter='\\t')")},
+	{textMatches(`(?i)^\s*(%.*\s+)*@relation[ \t].*\s+(%.*\s+)*@attribute\s`), refuse("an ARFF table; save it " +
+		"from Weka as CSV, or run pandas.DataFrame(scipy.io.arff.loadarff(IN)[0]).to_parquet(OUT)")},
 }
 
 // openFormat opens a source by the first format that matches, or else as delimited text.

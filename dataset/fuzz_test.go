@@ -45,9 +45,7 @@ func seeds(cases ...[]fileCase) (contents []string) {
 
 // fuzzFormat fuzzes files that start with magic.
 func fuzzFormat(f *testing.F, magic string, contents []string) {
-	for _, content := range hugeClaims {
-		contents = append(contents, content)
-	}
+	contents = append(contents, seeds(hugeClaims)...)
 	for i, content := range contents {
 		if rest, ok := strings.CutPrefix(content, magic); ok && len(rest) < 10_000 {
 			f.Add([]byte(rest), uint8(i%8)*uint8(i%3))
@@ -109,14 +107,7 @@ func FuzzIDX(f *testing.F) {
 	fuzzFormat(f, "\x00\x00", []string{"\x00\x00\x08\x01\x00\x00\x00\x02\x09\x00"})
 }
 func FuzzMatrixMarket(f *testing.F) { fuzzFormat(f, "%%MatrixMarket matrix ", seeds(marketCases)) }
-func FuzzWord2vec(f *testing.F)     { fuzzFormat(f, "2 ", seeds(vectorCases)) }
-
-func FuzzParquet(f *testing.F) {
-	fuzzFormat(f, "PAR1", []string{
-		contentOf(f, export(f, "v.parquet", randomVectors(2, 1))),
-		parquetFile(dataPage(4, 1, 0, "1234"), 0),
-	})
-}
+func FuzzWord2vec(f *testing.F)     { fuzzFormat(f, "2 ", seeds(vectorCases, word2vecCases)) }
 
 func FuzzPlainNumber(f *testing.F) {
 	for _, seed := range []string{"0", "-0.25", "1.", ".5", "1..", "1.2.", "-", "123456789.01234", "1e3"} {

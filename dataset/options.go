@@ -2,11 +2,14 @@ package dataset
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/dataset/internal/arrays"
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
+	"github.com/eigenpair/eigenpair/dataset/internal/workbook"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
@@ -35,6 +38,13 @@ type Options struct {
 	// Where lists conditions that a row must all meet to be read: a column, then = or != and a text,
 	// or <, <=, > or >= and a number. So "quantity>0" leaves out returns, and "customer!=" empty cells.
 	Where []string
+	// Sheet names the sheet to read, in a workbook that has several.
+	Sheet string
+	// Array names the array to read, in a .npz file that has several.
+	Array string
+	// White is the value of white in images from an array or from 16-bit files; greater values are white too.
+	// By default it is 1 for floats, 255 for integers, and for unsigned 16 bits the top of the bits in use.
+	White float64
 
 	// MultiLabel lets a row of labels list several classes: in further cells, or in one, as in "red;captain".
 	MultiLabel bool
@@ -96,6 +106,8 @@ func (o Options) source(ctx context.Context, path string, p grid.Purpose) *grid.
 		ID:        o.ID,
 		Ignore:    o.Ignore,
 		Where:     o.Where,
+		Sheet:     o.Sheet,
+		Array:     o.Array,
 		Like:      o.Like,
 		Progress:  o.Progress,
 		Note:      o.Note,
@@ -107,6 +119,8 @@ func (o Options) open(s *grid.Source) error {
 	_, knownMark := decimalMarks[o.Decimal]
 	var unused []string
 	switch {
+	case o.White != 0:
+		return fmt.Errorf("`White` is for images, and does not apply to %s", s.Purpose)
 	case !knownMark:
 		return fmt.Errorf("`Decimal` is %q; it must be point or comma", o.Decimal)
 	case !slices.Contains([]Layout{"", LayoutPairs, LayoutLists, LayoutMatrix}, o.Layout):
@@ -121,7 +135,16 @@ func (o Options) open(s *grid.Source) error {
 	if err := refuseOptions(s, s.Purpose.String(), unused...); err != nil {
 		return err
 	}
-	return s.Open()
+	if err := s.Open(); err != nil {
+		return err
+	}
+	switch {
+	case o.Sheet != "" && !workbook.Is(s):
+		return errors.New("`Sheet` applies only to an .xlsx workbook")
+	case o.Array != "" && !arrays.IsNpz(s):
+		return errors.New("`Array` applies only to a .npz file")
+	}
+	return nil
 }
 
 // rowOptions are those that apply only to files of rows and columns.

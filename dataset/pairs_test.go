@@ -183,7 +183,7 @@ func TestBadPairs(t *testing.T) {
 			want: "limit"},
 		{name: "cut gzip", content: gzipped(numbered("%d,x\n", 1000))[:500], fails: true, want: "cut short"},
 		{name: "workbook", content: "PK\x03\x04", fails: true, want: ".xlsx"},
-		{name: "JSON lines", content: `{"a": 1, "b": 2}`, fails: true, want: "JSON"},
+		{name: "JSON", content: `[{"a": 1, "b": 2}]`, fails: true, want: "JSON"},
 	})
 	fileCase{fails: true, want: "cannot be read"}.verify(t, asPairs, filepath.Join(t.TempDir(), "absent"))
 	fileCase{fails: true, want: "folder"}.verify(t, asPairs, t.TempDir())

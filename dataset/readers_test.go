@@ -24,11 +24,21 @@ var basketCases = []fileCase{
 
 func TestBaskets(t *testing.T) { check(t, asBaskets, basketCases) }
 
-func TestHugeBasketIsLinear(t *testing.T) {
-	baskets, err := ReadBaskets(t.Context(), tempFile(t, "huge", numbered("i%d,", 50_000)+"\ni1,i2\n"), Options{})
-	if err != nil || len(baskets.ItemIDs) != 50_000 || len(baskets.Item) != 50_002 ||
-		baskets.Kind != eigenpair.KindBaskets {
-		t.Fatalf("got error %v, or the wrong counts", err)
+func TestAHugeBasketTakesMemoryInProportion(t *testing.T) {
+	cost := func(items int) uint64 {
+		path := tempFile(t, "huge", numbered("i%d,", items)+"\ni1,i2\n")
+		return allocated(func() {
+			baskets, err := ReadBaskets(t.Context(), path, Options{})
+			if err != nil || len(baskets.ItemIDs) != items || len(baskets.Item) != items+2 ||
+				baskets.Kind != eigenpair.KindBaskets {
+				t.Fatalf("got error %v, or the wrong counts", err)
+			}
+		})
+	}
+	small := cost(5_000)
+	large := cost(50_000)
+	if large > 20*small {
+		t.Errorf("ten times the items allocate %d bytes, against %d", large, small)
 	}
 }
 

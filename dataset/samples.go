@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
@@ -33,6 +34,7 @@ func ReadSamples(ctx context.Context, path string, opts SampleOptions) (eigenpai
 	if err != nil {
 		return nil, err
 	}
+	opts.White = 0 // it is in shaping, and other readers refuse it
 	return readSource(ctx, path, opts.Options, grid.ForTable, func(s *grid.Source) (eigenpair.Input, error) {
 		if images.IsFolder(s) || images.IsFile(s) {
 			if err := refuseOptions(s, "images", rowOptions...); err != nil {
@@ -49,7 +51,7 @@ func ReadSamples(ctx context.Context, path string, opts SampleOptions) (eigenpai
 				return nil, err
 			}
 			return images.ReadArray(g, shaping)
-		case opts.Shape != nil || opts.Size > 0:
+		case opts.Shape != nil || opts.Size > 0 || shaping.White != 0:
 			return nil, fmt.Errorf("expected images, as a folder or an array of 3 or 4 dimensions, "+
 				"but this is a table (%s)", g.Format)
 		}
@@ -81,5 +83,9 @@ func (o SampleOptions) shaping() (images.Options, error) {
 		reason := fmt.Sprintf("`Size` is %d; it must be from 1 to %d", o.Size, augment.MaxSide)
 		return images.Options{}, &eigenpair.InputError{Reason: reason}
 	}
-	return images.Options{Size: o.Size, Shape: o.Shape}, nil
+	if !(o.White >= 0) || math.IsInf(o.White, 1) {
+		return images.Options{}, &eigenpair.InputError{Reason: fmt.Sprintf("`White` is %g; it must be above 0",
+			o.White)}
+	}
+	return images.Options{Size: o.Size, Shape: o.Shape, White: o.White}, nil
 }

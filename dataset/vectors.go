@@ -85,7 +85,7 @@ func startsWithIDs(rest *candidates) bool {
 
 // idsPath returns the name of the file that holds the ids of an array.
 func idsPath(array string) string {
-	array = strings.TrimSuffix(array, ".gz")
+	array = grid.Uncompressed(array)
 	return strings.TrimSuffix(array, filepath.Ext(array)) + ".ids.csv"
 }
 

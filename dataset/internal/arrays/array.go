@@ -1,4 +1,4 @@
-// Package arrays reads and writes arrays of numbers: .npy, IDX, Matrix Market and word2vec.
+// Package arrays reads and writes arrays of numbers: .npy, .npz, IDX, Matrix Market, libsvm and word2vec.
 package arrays
 
 import (
@@ -12,12 +12,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/x448/float16"
+
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/ident"
 )
 
-// An Element is the type of an array's cells, in NumPy's terms.
+// An element is the type of an array's cells, in NumPy's terms.
 type element struct {
 	Kind  byte // 'i' signed, 'u' unsigned, 'b' boolean, 'f' float, 'U' UTF-32 or 'S' bytes
 	Size  int  // in bytes
@@ -50,7 +52,7 @@ func (e element) number(cell []byte) float64 {
 	case e.Kind != 'f':
 		return float64(e.bits(cell))
 	case e.Size == 2:
-		return Float16(uint16(e.bits(cell)))
+		return float64(float16.Frombits(uint16(e.bits(cell))).Float32())
 	case e.Size == 4:
 		return float64(math.Float32frombits(uint32(e.bits(cell))))
 	}
@@ -75,21 +77,6 @@ func (e element) text(cell []byte) string {
 	return strconv.FormatUint(e.bits(cell), 10)
 }
 
-// Float16 returns the value of an IEEE half-precision number.
-func Float16(bits uint16) float64 {
-	exponent, fraction := int(bits>>10&31), float64(bits&1023)
-	value := math.Ldexp(1024+fraction, exponent-25)
-	switch {
-	case exponent == 0:
-		value = math.Ldexp(fraction, -24)
-	case exponent == 31 && fraction == 0:
-		value = math.Inf(1)
-	case exponent == 31:
-		value = math.NaN()
-	}
-	return math.Copysign(value, float64(int16(bits)))
-}
-
 // Array is a cursor over the rows of a .npy or IDX file. Rows that are stored in one
 // piece are streamed; otherwise the whole array is read first.
 type Array struct {
@@ -105,14 +92,15 @@ type Array struct {
 }
 
 // openArray reads cells of the given type and shape. The first dimension counts the
-// Rows; in column-major order it varies fastest.
+// rows; in column-major order it varies fastest.
 func openArray(s *grid.Source, format string, e element, dims []int, columnMajor bool) (*grid.Grid, error) {
 	if len(dims) == 0 {
 		return nil, errors.New("the array is a single value, with no rows")
 	}
 	format += " array of " + strings.Trim(strings.ReplaceAll(fmt.Sprint(dims), " ", " × "), "[]")
 	if s.Purpose.Joins() && len(dims) == 2 && dims[0] == 2 && dims[1] > 3 && len(s.Columns) == 0 {
-		dims, columnMajor = []int{dims[1], dims[0]}, !columnMajor
+		dims = []int{dims[1], dims[0]}
+		columnMajor = !columnMajor
 		format += ", one pair a column"
 	}
 	width := 1
@@ -127,20 +115,30 @@ func openArray(s *grid.Source, format string, e element, dims []int, columnMajor
 	}
 	size := int64(dims[0]) * int64(width*e.Size)
 	if s.File != nil && size > s.Size {
-		return nil, fmt.Errorf("the header claims %d bytes of data, but the file has only %d; it is cut short or damaged", size, s.Size)
+		return nil, fmt.Errorf("the header claims %d bytes of data, but the file has only %d; "+
+			"it is cut short or damaged", size, s.Size)
 	}
 
 	a := &Array{source: s, Element: e, Dims: dims, Rows: dims[0], offsets: cellOffsets(dims, e.Size, columnMajor)}
 	if columnMajor {
-		var whole bytes.Buffer // grows with what is there, not with what is claimed
-		if _, err := io.CopyN(&whole, s.In, size); err != nil {
+		var err error
+		if a.data, err = readExactly(s, size); err != nil {
 			return nil, err
 		}
-		a.data, a.stride = whole.Bytes(), e.Size
+		a.stride = e.Size
 	} else {
 		a.data = make([]byte, width*e.Size)
 	}
 	return &grid.Grid{Source: s, Cursor: a, Format: format, Width: width}, nil
+}
+
+// readExactly takes memory for the bytes that are there, not for those that are claimed.
+func readExactly(s *grid.Source, size int64) ([]byte, error) {
+	data, err := s.ReadAll(io.LimitReader(s.In, size))
+	if err == nil && int64(len(data)) < size {
+		err = io.ErrUnexpectedEOF
+	}
+	return data, err
 }
 
 // cellOffsets returns where the cells of the first row lie, flattened in row-major order.
@@ -167,13 +165,14 @@ func cellOffsets(dims []int, size int, columnMajor bool) []int {
 	return offsets
 }
 
+// Next moves to the next row.
 func (a *Array) Next() error {
 	if a.row == a.Rows {
 		return a.end()
 	}
 	a.row++
 	if a.stride > 0 {
-		return a.source.Ctx.Err()
+		return a.source.Replay(a.row, a.Rows)
 	}
 	_, err := io.ReadFull(a.source.In, a.data)
 	if errors.Is(err, io.EOF) {
@@ -183,7 +182,7 @@ func (a *Array) Next() error {
 }
 
 // end returns io.EOF if the file ends with the array. Reaching the end also makes
-// gzip verify its checksum.
+// a decompressor verify its checksum.
 func (a *Array) end() error {
 	if _, err := a.source.In.ReadByte(); err != nil {
 		return err
@@ -191,14 +190,21 @@ func (a *Array) end() error {
 	return errors.New("the file goes on beyond the array that its header describes")
 }
 
+// Cell returns the bytes of one cell of the row.
 func (a *Array) Cell(column int) []byte {
 	return a.data[(a.row-1)*a.stride+a.offsets[column]:][:a.Element.Size]
 }
 
-func (a *Array) Len() int               { return len(a.offsets) }
-func (a *Array) Line() int              { return 0 }
+// Len returns the number of cells in a row.
+func (a *Array) Len() int { return len(a.offsets) }
+
+// Line returns 0.
+func (a *Array) Line() int { return 0 }
+
+// Text spells a cell.
 func (a *Array) Text(column int) string { return a.Element.text(a.Cell(column)) }
 
+// Number returns a cell that is not a string.
 func (a *Array) Number(column int) (float64, bool) {
 	if a.Element.isText() {
 		return 0, false

@@ -35,33 +35,51 @@ func IsNpy(s *grid.Source) bool { return s.StartsWith(npyMagic) }
 
 // OpenNpy gives a row for each index of the first dimension.
 func OpenNpy(s *grid.Source) (*grid.Grid, error) {
-	header, err := readNpyHeader(s.In)
+	h, err := parseNpyHeader(s.In)
 	if err != nil {
 		return nil, err
 	}
-	dtype, order, dims := npyType.FindStringSubmatch(header), npyOrder.FindStringSubmatch(header), npyShape.FindStringSubmatch(header)
+	return openArray(s, "NumPy", h.element, h.dims, h.columnMajor)
+}
+
+type npyHeader struct {
+	element
+	dims        []int
+	columnMajor bool
+}
+
+func parseNpyHeader(in io.Reader) (h npyHeader, err error) {
+	header, err := readNpyHeader(in)
+	if err != nil {
+		return h, err
+	}
+	dtype := npyType.FindStringSubmatch(header)
+	order := npyOrder.FindStringSubmatch(header)
+	dims := npyShape.FindStringSubmatch(header)
 	if order == nil || dims == nil {
-		return nil, errors.New("the .npy header is damaged")
+		return h, errors.New("the .npy header is damaged")
 	}
 	if dtype == nil {
-		return nil, errors.New("the array's dtype is not a real number, a boolean or a fixed-length string; convert it with astype")
+		return h, errors.New("the array's dtype is not a real number, a boolean or a fixed-length string; " +
+			"convert it with astype")
 	}
-	sizes, err := grid.ParseSizes(strings.Fields(strings.NewReplacer(",", " ", "L", "").Replace(dims[1])))
+	h.dims, err = grid.ParseSizes(strings.Fields(strings.NewReplacer(",", " ", "L", "").Replace(dims[1])))
 	if err != nil {
-		return nil, err
+		return h, err
 	}
-	if len(sizes) > maxDimensions {
-		return nil, fault.Limitf("the header claims more dimensions than the limit of %d", maxDimensions)
+	if len(h.dims) > maxDimensions {
+		return h, fault.Limitf("the header claims more dimensions than the limit of %d", maxDimensions)
 	}
-	e := element{Kind: dtype[2][0], order: binary.LittleEndian}
-	e.Size, _ = strconv.Atoi(dtype[2][1:]) // the pattern allows only digits
-	if e.Kind == 'U' {
-		e.Size *= 4
+	h.columnMajor = order[1] == "True"
+	h.element = element{Kind: dtype[2][0], order: binary.LittleEndian}
+	h.Size, _ = strconv.Atoi(dtype[2][1:]) // the pattern allows only digits
+	if h.Kind == 'U' {
+		h.Size *= 4
 	}
 	if dtype[1] == ">" {
-		e.order = binary.BigEndian
+		h.order = binary.BigEndian
 	}
-	return openArray(s, "NumPy", e, sizes, order[1] == "True")
+	return h, nil
 }
 
 func readNpyHeader(in io.Reader) (string, error) {
@@ -79,7 +97,8 @@ func readNpyHeader(in io.Reader) (string, error) {
 	}
 	size := binary.LittleEndian.Uint32(length[:])
 	if size > maxNpyHeaderBytes {
-		return "", fault.Limitf("the header claims to be %d bytes long, more than the limit of %d", size, maxNpyHeaderBytes)
+		return "", fault.Limitf("the header claims to be %d bytes long, more than the limit of %d",
+			size, maxNpyHeaderBytes)
 	}
 	header := make([]byte, size)
 	_, err := io.ReadFull(in, header)

@@ -82,7 +82,21 @@ func (g *Grid) Named(name string) []int {
 
 func squeeze(name string) string { return strings.ReplaceAll(role.Spell(name), " ", "") }
 
-// Resolve returns the columns that the user gave to flag, by name or by number.
+// ElementName names the column that holds one element of a list.
+func ElementName(list string, element int) string { return list + "[" + strconv.Itoa(element) + "]" }
+
+// elements returns the columns that hold the elements of a list, if there is one of this name.
+func (g *Grid) elements(list string) (columns []int) {
+	for {
+		matches := g.Named(ElementName(list, len(columns)))
+		if len(matches) != 1 {
+			return columns
+		}
+		columns = append(columns, matches[0])
+	}
+}
+
+// Resolve returns the columns that the user gave to flag, by name or by number. A list gives all its own.
 func (g *Grid) Resolve(flag string, given ...string) ([]int, error) {
 	var columns []int
 	for _, name := range given {
@@ -91,7 +105,11 @@ func (g *Grid) Resolve(flag string, given ...string) ([]int, error) {
 		if n, err := strconv.Atoi(name); err == nil && 1 <= n && n <= g.lastColumn() {
 			matches = []int{n - 1}
 		}
+		elements := g.elements(name)
 		switch {
+		case len(matches) == 0 && len(elements) > 0 && !slices.Contains(columns, elements[0]):
+			columns = append(columns, elements...)
+			continue
 		case len(matches) > 1:
 			return nil, fmt.Errorf("%s: several columns are called %s; give a number", flag, Quote(name))
 		case len(matches) == 0 && g.Names == nil:

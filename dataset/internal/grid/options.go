@@ -18,6 +18,8 @@ type Options struct {
 	ID        string
 	Ignore    []string
 	Where     []string
+	Sheet     string
+	Array     string
 	Like      []eigenpair.Column
 	Progress  eigenpair.Progress
 	Note      func(string)

@@ -1,10 +1,12 @@
 package images
 
 import (
+	"errors"
 	"fmt"
 	"image"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset/internal/arrays"
@@ -27,7 +29,8 @@ func layoutOf(dims []int) (imageLayout, error) {
 	case len(dims) == 4 && isChannels(dims[1]):
 		return imageLayout{eigenpair.Shape{Height: dims[2], Width: dims[3], Channels: dims[1]}, true}, nil
 	}
-	return imageLayout{}, fmt.Errorf("an array of shape %v is not N×H×W, N×H×W×C or N×C×H×W with 1, 3 or 4 channels; if it is a table, reshape it to rows", dims)
+	return imageLayout{}, fmt.Errorf("an array of shape %v is not N×H×W, N×H×W×C or N×C×H×W "+
+		"with 1, 3 or 4 channels; if it is a table, reshape it to rows", dims)
 }
 
 // IsArray reports whether g is an array of more than two dimensions.
@@ -49,14 +52,16 @@ func ReadArray(g *grid.Grid, opts Options) (*eigenpair.Images, error) {
 	if err != nil {
 		return nil, err
 	}
-	size, picture := imageBytes(images.Shape), image.NewNRGBA(image.Rect(0, 0, layout.Width, layout.Height))
+	size := imageBytes(images.Shape)
+	picture := image.NewNRGBA(image.Rect(0, 0, layout.Width, layout.Height))
 	if g.File != nil && size <= 3*g.Width { // the file's length vouches for the header
 		images.Pixels = make([]byte, 0, a.Rows*size)
 	}
-	top, err := eachAsBytes(g, a, func(row []byte) {
-		images.IDs, images.Pixels = append(images.IDs, fmt.Sprint(len(images.IDs))), grid.Grow(images.Pixels, size, float64(len(images.IDs)+1)/float64(a.Rows))
+	white, err := eachAsBytes(g, a, opts, func(row []byte) {
+		images.IDs = append(images.IDs, strconv.Itoa(len(images.IDs)))
 		end := len(images.Pixels)
-		if images.Pixels = images.Pixels[:end+size]; images.Shape == layout.Shape && !layout.planar {
+		images.Pixels = grid.Grow(images.Pixels, size, float64(len(images.IDs))/float64(a.Rows))[:end+size]
+		if images.Shape == layout.Shape && !layout.planar {
 			copy(images.Pixels[end:], row)
 			return
 		}
@@ -66,57 +71,85 @@ func ReadArray(g *grid.Grid, opts Options) (*eigenpair.Images, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.Assume("images with values from 0 to %g, read as %s and numbered from 0", top, images.Shape)
+	g.Assume("images with `White: %g`, read as %s and numbered from 0", white, images.Shape)
 	return images, nil
 }
 
-// eachAsBytes visits every row, scaled so that the returned value becomes 255. Bytes are
-// streamed; other types are read whole, since their range is not known before the end.
-func eachAsBytes(g *grid.Grid, a *arrays.Array, visit func(row []byte)) (top float32, err error) {
+// usualWhite returns the value of white in an array of this type, and the greatest that is taken for white.
+func usualWhite(kind byte) (white, limit float64) {
+	switch kind {
+	case 'f':
+		return 1, 1.5 // resampling overshoots
+	case 'b':
+		return 1, 1
+	}
+	return 255, 255
+}
+
+// eachAsBytes visits every row, scaled so that the returned value of white becomes 255.
+func eachAsBytes(g *grid.Grid, a *arrays.Array, opts Options, visit func(row []byte)) (white float64, err error) {
+	unsigned := a.Element.Kind == 'u'
+	if unsigned && a.Element.Size == 2 && opts.White == 0 {
+		return eachOf16Bits(g, a, opts, visit)
+	}
+	white, limit := usualWhite(a.Element.Kind)
+	if opts.White != 0 {
+		white, limit = opts.White, math.MaxFloat64
+	}
 	row := make([]byte, g.Width)
-	if a.Element.Kind == 'u' && a.Element.Size == 1 {
-		return 255, g.Each(func() error {
-			for i := range row {
-				row[i] = a.Cell(i)[0]
-			}
-			visit(row)
-			return nil
-		})
-	}
-	limit := 255.0
-	if a.Element.Kind == 'u' && a.Element.Size == 2 {
-		limit = math.MaxUint16
-	}
-	var values []float32
+	var seen byte // the bits of all the bytes
 	err = g.Each(func() error {
-		values = grid.Grow(values, g.Width, g.Fraction())
 		for i := range row {
-			value, ok := a.Number(i)
-			if !ok || !(value >= 0 && value <= limit) {
-				return g.Faultf("the value %s is not a pixel's, from 0 to 1 or to 255; undo any normalisation or, if this is a table, reshape it to rows", grid.Quote(a.Text(i)))
+			if unsigned && a.Element.Size == 1 && white == 255 {
+				row[i] = a.Cell(i)[0]
+			} else if value, ok := a.Number(i); ok && 0 <= value && value <= limit {
+				row[i] = scale(value, white)
+			} else {
+				return g.Faultf("the value %s is not a pixel's, from 0 to %g; name the value of white, such as "+
+					"`White: 255`, or undo any normalisation; if this is a table, reshape it to rows",
+					grid.Quote(a.Text(i)), white)
 			}
-			values = append(values, float32(value))
+			seen |= row[i]
+		}
+		visit(row)
+		return nil
+	})
+	if err == nil && seen == 1 && white == 255 && opts.White == 0 {
+		err = errors.New("all values are 0 or 1; `White: 1` reads them as black and white, and `White: 255` as very dark")
+	}
+	return white, err
+}
+
+func scale(value, white float64) byte { return byte(min(value/white, 1)*255 + 0.5) }
+
+// eachOf16Bits reads the whole array first, since its greatest value shows how many of the bits are in use.
+func eachOf16Bits(g *grid.Grid, a *arrays.Array, opts Options, visit func(row []byte)) (white float64, err error) {
+	var samples []uint16
+	err = g.Each(func() error {
+		if err := g.Hold(2 * g.Width); err != nil {
+			return err
+		}
+		samples = grid.Grow(samples, g.Width, g.Fraction())
+		for i := range g.Width {
+			value, _ := a.Number(i)
+			samples = append(samples, uint16(value))
 		}
 		return nil
 	})
 	if err != nil {
 		return 0, err
 	}
-	switch greatest := slices.Max(values); {
-	case greatest < 1.5: // resampling overshoots 1
-		top = 1
-	case greatest <= 255:
-		top = 255
-	default:
-		top = math.MaxUint16
+	if white, err = opts.whiteOf16Bits(float64(slices.Max(samples))); err != nil {
+		return 0, err
 	}
-	for values := range slices.Chunk(values, g.Width) {
-		for i, value := range values {
-			row[i] = byte(min(255, value*255/top+0.5))
+	row := make([]byte, g.Width)
+	for samples := range slices.Chunk(samples, g.Width) {
+		for i, sample := range samples {
+			row[i] = scale(float64(sample), white)
 		}
 		visit(row)
 	}
-	return top, nil
+	return white, nil
 }
 
 func (l imageLayout) paint(picture *image.NRGBA, row []byte) {

@@ -20,14 +20,16 @@ import (
 // format is told from its content, since people rename them.
 var (
 	imageExtensions   = strings.Fields(".jpg .jpeg .jpe .jfif .png .gif .bmp .tif .tiff .webp")
-	foreignExtensions = strings.Fields(".heic .heif .avif .jxl .jp2 .svg .psd .dng .cr2 .cr3 .nef .arw .raf .orf .rw2 .ppm .pgm .pbm .exr .dcm")
+	foreignExtensions = strings.Fields(".heic .heif .avif .jxl .jp2 .svg .psd .dng .cr2 .cr3 " +
+		".nef .arw .raf .orf .rw2 .ppm .pgm .pbm .exr .dcm")
 )
 
 // An imageFolder is the images to read, in order of their names.
 type imageFolder struct {
 	*grid.Source
-	files           []*imageFile
-	foreign, others grid.Tally
+	files []*imageFile
+
+	broken, foreign, others grid.Tally
 }
 
 // In returns the images of a folder that are in a format that can be decoded.
@@ -75,19 +77,18 @@ func Decode(s *grid.Source, content []byte, opts Options) (*eigenpair.Images, er
 }
 
 func (f *imageFolder) foreignHint() string {
-	return grid.Plural(f.foreign.Count, "image") + " in a format that cannot be decoded must first be converted to JPEG or PNG"
+	return grid.Plural(f.foreign.Count, "image") +
+		" in a format that cannot be decoded must first be converted to JPEG or PNG"
 }
 
 // readImages reads every header, to choose the shape, before it decodes anything.
 func (f *imageFolder) readImages(opts Options) (*eigenpair.Images, error) {
-	var broken grid.Tally
-	if _, err := f.keep("listing images", &broken, func(_ int, file *imageFile) error { return file.readHeader() }); err != nil {
+	if err := f.readHeaders(); err != nil {
 		return nil, err
 	}
-	for _, file := range f.files {
-		if int64(file.size.X)*int64(file.size.Y) > maxImagePixels {
-			return nil, f.FaultAt(0, "%w", fault.Limitf("%s claims %d × %d pixels, more than the limit of %d million", grid.Quote(file.id), file.size.X, file.size.Y, maxImagePixels/1_000_000))
-		}
+	white, err := f.findWhite(opts)
+	if err != nil {
+		return nil, err
 	}
 	typical, alike := f.typicalShape()
 	images, err := opts.newImages(len(f.files), typical)
@@ -96,7 +97,9 @@ func (f *imageFolder) readImages(opts Options) (*eigenpair.Images, error) {
 	}
 	size := imageBytes(images.Shape)
 	images.Pixels = make([]byte, len(f.files)*size)
-	kept, err := f.keep("reading images", &broken, func(i int, file *imageFile) error { return file.decode(images.Pixels[i*size:][:size], images.Shape) })
+	kept, err := f.keep("reading images", func(i int, file *imageFile) error {
+		return file.read(images.Pixels[i*size:][:size], images.Shape, white)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -105,23 +108,72 @@ func (f *imageFolder) readImages(opts Options) (*eigenpair.Images, error) {
 		copy(images.Pixels[i*size:][:size], images.Pixels[from*size:])
 	}
 	images.Pixels = images.Pixels[:len(kept)*size]
+	f.report(images.Shape, alike, white)
+	return images, nil
+}
 
-	cut := ""
-	if !alike {
-		cut = "; their proportions differ, so each is cut to its middle"
+func (f *imageFolder) readHeaders() error {
+	if _, err := f.keep("listing images", func(_ int, file *imageFile) error { return file.readHeader() }); err != nil {
+		return err
 	}
-	f.Notef("%s, read as %s%s", grid.Plural(len(kept), "image"), images.Shape, cut)
-	broken.Report(f.Source, "left out "+grid.Plural(broken.Count, "image")+" that cannot be decoded")
+	for _, file := range f.files {
+		if int64(file.size.X)*int64(file.size.Y) > maxImagePixels {
+			return f.FaultAt(0, "%w", fault.Limitf("%s claims %d × %d pixels, more than the limit of %d million",
+				grid.Quote(file.id), file.size.X, file.size.Y, maxImagePixels/1_000_000))
+		}
+	}
+	return nil
+}
+
+// findWhite returns the value of white in the 16-bit files, or 0 if there are none.
+func (f *imageFolder) findWhite(opts Options) (float64, error) {
+	anyDeep := slices.ContainsFunc(f.files, func(file *imageFile) bool { return file.deep })
+	switch {
+	case !anyDeep && opts.White != 0:
+		return 0, errors.New("`White` is for arrays and 16-bit images, and these have 8 bits")
+	case !anyDeep || opts.White != 0:
+		return opts.White, nil
+	}
+	greatest := make([]uint16, len(f.files))
+	_, err := f.keep("measuring images", func(i int, file *imageFile) (err error) {
+		if file.deep {
+			greatest[i], err = file.greatestSample()
+		}
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return opts.whiteOf16Bits(float64(slices.Max(greatest)))
+}
+
+func (f *imageFolder) report(shape eigenpair.Shape, alike bool, white float64) {
+	line := fmt.Sprintf("%s, read as %s", grid.Plural(len(f.files), "image"), shape)
+	if white != 0 {
+		line += fmt.Sprintf(", at 16 bits with `White: %g`", white)
+	}
+	if !alike {
+		line += "; their proportions differ, so each is cut to its middle"
+	}
+	f.Notef("%s", line)
+	var several grid.Tally
+	for _, file := range f.files {
+		if file.several {
+			several.Add(grid.Quote(file.id))
+		}
+	}
+	several.Report(f.Source, "read only the first page or frame of "+grid.Plural(several.Count, "file")+" with several")
+	f.broken.Report(f.Source, "left out "+grid.Plural(f.broken.Count, "image")+" that cannot be decoded")
 	f.foreign.Report(f.Source, f.foreignHint())
 	f.others.Report(f.Source, "passed over "+grid.Plural(f.others.Count, "other file"))
-	return images, nil
 }
 
 // keep visits the files on all cores, drops those that fail, and returns the earlier
 // positions of the others, of which there must be one.
-func (f *imageFolder) keep(task string, broken *grid.Tally, visit func(i int, file *imageFile) error) (kept []int, err error) {
+func (f *imageFolder) keep(task string, visit func(i int, file *imageFile) error) (kept []int, err error) {
 	var reporting sync.Mutex
-	faults, done := make([]error, len(f.files)), int64(0)
+	var done int64
+	faults := make([]error, len(f.files))
 	parallel.Each(len(f.files), func(_, i int) {
 		if f.Ctx.Err() != nil {
 			return
@@ -129,7 +181,8 @@ func (f *imageFolder) keep(task string, broken *grid.Tally, visit func(i int, fi
 		faults[i] = visit(i, f.files[i])
 		reporting.Lock()
 		defer reporting.Unlock()
-		if done++; f.Progress != nil {
+		done++
+		if f.Progress != nil {
 			f.Progress(task, done, int64(len(f.files)))
 		}
 	})
@@ -138,13 +191,15 @@ func (f *imageFolder) keep(task string, broken *grid.Tally, visit func(i int, fi
 			fault = failure.Err
 		}
 		if fault != nil {
-			broken.Add(fmt.Sprintf("%s (%v)", grid.Quote(f.files[i].id), fault))
-		} else {
-			f.files[len(kept)], kept = f.files[i], append(kept, i)
+			f.broken.Add(fmt.Sprintf("%s (%v)", grid.Quote(f.files[i].id), fault))
+			continue
 		}
+		f.files[len(kept)] = f.files[i]
+		kept = append(kept, i)
 	}
-	if f.files = f.files[:len(kept)]; kept == nil {
-		return nil, f.FaultAt(0, "no image can be decoded: %v", broken)
+	f.files = f.files[:len(kept)]
+	if kept == nil {
+		return nil, f.FaultAt(0, "no image can be decoded: %v", &f.broken)
 	}
 	return kept, f.Ctx.Err()
 }
@@ -153,11 +208,14 @@ func (f *imageFolder) keep(task string, broken *grid.Tally, visit func(i int, fi
 // have the same proportions to within a fiftieth. It is grey only if all are.
 func (f *imageFolder) typicalShape() (shape eigenpair.Shape, alike bool) {
 	shorter := func(file *imageFile) int { return min(file.size.X, file.size.Y) }
-	median := slices.SortedStableFunc(slices.Values(f.files), func(a, b *imageFile) int { return shorter(a) - shorter(b) })[len(f.files)/2]
-	shape, alike = eigenpair.Shape{Height: median.size.Y, Width: median.size.X, Channels: 1}, true
+	bySize := func(a, b *imageFile) int { return shorter(a) - shorter(b) }
+	median := slices.SortedStableFunc(slices.Values(f.files), bySize)[len(f.files)/2]
+	shape = eigenpair.Shape{Height: median.size.Y, Width: median.size.X, Channels: 1}
+	alike = true
 	for _, file := range f.files {
 		stretch := float64(file.size.X*median.size.Y) / float64(file.size.Y*median.size.X)
-		if alike = alike && max(stretch, 1/stretch) < 1.02; !file.grey {
+		alike = alike && max(stretch, 1/stretch) < 1.02
+		if !file.grey {
 			shape.Channels = 3
 		}
 	}

@@ -7,10 +7,10 @@ import (
 	"image"
 	"image/color"
 
-	"github.com/pbnjay/memory"
 	"golang.org/x/image/draw"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/budget"
 )
 
 // defaultImageSide is the longest side that images keep unless another is asked for.
@@ -20,6 +20,7 @@ const defaultImageSide = 64
 type Options struct {
 	Size  int
 	Shape *eigenpair.Shape
+	White float64
 }
 
 // newImages returns room for count images whose typical shape is the given one.
@@ -27,9 +28,13 @@ func (o Options) newImages(count int, typical eigenpair.Shape) (*eigenpair.Image
 	longer := max(typical.Height, typical.Width)
 	size := cmp.Or(o.Size, min(longer, defaultImageSide))
 	scaled := func(side int) int { return max(1, (2*side*size+longer)/(2*longer)) }
-	shape := *cmp.Or(o.Shape, &eigenpair.Shape{Height: scaled(typical.Height), Width: scaled(typical.Width), Channels: typical.Channels})
-	if bytes, total := float64(count)*float64(imageBytes(shape)), float64(memory.TotalMemory()); total > 0 && bytes > total {
-		return nil, fmt.Errorf("%d images of %s need %.1f GB of memory, and this machine has %.1f GB; lower `Size`", count, shape, bytes/1e9, total/1e9)
+	shape := eigenpair.Shape{Height: scaled(typical.Height), Width: scaled(typical.Width), Channels: typical.Channels}
+	if o.Shape != nil {
+		shape = *o.Shape
+	}
+	job := fmt.Sprintf("holding %d images of %s", count, shape)
+	if err := budget.Check(job, float64(count)*float64(imageBytes(shape))); err != nil {
+		return nil, fmt.Errorf("%w; lower `Size`", err)
 	}
 	return &eigenpair.Images{Shape: shape}, nil
 }
@@ -37,9 +42,10 @@ func (o Options) newImages(count int, typical eigenpair.Shape) (*eigenpair.Image
 func imageBytes(s eigenpair.Shape) int { return s.Height * s.Width * s.Channels }
 
 // fit writes the middle of a picture as an upright image of the given shape.
-func fit(dst []byte, shape eigenpair.Shape, picture image.Image, turn Orientation) {
+func fit(dst []byte, shape eigenpair.Shape, picture image.Image, turn orientation) {
 	size := turn.size(image.Pt(shape.Width, shape.Height))
-	canvas, middle := image.NewRGBA(image.Rectangle{Max: size}), middleOf(picture.Bounds(), size)
+	canvas := image.NewRGBA(image.Rectangle{Max: size})
+	middle := middleOf(picture.Bounds(), size)
 	draw.Draw(canvas, canvas.Rect, image.White, image.Point{}, draw.Src)
 	if middle.Size() == size {
 		draw.Draw(canvas, canvas.Rect, picture, middle.Min, draw.Over)
@@ -48,10 +54,11 @@ func fit(dst []byte, shape eigenpair.Shape, picture image.Image, turn Orientatio
 	}
 	for y := range shape.Height {
 		for x := range shape.Width {
-			if c := canvas.RGBAAt(turn.stored(x, y, size)); shape.Channels == 1 {
+			c := canvas.RGBAAt(turn.stored(x, y, size))
+			if shape.Channels == 1 {
 				dst[0], _, _ = color.RGBToYCbCr(c.R, c.G, c.B)
 			} else {
-				dst[0], dst[1], dst[2] = c.R, c.G, c.B
+				copy(dst, []byte{c.R, c.G, c.B})
 			}
 			dst = dst[shape.Channels:]
 		}
@@ -60,7 +67,9 @@ func fit(dst []byte, shape eigenpair.Shape, picture image.Image, turn Orientatio
 
 // middleOf returns the largest centred part of bounds that has the proportions of size.
 func middleOf(bounds image.Rectangle, size image.Point) image.Rectangle {
-	kept := image.Pt(max(1, min(bounds.Dx(), bounds.Dy()*size.X/size.Y)), max(1, min(bounds.Dy(), bounds.Dx()*size.Y/size.X)))
+	width := min(bounds.Dx(), bounds.Dy()*size.X/size.Y)
+	height := min(bounds.Dy(), bounds.Dx()*size.Y/size.X)
+	kept := image.Pt(max(1, width), max(1, height))
 	corner := bounds.Min.Add(bounds.Size().Sub(kept).Div(2))
 	return image.Rectangle{corner, corner.Add(kept)}
 }

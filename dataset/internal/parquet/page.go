@@ -2,158 +2,163 @@ package parquet
 
 import (
 	"bytes"
-	"compress/gzip"
+	"cmp"
+	"encoding/binary"
 	"errors"
-	"io"
 	"math/bits"
 	"slices"
 
-	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/snappy"
-	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/format"
-	"github.com/pierrec/lz4/v4"
-
-	"github.com/eigenpair/eigenpair/dataset/internal/grid"
-	"github.com/eigenpair/eigenpair/internal/fault"
 )
 
 var errPage = errors.New("a page is damaged, or claims more than it holds")
 
-// A pageChecker checks the sizes claimed in and around Parquet pages, at the cost of
-// decompressing each once more.
-type pageChecker struct {
-	stored, content []byte
-	zstd            *zstd.Decoder
+// A page is a data page, taken apart and handed to the library's decoders.
+type page struct {
+	count                    int    // of entries: values, nulls and empty lists
+	repetitions, definitions []byte // the levels of each entry; nil if they are all 0
+	values                   *values
+	indices                  []int32 // into values, for each entry that is one; nil if they come in order
 }
 
-func (c *pageChecker) checkChunk(chunk *io.SectionReader, codec format.CompressionCodec, leaf *parquetColumn) error {
-	for at := int64(0); at < chunk.Size(); {
-		header, length, err := c.readHeader(chunk, at)
-		if err != nil {
-			return err
-		}
-		at += int64(length)
-		size := int64(header.CompressedPageSize)
-		if max(size, int64(header.UncompressedPageSize)) > maxPageBytes {
-			return fault.Limitf("a page claims more than the limit of %d MiB", maxPageBytes>>20)
-		}
-		if size < 0 || header.UncompressedPageSize < 0 || size > chunk.Size()-at {
-			return errPage
-		}
-		if err := c.load(chunk, at, size); err != nil {
-			return err
-		}
-		if !c.isSound(header, codec, leaf) {
-			return errPage
-		}
-		at += size
-	}
-	return nil
+// values are those of a page or of a dictionary.
+type values struct {
+	parquet.Dictionary
+	texts []string // for a dictionary, so that each value is spelled once
 }
 
-// load reads size bytes into c.stored.
-func (c *pageChecker) load(chunk *io.SectionReader, at, size int64) error {
-	c.stored = slices.Grow(c.stored[:0], int(size))[:size]
-	_, err := io.ReadFull(io.NewSectionReader(chunk, at, size), c.stored)
-	return err
+// booleans is the dictionary that runs of bits refer to.
+var booleans = &values{
+	Dictionary: parquet.BooleanType.NewDictionary(0, 2, parquet.BooleanType.NewValues([]byte{0b10}, nil)),
 }
 
-// readHeader tries a small read first, since a header does not say how long it is.
-func (c *pageChecker) readHeader(chunk *io.SectionReader, at int64) (header *format.PageHeader, length int, err error) {
-	for _, size := range []int64{1 << 10, maxPageHeaderBytes} {
-		if err = c.load(chunk, at, min(size, chunk.Size()-at)); err != nil {
-			break
-		}
-		header = new(format.PageHeader)
-		if length, err = decodeThrift(c.stored, header); err == nil {
-			break
-		}
+// decodeV1 decodes a page whose levels are compressed with its values, each kind after its length.
+func (c *chunk) decodeV1(header format.DataPageHeader, content []byte) (p page, err error) {
+	var repetitions, definitions []byte
+	if c.repetitions > 0 {
+		repetitions, content = cutPrefixed(content)
 	}
-	return header, length, err
+	if c.definitions > 0 {
+		definitions, content = cutPrefixed(content)
+	}
+	if c.definitions > 0 && header.DefinitionLevelEncoding != format.RLE {
+		return p, errors.New("its levels are in the bit-packed encoding, which is obsolete; write it again")
+	}
+	return c.decode(int(header.NumValues), header.Encoding, repetitions, definitions, content)
 }
 
-// isSound checks the page in c.stored.
-func (c *pageChecker) isSound(header *format.PageHeader, codec format.CompressionCodec, leaf *parquetColumn) bool {
-	size := int(header.UncompressedPageSize)
-	switch header.Type {
-	case format.DictionaryPage:
-		values := int(header.DictionaryPageHeader.V.NumValues)
-		content, ok := c.decompress(codec, c.stored, size)
-		return ok && 0 <= values && values <= min(8*len(content), maxPageValues)
-	case format.DataPage:
-		page := header.DataPageHeader.V
-		content, ok := c.decompress(codec, c.stored, size)
-		for _, highest := range []uint{leaf.repetitions, leaf.definitions} {
-			if highest > 0 {
-				levels, rest := cutPrefixed(content)
-				content, ok = rest, ok && runsFit(levels, bits.Len(highest), page.NumValues)
-			}
-		}
-		return ok && valuesFit(content, page.Encoding, page.NumValues, leaf)
-	case format.DataPageV2:
-		page := header.DataPageHeaderV2.V
-		repetitions, levels := int(page.RepetitionLevelsByteLength), int(page.RepetitionLevelsByteLength)+int(page.DefinitionLevelsByteLength)
-		if repetitions < 0 || levels < repetitions || levels > min(size, len(c.stored)) {
-			return false
-		}
-		if page.IsCompressed.Valid && !page.IsCompressed.V {
-			codec = format.Uncompressed
-		}
-		content, ok := c.decompress(codec, c.stored[levels:], size-levels)
-		return ok && 0 <= page.NumNulls && page.NumNulls <= page.NumValues &&
-			runsFit(c.stored[:repetitions], bits.Len(leaf.repetitions), page.NumValues) &&
-			runsFit(c.stored[repetitions:levels], bits.Len(leaf.definitions), page.NumValues) &&
-			valuesFit(content, page.Encoding, page.NumValues, leaf)
+// decodeV2 decodes a page whose levels are never compressed.
+func (c *chunk) decodeV2(header format.DataPageHeaderV2, stored []byte, size int) (p page, err error) {
+	split := int64(header.RepetitionLevelsByteLength)
+	end := split + int64(header.DefinitionLevelsByteLength)
+	if split < 0 || end < split || end > int64(min(size, len(stored))) {
+		return p, errPage
 	}
-	return false
+	content := stored[end:]
+	if !header.IsCompressed.Valid || header.IsCompressed.V {
+		if content, err = decompress(c.codec, content, size-int(end)); err != nil {
+			return p, err
+		}
+	}
+	return c.decode(int(header.NumValues), header.Encoding, stored[:split], stored[split:end], content)
 }
 
-// decompress returns the content of a page, and whether it has exactly the claimed size.
-func (c *pageChecker) decompress(codec format.CompressionCodec, stored []byte, size int) (content []byte, ok bool) {
-	if codec == format.Uncompressed {
-		return stored, true
+// cutPrefixed cuts off a block that starts with its length in four bytes. Both are empty if data is too short.
+func cutPrefixed(data []byte) (block, rest []byte) {
+	if len(data) < 4 || uint64(binary.LittleEndian.Uint32(data)) > uint64(len(data)-4) {
+		return nil, nil
 	}
-	if len(stored) == 0 {
-		return nil, size == 0 && codec != format.Lz4Raw
-	}
-	c.content = slices.Grow(c.content[:0], size+1)[:size+1] // one byte more shows an excess
-	n, err := 0, errPage
-	switch codec {
-	case format.Snappy:
-		if n, err = snappy.DecodedLen(stored); err == nil && n == size {
-			_, err = snappy.Decode(c.content, stored)
-		}
-	case format.Lz4Raw:
-		n, err = lz4.UncompressBlock(stored, c.content[:size])
-	case format.Zstd:
-		n, err = c.unzstd(stored)
-	case format.Brotli:
-		n, err = readAll(brotli.NewReader(bytes.NewReader(stored)), c.content)
-	case format.Gzip:
-		var stream io.Reader
-		if stream, err = gzip.NewReader(bytes.NewReader(stored)); err == nil {
-			n, err = readAll(stream, c.content)
-		}
-	}
-	return c.content[:size], err == nil && n == size
+	end := 4 + int(binary.LittleEndian.Uint32(data))
+	return data[4:end], data[end:]
 }
 
-func (c *pageChecker) unzstd(stored []byte) (n int, err error) {
-	if c.zstd == nil {
-		if c.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true)); err != nil {
-			return 0, err
-		}
+func (c *chunk) decode(count int, encoding format.Encoding, repetitions, definitions, data []byte) (page, error) {
+	p := page{count: count}
+	var err error
+	if p.repetitions, err = decodeLevels(repetitions, c.repetitions, count); err != nil {
+		return p, err
 	}
-	content, err := c.zstd.DecodeAll(stored, c.content[:0])
-	return len(content), err
+	if p.definitions, err = decodeLevels(definitions, c.definitions, count); err != nil {
+		return p, err
+	}
+	if c.definitions > 0 {
+		count = bytes.Count(p.definitions, []byte{c.definitions})
+	}
+	switch {
+	case count == 0:
+	case encoding == format.RLE && c.physical.Kind() == parquet.Boolean:
+		runs, _ := cutPrefixed(data)
+		p.values = booleans
+		p.indices, err = decodeIndices(runs, 1, count, booleans.Len())
+	case encoding != format.RLEDictionary && encoding != format.PlainDictionary: //nolint:staticcheck // old files use it
+		p.values, err = c.decodeValues(data, encoding, count)
+	case c.dictionary == nil || len(data) == 0:
+		err = errPage
+	default:
+		p.values = c.dictionary
+		p.indices, err = decodeIndices(data[1:], int(data[0]), count, c.dictionary.Len())
+	}
+	return p, err
 }
 
-// readAll reads until stream ends or room is full.
-func readAll(stream io.Reader, room []byte) (int, error) {
-	n, err := io.ReadFull(stream, room)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return n, nil
+func decodeLevels(data []byte, highest byte, count int) ([]byte, error) {
+	if highest == 0 {
+		return nil, nil
 	}
-	return n, grid.UnlessEOF(err)
+	encoding := rle.Encoding{BitWidth: bits.Len8(highest)}
+	runs, ok := cutRuns(data, encoding.BitWidth, count)
+	if !ok {
+		return nil, errPage
+	}
+	levels, err := encoding.DecodeLevels(make([]byte, 0, count), runs)
+	if err != nil || len(levels) < count {
+		return nil, cmp.Or(err, errPage)
+	}
+	return levels[:count], nil
+}
+
+// decodeIndices decodes count indices, each width bits wide, into a dictionary of the given length.
+func decodeIndices(data []byte, width, count, length int) ([]int32, error) {
+	if width == 0 && length > 0 {
+		return make([]int32, count), nil
+	}
+	runs, ok := cutRuns(data, width, count)
+	if !ok {
+		return nil, errPage
+	}
+	encoding := rle.Encoding{BitWidth: width}
+	indices, err := encoding.DecodeInt32(make([]int32, 0, count+8), runs)
+	if err != nil || len(indices) < count {
+		return nil, cmp.Or(err, errPage)
+	}
+	indices = indices[:count]
+	if slices.Min(indices) < 0 || int(slices.Max(indices)) >= length {
+		return nil, errPage
+	}
+	return indices, nil
+}
+
+func (c *chunk) decodeValues(data []byte, encoding format.Encoding, count int) (*values, error) {
+	size := (int64(count)*int64(c.physical.Length()) + 7) / 8 // the length is in bits
+	if c.physical.Kind() == parquet.FixedLenByteArray {       // or in bytes
+		size = int64(count) * int64(c.physical.Length())
+	}
+	if encoding == format.RLE || encoding == format.BitPacked ||
+		!deltasFit(data, encoding, count) { //nolint:staticcheck
+		return nil, errPage
+	}
+	if encoding == format.Plain && c.physical.Kind() != parquet.ByteArray {
+		data = data[:min(size, int64(len(data)))] // fastparquet adds zeros
+	}
+	decoded, err := c.physical.Decode(c.physical.NewValues(nil, nil), data, parquet.LookupEncoding(encoding))
+	if err != nil {
+		return nil, err
+	}
+	content, offsets := decoded.Data()
+	if int64(len(content)) < size || c.physical.Kind() == parquet.ByteArray && count > 0 && len(offsets) <= count {
+		return nil, errPage
+	}
+	return &values{Dictionary: c.physical.NewDictionary(0, count, decoded)}, nil
 }

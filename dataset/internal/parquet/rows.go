@@ -2,268 +2,314 @@
 package parquet
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/parquet-go/parquet-go"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
+	"github.com/eigenpair/eigenpair/dataset/internal/records"
+	"github.com/eigenpair/eigenpair/internal/fault"
 )
 
 const (
-	parquetMagic = "PAR1"
-	// maxPipedParquetBytes bounds a file that must be held in memory, as its index is at its end.
-	maxPipedParquetBytes = 512 << 20
-	parquetBatchCells    = 1 << 16
+	magic = "PAR1"
+	// fileStart has a fifth byte, which starts a page or the footer, since PAR1 is also a gene.
+	fileStart = magic + "\x15"
+	// maxCellBytes bounds a cell other than a message. A dictionary can repeat it in every row at no cost.
+	maxCellBytes = 1 << 20
+	progressRows = 1 << 10
 )
 
-// IsFile looks at a fifth byte too, which starts a page or the footer, since PAR1 is also a gene.
-func IsFile(s *grid.Source) bool { return s.StartsWith(parquetMagic + "\x15") }
-
-// A parquetPart is one file of a Parquet data set.
-type parquetPart struct {
+// A part is one file of a data set.
+type part struct {
 	path    string
-	content io.ReaderAt // nil if path is still to be opened
+	content *io.SectionReader // nil if path is still to be opened
 	size    int64
+	keys    []key
 }
+
+// open returns the part's content, and the function that closes it.
+func (p part) open() (content *io.SectionReader, closeFile func(), err error) {
+	if p.content != nil {
+		return p.content, func() {}, nil
+	}
+	file, err := os.Open(p.path)
+	if err != nil {
+		return nil, func() {}, err
+	}
+	return io.NewSectionReader(file, 0, p.size), func() { _ = file.Close() }, nil
+}
+
+// blame returns bad input in this part.
+func (p part) blame(err error) error {
+	if errors.Is(err, fault.ErrLimit) {
+		return &eigenpair.InputError{File: p.path, Reason: err.Error(), Err: err}
+	}
+	printable := strconv.Quote(err.Error()) // the library may repeat text from the file
+	return &eigenpair.InputError{File: p.path, Reason: "cannot be read as Parquet: " + printable[1:len(printable)-1]}
+}
+
+// IsFile reports whether the file starts as a Parquet file does.
+func IsFile(s *grid.Source) bool { return s.StartsWith(fileStart) }
 
 // OpenFile reads one file.
 func OpenFile(s *grid.Source) (*grid.Grid, error) {
-	if s.File != nil {
-		return openParquetParts(s, []parquetPart{{s.Name, s.File, s.Size}})
-	}
-	content, err := io.ReadAll(io.LimitReader(s.In, maxPipedParquetBytes+1))
+	content, err := s.RandomAccess()
 	if err != nil {
 		return nil, err
 	}
-	if len(content) > maxPipedParquetBytes {
-		return nil, fmt.Errorf("a gzipped or piped Parquet file is limited to %d MiB; save it as a plain file", maxPipedParquetBytes>>20)
-	}
-	return openParquetParts(s, []parquetPart{{s.Name, bytes.NewReader(content), int64(len(content))}})
+	return openParts(s, []part{{path: s.Name, content: content, size: content.Size()}})
 }
 
-// folderParts returns the files of a folder that are parts of a data set, in order of their names.
-func folderParts(s *grid.Source) []grid.File {
-	return slices.DeleteFunc(s.Folder.With(".parquet"), func(file grid.File) bool {
-		return strings.Contains("/"+file.ID, "/_") // such as Spark's _temporary
-	})
-}
-
-// IsFolder reports whether the source is a folder of Parquet files.
-func IsFolder(s *grid.Source) bool { return len(folderParts(s)) > 0 }
-
-// OpenFolder reads the parts one after another.
-func OpenFolder(s *grid.Source) (*grid.Grid, error) {
-	var parts []parquetPart
-	for _, file := range folderParts(s) {
-		info, err := os.Stat(file.Path)
-		if err != nil {
-			return nil, err
-		}
-		parts = append(parts, parquetPart{path: file.Path, size: info.Size()})
-	}
-	return openParquetParts(s, parts)
-}
-
-func openParquetParts(s *grid.Source, parts []parquetPart) (*grid.Grid, error) {
-	p := &parquetRows{source: s, all: parts, parts: parts}
-	s.OnClose(p.closePart)
+func openParts(s *grid.Source, parts []part) (*grid.Grid, error) {
+	r := &rows{source: s, all: parts, parts: parts, closeFile: func() {}}
+	s.OnClose(func() { r.closeFile() })
 	s.Size = 0
-	for _, part := range parts {
-		s.Size += part.size
+	for _, p := range parts {
+		s.Size += p.size
 	}
-	if err := p.refill(); errors.Is(err, io.EOF) {
-		return nil, grid.ErrNoRows
-	} else if err != nil {
+	if err := r.Next(); err != nil { // which finds the fields
+		if errors.Is(err, io.EOF) {
+			err = grid.ErrNoRows
+		}
 		return nil, err
 	}
-
-	g := &grid.Grid{Source: s, Cursor: p, Format: "Parquet"}
+	r.ahead = true
+	format := "Parquet"
 	if len(parts) > 1 {
-		g.Format += " in " + grid.Plural(len(parts), "part")
+		format += " in " + grid.Plural(len(parts), "part")
 	}
-	g.SetNames(p.names(p.batch[0]))
-	for _, p.row = range p.batch[:min(len(p.batch), grid.SampleRows)] {
-		cells := make([]string, len(p.row))
-		for i := range cells {
-			cells[i] = p.Text(i)
-		}
-		g.Sample = append(g.Sample, cells)
+	g, err := records.Open(s, format, r.fields, r)
+	if err != nil {
+		return nil, err
 	}
+	g.Cursor = divider{g.Cursor, r}
 	return g, nil
 }
 
-// parquetRows is a cursor over the rows of Parquet files. The elements of a list are
-// cells of their own.
-type parquetRows struct {
+// rows reads the records of some parts. Their fields are the leaves of the schema, then a pandas
+// index that is only described, then the keys in the names of folders.
+type rows struct {
 	source     *grid.Source
-	columns    []parquetColumn
-	all, parts []parquetPart       // parts is from the open one on
+	fields     []records.Field
+	all, parts []part              // parts is from the open one on
 	skips      func(rows int) bool // if not nil, says whether to pass over the next row group
 	before     int64               // bytes in the parts before
+	ahead      bool                // the current row is still to be given
+	sampled    bool                // cells are now read for use, and not to judge their columns
+	fault      error               // found in a cell of the current row
 
-	file       *os.File // the open part, if it was opened here
-	rows       parquet.Rows
-	groups     []parquet.RowGroup // still to be read in the open part
-	done, want int64              // rows in the open part
+	// The open part.
+	content   *io.SectionReader // nil if there is none
+	closeFile func()
+	footer    *footer // with the row groups that are still to be read
+	leaves    []leaf
+	counter   *rangeIndex
+	keys      []string
+	row       int64 // from 1
 
-	buffer, batch []parquet.Row
-	row           parquet.Row
+	// The open row group.
+	chunks []chunk
+	left   int64
 }
 
-func (p *parquetRows) Next() error {
-	if len(p.batch) == 0 {
-		if err := p.refill(); err != nil {
-			return err
-		}
+func (r *rows) Next() (err error) {
+	if r.ahead || r.fault != nil {
+		r.ahead = false
+		return r.fault
 	}
-	p.row, p.batch = p.batch[0], p.batch[1:]
-	return nil
-}
-
-// refill reads the next batch of rows. All use of the Parquet library passes through
-// here, since it panics on some damaged files.
-func (p *parquetRows) refill() (err error) {
 	defer func() {
-		if fault := recover(); fault != nil {
-			err = p.parts[0].damaged(fault)
+		if cause := recover(); cause != nil { // the library's decoders panic on some damaged pages
+			err = r.parts[0].blame(fmt.Errorf("%w: %v", errPage, cause))
 		}
 	}()
-	for len(p.batch) == 0 {
-		if len(p.parts) == 0 {
+	for r.left == 0 {
+		if len(r.parts) == 0 {
 			return io.EOF
 		}
-		if err := p.step(); err != nil {
-			return p.parts[0].damaged(err)
-		}
-		if err := p.source.Ctx.Err(); err != nil {
-			return err
+		if err := r.nextGroup(); err != nil {
+			return r.parts[0].blame(err)
 		}
 	}
-	return p.source.Advance(p.before + int64(float64(p.parts[0].size)*float64(p.done)/float64(p.want)))
-}
-
-func (part parquetPart) damaged(cause any) error {
-	printable := strconv.Quote(fmt.Sprint(cause)) // it may hold text from the file
-	return &eigenpair.InputError{File: part.path, Reason: "cannot be read as Parquet: " + printable[1:len(printable)-1]}
-}
-
-// step reads rows, or moves on to the next row group or part.
-func (p *parquetRows) step() error {
-	switch {
-	case p.rows != nil:
-		n, err := p.rows.ReadRows(p.buffer)
-		p.batch, p.done = p.buffer[:n], p.done+int64(n)
-		if p.done > p.want || slices.ContainsFunc(p.batch, p.hasGap) {
-			return errRowCount
+	r.left--
+	r.row++
+	for i := range r.chunks {
+		if err := r.chunks[i].nextRow(); err != nil {
+			return r.parts[0].blame(err)
 		}
-		if n == 0 {
-			p.closeGroup()
-		}
-		return grid.UnlessEOF(err)
-	case len(p.groups) > 0:
-		if rows := p.groups[0].NumRows(); p.skips != nil && p.skips(int(rows)) {
-			p.done += rows
-		} else if rows > 0 {
-			p.rows = p.groups[0].Rows()
-		}
-		p.groups = p.groups[1:]
-	case p.groups == nil:
-		return p.openPart(p.parts[0])
-	case p.done < p.want:
-		return errRowCount
-	default:
-		p.closePart()
-		p.before, p.parts = p.before+p.parts[0].size, p.parts[1:]
 	}
+	if r.left%progressRows != 0 {
+		return nil
+	}
+	return r.source.Advance(r.before + int64(float64(r.parts[0].size)*float64(r.row)/float64(r.footer.Rows)))
+}
+
+func (r *rows) Rewind() error {
+	r.closePart()
+	r.parts = r.all
+	r.before = 0
+	r.ahead = false
+	r.sampled = true
 	return nil
 }
 
-var errRowCount = errors.New("its columns and its footer disagree on the rows")
-
-// hasGap reports whether a column ran out before row, which the library lets pass.
-func (p *parquetRows) hasGap(row parquet.Row) bool {
-	last := -1
-	for _, value := range row {
-		column := value.Column()
-		if column < 0 || column != last && column != last+1 {
-			return true
-		}
-		last = column
-	}
-	return last != len(p.columns)-1
-}
-
-func (p *parquetRows) openPart(part parquetPart) (err error) {
-	if part.content == nil {
-		if p.file, err = os.Open(part.path); err != nil {
+// nextGroup takes one step towards the next row group: it opens or closes a part, or starts or skips a group.
+func (r *rows) nextGroup() error {
+	for i := range r.chunks {
+		if err := r.chunks[i].checkEnd(); err != nil {
 			return err
 		}
-		part.content = p.file
 	}
-	columns, err := checkParquet(p.source.Ctx, io.NewSectionReader(part.content, 0, part.size))
-	if err != nil {
+	r.chunks = nil
+	switch {
+	case r.content == nil:
+		return r.openPart(r.parts[0])
+	case len(r.footer.RowGroups) == 0:
+		r.closePart()
+		r.before += r.parts[0].size
+		r.parts = r.parts[1:]
+		return nil
+	}
+	group := r.footer.RowGroups[0]
+	r.footer.RowGroups = r.footer.RowGroups[1:]
+	if group.Rows == 0 || r.skips != nil && r.skips(int(group.Rows)) {
+		r.row += group.Rows
+		return nil
+	}
+	if len(group.Columns) != len(r.leaves) {
+		return errors.New("a row group does not match the schema")
+	}
+	memory := new(float64)
+	for i, column := range group.Columns {
+		stored := io.NewSectionReader(r.content, column.Chunk.start(), column.Chunk.Bytes)
+		r.chunks = append(r.chunks, chunk{leaf: &r.leaves[i], stored: stored, codec: column.Chunk.Codec,
+			memory: memory})
+	}
+	r.left = group.Rows
+	return nil
+}
+
+func (r *rows) openPart(p part) (err error) {
+	if r.content, r.closeFile, err = p.open(); err != nil {
 		return err
 	}
-	file, err := parquet.OpenFile(part.content, part.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
+	if r.footer, err = readFooter(r.content); err != nil {
 		return err
 	}
-	if p.columns != nil && !slices.EqualFunc(columns, p.columns, func(a, b parquetColumn) bool { return a.name == b.name }) {
+	if r.leaves, err = leavesOf(r.footer.Schema); err != nil {
+		return err
+	}
+	r.row = 0
+	if r.footer.Rows == 0 {
+		return nil
+	}
+	fields := r.findFields(p)
+	if r.fields == nil {
+		r.fields = fields
+	}
+	if !slices.EqualFunc(fields, r.fields, func(a, b records.Field) bool { return a.Name == b.Name }) {
 		return errors.New("its columns differ from those of the first part")
 	}
-	p.columns, p.done, p.want = columns, 0, file.NumRows()
-	p.groups = append([]parquet.RowGroup{}, file.RowGroups()...)
-	p.buffer = make([]parquet.Row, min(max(16, parquetBatchCells/len(columns)), 1024))
 	return nil
 }
 
-func (p *parquetRows) closeGroup() {
-	if p.rows != nil {
-		_ = p.rows.Close() // it was only read
-		p.rows = nil
+// findFields returns the fields of the open part, and sets the values of those that are not stored.
+func (r *rows) findFields(p part) (fields []records.Field) {
+	index := indexOf(r.footer)
+	for _, l := range r.leaves {
+		field := records.Field{Name: l.name, List: l.repetitions > 0}
+		if slices.Contains(index.columns, l.name) {
+			field.Origin = records.Index
+		}
+		fields = append(fields, field)
 	}
-}
-
-func (p *parquetRows) closePart() {
-	p.closeGroup()
-	if p.file != nil {
-		_ = p.file.Close()
+	isNew := func(name string) bool {
+		return !slices.ContainsFunc(fields, func(f records.Field) bool { return f.Name == name })
 	}
-	p.file, p.groups = nil, nil
-}
-
-// names returns the names of the cells of a row: "id", "embedding[0]", "embedding[1]".
-func (p *parquetRows) names(row parquet.Row) []string {
-	names := make([]string, len(row))
-	counts := make([]int, len(p.columns))
-	for i, value := range row {
-		column := value.Column()
-		names[i] = p.columns[column].name
-		if p.columns[column].repetitions > 0 {
-			names[i] += fmt.Sprintf("[%d]", counts[column])
-			counts[column]++
+	r.counter = nil
+	if index.counter.namesRows(len(r.all)) && isNew(index.counter.name()) {
+		r.counter = index.counter
+		fields = append(fields, records.Field{Name: r.counter.name(), Origin: records.Index})
+	}
+	r.keys = nil
+	for _, k := range p.keys {
+		if isNew(k.name) { // some writers store the key as well
+			fields = append(fields, records.Field{Name: k.name, Origin: records.FolderKey})
+			r.keys = append(r.keys, k.value)
 		}
 	}
-	return names
+	return fields
 }
 
-func (p *parquetRows) Len() int  { return len(p.row) }
-func (p *parquetRows) Line() int { return 0 }
-
-func (p *parquetRows) Text(column int) string {
-	value := p.row[column]
-	return p.columns[value.Column()].text(value)
+func (r *rows) closePart() {
+	r.closeFile()
+	r.closeFile = func() {}
+	r.content = nil
+	r.chunks = nil
+	r.left = 0
 }
 
-func (p *parquetRows) Number(column int) (float64, bool) {
-	value := p.row[column]
-	return p.columns[value.Column()].number(value)
+func (r *rows) Line() int { return 0 }
+
+func (r *rows) Count(field int) int {
+	if field >= len(r.chunks) {
+		return 1
+	}
+	return len(r.chunks[field].row)
+}
+
+func (r *rows) Number(field, at int) (float64, bool) {
+	if field >= len(r.chunks) {
+		return 0, false
+	}
+	c := &r.chunks[field]
+	v := c.row[at]
+	if v.in == nil {
+		return math.NaN(), true
+	}
+	return c.number(v.in.Index(v.index))
+}
+
+func (r *rows) Text(field, at int) string {
+	switch {
+	case field == len(r.chunks) && r.counter != nil:
+		return strconv.FormatInt(r.counter.Start+(r.row-1)*r.counter.Step, 10)
+	case field >= len(r.chunks):
+		return r.keys[field-(len(r.fields)-len(r.keys))]
+	}
+	c := &r.chunks[field]
+	v := c.row[at]
+	if v.in == nil {
+		return ""
+	}
+	if v.in.texts != nil && v.in.texts[v.index] != "" {
+		return v.in.texts[v.index]
+	}
+	stored := v.in.Index(v.index)
+	if !r.fits(c.name, len(bytesOf(stored))) {
+		return "…"
+	}
+	text := c.text(stored)
+	if v.in.texts != nil {
+		v.in.texts[v.index] = text
+	}
+	return text
+}
+
+// fits reports whether a cell is within the limit. If not, Next fails, since a cell cannot.
+func (r *rows) fits(column string, size int) bool {
+	limit := maxCellBytes
+	if r.source.Purpose == grid.ForText {
+		limit = grid.MaxLineBytes
+	}
+	if size > limit && r.sampled {
+		r.fault = r.parts[0].blame(fault.Limitf("row %d: the cell in column %s is longer than the limit of %d MiB",
+			r.row, grid.Quote(column), limit>>20))
+	}
+	return size <= limit
 }

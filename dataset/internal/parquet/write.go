@@ -10,8 +10,10 @@ import (
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 )
 
-// parquetGroupCells is about the size of a row group, which the writer holds in memory.
-const parquetGroupCells = 1 << 23
+const (
+	groupCells = 1 << 23 // about the size of a row group, which the writer holds in memory
+	batchCells = 1 << 16
+)
 
 // orderedGroup keeps its fields in the given order; a parquet.Group sorts them by name.
 type orderedGroup struct {
@@ -32,13 +34,14 @@ func Write(w io.Writer, v *eigenpair.Vectors) error {
 		root.fields = append(root.fields, parquet.Group{name: node}.Fields()...)
 	}
 	out := parquet.NewWriter(w, parquet.NewSchema("vectors", root), parquet.DataPageVersion(1),
-		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain), parquet.MaxRowsPerRowGroup(int64(max(1, parquetGroupCells/v.K))))
+		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
+		parquet.MaxRowsPerRowGroup(int64(max(1, groupCells/v.K))))
 
-	rows := make([]parquet.Row, max(1, parquetBatchCells/v.K))
+	rows := make([]parquet.Row, max(1, batchCells/v.K))
 	for start := 0; start < len(v.IDs); start += len(rows) {
 		rows = rows[:min(len(rows), len(v.IDs)-start)]
 		for i := range rows {
-			rows[i] = appendParquetRow(slices.Grow(rows[i][:0], len(root.fields)), v, start+i)
+			rows[i] = appendRow(slices.Grow(rows[i][:0], len(root.fields)), v, start+i)
 		}
 		if _, err := out.WriteRows(rows); err != nil {
 			return err
@@ -47,7 +50,7 @@ func Write(w io.Writer, v *eigenpair.Vectors) error {
 	return out.Close()
 }
 
-func appendParquetRow(row parquet.Row, v *eigenpair.Vectors, i int) parquet.Row {
+func appendRow(row parquet.Row, v *eigenpair.Vectors, i int) parquet.Row {
 	add := func(value parquet.Value) { row = append(row, value.Level(0, 0, len(row))) }
 	add(parquet.ByteArrayValue([]byte(v.IDs[i])))
 	for _, value := range v.Row(i) {

@@ -20,6 +20,9 @@ type dataFlags struct {
 	Separator string   `group:"Reading" placeholder:"TEXT"`
 	Decimal   string   `group:"Reading" placeholder:"MARK"`
 	Encoding  string   `group:"Reading" placeholder:"NAME"`
+	Sheet     string   `group:"Reading" placeholder:"NAME"`
+	Array     string   `group:"Reading" placeholder:"NAME"`
+	White     float64  `group:"Reading" placeholder:"VALUE"`
 }
 
 // labelFlags are for the commands that read labels.
@@ -47,6 +50,9 @@ var readingHelp = flagHelp{
 	"separator":   "What stands between cells: the characters, tab, space, or none for whole lines.",
 	"decimal":     "The decimal mark of numbers such as 1.250: point or comma.",
 	"encoding":    "Encoding of every text file that is not UTF-8, such as windows-1252.",
+	"sheet":       "The sheet to read, in a workbook that has several.",
+	"array":       "The array to read, in a .npz file that has several.",
+	"white":       "The value of white in images from an array or 16-bit files, such as 255 or 4095.",
 	"unlabelled":  "Labels that mean none, beside NA, -1 and their kind.",
 	"all-classes": "Read NA, -1 and their kind as classes.",
 }
@@ -61,6 +67,9 @@ func (f dataFlags) options(c *console) dataset.Options {
 		Separator: f.Separator,
 		Decimal:   f.Decimal,
 		Encoding:  f.Encoding,
+		Sheet:     f.Sheet,
+		Array:     f.Array,
+		White:     f.White,
 		Progress:  c.progress,
 		Note:      c.note,
 		Job:       c.job,
