@@ -103,6 +103,9 @@ func newBlank(input Input, options EmbedOptions) (*Model, error) {
 		return nil, err
 	}
 	m := &Model{info: info, job: options.Job}
+	if input != nil {
+		m.dialect = input.dialect()
+	}
 	if m.world() == nil {
 		return m, validateInput(input)
 	}

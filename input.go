@@ -10,6 +10,7 @@ import (
 // model may keep its slices, so leave them unchanged afterwards.
 type Input interface {
 	validate() error
+	dialect() Dialect
 }
 
 // Kind names the form in which an input was given.
@@ -48,6 +49,7 @@ type Pairs struct {
 	IDs           []string // distinct; each is in at least one pair
 	First, Second []int32
 	Weights       []float32 // positive, one for each pair; nil means all 1
+	Dialect       Dialect
 }
 
 // Groups lists the items of each group: the products of a basket, the words of a
@@ -59,6 +61,7 @@ type Groups struct {
 	GroupIDs, ItemIDs []string // distinct; each is in at least one entry
 	Group, Item       []int32
 	Weights           []float32 // positive, one for each entry; nil means all 1
+	Dialect           Dialect
 }
 
 // Table holds rows that go together when they are near each other.
@@ -67,14 +70,26 @@ type Table struct {
 	Columns []Column
 	// Values holds the rows one after another. A cell of a category column is an
 	// index into its Categories. A missing cell is NaN.
-	Values []float32
+	Values  []float32
+	Dialect Dialect
 }
 
 // Column describes one column of a [Table].
 type Column struct {
 	Name       string   `json:"name"`
 	Categories []string `json:"categories,omitempty"` // nil for a column of numbers
+	// Offset is what each of the column's Values stands above. It keeps the digits of numbers such as Unix times.
+	Offset float64 `json:"offset,omitempty"`
 }
+
+// Dialect is package dataset's record of how it read a file, such as its separator and its columns.
+// A model keeps that of its input, so that new data can be read alike. It is empty for other input.
+type Dialect string
+
+func (p *Pairs) dialect() Dialect  { return p.Dialect }
+func (g *Groups) dialect() Dialect { return g.Dialect }
+func (t *Table) dialect() Dialect  { return t.Dialect }
+func (*Images) dialect() Dialect   { return "" }
 
 // Images holds images of one shape, for [Train], for [Embed] with noise, and for their models.
 type Images struct {

@@ -194,7 +194,7 @@ func (k noiseKind) draw(ctx context.Context, m *Model, sigma float64, seed uint6
 	if err != nil {
 		return nil, err
 	}
-	drawn := &Model{info: m.Info()}
+	drawn := &Model{info: m.Info(), dialect: m.dialect}
 	drawn.info.Seed = seed
 	noise := drawn.info.Noise
 	noise.Sigma = sigma

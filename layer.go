@@ -93,8 +93,8 @@ func (k encoderKind) views() (items []int32, vectors dense.Matrix) {
 //
 // The graph maps "input" to "features", which are the vectors that [Model.Apply] gives.
 // It takes any number of float32 samples: images as N × channels × height × width, from 0
-// to 1, or rows as [Table.Values] holds them, in the order of [Model.Columns]. The
-// metadata's "columns" lists those.
+// to 1, or rows as [Table.Values] holds them but with each column's Offset added, in the order of
+// [Model.Columns]. The metadata's "columns" lists those.
 func (m *Model) WriteONNX(w io.Writer) (err error) {
 	defer publish(&err)
 	net, ok := m.kind.(network)

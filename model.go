@@ -18,6 +18,7 @@ type Model struct {
 	items, groups *collection // groups is nil if the model has one side
 	kind          kind
 	attachments   []attachment
+	dialect       Dialect
 
 	// The large parts that few calls need are loaded, or built, on first use.
 	source    func() (*source, error)
@@ -99,6 +100,9 @@ func (m *Model) Columns() []Column {
 	}
 	return list
 }
+
+// Dialect returns how the model's data was read. Package dataset needs it to read new data alike.
+func (m *Model) Dialect() Dialect { return m.dialect }
 
 // Close releases the file that [Load] keeps open. After it, a call that needs the stored graph or
 // rows fails, unless an earlier call has read them. Models that come from this one share its file.

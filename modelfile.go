@@ -10,6 +10,8 @@ import (
 	"github.com/eigenpair/eigenpair/internal/spectral"
 )
 
+const dialectKey = "dialect"
+
 // Save writes the model to one safetensors file, whole or not at all.
 func (m *Model) Save(path string) (err error) {
 	defer publish(&err)
@@ -19,6 +21,9 @@ func (m *Model) Save(path string) (err error) {
 	}
 	w := modelfile.NewWriter(m.world())
 	w.JSON("info", m.info)
+	if m.dialect != "" {
+		w.JSON(dialectKey, m.dialect)
+	}
 	m.kind.save(m, w, input)
 	names := []string{}
 	for _, a := range m.attachments {
@@ -40,6 +45,9 @@ func Load(path string) (_ *Model, err error) {
 	m := &Model{closeFile: r.Close}
 	if m.loadInfo(r) {
 		m.loadKind(r)
+	}
+	if _, has := r.Metadata[dialectKey]; has {
+		r.JSON(dialectKey, &m.dialect)
 	}
 	m.loadAttachments(r)
 	if !r.OK() {

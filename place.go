@@ -106,7 +106,7 @@ func newRow(own []columns.Column, numbers map[string]float64, categories map[str
 	numbers, categories = maps.Clone(numbers), maps.Clone(categories)
 	row := &Table{IDs: []string{"new"}}
 	for _, column := range own {
-		given := Column{Name: column.Name}
+		given := Column{Name: column.Name, Offset: column.Offset}
 		cell, isNumber := numbers[column.Name]
 		category, isCategory := categories[column.Name]
 		switch {
@@ -118,7 +118,7 @@ func newRow(own []columns.Column, numbers map[string]float64, categories map[str
 			cell = math.NaN()
 		}
 		row.Columns = append(row.Columns, given)
-		row.Values = append(row.Values, float32(cell))
+		row.Values = append(row.Values, float32(cell-column.Offset))
 		delete(numbers, column.Name)
 		delete(categories, column.Name)
 	}

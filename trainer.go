@@ -74,6 +74,7 @@ func newTrainer(data Input, options TrainOptions) (*trainer, error) {
 		table = new(data.plain())
 		t.info.Kind = KindTable
 		t.input.cells = table.Cells
+		t.model.dialect = data.Dialect
 		t.model.items = newCollection(SideItems, spectral.NewNodes(data.IDs), labels.ByRow)
 	default:
 		return nil, fault.Errorf("an encoder is trained on images or a table")

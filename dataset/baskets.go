@@ -48,6 +48,7 @@ func findBasketLayout(g *grid.Grid) (grid.Layout, error) {
 		return grid.Matrix, nil
 	case !picked && namesOrderLines(g):
 		return grid.Pairs, nil
+	case g.Model != nil && g.Names == nil:
 	case !picked && mayBeOrderLines(g):
 		return "", errors.New("each row may be one line of an order, whose first cell is no item; `ReadGroups` reads " +
 			"such rows, with `Columns: ORDER,ITEM` if there are more columns, " +
@@ -137,6 +138,11 @@ func chooseListColumns(g *grid.Grid) (*listColumns, error) {
 	} else {
 		list.id, err = rest.takeID(nil)
 	}
+	if g.Model != nil && g.Model.Layout == grid.Lists {
+		list.padding = g.Model.Padding
+	}
+	g.Found.Padding = list.padding
+	recordColumns(g, list.id, only...)
 	return list, err
 }
 

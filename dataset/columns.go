@@ -31,6 +31,7 @@ func newCandidates(g *grid.Grid) (rest *candidates, given []int, err error) {
 	if rest.skipped, err = g.Resolve("`Ignore`", g.Ignore...); err != nil {
 		return nil, nil, err
 	}
+	g.Found.Ignore = fromOne(rest.skipped)
 	for i := range rest.columns {
 		rest.columns[i] = i
 	}

@@ -38,6 +38,8 @@ type feature struct {
 	kind       featureKind
 	categories *ident.Table // nil until there is one
 	filled     int          // cells that named a category
+	offset     float64      // what is taken off each number
+	finder     offsetFinder // of an offset, unless the model gives it
 	markers    []string     // the distinct words, such as "unknown", that stood for a missing number
 }
 
@@ -49,10 +51,13 @@ func (f *feature) read(g *grid.Grid) (float32, error) {
 		return f.readCategory(g)
 	}
 	value, err := g.Value(f.column)
+	if err == nil && f.finder.state != wide {
+		f.finder.add(value)
+	}
 	switch {
 	case err == nil && grid.FitsFloat32(value):
 		f.kind = max(f.kind, numeric)
-		return float32(value), nil
+		return float32(value - f.offset), nil
 	case err == nil && math.IsNaN(value) && f.kind != coordinate:
 		marker := g.Text(f.column)
 		if marker != "" && !slices.Contains(f.markers, marker) {
@@ -105,7 +110,7 @@ func (f *feature) isMostlyEmpty(rows int) bool { return 2*f.filled < rows }
 
 // finish describes the column once it is read.
 func (f *feature) finish(g *grid.Grid) eigenpair.Column {
-	column := eigenpair.Column{Name: f.name}
+	column := eigenpair.Column{Name: f.name, Offset: f.offset}
 	if f.kind != categorical {
 		return column
 	}

@@ -31,8 +31,10 @@ type labelColumns struct {
 	names                  []string // of the classes of one-hot columns
 }
 
-// chooseLabelColumns finds the columns, and says what it found. A row may have several classes if multiple is set.
-func chooseLabelColumns(g *grid.Grid, multiple bool) (labelColumns, error) {
+// chooseLabelColumns finds the columns, and says what it found.
+func chooseLabelColumns(g *grid.Grid, opts Options) (labelColumns, error) {
+	multiple := opts.MultiLabel
+	model, _ := parseDialect(opts.Dialect) // opening has checked it
 	c := labelColumns{id: noColumn, checked: noColumn, annotator: noColumn}
 	rest, given, err := newCandidates(g)
 	switch {
@@ -42,6 +44,9 @@ func chooseLabelColumns(g *grid.Grid, multiple bool) (labelColumns, error) {
 	case len(given) == 2:
 		c.id, c.classes = given[0], given[1:]
 		err = refuseSecondID(g)
+	case len(given) == 1 && g.ID == "" && isModelsTable(g, model):
+		c.id, c.classes = model.ID-1, given
+		rest.remove(c.id)
 	case len(given) == 1:
 		c.classes = given
 		c.id, err = takeLabelID(rest)
@@ -72,6 +77,12 @@ func chooseLabelColumns(g *grid.Grid, multiple bool) (labelColumns, error) {
 		g.Notef("only the rows that are marked in %s are read", g.Describe(c.checked))
 	}
 	return c, nil
+}
+
+// isModelsTable reports whether the file has the header of the table or the messages that a model was made from.
+func isModelsTable(g *grid.Grid, model *grid.Dialect) bool {
+	return model != nil && model.Rows && g.Names != nil && slices.Equal(g.Names, model.Names) &&
+		0 <= model.ID && model.ID <= len(g.Names)
 }
 
 func (c labelColumns) describe(g *grid.Grid) string {

@@ -51,7 +51,7 @@ type labelList struct {
 
 func (l *labelList) read() (err error) {
 	g := l.grid
-	if l.columns, err = chooseLabelColumns(g, l.opts.MultiLabel); err != nil {
+	if l.columns, err = chooseLabelColumns(g, l.opts); err != nil {
 		return err
 	}
 	if err := g.Each(l.readRow); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
+	"github.com/eigenpair/eigenpair/dataset/internal/text"
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/ranks"
@@ -71,7 +72,11 @@ func (l *links) pairs() (*eigenpair.Pairs, error) {
 		if ranks.Total(w, l.count) == 0 {
 			return errors.New("every weight is 0, so there are no pairs")
 		}
-		pairs.IDs = l.first.finish(w)
+		pairs.IDs = l.first.finish(w, 0)
+		if l.grid.Layout == grid.Lists {
+			l.grid.Found.InItems = text.SeparatorsIn(ranks.Collect(w, text.SeparatorsIn(pairs.IDs)))
+		}
+		pairs.Dialect = dialectOf(l.grid)
 		pairs.First, pairs.Second = l.first.lanes[0], l.first.lanes[1]
 		l.noteLoneFirstRow(w, l.first)
 		l.noteUnlinked(w, "ids", l.first, &l.unlinked[0], &l.unlinked[1])
@@ -86,8 +91,12 @@ func (l *links) groups(kind eigenpair.Kind, reason string) (*eigenpair.Groups, e
 		if ranks.Total(w, l.count) == 0 {
 			return errors.New(reason)
 		}
-		groups.GroupIDs = l.first.finish(w)
-		groups.ItemIDs = l.second.finish(w)
+		groups.GroupIDs = l.first.finish(w, 0)
+		groups.ItemIDs = l.second.finish(w, 1)
+		if l.grid.Layout == grid.Lists || kind == eigenpair.KindBaskets {
+			l.grid.Found.InItems = text.SeparatorsIn(ranks.Collect(w, text.SeparatorsIn(groups.ItemIDs)))
+		}
+		groups.Dialect = dialectOf(l.grid)
 		groups.Group, groups.Item = l.first.lanes[0], l.second.lanes[0]
 		if kind == eigenpair.KindGroups {
 			l.noteLoneFirstRow(w, l.first, l.second)

@@ -164,6 +164,7 @@ func (l *links) readMatrix() error {
 	if err != nil {
 		return err
 	}
+	recordColumns(g, m.id)
 	g.Width = cmp.Or(g.Width, g.ColumnCount())
 	items := make([]string, len(m.columns))
 	for i, column := range m.columns {

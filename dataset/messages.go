@@ -31,6 +31,7 @@ func readMessages(g *grid.Grid) (*eigenpair.Groups, error) {
 	if err != nil {
 		return nil, err
 	}
+	recordColumns(g, idColumn, column)
 	ids := rowIDs{grid: g, column: idColumn}
 	plain := g.Format == text.PlainFormat
 	if plain {

@@ -76,20 +76,22 @@ func (n *numbering) handOver() {
 	})
 }
 
-// finish completes the lanes, and returns the distinct ids. All ranks call it together.
-func (n *numbering) finish(w *ranks.World) []string {
+// finish completes the lanes, and returns the distinct ids. The side is 1 for the items of groups,
+// and otherwise 0. All ranks call it together.
+func (n *numbering) finish(w *ranks.World, side int) []string {
 	n.lookups.Wait()
 	n.handOver()
 	n.lookups.Wait()
 	n.ids = n.table.IDs()
-	n.mergeSpellings(w)
+	n.mergeSpellings(w, side)
 	grid.NoteCaseTwins(n.source, "ids", n.ids)
 	return n.ids
 }
 
 // mergeSpellings makes one id of 2 and 2.0, if all ids are whole numbers and only some are written as floats.
-// pandas and R do that to a column of integers. Among other ids, the two stay apart.
-func (n *numbering) mergeSpellings(w *ranks.World) {
+// pandas and R do that to a column of integers. Among other ids, the two stay apart. New data
+// follows the ids of its model.
+func (n *numbering) mergeSpellings(w *ranks.World, side int) {
 	var floats, twins grid.Tally
 	plain, other := false, false
 	for _, id := range n.ids {
@@ -105,11 +107,13 @@ func (n *numbering) mergeSpellings(w *ranks.World) {
 			other = true
 		}
 	}
-	if ranks.Any(w, other) {
-		twins.Report(n.source, "ids that differ only in spelling are kept apart")
-		return
+	whole := !ranks.Any(w, other) && ranks.Any(w, plain)
+	if n.source.Model != nil {
+		whole = n.source.Model.WholeIDs[side]
 	}
-	if !ranks.Any(w, plain) || floats.Count == 0 {
+	n.source.Found.WholeIDs[side] = whole
+	if !whole || floats.Count == 0 {
+		twins.Report(n.source, "ids that differ only in spelling are kept apart")
 		return
 	}
 	floats.Report(n.source, "ids that differ only in spelling, as 2 and 2.0 do, are one; read as whole numbers")

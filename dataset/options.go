@@ -57,6 +57,10 @@ type Options struct {
 	// or by position when either side has no names. The table then has exactly these
 	// columns, in this order and of the same kinds, with the file's own categories.
 	Like []eigenpair.Column
+	// Dialect is a model's, to read new data for it as its own was read: with the same encoding, separator,
+	// decimal mark, layout and columns, unless the file plainly has others or an option gives them.
+	// Labels in a file with the same header get the same ids.
+	Dialect eigenpair.Dialect
 	// Progress is told how many bytes of the file have been read.
 	Progress eigenpair.Progress
 	// Note is given one line that says what was assumed, then each further note.
@@ -134,6 +138,13 @@ func (o Options) open(s *grid.Source) error {
 	}
 	if err := refuseOptions(s, s.Purpose.String(), unused...); err != nil {
 		return err
+	}
+	model, err := parseDialect(o.Dialect)
+	if err != nil {
+		return err
+	}
+	if s.Purpose != grid.ForLabels {
+		s.Model = model
 	}
 	if err := s.Open(); err != nil {
 		return err

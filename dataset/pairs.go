@@ -71,6 +71,7 @@ func (l *links) read() (linkColumns, error) {
 // readRows reads a pair from each row.
 func (l *links) readRows(c linkColumns, rest *candidates) error {
 	g := l.grid
+	recordColumns(g, noColumn, c.first, c.second, c.weight)
 	first, second := g.Describe(c.first), g.Describe(c.second)
 	weights := "no weights"
 	if c.weight != noColumn {

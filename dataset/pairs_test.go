@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 )
 
@@ -198,7 +199,11 @@ func TestGroups(t *testing.T) {
 			note: `items that have no pair but of weight 0: "g"`},
 	})
 	groups, err := ReadGroups(t.Context(), tempFile(t, "ratings.tsv", ratings), columns("1", "2"))
-	if err != nil || fmt.Sprint(*groups) != "{groups [1 2] [1 2 3] [0 0 1 1] [0 1 1 2] []}" {
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := fmt.Sprint(groups.GroupIDs, groups.ItemIDs, groups.Group, groups.Item, groups.Weights)
+	if got != "[1 2] [1 2 3] [0 0 1 1] [0 1 1 2] []" || groups.Kind != eigenpair.KindGroups {
 		t.Errorf("got %v, %v", groups, err)
 	}
 }

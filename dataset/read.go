@@ -20,7 +20,7 @@ func read[T any](ctx context.Context, path string, opts Options, p grid.Purpose,
 		return readPortion(ctx, path, opts, p, build)
 	}
 	return readSource(ctx, path, opts, p, func(s *grid.Source) (result T, err error) {
-		g, err := openFormat(s)
+		g, err := openGrid(s)
 		if err != nil {
 			return result, err
 		}
@@ -114,5 +114,14 @@ func openShared(s *grid.Source, opts Options) (*grid.Grid, error) {
 	if err := opts.open(s); err != nil {
 		return nil, err
 	}
-	return openFormat(s)
+	return openGrid(s)
+}
+
+// openGrid opens a source in its format, and as the model's own data was read if it is for a model.
+func openGrid(s *grid.Source) (*grid.Grid, error) {
+	g, err := openFormat(s)
+	if err == nil {
+		followModel(g)
+	}
+	return g, err
 }

@@ -55,6 +55,7 @@ func ReadSamples(ctx context.Context, path string, opts SampleOptions) (eigenpai
 			return nil, fmt.Errorf("expected images, as a folder or an array of 3 or 4 dimensions, "+
 				"but this is a table (%s)", g.Format)
 		}
+		followModel(g)
 		return readTable(g)
 	})
 }

@@ -17,7 +17,8 @@ import (
 // ReadTable reads rows of features: numbers, or text that names categories. A missing
 // cell is NaN. Rows without an id column are numbered from 0, and an array of more
 // than two dimensions is flattened to rows. A column that only counts the rows, or is mostly
-// empty and otherwise free text, is left out with a note.
+// empty and otherwise free text, is left out with a note. Numbers such as Unix times, whose
+// differences float32 would lose, are given from their column's Offset.
 func ReadTable(ctx context.Context, path string, opts Options) (*eigenpair.Table, error) {
 	return read(ctx, path, opts, grid.ForTable, readTable)
 }
@@ -47,6 +48,9 @@ func readTable(g *grid.Grid) (*eigenpair.Table, error) {
 	}
 	table := &eigenpair.Table{IDs: ids, Values: values}
 	if len(g.Like) == 0 {
+		for i := range features {
+			features[i].offset = features[i].finder.apply(values[i:], len(features))
+		}
 		if err := refuseFreeText(g, features, len(ids)); err != nil {
 			return nil, err
 		}
@@ -62,6 +66,12 @@ func readTable(g *grid.Grid) (*eigenpair.Table, error) {
 			markers.Add(grid.QuoteSome(f.markers) + " in " + g.Describe(f.column))
 		}
 	}
+	var unnamed []int
+	for i := 0; g.Names == nil && g.Width > len(features) && i < len(features); i++ {
+		unnamed = append(unnamed, features[i].column)
+	}
+	recordColumns(g, id, unnamed...)
+	table.Dialect = dialectOf(g)
 	markers.Report(g.Source, "these words among numbers are read as missing")
 	return table, nil
 }
@@ -138,7 +148,8 @@ func takeLike(rest *candidates) ([]feature, error) {
 			return nil, fmt.Errorf("the model needs one column %s, but there are %d among %s",
 				grid.Quote(like.Name), len(matches), grid.QuoteSome(g.Names))
 		}
-		features[i] = feature{name: like.Name, column: column, kind: numeric}
+		features[i] = feature{name: like.Name, column: column, kind: numeric, offset: like.Offset}
+		features[i].finder.state = wide
 		used[i] = column
 		if like.Categories != nil {
 			features[i].kind = categorical
@@ -176,7 +187,7 @@ func readFeatures(g *grid.Grid, idColumn int, features []feature) (ids []string,
 	}
 	ids = rows.table.IDs()
 	last := len(ids) - 1
-	if endsWithTotals(features, ids[last], values) {
+	if len(g.Like) == 0 && endsWithTotals(features, ids[last], values) {
 		g.Notef("left out the last row, %s, which sums the others", grid.Quote(ids[last]))
 		ids = ids[:last]
 		values = values[:last*len(features)]

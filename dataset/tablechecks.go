@@ -80,7 +80,7 @@ func dropUseless(g *grid.Grid, table *eigenpair.Table, features []feature) []fea
 func isCounter(f feature, values []float32, stride int) bool {
 	const leastRows = 10
 	start := values[0]
-	if f.kind != numeric || len(values) <= (leastRows-1)*stride || start != float32(int32(start)) ||
+	if f.kind != numeric || f.offset != 0 || len(values) <= (leastRows-1)*stride || start != float32(int32(start)) ||
 		f.column > 0 && start != 0 && start != 1 {
 		return false
 	}

@@ -45,7 +45,7 @@ func readVectors(g *grid.Grid) (*eigenpair.Vectors, error) {
 	}
 	features := make([]feature, len(rest.columns))
 	for i, column := range rest.columns {
-		features[i] = feature{column: column, kind: coordinate}
+		features[i] = feature{column: column, kind: coordinate, finder: offsetFinder{state: wide}}
 	}
 
 	origin := describeIDs(g, id)

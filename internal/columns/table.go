@@ -12,6 +12,7 @@ import (
 type Column struct {
 	Name       string   `json:"name"`
 	Categories []string `json:"categories,omitempty"` // nil for a column of numbers
+	Offset     float64  `json:"offset,omitempty"`     // what each cell stands above
 }
 
 // Table holds its rows one after another. A cell of a category column is an index into the
@@ -42,7 +43,7 @@ func (t Table) Validate() error {
 		for j, cell := range t.Row(i) {
 			value := float64(cell)
 			column := &t.Columns[j]
-			if math.IsInf(value, 0) {
+			if math.IsInf(value, 0) || math.IsInf(column.Offset, 0) || math.IsNaN(column.Offset) {
 				return fault.Errorf("row %q, column %q: the value is not finite", id, column.Name)
 			}
 			if column.Categories == nil || isMissing(cell) {
@@ -93,7 +94,9 @@ func (t Table) Conform(columns []Column, notes *fault.Notes) (Table, error) {
 		for i := range t.IDs {
 			cell := t.Row(i)[from]
 			switch {
-			case column.Categories == nil || isMissing(cell):
+			case isMissing(cell):
+			case column.Categories == nil:
+				cell = float32(float64(cell) + (t.Columns[from].Offset - column.Offset))
 			case given == nil:
 				return conformed, fault.Errorf("the column %q holds numbers where the model has categories",
 					column.Name)

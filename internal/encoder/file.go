@@ -79,7 +79,11 @@ func (e *Encoder) WriteONNX(w io.Writer, part nn.Part, ordered bool) error {
 	if e.Table != nil {
 		options.Columns = e.onnxColumns()
 		options.Cells = len(e.Table.Columns)
-		options.Metadata = map[string]string{"columns": modelfile.JSONText(e.Table.Columns)}
+		plain := slices.Clone(e.Table.Columns)
+		for j := range plain {
+			plain[j].Offset = 0
+		}
+		options.Metadata = map[string]string{"columns": modelfile.JSONText(plain)}
 	}
 	if ordered {
 		options.Mean = e.Ritz[nn.Head].Mean
@@ -96,6 +100,8 @@ func (e *Encoder) onnxColumns() (coordinates []onnx.Column) {
 	for j, column := range t.Columns {
 		if column.Categories == nil {
 			number := onnx.Column{Source: j, Center: t.Center[j], Scale: t.Scale[j], Fill: t.Mean[j]}
+			number.Center += column.Offset // the graph takes the numbers themselves
+			number.Fill += column.Offset
 			coordinates = append(coordinates, number)
 		}
 		for category := range column.Categories {

@@ -160,9 +160,26 @@ func (g *Grid) FindDecimalMark(semicolons bool) {
 	case !points && (semicolons || mayGroup):
 		g.Decimal = MarkInDoubt
 	}
+	if g.Model != nil {
+		g.Decimal = g.Model.Decimal.orIfShown(g.Decimal, points, commas)
+	}
 	if commas && !points {
 		g.Format += ", decimal commas"
 	}
+}
+
+// orIfShown returns the mark for new data, given that of a model's data and what the new rows show. Whatever
+// stands beside a number, it is then read as the model's were, or refused.
+func (m DecimalMark) orIfShown(found DecimalMark, points, commas bool) DecimalMark {
+	switch {
+	case m == MarkInDoubt:
+		return found
+	case m == PointAssumed && commas && !points:
+		return CommaAssumed
+	case m <= DecimalPoint && commas, m >= CommaAssumed && points:
+		return MarkInDoubt
+	}
+	return m
 }
 
 // PointIsDecimal reports whether every point in a number is a decimal mark.

@@ -20,6 +20,7 @@ type Options struct {
 	Where     []string
 	Sheet     string
 	Array     string
+	Model     *Dialect // of the data of the model that the file is for, or nil
 	Like      []eigenpair.Column
 	Progress  eigenpair.Progress
 	Note      func(string)

@@ -33,6 +33,7 @@ type Source struct {
 	Folder  *Folder       // nil for a file
 	Size    int64         // in bytes as stored, or 0 if that is not known
 	Portion Portion
+	Found   Dialect // as far as the reading has come
 
 	done          int64   // the stored bytes read so far
 	held, checked float64 // the bytes of memory that the result takes: now, and at the last check
@@ -76,7 +77,11 @@ func (s *Source) Open() error {
 // start makes stored the content of s.
 func (s *Source) start(stored io.Reader) error {
 	s.In = bufio.NewReaderSize(meter{stored, s}, BlockBytes/4)
-	return s.decompress()
+	if err := s.decompress(); err != nil {
+		return err
+	}
+	s.inheritEncoding()
+	return nil
 }
 
 // interruptible returns a reader of pipe that stops waiting when the context ends.

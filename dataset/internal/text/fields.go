@@ -11,26 +11,27 @@ import (
 
 // A fieldPattern is one way in which a line holds a short field, such as a label, beside a message.
 type fieldPattern struct {
-	pattern *regexp.Regexp // its two groups are the columns
-	field   int            // which column is the field, from 0
-	repeats bool           // ordinary prose can match too, so the field must also take few values
+	pattern    *regexp.Regexp // its two groups are the columns
+	field      int            // which column is the field, from 0
+	repeats    bool           // the field must also take few values
+	mayBeProse bool           // ordinary sentences can match too
 }
 
 // shortField matches up to four words, perhaps in quotes.
 const shortField = `"?[^\s,;|"]+(?: [^\s,;|"]+){0,3}"?`
 
 var fieldPatterns = []fieldPattern{
-	{regexp.MustCompile(`^((?:\s*__label__\S+)+)[\s,]*(.*)$`), 0, false},
-	{regexp.MustCompile(`^(.*?)((?:\s+__label__\S+)+)\s*$`), 1, false},
-	{regexp.MustCompile(`^(` + shortField + `) *\t(.*)$`), 0, true},
-	{regexp.MustCompile(`^(.*)\t *(` + shortField + `)\s*$`), 1, true},
-	{regexp.MustCompile(`^( *\S[^\t]*)\t(.*\S.*)$`), 0, false},
-	{regexp.MustCompile(`^\s*(` + shortField + `) *[,;|](.*)$`), 0, true},
-	{regexp.MustCompile(`^(.*)[,;|] *(` + shortField + `)\s*$`), 1, true},
-	{regexp.MustCompile(`^\s*([\pL\pN_-]+)(?: ?:+| -+ )(.*)$`), 0, true},
-	{regexp.MustCompile(`^\s*\[([^\]]{1,40})\](.*)$`), 0, true},
-	{regexp.MustCompile(`^\s*([-+]?\d{1,2}) (.*)$`), 0, true},
-	{regexp.MustCompile(`^(.*) ([-+]?[01])\s*$`), 1, true},
+	{regexp.MustCompile(`^((?:\s*__label__\S+)+)[\s,]*(.*)$`), 0, false, false},
+	{regexp.MustCompile(`^(.*?)((?:\s+__label__\S+)+)\s*$`), 1, false, false},
+	{regexp.MustCompile(`^(` + shortField + `) *\t(.*)$`), 0, true, false},
+	{regexp.MustCompile(`^(.*)\t *(` + shortField + `)\s*$`), 1, true, false},
+	{regexp.MustCompile(`^( *\S[^\t]*)\t(.*\S.*)$`), 0, false, false},
+	{regexp.MustCompile(`^\s*(` + shortField + `) *[,;|](.*)$`), 0, true, true},
+	{regexp.MustCompile(`^(.*)[,;|] *(` + shortField + `)\s*$`), 1, true, true},
+	{regexp.MustCompile(`^\s*([\pL\pN_-]+)(?: ?:+| -+ )(.*)$`), 0, true, true},
+	{regexp.MustCompile(`^\s*\[([^\]]{1,40})\](.*)$`), 0, true, true},
+	{regexp.MustCompile(`^\s*([-+]?\d{1,2}) (.*)$`), 0, true, true},
+	{regexp.MustCompile(`^(.*) ([-+]?[01])\s*$`), 1, true, true},
 }
 
 // findField returns the pattern that nine in ten of the first lines follow, with one of its fields.

@@ -50,7 +50,8 @@ func (f *fileRows) Next() error {
 	}
 	file := f.files[f.done]
 	f.done++
-	s := grid.NewSource(f.source.Ctx, file.Path, grid.ForText, grid.Options{Encoding: f.source.Encoding})
+	options := grid.Options{Encoding: f.source.Encoding, Model: f.source.Model}
+	s := grid.NewSource(f.source.Ctx, file.Path, grid.ForText, options)
 	defer s.Close()
 	message, err := readAll(s)
 	if err != nil {

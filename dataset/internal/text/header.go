@@ -156,9 +156,10 @@ func givenNames(opts grid.Options) map[string]bool {
 
 // evidence counts the cells of a row that speak for or against its being a header.
 type evidence struct {
-	purpose grid.Purpose
-	cells   []string
-	below   sample
+	purpose  grid.Purpose
+	forModel bool
+	cells    []string
+	below    sample
 
 	filled      int
 	numbers     int
@@ -183,7 +184,7 @@ func shape(cell string) string {
 
 // weigh compares a row with those below it.
 func weigh(s *grid.Source, cells []string, below sample) evidence {
-	e := evidence{purpose: s.Purpose, cells: cells, below: below}
+	e := evidence{purpose: s.Purpose, forModel: s.Model != nil, cells: cells, below: below}
 	given := givenNames(s.Options)
 	shapes := map[string]bool{}
 	for _, row := range below {
@@ -219,6 +220,10 @@ func weigh(s *grid.Source, cells []string, below sample) evidence {
 		e.echoes += grid.OneIf(shapes[shape(cell)])
 		e.codeEchoes += grid.OneIf(shapes[shape(cell)] && grid.HasDigit(cell))
 	}
+	// The names of a matrix are items, which a list may hold too.
+	if s.Model.HasNames(cells) && (s.Model.Layout != grid.Matrix || e.overNumbers > 0) {
+		e.given = e.filled
+	}
 	return e
 }
 
@@ -234,11 +239,12 @@ var headerRules = []struct {
 	{evidence.hasWordsOverNumbers, true},
 	{evidence.hasUsualNames, true},
 	{evidence.recursBelow, false},
-	{evidence.hasWordsOverCodes, true},
 	{evidence.namesMessages, true},
+	{evidence.hasOneNameInItsPlace, true},
+	{evidence.isForModel, false},
+	{evidence.hasWordsOverCodes, true},
 	{evidence.hasWordsOverCategories, true},
 	{evidence.hasWordOverClasses, true},
-	{evidence.hasOneNameInItsPlace, true},
 }
 
 func (e evidence) isHeader() bool {
@@ -313,6 +319,9 @@ func (e evidence) hasUsualNames() bool {
 }
 
 func (e evidence) recursBelow() bool { return e.echoes > 0 }
+
+// isForModel reports whether the row is new data, which must be read alike with few rows below it or many.
+func (e evidence) isForModel() bool { return e.forModel }
 
 // hasWordsOverCodes reports whether the row is like "buyer,seller" above "u1,u2".
 func (e evidence) hasWordsOverCodes() bool { return e.overCodes == e.filled }

@@ -18,17 +18,25 @@ const (
 func openMessages(l *Lines) (*grid.Grid, error) {
 	s := l.source
 	plain := &grid.Grid{Source: s, Cursor: newDelimited(l, noSeparator, false), Format: PlainFormat, Width: 1}
-	namesColumns := len(s.Columns)+len(s.Ignore)+len(s.Where) > 0 || s.ID != "" || s.Header == grid.HeaderPresent
 	switch {
-	case s.Separator == separatorNames[noSeparator] && !namesColumns:
+	case s.Separator == separatorNames[noSeparator] && !namesColumns(s):
+		s.Found.Separator = string(noSeparator)
 		return plain, nil
-	case s.Separator != "" || namesColumns || isTableOfMessages(l):
+	case s.Separator != "" || namesColumns(s) || isTableOfMessages(l) || hasModelsColumns(l):
 		return openDelimited(l)
 	}
-	if field, example := findField(l); field != nil {
-		return nil, field.ambiguity(example)
+	field, example := findField(l)
+	// A few new messages may start alike by chance.
+	likeModel := s.Model != nil && s.Model.Plain
+	if field == nil || likeModel && (field.mayBeProse || s.Model.Separator != "") {
+		return plain, nil
 	}
-	return plain, nil
+	return nil, field.ambiguity(example)
+}
+
+// namesColumns reports whether an option says that the file has columns.
+func namesColumns(s *grid.Source) bool {
+	return len(s.Columns)+len(s.Ignore)+len(s.Where) > 0 || s.ID != "" || s.Header == grid.HeaderPresent
 }
 
 // isTableOfMessages reports whether the header has a usual name for messages, or the file is
@@ -37,8 +45,8 @@ func isTableOfMessages(l *Lines) bool {
 	s := l.source
 	table := l.trySeparator(sniffSeparator(l))
 	divided := table.separator != spaces && table.length > 1
-	namedAsTable := s.Extension() == ".csv" || s.Extension() == ".tsv"
-	if namedAsTable && divided && table.unanimous() {
+	namedAsTable := isNamedAsTable(s)
+	if namedAsTable && divided && table.unanimous() && (s.Model == nil || !s.Model.Plain) {
 		return true
 	}
 	var header []string
@@ -50,5 +58,9 @@ func isTableOfMessages(l *Lines) bool {
 	case len(lines) > 0 && namedAsTable && s.Header != grid.HeaderAbsent:
 		header = lines[0].cells
 	}
-	return slices.ContainsFunc(header, role.Text.Has) && (namedAsTable || 2*table.agreeing > len(table.rows))
+	namesMessages := slices.ContainsFunc(header, func(name string) bool {
+		return role.Text.Has(name) || s.Model != nil && len(s.Model.Columns) > 0 && name != "" &&
+			name == s.Model.Name(s.Model.Columns[0])
+	})
+	return namesMessages && (namedAsTable || 2*table.agreeing > len(table.rows))
 }

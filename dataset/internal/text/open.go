@@ -20,6 +20,7 @@ func Open(s *grid.Source) (*grid.Grid, error) {
 	if err != nil {
 		return nil, err
 	}
+	inheritField(l)
 	if s.Purpose == grid.ForText || s.Purpose == grid.ForLabels {
 		if g := openFields(l); g != nil {
 			return g, nil
@@ -31,7 +32,15 @@ func Open(s *grid.Source) (*grid.Grid, error) {
 	if s.Purpose.Joins() && s.Extension() == ".adjlist" {
 		s.Layout = cmp.Or(s.Layout, grid.Lists)
 	}
+	if s.Purpose.Joins() && s.Model != nil && s.Model.Layout == grid.Lists && !startsWithHeader(l) {
+		s.Layout = cmp.Or(s.Layout, grid.Lists)
+	}
 	return openDelimited(l)
+}
+
+func startsWithHeader(l *Lines) bool {
+	rows := l.sample(sniffSeparator(l))
+	return len(rows) > 0 && findListHeader(l.source, rows) == 0 && !l.source.Model.HasNames(rows[0].cells)
 }
 
 // openDelimited reads what stands above the data: comments, titles and a header.
@@ -46,6 +55,7 @@ func openDelimited(l *Lines) (*grid.Grid, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Found.Separator = string(sep)
 	rows := l.sample(sep)
 	d := newDelimited(l, sep, true)
 	g := &grid.Grid{Source: s, Cursor: d, Format: sep.String()}
@@ -79,7 +89,7 @@ func readHeader(g *grid.Grid, d *delimited, rows sample) (sample, error) {
 	default:
 		at = findHeader(g.Source, rows)
 	}
-	if at < 0 && g.HasLists() {
+	if at < 0 && g.HasLists() && g.Model == nil {
 		if err := refuseTitle(g.Source, rows); err != nil {
 			return nil, err
 		}
@@ -144,8 +154,12 @@ func chooseSeparator(l *Lines, declared separator) (separator, error) {
 		return declared, nil
 	case s.Purpose == grid.ForIDs:
 		return ",", nil
+	case s.HasLists() && s.Model != nil:
+		return inheritListSeparator(l), nil
 	case s.HasLists():
 		return sniffListSeparator(l), nil
+	case fitsModelsSeparator(l):
+		return separator(s.Model.Separator), nil
 	}
 	sep := sniffSeparator(l)
 	if isOneColumn(l, sep) {

@@ -108,6 +108,7 @@ func (k *certifyCommand) certify(c *console) (*eigenpair.Certificate, error) {
 	if err != nil {
 		return nil, err
 	}
+	k.model = model
 	labels, err := k.labels(c, k.Labels, k.dataFlags)
 	if err != nil {
 		return nil, err

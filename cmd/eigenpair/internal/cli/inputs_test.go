@@ -3,6 +3,8 @@ package cli_test
 import (
 	"encoding/csv"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -197,4 +199,68 @@ func TestBlankLinesMayEndLabelsThatGoByPosition(t *testing.T) {
 	exits(t, 0, "probe model y.txt --predictions all.out.csv")
 	wantColumn(t, "all.out.csv", 1, "yes", "yes", "no", "no")
 	exits(t, 2, "probe model long.txt")
+}
+
+func TestABasketGetsOneVectorWhateverStandsBesideIt(t *testing.T) {
+	inFolder(t, map[string]string{
+		"shop.txt":  "green tea,rice\nrice,soy sauce\ntea,milk\nmilk,sugar\nsugar,rice\n",
+		"alone.txt": "green tea\n", "beside.txt": "green tea\nmilk,sugar\n",
+	})
+	exits(t, 0, "embed shop.txt --as baskets -k 3 -o model")
+	exits(t, 0, "apply model alone.txt --on groups -o alone.csv")
+	alone := contentOf(t, "alone.csv")
+	exits(t, 0, "apply model beside.txt --on groups -o beside.csv")
+	beside := contentOf(t, "beside.csv")
+	if !strings.HasPrefix(beside, alone) || strings.Count(alone, "\n") != 2 {
+		t.Errorf("alone:\n%sbeside another:\n%s", alone, beside)
+	}
+}
+
+func TestAnOffsetChangesNoResult(t *testing.T) {
+	table := func(offset, rows int) string {
+		text := "reading,load\n"
+		for i := range rows {
+			text += fmt.Sprintf("%d.25,%d\n", offset+i*i%37, i%5)
+		}
+		return text
+	}
+	for _, command := range []string{
+		"embed --as table -k 4", "embed --as table -k 4 --noise 1", "train --max-steps 2 --batch 16",
+	} {
+		var results []string
+		for _, offset := range []int{1_700_000_000, 1_700_000_000_000} {
+			inFolder(t, map[string]string{"own.csv": table(offset, 40), "new.csv": table(offset+3, 2)})
+			exits(t, 0, command+" own.csv -o model")
+			exits(t, 0, "export model -o stored.csv")
+			stored := contentOf(t, "stored.csv")
+			exits(t, 0, "apply model new.csv -o placed.csv")
+			placed := contentOf(t, "placed.csv")
+			rows := strings.Split(placed, "\n")
+			if rows[1][1:] == rows[2][1:] {
+				t.Errorf("%s: two rows got one vector", command)
+			}
+			results = append(results, stored+placed)
+		}
+		if results[0] != results[1] {
+			t.Errorf("%s: the vectors depend on the offset", command)
+		}
+	}
+}
+
+func TestAPartOfTheModelsFolderServesAsLabels(t *testing.T) {
+	inFolder(t, nil)
+	for name, content := range map[string]string{
+		"train/ham/1.txt": "lunch at noon", "train/spam/1.txt": "win cash now",
+		"val/ham/1.txt": "noon lunch", "val/spam/1.txt": "cash prize",
+	} {
+		if err := os.MkdirAll(filepath.Dir("notes/"+name), 0o750); err != nil {
+			t.Fatal(err)
+		}
+		write(t, "notes/"+name, content)
+	}
+	exits(t, 0, "embed notes --as text -k 2 -o model")
+	got := reply[eigenpair.ProbeResult](t, "probe model notes/train --test notes/val")
+	if got.TrainSize != 2 || got.TestSize != 2 || got.Accuracy != 1 {
+		t.Errorf("got %+v", got)
+	}
 }

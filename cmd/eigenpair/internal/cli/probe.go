@@ -89,8 +89,12 @@ func (p *probeCommand) readInputs(
 		forLabels, forData = forData, forLabels
 	}
 	p.multiple = p.MultiLabel
+	p.model = model
 	if labels, err = p.labels(c, p.Labels, forLabels); err != nil {
 		return nil, err
+	}
+	if p.TestData != "" {
+		p.model = nil // the test names new things
 	}
 	if p.Test != "" {
 		if options.Test, err = p.labels(c, p.Test, forLabels); err != nil {

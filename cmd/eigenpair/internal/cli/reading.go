@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"os"
+	"path/filepath"
 	"reflect"
+	"slices"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset"
@@ -30,7 +33,8 @@ type labelFlags struct {
 	Unlabelled []string `group:"Reading" placeholder:"LABEL"`
 	AllClasses bool     `group:"Reading"`
 
-	multiple bool // a row may list several classes
+	multiple bool             // a row may list several classes
+	model    *eigenpair.Model // whose own things the labels name, or nil
 }
 
 // kindFlag is for the commands that read any kind of input.
@@ -94,10 +98,13 @@ func (f dataFlags) refuseUnread() error {
 	return usage("no file of data or labels is read here: leave out the flags for reading, such as --columns")
 }
 
-// optionsFor checks the data file's name. For new rows of a table, like holds the model's columns.
-func (f dataFlags) optionsFor(c *console, path string, like []eigenpair.Column) (dataset.Options, error) {
+// optionsFor checks the data file's name. The model is that which the data is new for, or nil.
+func (f dataFlags) optionsFor(c *console, path string, model *eigenpair.Model) (dataset.Options, error) {
 	options := f.options(c)
-	options.Like = like
+	if model != nil {
+		options.Like = model.Columns()
+		options.Dialect = model.Dialect()
+	}
 	if tensorfile.Begins(path) {
 		return options, usage("%s is a model, where a file of data is wanted", path)
 	}
@@ -122,15 +129,13 @@ func (f dataFlags) readFor(c *console, path string, model *eigenpair.Model) (eig
 	case info.Kind == eigenpair.KindImages:
 		return f.samples(c, path, dataset.SampleOptions{Shape: info.Training.Shape})
 	default:
-		return f.read(c, path, info.Kind, model.Columns())
+		return f.read(c, path, info.Kind, model)
 	}
 }
 
-// read reads the data file as the given kind.
-func (f dataFlags) read(
-	c *console, path string, kind eigenpair.Kind, like []eigenpair.Column,
-) (eigenpair.Input, error) {
-	options, err := f.optionsFor(c, path, like)
+// read reads the data file as the given kind. The model is that which the data is new for, or nil.
+func (f dataFlags) read(c *console, path string, kind eigenpair.Kind, model *eigenpair.Model) (eigenpair.Input, error) {
+	options, err := f.optionsFor(c, path, model)
 	if err != nil {
 		return nil, err
 	}
@@ -162,5 +167,44 @@ func (f labelFlags) labels(c *console, path string, reading dataFlags) ([]eigenp
 	options.Unlabelled = f.Unlabelled
 	options.AllClasses = f.AllClasses
 	options.MultiLabel = f.multiple
-	return dataset.ReadLabels(c.ctx, path, options)
+	if f.model == nil {
+		return dataset.ReadLabels(c.ctx, path, options)
+	}
+	options.Dialect = f.model.Dialect()
+	labels, err := dataset.ReadLabels(c.ctx, path, options)
+	if err != nil || c.world != nil {
+		return labels, err
+	}
+	return labels, f.placeSubFolder(path, labels)
+}
+
+// placeSubFolder lets a folder of classes be a part of the folder that the model was made from, as photos/train
+// is of photos. The model's ids then start with the names that lead to it, so it puts those before the labels' ids.
+func (f labelFlags) placeSubFolder(path string, labels []eigenpair.Label) error {
+	kind := f.model.Info().Kind
+	status, err := os.Stat(path)
+	if err != nil || !status.IsDir() || kind != eigenpair.KindImages && kind != eigenpair.KindText {
+		return nil //nolint:nilerr // it is no folder
+	}
+	vectors, err := f.model.Export(eigenpair.ExportOptions{})
+	if err != nil {
+		return err
+	}
+	known := map[string]bool{}
+	for _, id := range vectors.IDs {
+		known[id] = true
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return err
+	}
+	for prefix := ""; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if slices.ContainsFunc(labels, func(label eigenpair.Label) bool { return known[prefix+label.ID] }) {
+			for i := range labels {
+				labels[i].ID = prefix + labels[i].ID
+			}
+			return nil
+		}
+		prefix = filepath.Base(path) + "/" + prefix
+	}
+	return nil
 }
