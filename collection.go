@@ -26,6 +26,8 @@ type unitSearch struct {
 	once  sync.Once
 	units dense.Matrix
 	index *nearest.Index
+
+	recommender lazyRecommender
 }
 
 func newCollection(side Side, nodes *spectral.Nodes, order labels.Order) *collection {

@@ -44,6 +44,7 @@ type commands struct {
 	Certify    certifyCommand    `cmd:"" help:"Bound the best classifier's error, and say what to change."`
 	Apply      applyCommand      `cmd:"" help:"Give vectors, and labels, to new items."`
 	Similar    similarCommand    `cmd:"" help:"List the nearest items."`
+	Recommend  recommendCommand  `cmd:"" help:"List the best items that a user or a basket lacks."`
 	Cluster    clusterCommand    `cmd:"" help:"Divide the items into well-separated parts."`
 	Export     exportCommand     `cmd:"" help:"Write the vectors for other tools."`
 	Audit      auditCommand      `cmd:"" help:"Judge anyone's embedding against the optimum."`

@@ -25,8 +25,14 @@ var (
 	neighborColumns   = []string{"id", "rank", "neighbor", "score"}
 	questionColumns   = []string{"question", "first", "second", "answer"}
 
+	recommendationColumns = []string{"id", "rank", "item", "score"}
+	pairScoreColumns      = []string{"first", "second", "score"}
+
 	// resultTables can be made again, so one may replace another.
-	resultTables  = [][]string{predictionColumns, queueColumns, clusterColumns, neighborColumns, questionColumns}
+	resultTables = [][]string{
+		predictionColumns, queueColumns, clusterColumns, neighborColumns, questionColumns,
+		recommendationColumns, pairScoreColumns,
+	}
 	numberColumns = []string{"confidence", "score", "cluster", "conductance", "rank"}
 	vectorsHeader = regexp.MustCompile(`^id([,\t]f\d+)+([,\t]label[,\t]confidence)?\n$`)
 )

@@ -1,0 +1,45 @@
+package graph
+
+import (
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/ranks"
+)
+
+// Scaled is a walk whose sums are divided by any positive numbers, in place of the degrees. It has no teleport.
+// It is safe for concurrent use.
+type Scaled struct{ packing *packing }
+
+func scaledSide(divisors []float64) *side {
+	return &side{weight: divisors, owners: ranks.Even(nil, len(divisors))}
+}
+
+// ScaledPairs returns M = D⁻¹W. The links list each pair in both directions.
+func ScaledPairs(links Entries, divisors []float64) *Scaled {
+	items := scaledSide(divisors)
+	return &Scaled{newGraph(newHop(items, items, 1, 0, links)).packed()}
+}
+
+// ScaledGroups returns M = D⁻¹RᵀP⁻¹R on the items, where R has a row for each group.
+func ScaledGroups(members Entries, groupDivisors, itemDivisors []float64) *Scaled {
+	groups, items := scaledSide(groupDivisors), scaledSide(itemDivisors)
+	g := newDuals(newHop(groups, items, 1, 0, members), newHop(items, groups, 1, 0, members.Transposed()))
+	return &Scaled{g.packed()}
+}
+
+// Rows returns the row of a Stepper's panel that holds each item.
+func (s *Scaled) Rows() []int32 { return s.packing.hops[0].from.place }
+
+// Order returns the item in each row of a Stepper's panel.
+func (s *Scaled) Order() []int32 { return s.packing.hops[0].from.order }
+
+// A Stepper holds 16 functions on the items, for one goroutine.
+type Stepper struct{ walker *walker }
+
+// NewStepper returns one whose functions are zero.
+func (s *Scaled) NewStepper() *Stepper { return &Stepper{s.packing.newWalker()} }
+
+// Panel returns the functions, which the caller may change. It is valid until the next Step.
+func (s *Stepper) Panel() kernel.Panel { return s.walker.current.Panel }
+
+// Step replaces the functions f by gain·M·f + own·f + old·(the functions before the last Step).
+func (s *Stepper) Step(gain, own, old float64) { s.walker.step(blend{gain: gain, own: own, old: old}) }
