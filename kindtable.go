@@ -79,21 +79,22 @@ func (m *Model) rowKeys(encoding *columns.Encoding) ([]uint64, error) {
 	return encoding.Keys(source.cells), nil
 }
 
-// refuseLeakedColumn rejects labels that one of the model's columns, if it has any, all but equals.
+// refuseLeakedColumn rejects labels that the model's columns, if it has any, all but spell out.
 func (m *Model) refuseLeakedColumn(l *labelling) error {
 	list := m.kind.columns()
-	for j, column := range list {
-		source, err := m.source()
-		if err != nil {
-			return err
-		}
-		cell := func(row int) float32 { return source.cells[row*len(list)+j] }
-		suspect := labels.Column{Name: column.Name, Categories: column.Categories, Cell: cell}
-		if err := l.RefuseLeakedColumn(suspect, len(list)); err != nil {
-			return err
-		}
+	if len(list) == 0 {
+		return nil
 	}
-	return nil
+	source, err := m.source()
+	if err != nil {
+		return err
+	}
+	suspects := make([]labels.Column, len(list))
+	for j, column := range list {
+		cell := func(row int) float32 { return source.cells[row*len(list)+j] }
+		suspects[j] = labels.Column{Name: column.Name, Categories: column.Categories, Cell: cell}
+	}
+	return l.RefuseLeakedColumns(suspects)
 }
 
 // newRows starts a batch of rows, and returns them with the model's own columns.

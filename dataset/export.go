@@ -37,10 +37,10 @@ func WriteVectors(path string, v *eigenpair.Vectors, note func(string)) error {
 	if !strings.EqualFold(filepath.Ext(path), ".npy") {
 		return writeFile(path, fill)
 	}
-	note("the ids of the rows are in " + idsPath(path))
+	note("the ids of the rows are in " + IDsPath(path))
 	ids := &eigenpair.Vectors{IDs: v.IDs, Labels: v.Labels, Confidences: v.Confidences}
 	return atomicfile.WriteAll(atomicfile.File{Path: path, Fill: fill},
-		atomicfile.File{Path: idsPath(path), Fill: func(w io.Writer) error { return text.WriteSheet(w, ids, ',') }})
+		atomicfile.File{Path: IDsPath(path), Fill: func(w io.Writer) error { return text.WriteSheet(w, ids, ',') }})
 }
 
 // chooseExport returns the function that writes v in the format of path.

@@ -104,11 +104,11 @@ func TestRefusedExportsWriteNothing(t *testing.T) {
 
 func TestIDsBesideAnArray(t *testing.T) {
 	path := export(t, "v.npy", &eigenpair.Vectors{IDs: []string{"a"}, K: 1, Values: []float32{1}})
-	if err := os.WriteFile(idsPath(path), []byte("id\na\nb\n"), 0o600); err != nil {
+	if err := os.WriteFile(IDsPath(path), []byte("id\na\nb\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	fileCase{fails: true, want: "has 2 ids"}.verify(t, asVectors, path)
-	if err := os.Remove(idsPath(path)); err != nil {
+	if err := os.Remove(IDsPath(path)); err != nil {
 		t.Fatal(err)
 	}
 	fileCase{want: "0[1]"}.verify(t, asVectors, path)

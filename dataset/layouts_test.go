@@ -56,6 +56,9 @@ var pairLayoutCases = []fileCase{
 	ok("milliseconds", "x,y,ts\na,b,1700000000123\n", "a>b", "looks like times"),
 	ok("dates", "a,b,2024-01-31\n", "a>b", "looks like times"),
 	ok("large weights", "a b 1700000000\n", "a>b:1.7e+09").with(columns("1", "2", "3")),
+	refused("one id and a weight", "source,w\na,1\nb,2\n", 0, `column "w" is named like a weight`),
+	refused("words and counts", "word,n\ntea,1\njam,2\n", 0, `column "n" is named like a weight`),
+	ok("letters for ids", "v,w\n1,2\n2,3\n", "1>2 | 2>3"),
 	refused("years", "a b 1999\nb c 2004\n", 0, "years or weights"),
 	refused("distances", "a,b,distance_km\np,q,2.5\n", 0, "a larger weight means closer"),
 	ok("near pairs", "a,b,dist\np,q,2\nq,r,9\n",
@@ -147,6 +150,11 @@ var labelLayoutCases = []fileCase{
 	ok("tie", annotated, "a=x | c=y", `tie on 1 id, left unlabelled: "b"`),
 
 	ok("unusual name", "kind\n"+strings.Repeat("a\nb\n", 5), strings.Repeat("=a | =b | ", 5)[:47]),
+	ok("words alone", strings.Repeat("ham\nspam\n", 10), strings.Repeat(" | =ham | =spam", 10)[3:], "no header"),
+	ok("a rare class first", "x\n"+strings.Repeat("a\nb\n", 10)+"x\n", "=x"+strings.Repeat(" | =a | =b", 10)+" | =x"),
+	ok("a class with a usual name", "target\nlure\ntarget\n", "=target | =lure | =target"),
+	ok("named after a class", "spam\nham\nspam\n", "=ham | =spam").with(Options{Header: HeaderPresent}),
+	ok("joined files", "label\nham\nlabel\nspam\n", "=ham | =spam", "repeat the header"),
 	ok("swapped", "team,member\nred,0\n", "0=red").with(columns("member", "team")),
 	ok("one given", "team,member\nred,7\n", "7=red").with(columns("team")),
 	ok("ignored", "id,label,team\n0,a,red\n", "0=red").with(Options{Ignore: []string{"label"}}),
@@ -172,6 +180,8 @@ var tableLayoutCases = []fileCase{
 	refused("free text", "x,a,b\n"+numbered("1,p%[1]d,q%[1]d\n", 20), 0, "`Ignore: a,b`"),
 	ok("encodings of Python", "x\n1\n", "x | 0[1]").with(Options{Encoding: "utf-8-sig"}),
 	ok("two header rows", "Who,Size,\nwho,x,y\na,1,2\nb,3,4\n", "who[a b],x,y | 0[0 1 2] | 1[1 3 4]"),
+	ok("a common first row", strings.Repeat("a,x\nb,y\n", 3),
+		"column 1[a b],column 2[x y] | 0[0 0] | 1[1 1] | 2[0 0] | 3[1 1] | 4[0 0] | 5[1 1]"),
 	ok("cp932", "\x83J\n1\n", "カ | 0[1]").with(Options{Encoding: "cp932"}),
 }
 

@@ -31,7 +31,11 @@ func newGroupLinks(g *grid.Grid) *links {
 	return &links{grid: g, first: newNumbering(g.Source, 1), second: newNumbering(g.Source, 1)}
 }
 
-// add records one pair, or one entry of a group. A weight of 0 is none.
+// add records one pair, or one entry of a group. A weight of 0 is no pair: its ids are only
+// remembered, so that a note can name those that have no other.
+//
+// Most files have no weights, so none is stored until the first that is not 1. The pairs before
+// that one then get their 1s.
 func (l *links) add(first, second string, weight float32) error {
 	switch {
 	case weight == 0:
@@ -40,9 +44,9 @@ func (l *links) add(first, second string, weight float32) error {
 		return nil
 	case l.count == grid.MaxRows:
 		return l.grid.Faultf("%w", fault.Limitf("there are more pairs or entries than the limit of %d", grid.MaxRows))
-	case l.weights != nil:
+	case l.weights != nil: // Grow reserves room for the rest of the file, from the fraction that is read
 		l.weights = append(grid.Grow(l.weights, 1, l.grid.Fraction()), weight)
-	case weight != 1:
+	case weight != 1: // the first such weight
 		l.weights = append(slices.Repeat([]float32{1}, l.count), weight)
 	}
 	l.count++

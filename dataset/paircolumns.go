@@ -107,7 +107,7 @@ func (c *linkColumns) takeByPosition(rest *candidates) error {
 	c.first = rest.takeAt(0)
 	c.second = rest.takeAt(0)
 	for _, column := range []int{c.first, c.second} {
-		if role.IsMeasure(g.ColumnName(column)) {
+		if role.IsMeasure(g.ColumnName(column)) || c.isShortWeight(g, column) {
 			return fmt.Errorf("%s is named like a weight, so a column of ids is missing; "+
 				"if it does hold ids, add `Columns: %d,%d`", g.Describe(column), c.first+1, c.second+1)
 		}
@@ -116,6 +116,14 @@ func (c *linkColumns) takeByPosition(rest *candidates) error {
 		return nil
 	}
 	return c.takeThird(rest)
+}
+
+// isShortWeight reports whether a column of numbers is named like the second of "source,w" or "word,n".
+// In "v,w" and "m,n" both letters name ids.
+func (c *linkColumns) isShortWeight(g *grid.Grid, column int) bool {
+	letters := len(g.ColumnName(c.first)) == 1 && len(g.ColumnName(c.second)) == 1
+	return !letters && slices.Contains(role.ShortWeight, role.Spell(g.ColumnName(column))) &&
+		grid.ProfileColumn(g.Sample, column).Words == 0
 }
 
 // takeThird takes the last column for the weight, unless its name or its cells show it to be something else.

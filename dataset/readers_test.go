@@ -78,6 +78,9 @@ func TestALabelBesideAMessageIsNeverEmbeddedUnasked(t *testing.T) {
 	}
 	check(t, asText, []fileCase{
 		{name: "whole", content: "ham\thi\n", opts: Options{Separator: "none"}, want: "1>ham | 1>hi"},
+		ok("one opening", "A café, b\nA café, c\n", "1>a | 1>café | 1>b | 2>a | 2>café | 2>c"),
+		refused("one opening and a label", "Hi, a,0\nHi, b,1\nHi, c,0\nHi, d,1\n", 0, "the lines end with a field"),
+		refused("sorted by label", numbered("ham, a%d\n", 300)+"spam, b\n", 0, "the lines start with a field"),
 		{name: "prose", content: "oh, a\nno, b\nyes, c\n", want: "1>oh | 1>a | 2>no | 2>b | 3>yes | 3>c"},
 	})
 }

@@ -53,7 +53,7 @@ func readVectors(g *grid.Grid) (*eigenpair.Vectors, error) {
 	if err != nil {
 		return nil, err
 	} else if beside != nil {
-		origin = "ids in " + idsPath(g.Name)
+		origin = "ids in " + IDsPath(g.Name)
 	}
 	g.Assume("vectors of %s, %s%s", grid.Plural(len(features), "number"), origin, texts.ignored())
 
@@ -64,7 +64,7 @@ func readVectors(g *grid.Grid) (*eigenpair.Vectors, error) {
 	if beside != nil {
 		if len(beside) != len(ids) {
 			return nil, fmt.Errorf("there are %s, but %s has %s",
-				grid.Plural(len(ids), "row"), idsPath(g.Name), grid.Plural(len(beside), "id"))
+				grid.Plural(len(ids), "row"), IDsPath(g.Name), grid.Plural(len(beside), "id"))
 		}
 		ids = beside
 	}
@@ -83,15 +83,15 @@ func startsWithIDs(rest *candidates) bool {
 	return first.Words > 0 || counts && second.Integers < second.Numerals
 }
 
-// idsPath returns the name of the file that holds the ids of an array.
-func idsPath(array string) string {
+// IDsPath returns the name of the file that holds the ids of a .npy array: "v.ids.csv" for "v.npy" or "v.npy.gz".
+func IDsPath(array string) string {
 	array = grid.Uncompressed(array)
 	return strings.TrimSuffix(array, filepath.Ext(array)) + ".ids.csv"
 }
 
 // readIDsBeside returns the ids kept beside a .npy file, or nil.
 func readIDsBeside(array *grid.Grid) ([]string, error) {
-	path := idsPath(array.Name)
+	path := IDsPath(array.Name)
 	if _, err := os.Stat(path); array.Extension() != ".npy" || errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	}

@@ -3,7 +3,6 @@ package labels
 import (
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -23,31 +22,70 @@ const (
 	leakLevel = 0.01
 )
 
-// Column is one column of a table, for [Set.RefuseLeakedColumn].
+// Column is one column of a table, for [Set.RefuseLeakedColumns].
 type Column struct {
 	Name       string
 	Categories []string                   // nil for numbers
 	Cell       func(position int) float32 // NaN if it is missing
 }
 
-// RefuseLeakedColumn returns an error if a column, one of so many, all but equals the labels.
-// Its values may be other names for the classes, and a missing cell may be one of them.
-func (s *Set) RefuseLeakedColumn(column Column, columns int) error {
+// RefuseLeakedColumns returns an error if a column all but equals the labels, or if one-hot columns
+// together do. A column's values may be other names for the classes, and a missing cell may be one of them.
+func (s *Set) RefuseLeakedColumns(columns []Column) error {
 	if len(s.Classes) < 2 {
 		return nil
 	}
-	counts := s.countByValue(column)
-	if counts == nil {
-		return nil
+	logColumns := math.Log(float64(len(columns)))
+	indicators := make(indicators, len(s.Classes))
+	for _, column := range columns {
+		column = column.foldCase()
+		counts := s.countByValue(column)
+		if counts == nil {
+			continue
+		}
+		indicators.consider(column, counts)
+		leaks := s.agreement(column, counts).isLeak(logColumns)
+		delete(counts, missingValue)
+		present := s.agreement(column, counts)
+		if leaks || 2*present.compared > len(s.Members) && present.isLeak(logColumns) {
+			return fault.Errorf("the labels equal the table's column %q, or nearly, so the answer leaked into the "+
+				"embedding: make the model again with `Ignore: %[1]q`", column.Name)
+		}
 	}
-	leaks := s.agreement(column, counts).isLeak(columns)
-	delete(counts, missingValue)
-	present := s.agreement(column, counts)
-	if leaks || 2*present.compared > len(s.Members) && present.isLeak(columns) {
-		return fault.Errorf("the labels equal the table's column %q, or nearly, so the answer leaked into the "+
-			"embedding: make the model again with `Ignore: %[1]q`", column.Name)
+	return s.refuseOneHot(indicators, logColumns)
+}
+
+// foldCase returns the column with "Yes" and "yes" as one category.
+func (c Column) foldCase() Column {
+	if c.Categories == nil {
+		return c
 	}
-	return nil
+	first := map[string]float32{}
+	for i, category := range slices.Backward(c.Categories) {
+		first[strings.ToLower(category)] = float32(i)
+	}
+	folded := make([]float32, len(c.Categories))
+	for i, category := range c.Categories {
+		folded[i] = first[strings.ToLower(category)]
+	}
+	cell := c.Cell
+	c.Cell = func(position int) float32 {
+		value := cell(position)
+		if math.IsNaN(float64(value)) {
+			return value
+		}
+		return folded[int(value)]
+	}
+	return c
+}
+
+// valueAt returns a cell in a form that can be compared.
+func (c Column) valueAt(position int) float32 {
+	value := c.Cell(position)
+	if math.IsNaN(float64(value)) {
+		return missingValue
+	}
+	return value
 }
 
 // missingValue stands for a missing cell. No cell is infinite.
@@ -59,10 +97,7 @@ func (s *Set) countByValue(column Column) map[float32][]int {
 	const strays = 5
 	counts := map[float32][]int{}
 	for _, member := range s.Members {
-		value := column.Cell(int(member.Position))
-		if math.IsNaN(float64(value)) {
-			value = missingValue
-		}
+		value := column.valueAt(int(member.Position))
 		if counts[value] == nil {
 			if len(counts) == len(s.Classes)+strays {
 				return nil
@@ -77,15 +112,14 @@ func (s *Set) countByValue(column Column) map[float32][]int {
 // An agreement compares a column with the labels.
 type agreement struct {
 	compared  int
-	commonest int  // the labels of the commonest class
-	classes   int  // that have a label
-	recoded   int  // the labels that agree when each class takes one value for its name
-	literal   int  // the labels that are spelled as their cell is
-	named     bool // the cells are words, which agree by no accident
+	commonest int // the labels of the commonest class
+	classes   int // that have a label
+	recoded   int // the labels that agree when each class takes one value for its name
+	literal   int // the labels that are spelled as their cell is; numbers do not count, as they can agree by chance
 }
 
 func (s *Set) agreement(column Column, counts map[float32][]int) agreement {
-	a := agreement{named: column.Categories != nil}
+	var a agreement
 	sizes := make([]int, len(s.Classes))
 	best := make([]int, len(s.Classes)) // the count of each class under its best value
 	for value, byClass := range counts {
@@ -108,23 +142,16 @@ func (s *Set) agreement(column Column, counts map[float32][]int) agreement {
 }
 
 func (c Column) spells(value float32, class string) bool {
-	if value == missingValue {
-		return false
-	}
-	if c.Categories != nil {
-		return strings.EqualFold(c.Categories[int(value)], class)
-	}
-	number, err := strconv.ParseFloat(class, 32)
-	return err == nil && float32(number) == value
+	return c.Categories != nil && value != missingValue && strings.EqualFold(c.Categories[int(value)], class)
 }
 
-func (a agreement) isLeak(columns int) bool {
+// isLeak reports whether the column all but equals the labels, and chance does not explain it.
+// logChoices is the logarithm of the number of columns among which it was picked.
+func (a agreement) isLeak(logChoices float64) bool {
 	switch {
 	case a.classes < 2:
 		return false
-	case a.literal == a.compared:
-		return true
-	case a.named && a.allBut(a.literal, mostDifferingByName):
+	case a.allBut(a.literal, mostDifferingByName):
 		return true
 	}
 	// By chance a label agrees at most as often as the commonest class occurs. Each class's
@@ -134,7 +161,7 @@ func (a agreement) isLeak(columns int) bool {
 		return false
 	}
 	misses := distuv.Binomial{N: trials, P: 1 - float64(a.commonest)/float64(a.compared)}
-	return float64(columns)*misses.CDF(float64(a.compared-a.recoded)) < leakLevel
+	return logChoices+math.Log(misses.CDF(float64(a.compared-a.recoded))) < math.Log(leakLevel)
 }
 
 // allBut reports whether those that do not agree are a small fraction of all, and few beside

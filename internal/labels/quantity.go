@@ -2,9 +2,11 @@ package labels
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/fault"
@@ -31,7 +33,8 @@ func (s *Set) MayBeQuantity() bool {
 func (s *Set) RefuseQuantity(w *ranks.World, vectors dense.Matrix) error {
 	values, _ := asNumbers(s.Classes)
 	refusal := quantityError(s.Classes, strconv.Itoa(len(values)))
-	if slices.ContainsFunc(values, func(value float64) bool { return value != math.Floor(value) }) {
+	hasFraction := func(value float64) bool { return value != math.Floor(value) }
+	if slices.ContainsFunc(values, hasFraction) || slices.ContainsFunc(s.Classes, isMoneyOrShare) {
 		return refusal
 	}
 	near := s.compareNearest(w, vectors, values)
@@ -55,17 +58,51 @@ func quantityError(classes []string, count string) error {
 		count, fault.Examples(classes))
 }
 
-// asNumbers reports whether all classes are finite numbers, with a decimal point or comma.
+// amount matches a number with perhaps a sign, a currency and a unit: -$1,200.50 or 38% or 12 kg.
+var amount = regexp.MustCompile(
+	`^([-+−]?)\p{Sc}?\p{Zs}?([-+−]?)([.,]?\d[\d.,'’\p{Zs}]*?(?:[eE][-+]?\d+)?)\p{Zs}?(\p{Sc}|%|°?\pL*)$`)
+
+// isMoneyOrShare reports whether a number is written as no code of a class would be.
+func isMoneyOrShare(class string) bool {
+	return strings.ContainsFunc(class, func(r rune) bool { return r == '%' || unicode.Is(unicode.Sc, r) })
+}
+
+// asNumbers reports whether all classes are finite numbers, in one unit if they have any.
 func asNumbers(classes []string) ([]float64, bool) {
 	values := make([]float64, len(classes))
+	units := map[string]bool{}
 	for i, class := range classes {
-		value, err := strconv.ParseFloat(strings.Replace(class, ",", ".", 1), 64)
-		if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+		parts := amount.FindStringSubmatch(class)
+		if parts == nil {
 			return nil, false
 		}
+		value, err := strconv.ParseFloat(plainDigits(parts[3]), 64)
+		if err != nil {
+			return nil, false
+		}
+		if strings.ContainsAny(parts[1]+parts[2], "-−") {
+			value = -value
+		}
 		values[i] = value
+		if unit := strings.TrimSuffix(parts[4], "s"); unit != "" { // 1 month, 2 months
+			units[unit] = true
+		}
 	}
-	return values, true
+	return values, len(units) <= 1
+}
+
+// grouped matches digits in threes with a mark between them, and then perhaps decimals.
+var grouped = regexp.MustCompile(`^(\d{1,3}(?:[.,'’\p{Zs}]\d{3})+)([.,]\d+)?$`)
+
+// plainDigits respells a number for strconv. A lone point or comma is taken for the decimal mark.
+func plainDigits(number string) string {
+	parts := grouped.FindStringSubmatch(number)
+	marks := strings.Count(number, ".") + strings.Count(number, ",")
+	if parts != nil && (marks != 1 || parts[2] != "") {
+		isMark := func(r rune) bool { return !unicode.IsDigit(r) }
+		number = strings.Join(strings.FieldsFunc(parts[1], isMark), "") + parts[2]
+	}
+	return strings.Replace(number, ",", ".", 1)
 }
 
 // nearness compares the labels of things with those of their nearest labelled things.

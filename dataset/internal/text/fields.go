@@ -35,7 +35,8 @@ var fieldPatterns = []fieldPattern{
 }
 
 // findField returns the pattern that nine in ten of the first lines follow, with one of its fields.
-func findField(l *Lines) (found *fieldPattern, example string) {
+// If mustVary is set, it passes over words that every line of the file has alike, which can be no label.
+func findField(l *Lines, mustVary bool) (found *fieldPattern, example string) {
 	var sample []string
 	for text := l.text; text != "" && len(sample) < grid.SampleRows; {
 		var line string
@@ -53,11 +54,29 @@ func findField(l *Lines) (found *fieldPattern, example string) {
 				matches++
 			}
 		}
-		if matches > 0 && 10*matches >= 9*len(sample) && (!p.repeats || 2*fields.Len() <= matches) {
-			return &fieldPatterns[i], fields.IDs()[0]
+		if matches == 0 || 10*matches < 9*len(sample) || p.repeats && 2*fields.Len() > matches {
+			continue
+		}
+		example = fields.IDs()[0]
+		if !mustVary || !p.mayBeProse || !p.isAlways(l, example) {
+			return &fieldPatterns[i], example
 		}
 	}
 	return nil, ""
+}
+
+// isAlways reports whether no line has another field than the given one. A file may be sorted
+// by its labels, so that is known only if the window holds all of it.
+func (p *fieldPattern) isAlways(l *Lines, field string) bool {
+	for text := l.text; l.ended && text != ""; {
+		var line string
+		line, text = CutLine(text)
+		cells := p.pattern.FindStringSubmatch(line)
+		if cells != nil && strings.TrimSpace(cells[1+p.field]) != field {
+			return false
+		}
+	}
+	return l.ended
 }
 
 // ambiguity refuses lines that could be whole messages, or messages beside a field.
@@ -92,7 +111,7 @@ func openFields(l *Lines) *grid.Grid {
 	if len(s.Columns) == 0 || len(givenNames(s.Options)) > 0 || s.Header == grid.HeaderPresent || s.Separator != "" {
 		return nil
 	}
-	p, _ := findField(l)
+	p, _ := findField(l, false)
 	if p == nil {
 		return nil
 	}

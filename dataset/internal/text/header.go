@@ -170,6 +170,7 @@ type evidence struct {
 	overRepeats int // words above a column of a few repeated values
 	echoes      int // words that occur below, but for their digits: "a", or "node1" above "node7"
 	codeEchoes  int // echoes that have digits
+	copies      int // rows below that equal this one
 }
 
 var digitRuns = regexp.MustCompile(`\d+`)
@@ -189,7 +190,8 @@ func weigh(s *grid.Source, cells []string, below sample) evidence {
 	shapes := map[string]bool{}
 	for _, row := range below {
 		if slices.Equal(row.cells, cells) {
-			continue // joined files repeat their header
+			e.copies++ // these are no echoes, since joined files repeat their header
+			continue
 		}
 		for _, cell := range row.cells {
 			if !grid.IsNumeral(cell) {
@@ -237,11 +239,13 @@ var headerRules = []struct {
 	{evidence.hasNumbersAsNames, true},
 	{evidence.hasNumber, false},
 	{evidence.hasWordsOverNumbers, true},
+	{evidence.isRecurringClass, false},
 	{evidence.hasUsualNames, true},
 	{evidence.recursBelow, false},
 	{evidence.namesMessages, true},
 	{evidence.hasOneNameInItsPlace, true},
 	{evidence.isForModel, false},
+	{evidence.isCommonRow, false},
 	{evidence.hasWordsOverCodes, true},
 	{evidence.hasWordsOverCategories, true},
 	{evidence.hasWordOverClasses, true},
@@ -319,6 +323,21 @@ func (e evidence) hasUsualNames() bool {
 }
 
 func (e evidence) recursBelow() bool { return e.echoes > 0 }
+
+// isRecurringClass reports whether one column of labels starts like "ham" above "spam" and "ham".
+func (e evidence) isRecurringClass() bool { return e.copies > 0 && e.mayBeClass() }
+
+// mayBeClass reports whether the row is a lone word that a column of labels could also hold as a class.
+func (e evidence) mayBeClass() bool {
+	stem := role.Stem(e.cells[0])
+	return e.purpose == grid.ForLabels && e.filled == 1 && e.overNumbers == 0 &&
+		stem != grid.LabelName && stem != "labels" && stem != "class"
+}
+
+// isCommonRow reports whether the row recurs more often than the header of joined files would.
+func (e evidence) isCommonRow() bool {
+	return e.copies > 0 && e.filled == 1 || e.copies > 1 && 10*e.copies > len(e.below)
+}
 
 // isForModel reports whether the row is new data, which must be read alike with few rows below it or many.
 func (e evidence) isForModel() bool { return e.forModel }

@@ -25,7 +25,7 @@ func openMessages(l *Lines) (*grid.Grid, error) {
 	case s.Separator != "" || namesColumns(s) || isTableOfMessages(l) || hasModelsColumns(l):
 		return openDelimited(l)
 	}
-	field, example := findField(l)
+	field, example := findField(l, true)
 	// A few new messages may start alike by chance.
 	likeModel := s.Model != nil && s.Model.Plain
 	if field == nil || likeModel && (field.mayBeProse || s.Model.Separator != "") {

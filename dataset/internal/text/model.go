@@ -63,7 +63,7 @@ func inheritField(l *Lines) {
 		d.ID > 0 || namesColumns(s) || s.Separator != "" {
 		return
 	}
-	field, _ := findField(l)
+	field, _ := findField(l, false)
 	if field != nil && d.Columns[0] == 2-field.field && !isTableOfMessages(l) {
 		s.Columns = []string{strconv.Itoa(d.Columns[0])}
 	}

@@ -110,6 +110,9 @@ func readHeader(g *grid.Grid, d *delimited, rows sample) (sample, error) {
 	d.header = rows[at].cells
 	names := slices.Concat(rowName, d.header)
 	g.SetNames(names[:max(grid.FilledLength(names), min(g.Width, len(names)))])
+	if g.Width == 1 && weigh(g.Source, d.header, rows[at+1:]).mayBeClass() {
+		d.header = nil // a column "spam" may hold "spam" and "ham", so no line is skipped for repeating it
+	}
 	return rows[at+1:], nil
 }
 

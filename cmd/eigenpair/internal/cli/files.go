@@ -9,6 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 )
 
@@ -82,22 +83,17 @@ func filesOf(command *kong.Node) files {
 
 func (f *files) addInput(path string) {
 	f.inputs = append(f.inputs, path)
-	if extension(strings.TrimSuffix(path, ".gz")) == ".npy" {
-		f.inputs = append(f.inputs, idsPath(path))
+	uncompressed := strings.TrimSuffix(path, filepath.Ext(path))
+	if extension(path) == ".npy" || extension(uncompressed) == ".npy" {
+		f.inputs = append(f.inputs, dataset.IDsPath(path))
 	}
 }
 
 func (f *files) addOutput(out output) {
 	f.outputs = append(f.outputs, out)
 	if out.format == arrayFormat {
-		f.outputs = append(f.outputs, output{path: idsPath(out.path), format: idsFormat})
+		f.outputs = append(f.outputs, output{path: dataset.IDsPath(out.path), format: idsFormat})
 	}
-}
-
-// idsPath names the file that holds the ids of an array's rows.
-func idsPath(array string) string {
-	array = strings.TrimSuffix(array, ".gz")
-	return strings.TrimSuffix(array, filepath.Ext(array)) + ".ids.csv"
 }
 
 // protect checks the outputs, and returns who may read them. Under MPI the leader makes all files.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 
+	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
@@ -117,7 +118,7 @@ func isModel(file *os.File) bool {
 }
 
 func isOurArray(file *os.File) bool {
-	return exists(idsPath(file.Name())) && arrayStart.Match(bytesAt(file, 0))
+	return exists(dataset.IDsPath(file.Name())) && arrayStart.Match(bytesAt(file, 0))
 }
 
 func isOurParquet(file *os.File) bool {
