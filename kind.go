@@ -67,7 +67,12 @@ func (embedded) learnFrom(_ context.Context, m *Model, on *collection, options P
 		return nil, fault.Errorf("`Ensemble` and `Data` are for a model from train; " +
 			"those from embed already average over groups, and smooth along pairs")
 	}
-	return &probeInput{vectors: on.VertexVectors(), variances: m.spectrum().NonZero(), smooths: m.groups == nil}, nil
+	return &probeInput{
+		vectors:   on.VertexVectors(),
+		variances: m.spectrum().NonZero(),
+		smooths:   m.groups == nil,
+		islands:   m.info.Components > 1,
+	}, nil
 }
 
 func (embedded) probeWidth(m *Model, r reading) int {

@@ -106,6 +106,7 @@ type probeInput struct {
 	reading   reading
 	smooths   bool // whether labels may spread along the model's pairs
 	logistic  bool // whether logistic regression is worth trying
+	islands   bool // the graph has several components, and the vectors say nothing of how alike those are
 }
 
 // A probeJob is one call of Probe, with ids and classes turned into indices.
@@ -117,6 +118,7 @@ type probeJob struct {
 	problem     probe.Problem
 	reading     reading
 	positive    int
+	reached     []bool // for each vertex, whether a path joins it to a label; nil if all are
 	notes       fault.Notes
 }
 
@@ -177,6 +179,11 @@ func (j *probeJob) pose(ctx context.Context) error {
 		return err
 	}
 	j.reading = input.reading
+	if input.islands {
+		if err := j.findUnreached(); err != nil {
+			return err
+		}
+	}
 	j.problem = probe.Problem{
 		Vectors:     input.vectors,
 		Eigenvalues: input.variances,
@@ -220,6 +227,7 @@ func (j *probeJob) predict(ctx context.Context, p *attachedProbe) ([]Prediction,
 	if err := p.classifier.ClassifyKnown(ctx, j.problem.Vectors, j.problem.Graph, vertices, keep); err != nil {
 		return nil, err
 	}
+	j.doubtUnreached(predictions)
 	j.markLabelled(predictions)
 	if j.positive != probe.NoClass {
 		slices.SortFunc(predictions, func(a, b Prediction) int {

@@ -157,3 +157,53 @@ func (j *probeJob) noteSingleClasses(r *ProbeResult) {
 		j.notes.Addf("no label can be held out, so the confidences are not calibrated")
 	}
 }
+
+// findUnreached finds the things that no path joins to a label, and counts them in a note.
+func (j *probeJob) findUnreached() error {
+	on := j.train.on
+	g, err := j.model.graphOn(on)
+	if err != nil {
+		return err
+	}
+	labelled := make([]int, len(j.task.Train.List))
+	for i, example := range j.task.Train.List {
+		labelled[i] = example.Item
+	}
+	j.reached = g.Reached(labelled)
+	var unreached []string
+	for i, id := range on.IDs {
+		if !j.reached[on.VertexOf(i)] {
+			unreached = append(unreached, id)
+		}
+	}
+	if len(unreached) > 0 {
+		j.notes.Addf("no path joins %d of the %s to any label, so their predictions are guesses, with a low "+
+			"confidence; label some of them: %s", len(unreached), on.side, fault.Examples(unreached))
+	}
+	return nil
+}
+
+// doubtUnreached gives the things that no label reaches no more confidence than their class's share of the labels.
+func (j *probeJob) doubtUnreached(predictions []Prediction) {
+	if j.reached == nil {
+		return
+	}
+	shares := map[string]float32{}
+	for class, count := range probe.ClassCounts(j.task.Train.List, j.task.Learned) {
+		shares[j.task.Classes[class]] = float32(count) / float32(len(j.task.Train.List))
+	}
+	for i := range predictions {
+		if j.reached[j.train.on.VertexOf(i)] {
+			continue
+		}
+		p := &predictions[i]
+		likeliest := p.Label
+		if j.options.MultiLabel {
+			likeliest, _, _ = strings.Cut(p.Label, labelSeparator)
+		}
+		p.Confidence = min(p.Confidence, shares[likeliest])
+		if j.positive != probe.NoClass {
+			p.Score = Figure(shares[j.task.Classes[j.positive]])
+		}
+	}
+}

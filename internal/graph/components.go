@@ -40,15 +40,7 @@ func (g *Graph) Components() (count int, sizes []int32) {
 	if g.World() != nil {
 		return g.sharedComponents()
 	}
-	// The vertices of a dual side follow the graph's own, and stay out of the sizes.
-	first, offset := g.hops[0], 0
-	if g.dual != nil {
-		offset = g.Size()
-	}
-	f := newForest(offset + len(first.to.weight))
-	for i, row := range first.lists[0].Row {
-		f.join(row+int32(offset), first.lists[0].Col[i])
-	}
+	f := g.joined()
 	members, sizes := make([]int32, len(f)), make([]int32, g.Size())
 	for x := range sizes {
 		root := f.find(int32(x))
@@ -61,6 +53,34 @@ func (g *Graph) Components() (count int, sizes []int32) {
 		sizes[x] = members[f.find(int32(x))]
 	}
 	return count, sizes
+}
+
+// joined returns the components of a graph on one process. The vertices of a dual side follow the graph's own.
+func (g *Graph) joined() forest {
+	first, offset := g.hops[0], 0
+	if g.dual != nil {
+		offset = g.Size()
+	}
+	f := newForest(offset + len(first.to.weight))
+	for i, row := range first.lists[0].Row {
+		f.join(row+int32(offset), first.lists[0].Col[i])
+	}
+	return f
+}
+
+// Reached reports for each vertex whether a path joins it to one of the given vertices, teleport aside.
+// The graph must be on one process.
+func (g *Graph) Reached(from []int) []bool {
+	f := g.joined()
+	isRoot := make([]bool, len(f))
+	for _, x := range from {
+		isRoot[f.find(int32(x))] = true
+	}
+	reached := make([]bool, g.Size())
+	for x := range reached {
+		reached[x] = isRoot[f.find(int32(x))]
+	}
+	return reached
 }
 
 func (g *Graph) sharedComponents() (count int, sizes []int32) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -262,5 +263,37 @@ func TestAPartOfTheModelsFolderServesAsLabels(t *testing.T) {
 	got := reply[eigenpair.ProbeResult](t, "probe model notes/train --test notes/val")
 	if got.TrainSize != 2 || got.TestSize != 2 || got.Accuracy != 1 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestNoConfidenceWhereNoLabelReaches(t *testing.T) {
+	var pairs string
+	for i := range 6 {
+		for j := range i {
+			pairs += fmt.Sprintf("a%[1]d,a%[2]d\nb%[1]d,b%[2]d\nz%[1]d,z%[2]d\n", i, j)
+		}
+	}
+	inFolder(t, map[string]string{"pairs.csv": pairs + "a0,b0\n", "y.csv": "a1,red\na2,red\na3,red\nb1,blue\nb2,blue\n"})
+	for _, flags := range []string{"-k 2", "-k 8", "-k 4 --as groups"} {
+		exits(t, 0, "embed pairs.csv -o model "+flags)
+		_, notes := exits(t, 0, "probe model y.csv --on items --predictions guesses.csv")
+		wantWords(t, notes, "no path joins", `"z0"`)
+		confidences := columnOf(t, "guesses.csv", 2)
+		for i, id := range columnOf(t, "guesses.csv", 0) {
+			confidence, err := strconv.ParseFloat(confidences[i], 64)
+			if err != nil || id[0] == 'z' && !(confidence <= 0.6) || id == "a4" && flags == "-k 8" && confidence <= 0.6 {
+				t.Errorf("%s: %s has the confidence %s", flags, id, confidences[i])
+			}
+		}
+	}
+}
+
+func TestScoresThatTieForLackOfColumnsGetANote(t *testing.T) {
+	inFolder(t, map[string]string{"chain.csv": "0,1\n1,2\n2,3\n3,4\n4,5\n5,6\n"})
+	for k, want := range map[string]bool{"2": true, "4": false} {
+		exits(t, 0, "embed chain.csv -o model -k "+k)
+		if _, notes := exits(t, 0, "similar model 2"); strings.Contains(notes, "larger -k") != want {
+			t.Errorf("k = %s: the notes are %q", k, notes)
+		}
 	}
 }

@@ -117,6 +117,7 @@ func TestAnOutputNeverReplacesAnInputOrAnotherOutput(t *testing.T) {
 	wantRefused(t, map[string]string{
 		"apply m new.ids.csv -o new.npy":                "new.ids.csv is an input",
 		"apply m new.npy -o new.ids.csv":                "is an input",
+		"apply m new.npy.zst -o new.ids.csv":            "is an input",
 		"apply m v.csv -o ./v.csv":                      "is an input",
 		"apply m vectors -o vectors/a.parquet":          "is an input",
 		"embed vectors --as table -o vectors/a.parquet": "would lose it",

@@ -53,6 +53,7 @@ func (s *similarCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
+	noteTies(c, model.Info())
 	if s.Output != "" {
 		return s.write(c, lists)
 	}
@@ -64,6 +65,14 @@ func (s *similarCommand) Run(c *console) error {
 			}
 		}
 	})
+}
+
+// noteTies warns of a model with at most one column beside the constant, in which a cosine is only a sign.
+func noteTies(c *console, info eigenpair.Info) {
+	if info.K <= 2 && info.Items > info.K {
+		c.note(fmt.Sprintf("with k = %d the scores tie for lack of columns, and their order means nothing: "+
+			"make the model again with a larger -k", info.K))
+	}
 }
 
 func (s *similarCommand) write(c *console, lists []eigenpair.Neighbors) error {
