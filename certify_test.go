@@ -373,7 +373,7 @@ func TestClusterFindsPlantedClustersAndTheirConductance(t *testing.T) {
 		!strings.Contains(singles.Notes[0], "`K: 150`") {
 		t.Errorf("150 clusters end with %+v, and the notes are %q", singles.Clusters[149], singles.Notes)
 	}
-	for _, n := range []int{0, 151} {
+	for _, n := range []int{-1, 151} {
 		_, err := model.Cluster(t.Context(), n, eigenpair.ClusterOptions{})
 		wantRefusal(t, err, "from 1 to 150")
 	}

@@ -5,80 +5,220 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/eigenpair/eigenpair/internal/certify"
+	"github.com/eigenpair/eigenpair/internal/cluster"
 	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/labels"
+	"github.com/eigenpair/eigenpair/internal/random"
 )
+
+// The most examples and marks that a cluster has.
+const clusterExamples, clusterMarks = 5, 8
 
 // ClusterOptions are the settings of [Model.Cluster].
 type ClusterOptions struct {
-	On   Side // as in [ExportOptions]
-	Seed uint64
+	On       Side // as in [ExportOptions]
+	Seed     uint64
+	Progress Progress
 }
 
 // Clustering is a partition of a model's items or groups.
 type Clustering struct {
-	Clusters         []Cluster `json:"clusters"` // the heaviest first
-	WorstConductance float64   `json:"worst_conductance"`
-	IDs              []string  `json:"-"`
-	Of               []int     `json:"-"` // for each id, an index into Clusters
-	Notes            []string  `json:"notes"`
+	On       Side           `json:"on"`
+	Clusters []Cluster      `json:"clusters"` // the heaviest first
+	MarkedBy MarkKind       `json:"marked_by"`
+	Choice   *ClusterChoice `json:"choice"` // nil if the number of clusters was given
+	// Modularity is the share of the pairs that stay within a cluster, less what it would be by chance.
+	Modularity       float64  `json:"modularity"`
+	WorstConductance float64  `json:"worst_conductance"`
+	IDs              []string `json:"-"`
+	Of               []int    `json:"-"` // for each id, an index into Clusters
+	Notes            []string `json:"notes"`
 }
 
 // Cluster describes one part.
 type Cluster struct {
+	Name   string  `json:"name"` // its first marks; empty if it has none
 	Size   int     `json:"size"`
 	Weight float64 `json:"weight"`
 	// Conductance is the fraction of the part's pairs that leave it, teleport included.
 	Conductance float64 `json:"conductance"`
+	// Cohesion is the fraction of the part's pairs that stay within it, without teleport.
+	Cohesion  float64    `json:"cohesion"`
+	Examples  []string   `json:"examples"`  // the ids of its most typical members
+	Marks     []string   `json:"marks"`     // what sets it off from the others, the strongest first
+	Contrasts []Contrast `json:"contrasts"` // one for each mark
 }
 
-// Cluster divides the graph into exactly n non-empty parts, seeking a small worst
-// conductance: it rounds the first n columns, and then moves single items. A model that was
-// trained without pairs has no graph, so each item is paired with its nearest.
+// ClusterChoice says how clear the choice of the number of clusters was.
+type ClusterChoice struct {
+	// Clarity is the lead over the next best number, as a fraction of the best one's merit.
+	Clarity float64 `json:"clarity"`
+	// Alternatives are the numbers whose merit is within 5% of the best, the better first.
+	Alternatives []int `json:"alternatives"`
+}
+
+// Sentence says how clear the choice was, in English. It is empty for a nil choice.
+func (c *ClusterChoice) Sentence() string {
+	const mostListed = 4
+	if c == nil {
+		return ""
+	}
+	if len(c.Alternatives) == 0 {
+		return "That number was a clear choice."
+	}
+	if len(c.Alternatives) > 2*mostListed {
+		return fmt.Sprintf("No number stands out: others from %d to %d fit nearly as well.",
+			slices.Min(c.Alternatives), slices.Max(c.Alternatives))
+	}
+	var numbers []string
+	for _, n := range slices.Sorted(slices.Values(c.Alternatives[:min(mostListed, len(c.Alternatives))])) {
+		numbers = append(numbers, strconv.Itoa(n))
+	}
+	list := numbers[len(numbers)-1]
+	if len(numbers) > 1 {
+		list = strings.Join(numbers[:len(numbers)-1], ", ") + " or " + list
+	}
+	return "That number was a close choice: " + list + " would fit nearly as well."
+}
+
+// Cluster divides the model's things into exactly n non-empty clusters, and describes each. If n is 0 it
+// chooses the number, from 2 to 50. A model that was trained without pairs has no graph, so each item
+// is paired with its nearest. docs/guide-clusters.md describes the method.
 func (m *Model) Cluster(ctx context.Context, n int, options ClusterOptions) (_ *Clustering, err error) {
 	defer publish(&err)
-	if _, err := m.on(options.On); err != nil {
-		return nil, err
-	}
-	m, err = m.kind.clusterable(ctx, m, n, options.Seed)
+	described, err := m.on(options.On)
 	if err != nil {
 		return nil, err
 	}
-	on, _ := m.on(options.On) // it has the same sides
-	g, err := m.graphOn(on)
+	solved, err := m.kind.clusterable(ctx, m, max(n, defaultK), options.Seed)
 	if err != nil {
 		return nil, err
 	}
-	if limit := min(g.Size(), labels.MaxClasses); n < 1 || n > limit {
+	on, _ := solved.on(options.On) // it has the same sides
+	if limit := min(on.Vertices(), labels.MaxClasses); n < 0 || n > limit {
 		return nil, fault.Errorf("`N` is %d; it must be from 1 to %d", n, limit)
 	}
-	result := newClustering(on, certify.Split(g, on.VertexVectors(), n, options.Seed))
-	if n > m.info.K {
-		note := fmt.Sprintf("the model has %d columns; one with `K: %d` would give better clusters", m.info.K, n)
-		result.Notes = append(result.Notes, note)
+	plain, err := solved.newGraph(0)
+	if err != nil {
+		return nil, err
 	}
-	return result, ctx.Err()
+	problem := cluster.Problem{
+		Graph:       on.sideOf(plain),
+		Vectors:     on.VertexVectors(),
+		Eigenvalues: solved.spectrum().NonZero(),
+		Seed:        options.Seed,
+		Progress:    options.Progress.of("clustering"),
+	}
+	parts, choice, err := divide(ctx, problem, n)
+	if err != nil {
+		return nil, err
+	}
+	g, err := solved.graphOn(on)
+	if err != nil {
+		return nil, err
+	}
+	result := newClustering(on, g, parts)
+	result.Choice = choice
+	for part, vertices := range problem.Typical(parts.Labels, clusterExamples) {
+		result.Clusters[part].Examples = idsAtVertices(on, vertices)
+	}
+	if err := m.markClusters(result, described, problem, parts.Labels); err != nil {
+		return nil, err
+	}
+	result.sortByWeight()
+	if n > solved.info.K {
+		(*fault.Notes)(&result.Notes).Addf("the model has %d columns; one with `K: %d` would give better clusters",
+			solved.info.K, n)
+	}
+	return result, nil
 }
 
-// newClustering numbers the parts of a partition from the heaviest.
-func newClustering(on *collection, p certify.Partition) *Clustering {
-	order := make([]int, len(p.Weights))
+// divide splits a problem into n parts or, if n is 0, into the number that it chooses.
+func divide(ctx context.Context, problem cluster.Problem, n int) (cluster.Partition, *ClusterChoice, error) {
+	const nearlyAsGood = 0.95
+	if n > 0 {
+		parts, err := problem.Split(ctx, n)
+		return parts, nil, err
+	}
+	parts, rivals, err := problem.Choose(ctx)
+	choice := &ClusterChoice{Clarity: 1, Alternatives: []int{}}
+	for _, rival := range rivals {
+		choice.Clarity = min(choice.Clarity, 1-rival.Merit)
+		if rival.Merit >= nearlyAsGood {
+			choice.Alternatives = append(choice.Alternatives, rival.Parts)
+		}
+	}
+	return parts, choice, err
+}
+
+// newClustering measures a partition on the model's own graph.
+func newClustering(on *collection, g *graph.Graph, p cluster.Partition) *Clustering {
+	result := &Clustering{On: on.side, Modularity: p.Modularity(), IDs: slices.Clone(on.IDs), Notes: []string{}}
+	mixing := g.Mixing(p.Labels)
+	for part, weight := range g.ClassWeights(p.Labels) {
+		conductance := min(1, certify.Leaving(mixing, part)/weight)
+		result.WorstConductance = max(result.WorstConductance, conductance)
+		result.Clusters = append(result.Clusters,
+			Cluster{Weight: weight, Conductance: conductance, Cohesion: p.Cohesion(part)})
+	}
+	for i := range on.IDs {
+		part := int(p.Class[on.VertexOf(i)])
+		result.Of = append(result.Of, part)
+		result.Clusters[part].Size++
+	}
+	return result
+}
+
+func idsAtVertices(on *collection, vertices []int) []string {
+	ids := make([]string, len(vertices))
+	for i, x := range vertices {
+		ids[i] = on.IDs[on.FirstAt(x)]
+	}
+	return ids
+}
+
+// sortByWeight numbers the clusters from the heaviest.
+func (c *Clustering) sortByWeight() {
+	found := slices.Clone(c.Clusters)
+	order, numbers := make([]int, len(found)), make([]int, len(found))
 	for part := range order {
 		order[part] = part
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Weights[b], p.Weights[a]) })
-	result := &Clustering{WorstConductance: p.Worst(), IDs: slices.Clone(on.IDs), Notes: []string{}}
-	numbers := make([]int, len(order))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(found[b].Weight, found[a].Weight) })
 	for number, part := range order {
 		numbers[part] = number
-		result.Clusters = append(result.Clusters, Cluster{Weight: p.Weights[part], Conductance: p.Conductance[part]})
+		c.Clusters[number] = found[part]
 	}
-	for i := range on.IDs {
-		number := numbers[p.Class[on.VertexOf(i)]]
-		result.Of = append(result.Of, number)
-		result.Clusters[number].Size++
+	for i, part := range c.Of {
+		c.Of[i] = numbers[part]
 	}
-	return result
+}
+
+// WithClusters returns the model with a classifier that has learned a clustering of it, in place of any other.
+// [Model.Apply] then labels each new thing with the number of its cluster, as text.
+func (m *Model) WithClusters(ctx context.Context, c *Clustering, progress Progress) (_ *Model, err error) {
+	defer publish(&err)
+	if len(c.Clusters) < 2 || len(c.Of) != len(c.IDs) {
+		return nil, fault.Errorf("new things can be given a cluster only where there are at least two")
+	}
+	// Of a large clustering it learns from a sample, which has at least a few members of each cluster.
+	const sampled, fewest = 20_000, 20
+	key, taken := random.NewKey(0, "cluster sample"), map[int]int{}
+	var sample []Label
+	for i, part := range c.Of {
+		if taken[part] < fewest || uint64(key.At(uint64(i)))%uint64(len(c.IDs)) < sampled {
+			sample = append(sample, Label{ID: c.IDs[i], Class: strconv.Itoa(part)})
+			taken[part]++
+		}
+	}
+	result, err := m.Probe(ctx, sample, ProbeOptions{On: c.On, Progress: progress, derived: true})
+	if err != nil {
+		return nil, err
+	}
+	return result.Model, nil
 }

@@ -1,9 +1,13 @@
 package eigenpair
 
 import (
+	"context"
 	"slices"
 
+	"github.com/eigenpair/eigenpair/internal/budget"
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/layout"
+	"github.com/eigenpair/eigenpair/internal/nearest"
 )
 
 // ExportOptions are the settings of [Model.Export].
@@ -32,4 +36,71 @@ func (m *Model) Export(options ExportOptions) (_ *Vectors, err error) {
 	}
 	vectors = m.aligned(vectors)
 	return &Vectors{IDs: slices.Clone(on.IDs), K: vectors.Cols, Values: vectors.Data}, nil
+}
+
+// MapOptions are the settings of [Model.Map].
+type MapOptions struct {
+	On       Side // as in [ExportOptions]
+	Seed     uint64
+	Progress Progress
+}
+
+// Map has a place in the unit square for each id, in the order of [Model.Export].
+type Map struct {
+	On   Side
+	IDs  []string
+	X, Y []float32
+}
+
+// Map lays the model's things out on a plane so that neighbours stay together, in the manner of UMAP and t-SNE.
+// Long distances and the sizes of clusters mean little. Equal rows of a table share a place. The time is linear
+// in the number of things.
+func (m *Model) Map(ctx context.Context, options MapOptions) (_ *Map, err error) {
+	defer publish(&err)
+	on, err := m.on(options.On)
+	if err != nil {
+		return nil, err
+	}
+	if err := budget.Check("this map", float64(len(on.IDs))*float64(layout.BytesPerPoint+8*m.info.K)); err != nil {
+		return nil, err
+	}
+	settings := layout.Options{
+		Seed:      options.Seed,
+		Searching: options.Progress.of("finding neighbours"),
+		Placing:   options.Progress.of("laying out the map"),
+	}
+	if k, ok := m.kind.(nearestKeeper); ok {
+		if settings.Neighbors, err = k.nearestRows(m); err != nil {
+			return nil, err
+		}
+	}
+	points, err := layout.Plane(ctx, on.Repeats.Distinct(m.kind.units(m, on)), settings)
+	if err != nil {
+		return nil, err
+	}
+	result := &Map{On: on.side, IDs: slices.Clone(on.IDs)}
+	for i := range on.IDs {
+		result.X = append(result.X, points[on.VertexOf(i)].X)
+		result.Y = append(result.Y, points[on.VertexOf(i)].Y)
+	}
+	return result, nil
+}
+
+// A nearestKeeper is a kind that knows each vertex's nearest others better than its vectors do.
+type nearestKeeper interface {
+	// nearestRows returns none if the model has too few for a map.
+	nearestRows(m *Model) (nearest.Neighbors, error)
+}
+
+func (tableKind) nearestRows(m *Model) (nearest.Neighbors, error) {
+	const fewest = 5
+	source, err := m.source()
+	if err != nil {
+		return nearest.Neighbors{}, err
+	}
+	count := len(source.entries.Col) / m.items.Vertices()
+	if count < fewest {
+		return nearest.Neighbors{}, nil
+	}
+	return nearest.Neighbors{Count: count, Index: source.entries.Col}, nil
 }

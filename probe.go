@@ -39,6 +39,8 @@ type ProbeOptions struct {
 	Data     Input
 	Seed     uint64 // deals the folds
 	Progress Progress
+
+	derived bool // the labels come from the model itself, so they may well follow one of its columns or words
 }
 
 // Prediction is a probe's answer for one item or group of its model. A label that was learned from
@@ -129,7 +131,11 @@ func (m *Model) newProbeJob(ctx context.Context, list []Label, options ProbeOpti
 	case options.Ensemble < 0 || options.Ensemble > maxEnsemble:
 		return nil, fault.Errorf("`Ensemble` is %d; it must be from 1 to %d", options.Ensemble, maxEnsemble)
 	}
-	train, err := m.match(list, options.On, options.MultiLabel)
+	match := m.match
+	if options.derived {
+		match = m.matchIDs
+	}
+	train, err := match(list, options.On, options.MultiLabel)
 	if err != nil {
 		return nil, err
 	}

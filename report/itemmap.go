@@ -30,7 +30,7 @@ func (p certificatePage) ItemMap() (*itemMap, error) {
 	if slices.ContainsFunc(values, func(x float32) bool { return !eigenpair.Figure(x).Known() }) {
 		return nil, &eigenpair.InputError{Reason: "the certificate's sample has a value that is not finite"}
 	}
-	places, err := layout.Plane(context.Background(), dense.Wrap(shown, k, values))
+	places, err := layout.Plane(context.Background(), dense.Wrap(shown, k, values), layout.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (p certificatePage) ItemMap() (*itemMap, error) {
 				series = &classes[rank]
 			}
 		}
-		series.Points = append(series.Points, chart.Point{X: place.X, Y: place.Y, Title: title})
+		series.Points = append(series.Points, chart.Point{X: float64(place.X), Y: float64(place.Y), Title: title})
 	}
 	return &itemMap{
 		Map: chart.Map{

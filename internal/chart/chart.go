@@ -10,8 +10,8 @@ import (
 	"strconv"
 )
 
-// Templates defines "plot" for a [Plot], "map" for a [Map] and "swatch" for a [Pen]. A page
-// that uses them has "chart.css" in its style sheet and "chart-shapes" once in its body.
+// Templates defines "plot" for a [Plot], "map" for a [Map], "atlas" for an [Atlas] and "swatch" for a [Pen].
+// A page that uses them has "chart.css" in its style sheet and "chart-shapes" once in its body.
 //
 //go:embed chart.html chart.css
 var Templates embed.FS

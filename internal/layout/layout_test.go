@@ -11,12 +11,12 @@ import (
 
 func mustPlane(t *testing.T, rows dense.Matrix) []Point {
 	t.Helper()
-	points, err := Plane(t.Context(), rows)
+	points, err := Plane(t.Context(), rows, Options{})
 	if err != nil || len(points) != rows.Rows {
 		t.Fatalf("%d points for %d rows, error %v", len(points), rows.Rows, err)
 	}
 	for _, p := range points {
-		inside := math.Abs(p.X-0.5) < 0.500001 && math.Abs(p.Y-0.5) < 0.500001
+		inside := p.X >= 0 && p.X <= 1 && p.Y >= 0 && p.Y <= 1
 		if !inside {
 			t.Fatalf("%v is outside the unit square", p)
 		}
@@ -41,7 +41,7 @@ func TestClustersStayApart(t *testing.T) {
 		closest := 0
 		least := math.Inf(1)
 		for j, q := range points {
-			_, spread := p.from(q)
+			spread := math.Hypot(float64(p.X-q.X), float64(p.Y-q.Y))
 			if j != i && spread < least {
 				closest, least = j, spread
 			}

@@ -45,7 +45,7 @@ type commands struct {
 	Apply      applyCommand      `cmd:"" help:"Give vectors, and labels, to new items."`
 	Similar    similarCommand    `cmd:"" help:"List the nearest items."`
 	Recommend  recommendCommand  `cmd:"" help:"List the best items that a user or a basket lacks."`
-	Cluster    clusterCommand    `cmd:"" help:"Divide the items into well-separated parts."`
+	Cluster    clusterCommand    `cmd:"" help:"Find clusters, describe them, and draw them on a map."`
 	Export     exportCommand     `cmd:"" help:"Write the vectors for other tools."`
 	Audit      auditCommand      `cmd:"" help:"Judge anyone's embedding against the optimum."`
 	Sweep      sweepCommand      `cmd:"" help:"Compare settings of embed, and recommend one."`

@@ -1,56 +1,182 @@
 package cli
 
 import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
+	"github.com/eigenpair/eigenpair/dataset"
+	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/sheet"
+	"github.com/eigenpair/eigenpair/internal/words"
+	"github.com/eigenpair/eigenpair/report"
 )
 
 type clusterCommand struct {
 	Model  string `arg:"" predictor:"file" file:"in"`
-	N      int    `short:"n" name:"count" required:"" placeholder:"N"`
-	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" file:"table"`
+	N      *int   `short:"n" name:"count" placeholder:"N"`
+	Output string `short:"o" placeholder:"FILE" predictor:"file" file:"table"`
+	Report string `placeholder:"FILE.html" predictor:"file" file:"report"`
+	Save   string `placeholder:"MODEL" predictor:"file" file:"model" updates:"model"`
+	captionFlag
 	sideFlag
 	layerFlag
+	dataFlags
 }
 
 func (clusterCommand) flagHelp() flagHelp {
 	return flagHelp{
 		"model":  "A model file.",
-		"count":  "The number of clusters; certify suggests some.",
+		"count":  "The number of clusters (default: chosen from the data, up to 50).",
 		"output": "Write id,cluster,conductance as CSV.",
+		"report": "Write a page with the map and the clusters. It shows examples from the data.",
+		"save":   "Save a model with which apply labels new things by their cluster.",
 	}
 }
 
 func (clusterCommand) Help() string {
-	return examples("eigenpair cluster papers.model -n 7 -o clusters.csv")
+	return examples(
+		"eigenpair cluster sms.model --data sms.csv --report clusters.html",
+		"eigenpair cluster papers.model -n 7 -o clusters.csv",
+	)
 }
 
 func (k *clusterCommand) Run(c *console) error {
+	n := 0
+	if err := positive("-n", k.N, &n); err != nil {
+		return err
+	}
+	if k.Data == "" {
+		if err := k.refuseUnread(); err != nil {
+			return err
+		}
+	}
 	model, err := k.load(k.Model)
 	if err != nil {
 		return err
 	}
-	result, err := model.Cluster(c.ctx, k.N, eigenpair.ClusterOptions{On: k.On, Seed: c.Seed})
+	if err := k.refuseLostClassifier(); err != nil {
+		return err
+	}
+	captions, err := k.captions(c, model, k.On, k.dataFlags)
+	if err != nil {
+		return err
+	}
+	result, err := model.Cluster(c.ctx, n, eigenpair.ClusterOptions{On: k.On, Seed: c.Seed, Progress: c.progress})
 	if err != nil {
 		return err
 	}
 	c.notes(result.Notes...)
-	err = c.writeTable(k.Output, clusterColumns, func(w *sheet.Writer) {
+	reply.Respell(result, withFlags)
+	// Saving comes first, since it alone can still be refused.
+	if err := k.save(c, model, result); err != nil {
+		return err
+	}
+	if err := k.writeReport(c, model, result, captions); err != nil {
+		return err
+	}
+	if err := k.writeParts(c, result); err != nil {
+		return err
+	}
+	return c.show(reply.NewClusters(result, captions.Line), func(p *page) {
+		describeClusters(p, result, captions)
+		for _, path := range []string{k.Output, k.Report, k.Save} {
+			if path != "" {
+				p.line("Wrote %s.", path)
+			}
+		}
+	})
+}
+
+// refuseLostClassifier keeps clusters from replacing, on disk, a classifier that may have cost labels.
+func (k *clusterCommand) refuseLostClassifier() error {
+	if earlierMetadata(k.Save)["probe"] == "" {
+		return nil
+	}
+	return usage("%s has a classifier, which the clusters would replace: give --save another name, or remove the file",
+		k.Save)
+}
+
+func (k *clusterCommand) save(c *console, model *eigenpair.Model, result *eigenpair.Clustering) error {
+	if k.Save == "" {
+		return nil
+	}
+	learned, err := model.WithClusters(c.ctx, result, c.progress)
+	if err != nil {
+		return err
+	}
+	return learned.Save(k.Save)
+}
+
+func (k *clusterCommand) writeReport(
+	c *console, model *eigenpair.Model, result *eigenpair.Clustering, captions *dataset.Captions,
+) error {
+	if k.Report == "" {
+		return nil
+	}
+	places, err := model.Map(c.ctx, eigenpair.MapOptions{On: k.On, Seed: c.Seed, Progress: c.progress})
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(k.Report, func(w io.Writer) error {
+		return report.Clusters(w, result, places, captions.Line)
+	})
+}
+
+func (k *clusterCommand) writeParts(c *console, result *eigenpair.Clustering) error {
+	if k.Output == "" {
+		return nil
+	}
+	return c.writeTable(k.Output, clusterColumns, func(w *sheet.Writer) {
 		for i, id := range result.IDs {
 			w.Row(id, strconv.Itoa(result.Of[i]), cell(result.Clusters[result.Of[i]].Conductance))
 		}
 	})
-	if err != nil {
-		return err
+}
+
+func describeClusters(p *page, result *eigenpair.Clustering, captions *dataset.Captions) {
+	count := len(result.Clusters)
+	p.paragraph(fmt.Sprintf("%s of %s. %s", words.Counted(count, "clusters"),
+		words.Counted(len(result.IDs), result.On), result.Choice.Sentence()))
+	heading := "marked by"
+	if result.MarkedBy == eigenpair.MarkMembers {
+		heading = "best connected"
 	}
-	return c.show(result, func(p *page) {
-		p.row("cluster", "size", "weight", "pairs that leave it")
-		for i, cluster := range result.Clusters[:min(k.N, shownClasses)] {
-			p.row(i, cluster.Size, percent(cluster.Weight), percent(cluster.Conductance))
+	shown := func(id string) string { return cmp.Or(captions.Line(id), id) }
+	if result.MarkedBy == "" {
+		p.row("cluster", "size", "pairs inside", "typical")
+	} else {
+		p.row("cluster", "size", "pairs inside", heading)
+	}
+	for i, cluster := range result.Clusters[:min(count, shownClasses)] {
+		marks := slices.Clone(cluster.Marks)
+		if result.MarkedBy == "" {
+			marks = slices.Clone(cluster.Examples)
 		}
-		p.rest(k.N - shownClasses)
-		p.line("Wrote %s. The worst conductance is %s, teleport included.", k.Output, number(result.WorstConductance))
-	})
+		if result.MarkedBy == eigenpair.MarkMembers || result.MarkedBy == "" {
+			for j, id := range marks {
+				marks[j] = shown(id)
+			}
+		}
+		p.row(i, words.Count(cluster.Size), percent(cluster.Cohesion), briefList(marks))
+		if captions != nil && result.MarkedBy != eigenpair.MarkMembers && result.MarkedBy != "" {
+			p.row("", "", "", brief("e.g. "+shown(cluster.Examples[0])))
+		}
+	}
+	p.rest(count - shownClasses)
+	p.line("The modularity is %.2f, where 0 is chance.", result.Modularity)
+}
+
+// briefList joins as many of the first texts as fit on the screen.
+func briefList(texts []string) string {
+	const width = 64
+	for len(texts) > 1 && len([]rune(strings.Join(texts, ", "))) > width {
+		texts = texts[:len(texts)-1]
+	}
+	return brief(strings.Join(texts, ", "))
 }

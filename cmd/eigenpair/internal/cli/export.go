@@ -7,6 +7,7 @@ import (
 	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
 	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
+	"github.com/eigenpair/eigenpair/internal/sheet"
 	"github.com/eigenpair/eigenpair/internal/words"
 )
 
@@ -14,6 +15,7 @@ type exportCommand struct {
 	Model    string `arg:"" predictor:"file" file:"in"`
 	Output   string `short:"o" required:"" placeholder:"FILE" predictor:"file" file:"vectors"`
 	Unit     bool
+	Map      bool
 	ForApply bool
 	sideFlag
 	layerFlag
@@ -25,6 +27,7 @@ func (exportCommand) flagHelp() flagHelp {
 		"output": "By extension: .csv, .tsv, .npy, .parquet, .vec (word2vec text) or, for a trained encoder, .onnx; " +
 			"- is CSV on standard output.",
 		"for-apply": "Write a model that holds only what apply needs: no rows, groups, graph or rare words.",
+		"map":       "Write id,x,y: a layout on a plane that keeps neighbours together.",
 		"unit":      "Write the unit vectors that similar compares, in place of the minimiser.",
 	}
 }
@@ -32,6 +35,7 @@ func (exportCommand) flagHelp() flagHelp {
 func (exportCommand) Help() string {
 	return examples(
 		"eigenpair export papers.model -o vectors.parquet",
+		"eigenpair export papers.model --map -o map.csv",
 		"eigenpair export photos.model -o encoder.onnx",
 	)
 }
@@ -40,6 +44,9 @@ func (e *exportCommand) formatFor(tag string) string {
 	if e.ForApply && tag == "vectors" {
 		return "model"
 	}
+	if e.Map && tag == "vectors" {
+		return "table"
+	}
 	return tag
 }
 
@@ -47,6 +54,9 @@ func (e *exportCommand) Run(c *console) error {
 	model, err := e.load(e.Model)
 	if err != nil {
 		return err
+	}
+	if e.Map {
+		return e.writeMap(c, model)
 	}
 	if e.ForApply {
 		return e.writeForApply(c, model)
@@ -65,6 +75,27 @@ func (e *exportCommand) Run(c *console) error {
 	return c.show(result, func(p *page) {
 		p.line("Wrote %s of %s to %s.", words.Counted(result.Rows, "vectors"), words.Counted(result.K, "columns"),
 			e.Output)
+	})
+}
+
+func (e *exportCommand) writeMap(c *console, model *eigenpair.Model) error {
+	if e.Unit || e.ForApply {
+		return usage("--map writes places, not vectors or a model: leave out --unit and --for-apply")
+	}
+	places, err := model.Map(c.ctx, eigenpair.MapOptions{On: e.On, Seed: c.Seed, Progress: c.progress})
+	if err != nil {
+		return err
+	}
+	err = c.writeTable(e.Output, mapColumns, func(w *sheet.Writer) {
+		for i, id := range places.IDs {
+			w.Row(id, cell(places.X[i]), cell(places.Y[i]))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return c.show(&reply.Export{Rows: len(places.IDs), K: 2, Output: e.Output}, func(p *page) {
+		p.line("Wrote a map of %s to %s.", words.Counted(len(places.IDs), places.On), e.Output)
 	})
 }
 

@@ -22,6 +22,7 @@ var (
 	predictionColumns = []string{"id", "label", "confidence"}
 	queueColumns      = []string{"id", "label", "confidence", "score", "labelled"}
 	clusterColumns    = []string{"id", "cluster", "conductance"}
+	mapColumns        = []string{"id", "x", "y"}
 	neighborColumns   = []string{"id", "rank", "neighbor", "score"}
 	questionColumns   = []string{"question", "first", "second", "answer"}
 
@@ -31,9 +32,9 @@ var (
 	// resultTables can be made again, so one may replace another.
 	resultTables = [][]string{
 		predictionColumns, queueColumns, clusterColumns, neighborColumns, questionColumns,
-		recommendationColumns, pairScoreColumns,
+		recommendationColumns, pairScoreColumns, mapColumns,
 	}
-	numberColumns = []string{"confidence", "score", "cluster", "conductance", "rank"}
+	numberColumns = []string{"confidence", "score", "cluster", "conductance", "rank", "x", "y"}
 	vectorsHeader = regexp.MustCompile(`^id([,\t]f\d+)+([,\t]label[,\t]confidence)?\n$`)
 )
 

@@ -1,0 +1,128 @@
+package eigenpair
+
+import (
+	"strings"
+
+	"github.com/eigenpair/eigenpair/internal/cluster"
+	"github.com/eigenpair/eigenpair/internal/columns"
+	"github.com/eigenpair/eigenpair/internal/graph"
+)
+
+// MarkKind says what the marks of a [Clustering] are.
+type MarkKind string
+
+// The kinds of marks. A clustering of images has none, and its MarkKind is empty.
+const (
+	MarkWords   MarkKind = "words"   // that a cluster's messages hold more often than others do
+	MarkItems   MarkKind = "items"   // that a cluster's groups hold more often than others do
+	MarkColumns MarkKind = "columns" // in which its rows differ, such as "high age" or "job = clerk"
+	MarkMembers MarkKind = "members" // the ids of its best connected items
+)
+
+// Contrast is the evidence for a mark. For a word, an item or a category it is the share of the things that have it,
+// inside the cluster and outside. For a member it is the shares of its pairs that stay inside and that lead outside.
+type Contrast struct {
+	Inside  float64 `json:"inside"`
+	Outside float64 `json:"outside"`
+	Means   bool    `json:"means"` // whether the figures are instead the means of a column of numbers
+}
+
+// marking is the marks of each part, with a way to put one in words.
+type marking struct {
+	kind  MarkKind
+	marks [][]cluster.Mark
+	spell func(cluster.Mark) (text string, means bool)
+}
+
+// A marker is a kind whose things have features of their own.
+type marker interface {
+	// mark takes a part for each thing. It returns nil if this side is marked by its members.
+	mark(m *Model, on *collection, parts graph.Labels) (*marking, error)
+}
+
+// markClusters gives each cluster its marks and its name. The parts are those of the problem's vertices.
+func (m *Model) markClusters(c *Clustering, on *collection, problem cluster.Problem, parts graph.Labels) (err error) {
+	var found *marking
+	if k, ok := m.kind.(marker); ok {
+		ofThings := graph.Labels{Count: parts.Count}
+		for _, part := range c.Of {
+			ofThings.Class = append(ofThings.Class, int32(part))
+		}
+		if found, err = k.mark(m, on, ofThings); err != nil {
+			return err
+		}
+	}
+	if found == nil {
+		id := func(mark cluster.Mark) (string, bool) { return on.IDs[on.FirstAt(mark.Feature)], false }
+		found = &marking{MarkMembers, problem.Hubs(parts, clusterMarks), id}
+	}
+	c.MarkedBy = found.kind
+	for part, marks := range found.marks {
+		c.Clusters[part].setMarks(marks, found.spell)
+	}
+	return nil
+}
+
+func (c *Cluster) setMarks(marks []cluster.Mark, spell func(cluster.Mark) (string, bool)) {
+	const mostNamed, longestName = 3, 36
+	c.Marks, c.Contrasts = []string{}, []Contrast{}
+	for i, mark := range marks {
+		text, means := spell(mark)
+		c.Marks = append(c.Marks, text)
+		c.Contrasts = append(c.Contrasts, Contrast{mark.Inside, mark.Outside, means})
+		if name := strings.Join(c.Marks, ", "); i == 0 || i < mostNamed && len([]rune(name)) <= longestName {
+			c.Name = name
+		}
+	}
+}
+
+func (groupsKind) mark(m *Model, on *collection, parts graph.Labels) (*marking, error) {
+	if on.side == SideItems {
+		return nil, nil
+	}
+	source, err := m.source()
+	if err != nil {
+		return nil, err
+	}
+	found := &marking{
+		kind:  MarkItems,
+		marks: cluster.ItemMarks(parts, source.entries, len(m.items.IDs), clusterMarks),
+		spell: func(mark cluster.Mark) (string, bool) { return m.items.IDs[mark.Feature], false },
+	}
+	if m.info.Kind == KindText {
+		found.kind = MarkWords
+	}
+	return found, nil
+}
+
+func (tabular) mark(m *Model, _ *collection, parts graph.Labels) (*marking, error) {
+	return m.markByColumns(parts)
+}
+
+func (encoderKind) mark(m *Model, _ *collection, parts graph.Labels) (*marking, error) {
+	return m.markByColumns(parts)
+}
+
+// markByColumns gives images no marks, since they have no columns.
+func (m *Model) markByColumns(parts graph.Labels) (*marking, error) {
+	list := m.kind.columns()
+	if list == nil {
+		return &marking{marks: make([][]cluster.Mark, parts.Count)}, nil
+	}
+	source, err := m.source()
+	if err != nil {
+		return nil, err
+	}
+	spell := func(mark cluster.Mark) (string, bool) {
+		switch column := list[mark.Feature]; {
+		case column.Categories != nil:
+			return column.Name + " = " + column.Categories[mark.Category], false
+		case mark.Inside > mark.Outside:
+			return "high " + column.Name, true
+		default:
+			return "low " + column.Name, true
+		}
+	}
+	table := columns.Table{Columns: list, Cells: source.cells}
+	return &marking{MarkColumns, cluster.ColumnMarks(parts, table, clusterMarks), spell}, nil
+}
