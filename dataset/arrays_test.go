@@ -204,6 +204,7 @@ var word2vecCases = []fileCase{
 func TestWord2vec(t *testing.T) { check(t, asVectors, word2vecCases) }
 
 var libsvmCases = []fileCase{
+	ok("carriage returns", "1 1:1 2:2\r0 2:3\r", "feature 1,feature 2 | 0[1 2] | 1[0 3]"),
 	{name: "from 1", content: "# made\n+1 qid:3 1:0.5 3:2 # one\n-1\n-1 2:1e1\n",
 		want: "feature 1,feature 2,feature 3 | 0[0.5 0 2] | 1[0 0 0] | 2[0 10 0]"},
 	{name: "from 0", content: "1 0:1 1:2\n", want: "feature 0,feature 1 | 0[1 2]"},

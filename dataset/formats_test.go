@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 )
 
 var jsonCases = []fileCase{
@@ -22,6 +24,10 @@ var jsonCases = []fileCase{
 	{name: "too deep", content: `{"x": ` + strings.Repeat("[", 40) + strings.Repeat("]", 40) + "}", line: 1,
 		want: "limit"},
 	{name: "document", content: "[\n{\"x\": 1}\n]\n", fails: true, want: "not JSON lines"},
+	refused("document.jsonl", "[\n{\"x\": 1}\n]\n", 0, "not JSON lines"),
+	ok("comments", "// made today\n```jsonl\n{\"x\": 1}\n{\"x\": 2}\n# end\n```\n", "x | 0[1] | 1[2]"),
+	ok("Python's NaN", "{\"id\": \"\\\"NaN\", \"x\": NaN}\n{\"id\": 2, \"x\": 3}\n", `x | "NaN[NaN] | 2[3]`),
+	refused("Python's infinity", "{\"x\": 1}\n{\"x\": -Infinity}\n", 2, "not a finite number"),
 	{name: "one line.json", content: `{"x": {"0": 1, "1": 2}}`, fails: true, want: "not JSON lines"},
 }
 
@@ -164,5 +170,32 @@ func TestWorkbooks(t *testing.T) {
 	check(t, asBaskets, []fileCase{
 		{name: "baskets", content: workbookOf(t, [][]any{{"green tea"}, {"jam", "egg"}}),
 			want: "2>green tea | 3>jam | 3>egg"},
+	})
+}
+
+// The checksums of an archive would stop most changes to a whole workbook, so this changes the cells of its sheet.
+func FuzzWorkbook(f *testing.F) {
+	f.Add(`<row r="2"><c r="B2"><v>1</v></c><c t="inlineStr"><is><t>a</t></is></c></row>`)
+	f.Add(`<row><c t="s"><v>0</v></c><c t="b"><v>1</v></c></row><row r="9"><c r="C9"><f>A1</f><v>2.5</v></c></row>`)
+	const schemas = "http://schemas.openxmlformats.org/"
+	link := func(kind, target string) string {
+		return `<Relationships xmlns="` + schemas + `package/2006/relationships"><Relationship Id="r" Type="` +
+			schemas + `officeDocument/2006/relationships/` + kind + `" Target="` + target + `"/></Relationships>`
+	}
+	const space = ` xmlns="` + schemas + `spreadsheetml/2006/main"`
+	const book = `<workbook` + space + ` xmlns:r="` + schemas + `officeDocument/2006/relationships">` +
+		`<sheets><sheet name="s" sheetId="1" r:id="r"/></sheets></workbook>`
+	withCells := func(rows string) string {
+		return zipped("[Content_Types].xml", `<Types xmlns="`+schemas+`package/2006/content-types"/>`,
+			"_rels/.rels", link("officeDocument", "xl/workbook.xml"), "xl/workbook.xml", book,
+			"xl/_rels/workbook.xml.rels", link("worksheet", "worksheets/sheet1.xml"),
+			"xl/worksheets/sheet1.xml", "<worksheet"+space+"><sheetData>"+rows+"</sheetData></worksheet>")
+	}
+	sound := tempFile(f, "sound", withCells("<row><c><v>7</v></c><c><v>8</v></c></row>"))
+	if got, err := asPairs(f.Context(), sound, Options{}); got != "7>8" {
+		f.Fatalf("a sound workbook gives %q, %v", got, err)
+	}
+	f.Fuzz(func(t *testing.T, rows string) {
+		survive(t, []byte(withCells(rows)), Options{}, grid.ForPairs, grid.ForTable)
 	})
 }

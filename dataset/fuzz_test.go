@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -78,6 +79,27 @@ func FuzzEdgeList(f *testing.F) { fuzzFormat(f, "a b {", seeds(pairLayoutCases))
 
 func FuzzFields(f *testing.F) {
 	fuzzFormat(f, "", []string{"ham\ta\nspam\tb\n", "__label__a b\n", "a, b,0\nc,0\n", "[a] b\n[a] c\n"})
+}
+
+// A model's record of how its data was read comes from a file too.
+func FuzzDialect(f *testing.F) {
+	for _, d := range []grid.Dialect{
+		{Separator: ",", Names: []string{"a", "b"}, Width: 2, Columns: []int{2, 1}},
+		{Separator: "\t", Rows: true, Width: 2, ID: 1, Columns: []int{2}, Decimal: grid.DecimalComma},
+		{Separator: " ", Layout: grid.Lists, InItems: ",", Encoding: "latin1"},
+		{Layout: grid.Matrix, Plain: true},
+	} {
+		record, err := json.Marshal(d)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(string(record), "a,b\n1,2\n")
+		f.Add(string(record), "x\t1,5\n")
+	}
+	f.Fuzz(func(t *testing.T, record, content string) {
+		survive(t, []byte(content), Options{Dialect: eigenpair.Dialect(record)}, grid.ForPairs, grid.ForGroups,
+			grid.ForBaskets, grid.ForText, grid.ForLabels, grid.ForTable)
+	})
 }
 
 // A number comes back from each of its notations.

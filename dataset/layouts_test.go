@@ -59,6 +59,9 @@ var pairLayoutCases = []fileCase{
 	refused("one id and a weight", "source,w\na,1\nb,2\n", 0, `column "w" is named like a weight`),
 	refused("words and counts", "word,n\ntea,1\njam,2\n", 0, `column "n" is named like a weight`),
 	ok("letters for ids", "v,w\n1,2\n2,3\n", "1>2 | 2>3"),
+	ok("totals", "from,to,weight\na,b,2\nTotal,c,3\nTotal,,5\n", "a>b:2 | Total>c:3", `rows of totals: "Total"`),
+	ok("full-width digits", "a,b,１．５\nb,c,２\n", "a>b:1.5 | b>c:2"),
+	ok("no-break spaces", "a b,c\nc,a\u00a0b\n", "a b>c | c>a\u00a0b", "kind of space"),
 	refused("years", "a b 1999\nb c 2004\n", 0, "years or weights"),
 	refused("distances", "a,b,distance_km\np,q,2.5\n", 0, "a larger weight means closer"),
 	ok("near pairs", "a,b,dist\np,q,2\nq,r,9\n",
@@ -89,6 +92,8 @@ var groupLayoutCases = []fileCase{
 		strings.Repeat("u>a | ", 9)+"u>a",
 		`(1 of "dislike", 9 of "like")`),
 	ok("likes", "type,user,item\nlike,u,a\ndislike,u,b\n", "u>a").with(where("type = like")),
+	refused("no items", "user,rating,date\nu,5,2024-01-13\n", 0, `column "date" holds times`),
+	ok("days", "date,dish\n2024-01-13,soup\n", "2024-01-13>soup").with(Options{Header: HeaderPresent}),
 	refused("no row meets it", returns, 0, "none of its 4 rows").with(where("item=rice")),
 	refused("no condition", returns, 0, "give a column").with(where("item>tea")),
 }

@@ -111,6 +111,12 @@ func (c *linkColumns) takeByPosition(rest *candidates) error {
 			return fmt.Errorf("%s is named like a weight, so a column of ids is missing; "+
 				"if it does hold ids, add `Columns: %d,%d`", g.Describe(column), c.first+1, c.second+1)
 		}
+		// A day can be a group, but it is no item.
+		isItem := g.Purpose == grid.ForPairs || column == c.second
+		if isItem && role.Time.Has(g.ColumnName(column)) && holdsTimes(g, column) {
+			return fmt.Errorf("%s holds times, so a column of ids is missing; if the times are ids, "+
+				"add `Columns: %d,%d`", g.Describe(column), c.first+1, c.second+1)
+		}
 	}
 	if len(rest.columns) == 0 {
 		return nil

@@ -89,10 +89,13 @@ func (l *links) readRows(c linkColumns, rest *candidates) error {
 
 	kinds := watchKinds(rest)
 	var unusable unusableRows
+	var totals grid.Tally
 	err := g.Each(func() error {
 		a, b := g.Text(c.first), g.Text(c.second)
 		weight, err := readWeight(g, c.weight)
 		switch {
+		case b == "" && totalName.MatchString(a), a == "" && totalName.MatchString(b):
+			totals.Add(grid.Quote(a + b))
 		case a == "":
 			unusable.add(g, c.first, "!=", "the id in "+first+" is empty")
 		case b == "":
@@ -110,6 +113,7 @@ func (l *links) readRows(c linkColumns, rest *candidates) error {
 	if err != nil {
 		return err
 	}
+	totals.Report(g.Source, "left out rows of totals")
 	return g.Together(func(w *ranks.World) error {
 		kinds.report(w, g)
 		return unusable.refuse(w, g)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -107,4 +108,18 @@ func TestPricesAndPercentagesAreQuantities(t *testing.T) {
 			t.Errorf("labels such as %s are taken for classes", s.Classes[7])
 		}
 	}
+}
+
+// Whatever strconv reads as a plain decimal number has the same value here.
+func FuzzAsNumbers(f *testing.F) {
+	for _, seed := range []string{"1.250", "-$1,200.50", "1e3", "12 kg", ".5"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, class string) {
+		got, numeric := asNumbers([]string{class})
+		want, err := strconv.ParseFloat(class, 64)
+		if err == nil && strings.Trim(class, "0123456789.eE+-") == "" && (!numeric || got[0] != want) {
+			t.Errorf("got %v, %v; want %v", got, numeric, want)
+		}
+	})
 }

@@ -27,7 +27,7 @@ func IsLibsvm(s *grid.Source) bool {
 	if !named && (s.Purpose == grid.ForText || s.Purpose == grid.ForBaskets || s.Separator != "") {
 		return false
 	}
-	head := s.Head()
+	head := strings.ReplaceAll(s.Head(), "\r", "\n")
 	if len(head) > s.In.Size()/2 { // its last word may be cut
 		head = head[:max(0, strings.LastIndexAny(head, " \t\n"))]
 	}

@@ -2,6 +2,7 @@ package grid
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -71,15 +72,15 @@ func Plural(count int, noun string) string {
 	return fmt.Sprintf("%d %ss", count, noun)
 }
 
-// NoteCaseTwins names the distinct ids that differ only in letter case.
+// NoteCaseTwins names the distinct ids that differ only in letter case, or by a no-break space.
 func NoteCaseTwins(s *Source, what string, ids []string) {
-	hasUpper := func(id string) bool { return strings.ToLower(id) != id }
-	if s.Note == nil || CountFunc(ids, hasUpper) == 0 {
+	fold := func(id string) string { return strings.ReplaceAll(strings.ToLower(id), "\u00a0", " ") }
+	if s.Note == nil || !slices.ContainsFunc(ids, func(id string) bool { return fold(id) != id }) {
 		return
 	}
 	lowered := make([]string, len(ids))
 	for i, id := range ids {
-		lowered[i] = strings.ToLower(id)
+		lowered[i] = fold(id)
 	}
 	var (
 		table  ident.Table
@@ -93,5 +94,5 @@ func NoteCaseTwins(s *Source, what string, ids []string) {
 			twins.Add(Quote(ids[firsts[number]]) + " and " + Quote(ids[i]))
 		}
 	}
-	twins.Report(s, what+" that differ only in letter case are kept apart")
+	twins.Report(s, what+" that differ only in letter case or the kind of space are kept apart")
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/width"
+
 	"github.com/eigenpair/eigenpair/internal/ident"
 )
 
@@ -94,6 +96,7 @@ func parseNumber(cell string, mark DecimalMark) (float64, error) {
 	if IsMissing(cell) {
 		return math.NaN(), nil
 	}
+	cell = narrow(cell)
 	hasPoint := strings.Contains(cell, ".")
 	if mark <= DecimalPoint || !hasPoint {
 		if value, ok := parseFloat(cell); ok {
@@ -115,6 +118,14 @@ func parseNumber(cell string, mark DecimalMark) (float64, error) {
 		return value, nil
 	}
 	return 0, ErrNotNumber
+}
+
+// narrow respells the full-width digits and signs of East Asian keyboards.
+func narrow(cell string) string {
+	if !strings.Contains(cell, "\xef") { // the first byte of each
+		return cell
+	}
+	return width.Fold.String(cell)
 }
 
 // parseFloat parses a decimal number. One beyond the range of float64 is infinite.
@@ -190,6 +201,7 @@ func IsNumeral(cell string) bool {
 	if _, plain := PlainNumber(cell); plain {
 		return true
 	}
+	cell = narrow(cell)
 	_, err := strconv.ParseFloat(cell, 64)
 	return err == nil && !IsMissing(cell) || HasDigit(cell) && dressedNumber.MatchString(cell)
 }

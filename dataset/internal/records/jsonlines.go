@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,16 +29,37 @@ const (
 // A .json file of one line is a document.
 func IsJSONLines(s *grid.Source) bool {
 	first, rest := text.CutLine(strings.TrimSpace(s.Head()))
+	for isNoRecord(first) && rest != "" {
+		first, rest = text.CutLine(rest)
+	}
+	first = strings.TrimSpace(first)
 	named := slices.Contains([]string{".jsonl", ".ndjson"}, s.Extension())
 	switch {
-	case named && strings.HasPrefix(first, "[") && !strings.Contains(first, "{"):
+	case named && strings.HasPrefix(first, "[") && first != "[" && !strings.Contains(first, "{"):
 		return true
 	case !strings.HasPrefix(first, "{"):
 		return false
 	case rest == "": // the line may go on beyond the head
 		return named || s.Extension() != ".json" && strings.HasPrefix(strings.TrimSpace(first[1:]), `"`)
 	}
-	return named || json.Valid([]byte(first))
+	return named || json.Valid([]byte(standardJSON(first)))
+}
+
+// isNoRecord reports whether a line is blank, a comment, or the fence that Markdown puts around a block.
+func isNoRecord(line string) bool {
+	line = strings.TrimSpace(line)
+	return line == "" || line[0] == '#' || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "```")
+}
+
+// stringOrConstant matches a JSON string, or a word that Python's json module writes for a number and JSON lacks.
+var stringOrConstant = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|Infinity`)
+
+// standardJSON respells NaN as null, and Infinity as a number beyond any range.
+func standardJSON(line string) string {
+	constants := map[string]string{"NaN": "null", "Infinity": "1e999"}
+	return stringOrConstant.ReplaceAllStringFunc(line, func(match string) string {
+		return cmp.Or(constants[match], match)
+	})
 }
 
 // OpenJSONLines gives a row for each line. The keys of the first lines are the columns.
@@ -98,13 +120,13 @@ func (j *jsonLines) Next() error {
 	return nil
 }
 
-// nextLine returns the next line that is not blank.
+// nextLine returns the next line that holds a record.
 func (j *jsonLines) nextLine() (keptLine, error) {
 	if j.given < len(j.kept) {
 		j.given++
 		return j.kept[j.given-1], nil
 	}
-	if err := j.lines.SkipWhile(func(line string) bool { return strings.TrimSpace(line) == "" }); err != nil {
+	if err := j.lines.SkipWhile(isNoRecord); err != nil {
 		return keptLine{}, err
 	}
 	content, err := j.lines.Peek()
@@ -133,7 +155,10 @@ func (j *jsonLines) parse(line string) error {
 		j.values[i] = j.values[i][:0]
 	}
 	if !json.Valid([]byte(line)) {
-		return fmt.Errorf("this is not a whole JSON object: %w", json.Unmarshal([]byte(line), new(json.RawMessage)))
+		line = standardJSON(line)
+		if err := json.Unmarshal([]byte(line), new(json.RawMessage)); err != nil {
+			return fmt.Errorf("this is not a whole JSON object: %w", err)
+		}
 	}
 	tokens := json.NewDecoder(strings.NewReader(line))
 	tokens.UseNumber()
