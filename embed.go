@@ -24,9 +24,11 @@ type EmbedOptions struct {
 	// aligned model's. It is lowered to the number of items, with a note.
 	K int
 	// Teleport is the probability, below 1, that a pair is drawn at random, which keeps
-	// small components from using up columns. Nil means 0.1; new(0.0) is the paper's graph.
+	// small components from using up columns. Nil means 0.1, or less for a long graph,
+	// such as a chain or a sheet, which 0.1 would fold. new(0.0) is the paper's graph.
 	Teleport *float64
-	// Tolerance bounds each eigenvector's residual. The default is 1e-4.
+	// Tolerance bounds each eigenvector's residual. The default is 1e-4. The solver also aims
+	// for a sine of 100 times this between the span of its vectors and the true one.
 	Tolerance float64
 	// Neighbors is the number of nearest rows that a table's row is paired with. The default is 10.
 	Neighbors int
@@ -86,6 +88,11 @@ func Embed(ctx context.Context, input Input, options EmbedOptions) (_ *Model, er
 	m, err := newUnsolved(ctx, input, options)
 	if err != nil {
 		return nil, err
+	}
+	if options.Teleport == nil && options.Noise == 0 {
+		if err := m.chooseTeleport(); err != nil {
+			return nil, err
+		}
 	}
 	if err := m.solve(ctx, options.Progress); err != nil {
 		return nil, err
@@ -189,6 +196,28 @@ func (m *Model) lowerK(distinct int, things string) {
 	}
 }
 
+// chooseTeleport lowers an unsolved model's teleport if its graph is long, and says so.
+func (m *Model) chooseTeleport() error {
+	usual, err := m.graph()
+	if err != nil {
+		return err
+	}
+	chosen := usual.Shape().Teleport(m.info.Teleport)
+	if chosen == m.info.Teleport {
+		return nil
+	}
+	m.notes().Addf("the graph is long, like a chain or a sheet, so `Teleport` is %g; the usual %g would fold it",
+		chosen, m.info.Teleport)
+	m.info.Teleport = chosen
+	m.setSource(m.source)
+	g, err := m.graph()
+	if err != nil {
+		return err
+	}
+	g.Inherit(usual)
+	return nil
+}
+
 // A solver is a kind whose vectors are the eigenvectors of its graph.
 type solver interface {
 	// solve gives an unsolved model its vectors.
@@ -212,6 +241,7 @@ func (embedded) solve(ctx context.Context, m *Model, progress Progress) error {
 	m.noteHeaviest()
 	solution.NoteSmallComponents(m.notes())
 	solution.NoteLastColumns(m.notes())
+	solution.NoteInexact(m.notes(), "items")
 	return nil
 }
 

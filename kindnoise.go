@@ -216,6 +216,7 @@ func (noiseKind) solve(ctx context.Context, m *Model, progress Progress) error {
 	m.noteHeaviest()
 	noteNoise(m)
 	solution.NoteLastColumns(m.notes())
+	solution.NoteInexact(m.notes(), "rows")
 	return nil
 }
 

@@ -66,6 +66,7 @@ func TestATableIsTheGraphOfItsNearestRows(t *testing.T) {
 		table.Values[cell] = missing
 	}
 	for _, options := range []eigenpair.EmbedOptions{{K: 8}, {K: 8, Neighbors: 4, Standardize: true}} {
+		options.Teleport = new(0.1)
 		w := denseGraph(nearestByHand(encodedByHand(table, options.Standardize), cmp.Or(options.Neighbors, 10)), 0.1)
 		model := modelToProbe(t, table, options)
 		wantMinimiser(t, model, w, denseSpectrum(t, denseAdjacency(w))[:8])

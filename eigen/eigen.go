@@ -28,6 +28,9 @@ type Operator interface {
 type Options struct {
 	// Tolerance bounds each residual ‖Av − λv‖, as a fraction of the norm of A, which the
 	// solver estimates. The default is 1e-4; float32 allows about 1e-6.
+	//
+	// A small residual does not make a vector right where eigenvalues nearly touch. So the solver
+	// goes on until [Result.Angle] is about 100 times the tolerance, or float32 allows no more.
 	Tolerance float64
 	// Seed chooses the random start. The same seed gives the same result at any thread
 	// count, if the operator does.
@@ -41,6 +44,12 @@ type Result struct {
 	Values    []float64 // largest first, by value and not by size
 	Vectors   []float32 // n × k and row-major, with columns orthonormal to within the tolerance
 	Residuals []float64 // ‖Av − λv‖, measured on the vectors returned
+	// Angle estimates the sine of the largest angle between the span of the vectors and the true one, from
+	// residuals over gaps. It is 1 if the k-th eigenvalue equals the next, as far as float32 can tell.
+	Angle float64
+	// Ambiguous lists the columns whose eigenvalue is too near another to tell their vectors apart.
+	// Each may be any mix of those vectors. If Angle is small, their span is right all the same.
+	Ambiguous []int
 }
 
 // ConvergenceError reports that the solver stopped making progress.
@@ -87,7 +96,7 @@ func Top(ctx context.Context, operator Operator, k int, options Options) (*Resul
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Vectors: found.Vectors.Clone().Data}
+	result := &Result{Vectors: found.Vectors.Clone().Data, Angle: found.Angle, Ambiguous: found.Ambiguous}
 	for i, value := range found.Values {
 		result.Values = append(result.Values, scaled.norm*value)
 		result.Residuals = append(result.Residuals, scaled.norm*found.Residuals[i])

@@ -35,8 +35,10 @@ func (parent forest) join(a, b int32) {
 }
 
 // Components returns the number of connected components before teleport, and for each
-// vertex the size of its own.
-func (g *Graph) Components() (count int, sizes []int32) {
+// vertex the size of its own. The caller must not change the sizes.
+func (g *Graph) Components() (count int, sizes []int32) { return g.components() }
+
+func (g *Graph) findComponents() (count int, sizes []int32) {
 	if g.World() != nil {
 		return g.sharedComponents()
 	}

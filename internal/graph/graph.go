@@ -82,11 +82,16 @@ type Graph struct {
 	hops   []*hop // in the order in which they act on a function
 	dual   *Graph
 	packed func() *packing
+
+	shape      func() Shape
+	components func() (count int, sizes []int32)
 }
 
 func newGraph(hops ...*hop) *Graph {
 	g := &Graph{hops: hops}
 	g.packed = sync.OnceValue(g.pack)
+	g.shape = sync.OnceValue(g.measure)
+	g.components = sync.OnceValues(g.findComponents)
 	return g
 }
 

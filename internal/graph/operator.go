@@ -27,6 +27,15 @@ func (g *Graph) Operator() *Operator { return &Operator{g, g.packed()} }
 // Rows returns the row that holds each vertex.
 func (o *Operator) Rows() []int32 { return o.packing.hops[0].from.place[:o.Size()] }
 
+// Vertices returns the vertex that each of some rows holds.
+func (o *Operator) Vertices(rows []int) []int {
+	vertices := make([]int, len(rows))
+	for i, row := range rows {
+		vertices[i] = int(o.packing.hops[0].from.order[row])
+	}
+	return vertices
+}
+
 // Ghosts returns the number of other ranks' rows that this one reads.
 func (o *Operator) Ghosts() (count int) {
 	for _, h := range o.packing.hops {

@@ -245,3 +245,20 @@ func (g *Graph) Home(m dense.Matrix) dense.Matrix {
 	}
 	return home
 }
+
+// HomeVertices is Home for a list of vertices, and returns it in ascending order.
+func (g *Graph) HomeVertices(vertices []int) (home []int) {
+	if !ranks.Any(g.World(), len(vertices) > 0) {
+		return nil
+	}
+	marks := dense.New(g.Size(), 1)
+	for _, x := range vertices {
+		marks.Data[x] = 1
+	}
+	for x, mark := range g.Home(marks).Data {
+		if mark != 0 {
+			home = append(home, x)
+		}
+	}
+	return home
+}

@@ -70,7 +70,8 @@ type Solution struct {
 	regrouped      *graph.Graph // the graph with its vertices in the solver's order
 	f              dense.Matrix // a row for each of those
 	componentSizes []int32      // for each vertex
-	next           float64      // the solver's estimate of the next eigenvalue, or NaN
+	angle          float64      // the solver's estimate of the sine from its span to the true one
+	inexact        []int        // the vertices whose vectors the solver could not make accurate
 }
 
 // Solve finds f(x)_i = √λ_i · v_i(x)/√w_x for the top K eigenpairs of the normalised adjacency.
@@ -107,7 +108,8 @@ func Solve(ctx context.Context, p Problem) (*Solution, error) {
 		s.Values = append(s.Values, min(1, value))
 		s.MaxResidual = max(s.MaxResidual, found.Residuals[i])
 	}
-	s.next = found.Next
+	s.angle = found.Angle
+	s.inexact = s.regrouped.HomeVertices(operator.Vertices(found.Inexact))
 	p.freeMemory()
 	s.f = s.minimiser(operator, found.Vectors)
 	repeats := p.Nodes.Repeats
@@ -136,15 +138,16 @@ func (p Problem) freeMemory() {
 // eigenpairs finds the K − 1 eigenpairs that follow the known first one, √w.
 func (p Problem) eigenpairs(ctx context.Context, operator *graph.Operator) (*subspace.Result, error) {
 	if p.K == 1 {
-		return &subspace.Result{Vectors: dense.New(operator.Size(), 1), Next: math.NaN()}, nil
+		return &subspace.Result{Vectors: dense.New(operator.Size(), 1)}, nil
 	}
 	found, err := subspace.Solve(ctx, operator, subspace.Options{
-		Wanted:     p.K - 1,
-		Tolerance:  p.Tolerance,
-		Seed:       p.Seed,
-		Progress:   p.Progress,
-		World:      p.Job.World(),
-		Checkpoint: p.checkpoint(operator),
+		Wanted:       p.K - 1,
+		Tolerance:    p.Tolerance,
+		PositiveOnly: true,
+		Seed:         p.Seed,
+		Progress:     p.Progress,
+		World:        p.Job.World(),
+		Checkpoint:   p.checkpoint(operator),
 	})
 	if unusable, ok := errors.AsType[*tensorfile.FormatError](err); ok {
 		const remedy = "; repeat the earlier command, or remove this file to start from the beginning"

@@ -5,6 +5,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/ranks"
+	"github.com/eigenpair/eigenpair/internal/subspace"
 )
 
 // NoteHeaviest warns of a node that holds much of the weight. The noun is "item" or "group".
@@ -48,8 +49,24 @@ func (s *Solution) NoteLastColumns(notes *fault.Notes) {
 	case s.Rank() < k:
 		notes.Addf("only %d of the %d eigenvalues are positive by more than the tolerance; "+
 			"the other columns are zero", s.Rank(), k)
-	case last-s.next < s.Tolerance:
-		notes.Addf("k = %d splits eigenvalues that are equal within the tolerance (%.4f), "+
+	case s.angle > subspace.Unsettled:
+		notes.Addf("k = %d splits eigenvalues that are equal or too close to tell apart (%.4f), "+
 			"so the last columns depend on the seed", k, last)
 	}
+}
+
+// NoteInexact names the light nodes whose vectors the solver could not make accurate. The noun is a plural.
+func (s *Solution) NoteInexact(notes *fault.Notes, noun string) {
+	n := s.Nodes
+	count := ranks.Total(n.World, len(s.inexact))
+	if count == 0 {
+		return
+	}
+	var ids []string
+	for _, x := range s.inexact[:min(len(s.inexact), fault.ShownExamples+1)] {
+		ids = append(ids, n.IDs[n.FirstAt(x)])
+	}
+	notes.Addf("%s that hold so little weight that their vectors are inexact: %d (%s); "+
+		"raise `Teleport`, or narrow the range of the weights",
+		noun, count, fault.Examples(slices.Concat(ranks.Collect(n.World, ids)...)))
 }

@@ -49,7 +49,7 @@ func (s *solver) refineLightRows() error {
 // refine is a round without Rayleigh–Ritz, whose rotation would mix a trace of each lower column into the wanted ones.
 // In a light row that trace can be far larger than the row. Gram–Schmidt mixes in only higher columns.
 func (s *solver) refine() error {
-	s.convergedAt = len(s.History)
+	s.watchedFrom = len(s.History)
 	s.filter(s.nextPlan())
 	_, whitening, err := s.wellConditionedGram(tolerableGrowth(s.Tolerance))
 	if err != nil {
@@ -97,12 +97,4 @@ func (s *solver) measureLightRows(rows []int, weights []float64) {
 	s.inexact = slices.Concat(off...)
 	slices.Sort(s.inexact)
 	s.inexact = slices.Compact(s.inexact)
-}
-
-// remaining returns the error of column j that must still be brought within the tolerance.
-func (s *solver) remaining(j int) float64 {
-	if j < len(s.lightErrors) {
-		return max(s.Residuals[j], s.lightErrors[j])
-	}
-	return s.Residuals[j]
 }

@@ -77,7 +77,7 @@ func (s *solver) nextPlan() plan {
 	damped := s.dampedInterval(limit)
 	needs := s.neededDegrees(damped)
 	most := min(limit, slices.Max(needs))
-	p := plan{target: max(s.Tolerance, s.worst()/math.Cosh(most*damped.rate(s.Values[s.Wanted-1])))}
+	p := plan{target: max(slices.Min(s.goals), s.worst()/math.Cosh(most*damped.rate(s.Values[s.Wanted-1])))}
 
 	// safe is the degree that a panel can take if the columns before first are no danger.
 	safe := func(panel, first int) float64 {
@@ -86,9 +86,13 @@ func (s *solver) nextPlan() plan {
 	}
 	locked, last := 0, len(needs)-1
 	if safe(last, 0) < most/2 {
-		for safe(last, locked) < most && s.remaining(locked) <= s.Tolerance {
+		for safe(last, locked) < most && s.excess(locked) <= 1 {
 			locked++
 		}
+	}
+	if locked > 0 && s.Residuals[locked] > (s.Values[locked]-damped.cut)/2 {
+		// The first free column may hide a far higher eigenvector, which must not overflow.
+		limit = min(limit, math.Log(1/rounding)/damped.rate(s.Values[locked-1]))
 	}
 	for panel, need := range needs {
 		start, _ := s.space.columns(panel)
@@ -121,18 +125,20 @@ func (s *solver) dampedInterval(degree float64) interval {
 	if s.lightErrors != nil { // eigenvectors nearer than this add too little to a residual to matter
 		cut = min(cut, wanted-lightSlack*s.Tolerance/2)
 	}
-	return interval{min(s.Lo, cut-s.Tolerance), cut}
+	// Rounding errors grow with the square of the degree at the interval's very end, where groups and
+	// bipartite graphs have eigenvalues.
+	return interval{min(s.Lo-(cut-s.Lo)/500, cut-s.Tolerance), cut}
 }
 
 // neededDegrees returns, for each panel, the degree that should bring its wanted columns
-// within the tolerance. Spare columns must keep up with the wanted ones before them.
+// to their goals. Spare columns must keep up with the wanted ones before them.
 func (s *solver) neededDegrees(damped interval) []float64 {
 	const overshoot = 2.2 // a few more products cost less than another round
 	needs := make([]float64, s.space.panels())
 	for j := range s.Wanted {
-		if s.remaining(j) > s.Tolerance {
+		if s.excess(j) > 1 {
 			panel := j / kernel.Lanes
-			reduction := overshoot * s.remaining(j) / s.Tolerance
+			reduction := overshoot * s.excess(j)
 			needs[panel] = max(needs[panel], math.Acosh(reduction)/damped.rate(s.Values[j]))
 		}
 	}

@@ -23,9 +23,13 @@ import (
 
 // Options say what to solve for.
 type Options struct {
-	Wanted    int     // how many eigenpairs, from 1 to the operator's size
-	Tolerance float64 // on ‖Ax − θx‖, for unit x
-	Seed      uint64
+	Wanted int // how many eigenpairs, from 1 to the operator's size
+	// Tolerance bounds ‖Ax − θx‖, for unit x. The solver also aims for a sine of 100 times
+	// this between the span of its vectors and the true one.
+	Tolerance float64
+	// PositiveOnly says that vectors whose values are not above the tolerance are of no use.
+	PositiveOnly bool
+	Seed         uint64
 	// Progress, if not nil, is told the work done and an estimate of the whole.
 	Progress func(done, total int64)
 	// World, if not nil, holds the ranks that each have some rows of the operator and the vectors.
@@ -38,7 +42,8 @@ type Result struct {
 	Values    []float64
 	Vectors   dense.Matrix // orthonormal; its memory has room for one more column, unless all are wanted
 	Residuals []float64    // measured on Vectors, by a product of their own
-	Next      float64      // at most the next eigenvalue, and near it if the two are close; NaN if none
+	Angle     float64      // an estimate of the sine of the largest angle to the true span
+	Ambiguous []int        // the columns whose eigenvalues are too near another to tell the vectors apart
 	Converged bool         // whether every residual is within the tolerance
 	Inexact   []int        // the light rows of a Weighted operator that could not be made accurate
 }
@@ -61,6 +66,8 @@ type state struct {
 	Degree    int       // the sum of the rounds' highest degrees
 	Work      int64     // products with a panel, or their like
 	Key       random.Key
+	// Content says that the gaps have asked for more than could be reached, so the tolerance must do.
+	Content bool
 }
 
 // A solver is one call of Solve.
@@ -70,11 +77,12 @@ type solver struct {
 	space   *space
 	hi      float64   // the upper end of the spectrum
 	savedAt time.Time // of the last checkpoint
+	goals   []float64 // the residual that each wanted column must reach
 
 	// These are set by refineLightRows.
 	lightErrors []float64 // for each wanted column
 	inexact     []int
-	convergedAt int // the number of rounds when the residuals were last within the tolerance
+	watchedFrom int // the first round that counts towards a stall
 }
 
 // Solve returns the top eigenpairs, or the best that it reached when progress stalls.
@@ -88,11 +96,13 @@ func Solve(ctx context.Context, operator Operator, options Options) (*Result, er
 	if err != nil {
 		return nil, err
 	}
-	if s.space.width == s.space.rows.Total() {
+	if s.space.isWhole() {
 		s.space.setIdentity()
 		return s.result(s.rayleighRitz(plan{target: s.Tolerance}))
 	}
-	if !resumed {
+	if resumed {
+		s.setGoals()
+	} else {
 		s.space.randomize(s.Key, 0)
 	}
 	if err := s.iterate(); err != nil {
@@ -101,7 +111,7 @@ func Solve(ctx context.Context, operator Operator, options Options) (*Result, er
 	return s.result(s.refineLightRows())
 }
 
-// iterate runs rounds until the residuals are within the tolerance, or stall.
+// iterate runs rounds until the columns are accurate, or stall.
 func (s *solver) iterate() error {
 	for {
 		next, err := s.plan()
@@ -110,12 +120,16 @@ func (s *solver) iterate() error {
 		}
 		s.filter(next)
 		err = s.rayleighRitz(next)
-		if err == nil && s.converged() && s.Growth > tolerableGrowth(s.Tolerance) {
+		if err == nil && s.accurate() && s.Growth > tolerableGrowth(s.Tolerance) {
 			// The round beat its target, so its columns are not orthogonal enough for a final result.
 			err = s.rayleighRitz(plan{target: s.Tolerance})
 		}
-		if err != nil || s.converged() || s.stalled() {
+		if err != nil {
 			return err
+		}
+		s.giveUpOnGapsIfStuck()
+		if s.accurate() || s.stalled(12) {
+			return nil
 		}
 		if err := s.saveIfDue(); err != nil {
 			return err
@@ -213,6 +227,7 @@ func (s *solver) measure() error {
 		return ErrNotFinite
 	}
 	s.History = append(s.History, slices.Max(s.Residuals[:s.Wanted]))
+	s.setGoals()
 	if last := len(s.Values) - 1; s.Values[last] < s.Lo {
 		s.Lo = s.Values[last] - s.Residuals[last]
 	}
@@ -228,10 +243,10 @@ func (s *solver) converged() bool { return s.worst() <= s.Tolerance }
 
 func (s *solver) budgetSpent() bool { return len(s.History) >= maxRounds || s.Degree >= maxDegree }
 
-// stalled reports whether the budget is spent, or many rounds have gained next to nothing.
-func (s *solver) stalled() bool {
-	const patience, gain = 12, 0.9
-	history := s.History[s.convergedAt:]
+// stalled reports whether the budget is spent, or so many rounds have gained next to nothing.
+func (s *solver) stalled(patience int) bool {
+	const gain = 0.9
+	history := s.History[s.watchedFrom:]
 	recent := len(history) - patience
 	return s.budgetSpent() || recent > 0 && slices.Min(history[recent:]) > gain*slices.Min(history[:recent])
 }
@@ -240,15 +255,14 @@ func (s *solver) result(err error) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	k, next := s.Wanted, math.NaN()
-	if k < len(s.Values) {
-		next = s.Values[k]
-	}
+	k := s.Wanted
+	angle, ambiguous := s.angles()
 	return &Result{
 		Values:    s.Values[:k],
 		Vectors:   s.space.block.ColRange(0, k),
 		Residuals: s.Residuals[:k],
-		Next:      next,
+		Angle:     angle,
+		Ambiguous: ambiguous,
 		Converged: s.converged(),
 		Inexact:   s.inexact,
 	}, nil

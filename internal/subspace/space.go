@@ -41,6 +41,9 @@ func newSpace(ctx context.Context, world *ranks.World, operator Operator, wanted
 
 func (s *space) vectors() dense.Matrix { return s.block.ColRange(0, s.width) }
 
+// isWhole reports whether the block is as wide as the operator.
+func (s *space) isWhole() bool { return s.width == s.rows.Total() }
+
 func (s *space) firstRow() int { return s.rows[s.world.Rank()] }
 
 // sum adds up a contiguous matrix over the ranks.

@@ -35,7 +35,7 @@ func (embedCommand) flagHelp() flagHelp {
 		"output":     "The model file to write.",
 		"dimensions": "Columns of the embedding (default: 64).",
 		"teleport": "Share of pairs drawn at random, which keeps small components from using up columns " +
-			"(default: 0.1).",
+			"(default: 0.1, or less for a long graph such as a chain).",
 		"tolerance": "Largest residual of an eigenvector (default: 1e-4).",
 		"align":     "Turn exported vectors to match an earlier model's.",
 		"neighbors": "Nearest rows that a table's row is paired with (default: 10).",
