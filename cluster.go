@@ -216,7 +216,7 @@ func (m *Model) WithClusters(ctx context.Context, c *Clustering, progress Progre
 			taken[part]++
 		}
 	}
-	result, err := m.Probe(ctx, sample, ProbeOptions{On: c.On, Progress: progress, derived: true})
+	result, err := m.Probe(ctx, sample, ProbeOptions{On: c.On, Progress: progress, TrustLabels: true})
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package eigenpair
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
@@ -62,6 +63,9 @@ type Info struct {
 	Loss        float64   `json:"loss"`
 	Notes       []string  `json:"notes"` // what the user should know about this embedding
 
+	// Tags are the user's own record, such as the version of the data. See [Model.WithTags].
+	Tags map[string]string `json:"tags,omitempty"`
+
 	ForApply bool       `json:"for_apply,omitempty"` // whether the model holds only what apply needs
 	Probe    *ProbeInfo `json:"probe"`               // nil if the model has none
 	Training *Training  `json:"training,omitempty"`  // nil unless the model was trained
@@ -83,12 +87,22 @@ func (m *Model) Info() Info {
 	info := m.info
 	info.Eigenvalues = slices.Clone(info.Eigenvalues)
 	info.Notes = slices.Clone(info.Notes)
+	info.Tags = maps.Clone(info.Tags)
 	info.Noise = info.Noise.clone()
 	info.Training = info.Training.clone()
 	for _, a := range m.attachments {
 		a.describe(&info)
 	}
 	return info
+}
+
+// WithTags returns the model with these tags beside its others. They are saved with it, and mean nothing to it.
+func (m *Model) WithTags(tags map[string]string) *Model {
+	other := *m
+	other.info.Tags = map[string]string{}
+	maps.Copy(other.info.Tags, m.info.Tags)
+	maps.Copy(other.info.Tags, tags)
+	return &other
 }
 
 // Columns returns the columns of the model's table, or nil if it was not made from

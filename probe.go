@@ -28,6 +28,8 @@ type ProbeOptions struct {
 	Positive string
 	// MultiLabel lets an id have several classes, in the labels and in the predictions.
 	MultiLabel bool
+	// TrustLabels accepts labels that a column or a word all but equals, and numbers that look like a quantity.
+	TrustLabels bool
 	// NoSmoothing keeps the probe linear. By default, for pairs and tables, the labels of
 	// nearby items also count where cross-validation finds that they help.
 	NoSmoothing bool
@@ -39,8 +41,6 @@ type ProbeOptions struct {
 	Data     Input
 	Seed     uint64 // deals the folds
 	Progress Progress
-
-	derived bool // the labels come from the model itself, so they may well follow one of its columns or words
 }
 
 // Prediction is a probe's answer for one item or group of its model. A label that was learned from
@@ -132,7 +132,7 @@ func (m *Model) newProbeJob(ctx context.Context, list []Label, options ProbeOpti
 		return nil, fault.Errorf("`Ensemble` is %d; it must be from 1 to %d", options.Ensemble, maxEnsemble)
 	}
 	match := m.match
-	if options.derived {
+	if options.TrustLabels {
 		match = m.matchIDs
 	}
 	train, err := match(list, options.On, options.MultiLabel)

@@ -72,6 +72,7 @@ func chooseLabelColumns(g *grid.Grid, opts Options) (labelColumns, error) {
 	if c.id != noColumn {
 		c.annotator = rest.takeRole(role.Annotator)
 	}
+	recordColumns(g, c.id, c.classes...)
 	g.Assume("%s%s", c.describe(g), rest.ignored())
 	if c.checked != noColumn {
 		g.Notef("only the rows that are marked in %s are read", g.Describe(c.checked))

@@ -65,6 +65,8 @@ type Options struct {
 	Progress eigenpair.Progress
 	// Note is given one line that says what was assumed, then each further note.
 	Note func(string)
+	// Assumed, if not nil, is told what was assumed, in place of Note.
+	Assumed func(Assumption)
 	// Job is set by the command line under MPI, where each rank reads its own part of a file.
 	Job *ranks.Job
 }
@@ -115,6 +117,7 @@ func (o Options) source(ctx context.Context, path string, p grid.Purpose) *grid.
 		Like:      o.Like,
 		Progress:  o.Progress,
 		Note:      o.Note,
+		Assumed:   o.assumed(),
 	})
 }
 

@@ -37,6 +37,7 @@ func readTable(g *grid.Grid) (*eigenpair.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	recordColumns(g, id)
 	g.Assume("%s of features, %s%s", grid.Plural(len(features), "column"), describeIDs(g, id), rest.ignored())
 
 	ids, values, err := readFeatures(g, id, features)

@@ -18,13 +18,16 @@ import (
 
 // Writer writes rows of text. The first error is kept for Flush to return.
 type Writer struct {
+	// Verbatim leaves formulas as they are, for a table that only a program reads.
+	Verbatim bool
+
 	out       *bufio.Writer
 	separator byte
 }
 
 // NewWriter returns a Writer that puts separator between cells.
 func NewWriter(w io.Writer, separator byte) *Writer {
-	return &Writer{bufio.NewWriter(w), separator}
+	return &Writer{out: bufio.NewWriter(w), separator: separator}
 }
 
 // Row writes one row.
@@ -34,7 +37,11 @@ func (w *Writer) Row(cells ...string) {
 		if i > 0 {
 			row = append(row, w.separator)
 		}
-		row = AppendCell(row, cell, w.separator)
+		if w.Verbatim {
+			row = appendQuoted(row, cell, w.separator)
+		} else {
+			row = AppendCell(row, cell, w.separator)
+		}
 	}
 	if len(row) == 0 {
 		row = append(row, `""`...) // a blank line would be no row at all
@@ -55,6 +62,10 @@ func AppendCell(row []byte, cell string, separator byte) []byte {
 		}
 		return "'" + formula
 	})
+	return appendQuoted(row, cell, separator)
+}
+
+func appendQuoted(row []byte, cell string, separator byte) []byte {
 	if !needsQuotes(cell, separator) {
 		return append(row, cell...)
 	}

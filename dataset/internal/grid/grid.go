@@ -207,7 +207,12 @@ func (g *Grid) Faultf(format string, args ...any) error {
 
 // Assume gives the one line that says how the file is read.
 func (g *Grid) Assume(format string, args ...any) {
-	g.Notef("%s; %s", g.Format, fmt.Sprintf(format, args...))
+	line := g.Format + "; " + fmt.Sprintf(format, args...)
+	if g.Assumed != nil {
+		g.Assumed(g, line)
+		return
+	}
+	g.Notef("%s", line)
 }
 
 // UnlessEOF returns err, or nil if it is the end of the file.

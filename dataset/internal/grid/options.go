@@ -24,6 +24,7 @@ type Options struct {
 	Like      []eigenpair.Column
 	Progress  eigenpair.Progress
 	Note      func(string)
+	Assumed   func(g *Grid, line string) // if not nil, takes that line in place of Note
 }
 
 // Header says whether a file has a row of column names.

@@ -4,6 +4,7 @@ import (
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
 	"github.com/eigenpair/eigenpair/dataset"
+	"github.com/eigenpair/eigenpair/internal/sheet"
 	"github.com/eigenpair/eigenpair/internal/words"
 	"github.com/eigenpair/eigenpair/report"
 )
@@ -93,13 +94,21 @@ func (k *certifyCommand) ask(c *console) error {
 	if err != nil {
 		return err
 	}
-	if err := c.world.Lead(func() error { return dataset.WriteQuestions(k.Output, questions) }); err != nil {
+	if err := c.world.Lead(func() error { return c.writeQuestions(k.Output, questions) }); err != nil {
 		return err
 	}
 	return c.show(&reply.Ask{Questions: len(questions), Output: k.Output}, func(p *page) {
 		p.line("Wrote %s to %s. In the answer column put same if the two ids are of one class,",
 			words.Counted(len(questions), "questions"), k.Output)
 		p.line("and otherwise different. Then run: eigenpair certify %s --answers %s", k.Model, k.Output)
+	})
+}
+
+func (c *console) writeQuestions(path string, questions []eigenpair.Question) error {
+	return c.writeTable(path, questionColumns, func(w *sheet.Writer) {
+		for _, q := range questions {
+			w.Row(q.Tag, q.First, q.Second, "")
+		}
 	})
 }
 
@@ -133,7 +142,7 @@ func (k *certifyCommand) certify(c *console) (*eigenpair.Certificate, error) {
 	}
 	c.notes(certificate.Notes...)
 	if c.world.Leads() {
-		err = writeReport(k.reportFlags, report.Options.Certificate, certificate)
+		err = writeReport(c, k.reportFlags, report.Options.Certificate, certificate)
 	}
 	return certificate, err
 }

@@ -50,6 +50,7 @@ type commands struct {
 	Audit      auditCommand      `cmd:"" help:"Judge anyone's embedding against the optimum."`
 	Sweep      sweepCommand      `cmd:"" help:"Compare settings of embed, and recommend one."`
 	Info       infoCommand       `cmd:"" help:"Say what a model holds and how it was made."`
+	Call       callCommand       `cmd:"" help:"Run a command for another program, with JSON in and out."`
 	Completion completionCommand `cmd:"" help:"Print the script that sets up a shell's completion."`
 }
 
@@ -83,6 +84,9 @@ func (c *console) outcome(err error) (code int, explain func()) {
 		return exitFailure, nil
 	}
 	explain = func() { fmt.Fprintf(c.stderr, "eigenpair: %s\n", terminal.Printable(withFlags(err.Error()))) }
+	if c.caller != nil {
+		explain = func() { c.caller.fail(err) }
+	}
 	if _, bad := errors.AsType[*eigenpair.InputError](err); bad {
 		return exitBadInput, explain
 	}

@@ -72,7 +72,7 @@ func (k *clusterCommand) Run(c *console) error {
 		return err
 	}
 	c.notes(result.Notes...)
-	reply.Respell(result, withFlags)
+	reply.Respell(result, c.spell)
 	// Saving comes first, since it alone can still be refused.
 	if err := k.save(c, model, result); err != nil {
 		return err

@@ -22,6 +22,7 @@ type console struct {
 	stdout, stderr io.Writer
 	table          io.Writer // standard output, once a table has taken it
 	task           *task     // the one whose progress is being followed
+	caller         *caller   // nil unless the command is run by call
 	onInterrupt    atomic.Pointer[context.CancelFunc]
 
 	// Under --mpi:
@@ -38,6 +39,10 @@ func (c *console) notes(notes ...string) {
 		return
 	}
 	for _, note := range notes {
+		if c.caller != nil {
+			c.caller.tell(reply.Event{Event: "note", Text: c.spell(note)})
+			continue
+		}
 		c.endProgress()
 		fmt.Fprintf(c.stderr, "note: %s\n", terminal.Printable(withFlags(note)))
 	}
@@ -47,9 +52,9 @@ func (c *console) note(note string) { c.notes(note) }
 
 // show prints the reply that result points to: as JSON, or for people as describe writes it.
 func (c *console) show(result any, describe func(p *page)) error {
-	reply.Respell(result, withFlags)
+	reply.Respell(result, c.spell)
 	c.endProgress()
-	if c.JSON {
+	if c.JSON && c.caller == nil {
 		text, err := json.Marshal(result)
 		if err == nil {
 			_, err = fmt.Fprintln(c.stdout, terminal.PrintableJSON(string(text)))
@@ -61,6 +66,9 @@ func (c *console) show(result any, describe func(p *page)) error {
 	describe(p)
 	if err := p.columns.Flush(); err != nil {
 		return err
+	}
+	if c.caller != nil {
+		return c.caller.send(reply.Event{Event: "result", Text: text.String(), Result: result})
 	}
 	_, err := text.WriteTo(c.stdout)
 	return err

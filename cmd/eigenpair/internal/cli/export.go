@@ -17,6 +17,8 @@ type exportCommand struct {
 	Unit     bool
 	Map      bool
 	ForApply bool
+	Whole    bool
+	Tag      map[string]string `placeholder:"KEY=VALUE" mapsep:"none"`
 	sideFlag
 	layerFlag
 }
@@ -27,6 +29,8 @@ func (exportCommand) flagHelp() flagHelp {
 		"output": "By extension: .csv, .tsv, .npy, .parquet, .vec (word2vec text) or, for a trained encoder, .onnx; " +
 			"- is CSV on standard output.",
 		"for-apply": "Write a model that holds only what apply needs: no rows, groups, graph or rare words.",
+		"whole":     "Write the whole model, in the newest format.",
+		"tag":       "Keep this text in the model that is written. It may be repeated.",
 		"map":       "Write id,x,y: a layout on a plane that keeps neighbours together.",
 		"unit":      "Write the unit vectors that similar compares, in place of the minimiser.",
 	}
@@ -41,7 +45,7 @@ func (exportCommand) Help() string {
 }
 
 func (e *exportCommand) formatFor(tag string) string {
-	if e.ForApply && tag == "vectors" {
+	if (e.ForApply || e.Whole) && tag == "vectors" {
 		return "model"
 	}
 	if e.Map && tag == "vectors" {
@@ -54,6 +58,13 @@ func (e *exportCommand) Run(c *console) error {
 	model, err := e.load(e.Model)
 	if err != nil {
 		return err
+	}
+	if e.Tag != nil && !e.Whole && !e.ForApply {
+		return usage("--tag applies only to --whole and --for-apply")
+	}
+	model = model.WithTags(e.Tag)
+	if e.Whole {
+		return e.writeWhole(c, model)
 	}
 	if e.Map {
 		return e.writeMap(c, model)
@@ -97,6 +108,18 @@ func (e *exportCommand) writeMap(c *console, model *eigenpair.Model) error {
 	return c.show(&reply.Export{Rows: len(places.IDs), K: 2, Output: e.Output}, func(p *page) {
 		p.line("Wrote a map of %s to %s.", words.Counted(len(places.IDs), places.On), e.Output)
 	})
+}
+
+func (e *exportCommand) writeWhole(c *console, model *eigenpair.Model) error {
+	if e.Unit || e.Map || e.ForApply || e.On != "" || e.Layer != "" {
+		return usage("--whole writes the model as it is: leave out --unit, --map, --for-apply, --on and --layer")
+	}
+	if err := model.Save(e.Output); err != nil {
+		return err
+	}
+	info := model.Info()
+	result := &reply.Export{Rows: info.Items, K: info.K, Output: e.Output}
+	return c.show(result, func(p *page) { p.line("Wrote %s.", e.Output) })
 }
 
 func (e *exportCommand) writeForApply(c *console, model *eigenpair.Model) error {

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
@@ -58,6 +60,9 @@ func describeInfo(p *page, info eigenpair.Info, columns []eigenpair.Column) {
 		if probe.Layer != "" {
 			p.row("", fmt.Sprintf("--layer %s --ensemble %d", probe.Layer, probe.Ensemble))
 		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(info.Tags)) {
+		p.row("tag", key+"="+info.Tags[key])
 	}
 	for _, note := range info.Notes {
 		p.row("note", note)

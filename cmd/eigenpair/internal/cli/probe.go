@@ -25,6 +25,7 @@ type probeCommand struct {
 	Positive    string `placeholder:"CLASS"`
 	MultiLabel  bool
 	NoSmoothing bool
+	TrustLabels bool
 	Output      string `short:"o" placeholder:"MODEL" predictor:"file" file:"model" updates:"model"`
 	sideFlag
 	layerFlag
@@ -45,6 +46,7 @@ func (probeCommand) flagHelp() flagHelp {
 		"predictions":  "Write every item's label and confidence as CSV.",
 		"positive":     "Sort the predictions by this class's score, as a review queue.",
 		"multi-label":  "Let an id have several classes.",
+		"trust-labels": "Accept labels that a column or a word all but equals, or that look like a quantity.",
 		"no-smoothing": "Keep the classifier linear, even where the labels of nearby items would help.",
 		"output":       "Save a model that includes the classifier.",
 	}
@@ -114,6 +116,7 @@ func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
 		Positive:    p.Positive,
 		MultiLabel:  p.MultiLabel,
 		NoSmoothing: p.NoSmoothing,
+		TrustLabels: p.TrustLabels,
 		Seed:        c.Seed,
 		Progress:    c.progress,
 	}

@@ -27,6 +27,10 @@ type task struct {
 
 // progress is an eigenpair.Progress that draws a bar, if standard error is a terminal.
 func (c *console) progress(name string, done, total int64) {
+	if c.caller != nil && !c.Quiet {
+		c.caller.progress(name, done, total)
+		return
+	}
 	if c.Quiet || c.task == nil && !terminal.Is(c.stderr) {
 		return
 	}

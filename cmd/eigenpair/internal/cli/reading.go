@@ -78,6 +78,9 @@ func (f dataFlags) options(c *console) dataset.Options {
 		Note:      c.note,
 		Job:       c.job,
 	}
+	if c.caller != nil {
+		options.Assumed = c.caller.assumed
+	}
 	switch {
 	case f.Header:
 		options.Header = dataset.HeaderPresent

@@ -22,11 +22,11 @@ func (f reportFlags) checkReport() error {
 }
 
 // writeReport writes the page of a result, if one was asked for.
-func writeReport[T any](f reportFlags, page func(report.Options, io.Writer, *T) error, result *T) error {
+func writeReport[T any](c *console, f reportFlags, page func(report.Options, io.Writer, *T) error, result *T) error {
 	if f.Report == "" {
 		return nil
 	}
-	reply.Respell(result, withFlags)
+	reply.Respell(result, c.spell)
 	options := report.Options{IDs: f.ReportIDs}
 	return atomicfile.Write(f.Report, func(w io.Writer) error { return page(options, w, result) })
 }

@@ -43,3 +43,16 @@ func flagFor(name, value string) string {
 
 // withFlags returns a message of the library with flags in place of its options.
 func withFlags(message string) string { return fault.Respell(message, flagFor) }
+
+// withMarkedFlags keeps each flag and its value in backquotes, so that a caller can spell them in its own way.
+func withMarkedFlags(message string) string {
+	return fault.Respell(message, func(name, value string) string { return "`" + flagFor(name, value) + "`" })
+}
+
+// spell returns a message of the library as it is shown.
+func (c *console) spell(message string) string {
+	if c.caller != nil {
+		return withMarkedFlags(message)
+	}
+	return withFlags(message)
+}

@@ -65,7 +65,7 @@ func (s *sweepCommand) Run(c *console) error {
 		return err
 	}
 	c.notes(result.Notes...)
-	if err := writeReport(s.reportFlags, report.Options.Sweep, result); err != nil {
+	if err := writeReport(c, s.reportFlags, report.Options.Sweep, result); err != nil {
 		return err
 	}
 	return c.show(result, func(p *page) {

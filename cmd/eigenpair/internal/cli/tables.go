@@ -46,6 +46,7 @@ func (c *console) writeTable(path string, columns []string, rows func(w *sheet.W
 	}
 	fill := func(out io.Writer) error {
 		w := sheet.NewWriter(out, separator)
+		w.Verbatim = c.caller != nil
 		w.Row(columns...)
 		rows(w)
 		return w.Flush()
