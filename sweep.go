@@ -169,7 +169,10 @@ func (s *sweeper) setPairs(pairs [][2]int32, key random.Key) {
 // positive eigenvalues. The setting describes the graph.
 func (s *sweeper) try(ctx context.Context, m *Model, setting Setting) error {
 	err := m.solve(ctx, nil)
-	if _, stalled := errors.AsType[*eigen.ConvergenceError](err); stalled {
+	if errors.Is(err, spectral.ErrTooLight) {
+		err = spectral.ErrTooLight // without the advice, which is for Embed
+	}
+	if _, stalled := errors.AsType[*eigen.ConvergenceError](err); stalled || errors.Is(err, spectral.ErrTooLight) {
 		option := fmt.Sprintf("teleport %g", setting.Teleport)
 		if setting.Noise != 0 {
 			option = fmt.Sprintf("noise %g", setting.Noise)

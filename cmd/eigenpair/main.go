@@ -6,8 +6,10 @@ import (
 	"os"
 
 	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/cli"
+	"github.com/eigenpair/eigenpair/internal/budget"
 )
 
 func main() {
+	budget.Enforce()
 	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 }

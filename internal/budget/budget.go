@@ -51,6 +51,14 @@ func current() limit {
 // what ulimit leaves for the heap, and GOMEMLIMIT. What the process holds already is not subtracted.
 func Limit() float64 { return current().bytes }
 
+// Enforce has the garbage collector keep the heap within [Limit], where it would otherwise let it double.
+// It is for a program's main function.
+func Enforce() {
+	if limit := Limit(); limit < math.MaxInt64 {
+		debug.SetMemoryLimit(int64(math.Ceil(limit)))
+	}
+}
+
 // Check returns an error whose cause is fault.ErrLimit if a job needs more bytes than [Limit].
 // The job is the subject of the message: "embedding 5 items".
 func Check(job string, bytes float64) error {

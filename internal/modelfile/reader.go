@@ -8,7 +8,9 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"unsafe"
 
+	"github.com/eigenpair/eigenpair/internal/budget"
 	"github.com/eigenpair/eigenpair/internal/columns"
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/equal"
@@ -32,6 +34,7 @@ type Reader struct {
 	world *ranks.World
 	path  string
 	err   error
+	bytes float64 // of the tensors read so far
 }
 
 // Open verifies a file's checksums and its format. Unless that fails, the caller closes the reader.
@@ -95,11 +98,13 @@ func Tensor[T tensorfile.Element](r *Reader, name string, shape ...int) []T {
 	if !r.OK() {
 		return nil
 	}
-	data, found, err := tensorfile.Read[T](r.File, name)
+	found, err := tensorfile.Shape[T](r.File, name)
 	r.Keep(err)
 	matches := func(got, want int) bool { return got == want || want == AnyLength }
-	r.Require(slices.EqualFunc(found, shape, matches), name)
-	return data
+	if !r.Require(slices.EqualFunc(found, shape, matches), name) {
+		return nil
+	}
+	return rows[T](r, name, 0, found[0], found...)
 }
 
 // rows reads rows lo up to hi of a tensor of the given shape.
@@ -115,6 +120,11 @@ func rows[T tensorfile.Element](r *Reader, name string, lo, hi int, shape ...int
 	width := 1
 	for _, length := range shape[1:] {
 		width *= length
+	}
+	r.bytes += float64((hi-lo)*width) * float64(unsafe.Sizeof(*new(T)))
+	r.Keep(budget.Check("loading this model", r.bytes))
+	if !r.OK() {
+		return nil
 	}
 	data := make([]T, (hi-lo)*width)
 	r.Keep(tensorfile.ReadPart(r.File, name, data, lo*width))

@@ -22,6 +22,9 @@ import (
 // through the solver's filters.
 const leastWeight = 1e-30
 
+// ErrTooLight is the cause of the error for a vertex that weighs less than that.
+var ErrTooLight = fmt.Errorf("an item's weight is %w", fault.ErrLimit)
+
 // Size is what the memory of an embedding depends on. The counts are those of all ranks.
 type Size struct {
 	Items, Groups, Entries, K int
@@ -124,8 +127,9 @@ func (p Problem) checkLightest() error {
 		return nil
 	}
 	id := p.Nodes.IDs[p.Nodes.FirstAt(slices.Index(weights, lightest))]
-	return fault.Limitf("%q holds %.1g of the weight, less than the limit of %g: use a `Teleport` above 0",
+	reason := fmt.Sprintf("%q holds %.1g of the weight, less than the limit of %g: use a `Teleport` above 0",
 		id, lightest, leastWeight)
+	return &fault.Error{Reason: reason, Err: ErrTooLight}
 }
 
 // freeMemory gives back what a rank's last stage has left, since memory is what ranks are short of.
