@@ -1,7 +1,11 @@
 package eigenpair
 
 import (
+	"context"
 	"fmt"
+	"math"
+	"slices"
+	"sort"
 	"strconv"
 
 	"github.com/eigenpair/eigenpair/internal/certify"
@@ -19,10 +23,11 @@ const (
 	tagFormat = "q%d-of-%d-%08x-%d"
 )
 
-// AskOptions are the settings of [Model.Ask].
+// AskOptions are the settings of [Model.Ask] and [Model.ForecastAnswers].
 type AskOptions struct {
-	On   Side // as in [ExportOptions]
-	Seed uint64
+	On       Side // as in [ExportOptions]
+	Seed     uint64
+	Progress Progress // of the forecast
 }
 
 // Ask draws pairs from the graph, independently and teleport included, for a person to
@@ -30,11 +35,8 @@ type AskOptions struct {
 // this model or any other of the same graph. A pair of an id with itself comes answered.
 func (m *Model) Ask(count int, options AskOptions) (_ []Question, err error) {
 	defer publish(&err)
-	if _, ok := m.kind.(solver); !ok {
-		return nil, errNoQuestions
-	}
-	if count < 1 || count > maxQuestions {
-		return nil, fault.Errorf("`Ask` is %d; it must be from 1 to %d", count, maxQuestions)
+	if err := m.checkAsk(count); err != nil {
+		return nil, err
 	}
 	on, err := m.on(options.On)
 	if err != nil {
@@ -62,6 +64,70 @@ func (m *Model) Ask(count int, options AskOptions) (_ []Question, err error) {
 		}
 	}
 	return questions, nil
+}
+
+func (m *Model) checkAsk(count int) error {
+	if _, ok := m.kind.(solver); !ok {
+		return errNoQuestions
+	}
+	if count < 1 || count > maxQuestions {
+		return fault.Errorf("`Ask` is %d; it must be from 1 to %d", count, maxQuestions)
+	}
+	return nil
+}
+
+// A Forecast estimates what answers could prove, before anyone gives them. It takes the best case: no pair of
+// the input crosses classes, and teleport's random pairs cross as often as chance has it.
+type Forecast struct {
+	On        Side    `json:"on"`
+	BestBound float64 `json:"best_bound"`
+	// PerPercent is about what each 1% of the input's pairs that do cross classes adds to BestBound.
+	PerPercent float64 `json:"per_percent"`
+	// BaselineError is estimated from the labels. Without any, it is that of two equal classes.
+	BaselineError float64 `json:"baseline_error"`
+	// AnswersNeeded is about the fewest whose BestBound is below BaselineError, or nil if no number would do.
+	AnswersNeeded *int `json:"answers_needed"`
+}
+
+// ForecastAnswers estimates what the answers to so many questions of [Model.Ask] could prove. The labels are
+// optional: a few random ones tell it how heavy the classes are.
+func (m *Model) ForecastAnswers(ctx context.Context, count int, labels []Label, options AskOptions) (
+	_ *Forecast, err error,
+) {
+	defer publish(&err)
+	if err := m.checkAsk(count); err != nil {
+		return nil, err
+	}
+	c, settings := newCertifier(m), CertifyOptions{On: options.On, Seed: options.Seed, Progress: options.Progress}
+	if _, err := c.readEvidence(labels, settings); err != nil {
+		return nil, err
+	}
+	if err := c.measureSpan(ctx, settings); err != nil {
+		return nil, err
+	}
+	classWeights := []float64{0.5, 0.5}
+	if c.known != nil {
+		sample, err := c.samplePairs()
+		if err != nil {
+			return nil, err
+		}
+		classWeights = sample.ClassWeights
+	}
+	leakage := c.span.Graph.TeleportShare() * certify.NewTask(0, classWeights).Spread
+	bound := func(drawn int, leakage float64) float64 {
+		return c.boundAtLeakage(c.span.Spectrum, c.leakageLimit(int(math.Round(leakage*float64(drawn))), drawn))
+	}
+	forecast := &Forecast{
+		On:            c.On,
+		BestBound:     min(1, bound(count, leakage)),
+		PerPercent:    min(1, c.boundAtLeakage(c.span.Spectrum, 0.01*(1-c.Teleport))),
+		BaselineError: 1 - slices.Max(classWeights),
+	}
+	beatsBaseline := func(i int) bool { return bound(i+1, leakage) < forecast.BaselineError }
+	if i := sort.Search(maxQuestions, beatsBaseline); i < maxQuestions {
+		forecast.AnswersNeeded = new(i + 1)
+	}
+	return forecast, nil
 }
 
 // answerCounts counts one draw of questions. Whatever is not the same counts as different.
@@ -152,26 +218,32 @@ func sameID(read, drawn string) bool {
 	return ident.Clean(read) == ident.Clean(drawn) || errA == nil && errB == nil && a == b
 }
 
+func (c *certifier) leakageLimit(different, drawn int) float64 {
+	return stats.UpperLimit(different, drawn, answerConfidence+c.span.Doubt)
+}
+
+// boundAtLeakage returns the bound for any labelling that leaks at most so much.
+func (c *certifier) boundAtLeakage(spectrum certify.Spectrum, leakage float64) float64 {
+	if c.side.Repeats.Count() > 0 {
+		spectrum.Gap = min(spectrum.Gap, 1) // what differs between equal rows is independent across a pair
+	}
+	return spectrum.PlainBound(certify.AnyTask(leakage))
+}
+
 // proveFromAnswers puts the Clopper–Pearson upper limit for the leakage into the bound.
 func (c *certifier) proveFromAnswers(counts *answerCounts) {
 	different := counts.drawn - counts.same
-	limit := stats.UpperLimit(different, counts.drawn, answerConfidence+c.span.Doubt)
-	bound := func(spectrum certify.Spectrum) Figure {
-		if c.side.Repeats.Count() > 0 {
-			spectrum.Gap = min(spectrum.Gap, 1) // what differs between equal rows is independent across a pair
-		}
-		return Figure(spectrum.PlainBound(certify.AnyTask(limit)))
-	}
+	limit := c.leakageLimit(different, counts.drawn)
 	c.Evidence = Answers
 	c.Certified = true
 	c.Confidence = answerConfidence
 	c.Labelled = counts.drawn
 	c.Leakage = fraction(different, counts.drawn)
 	c.LeakageLimit = Figure(limit)
-	c.PlainBound = bound(c.span.Spectrum)
+	c.PlainBound = Figure(c.boundAtLeakage(c.span.Spectrum, limit))
 	c.Bound = min(1, c.PlainBound)
 	for i, spectrum := range c.leading {
-		c.ByK[i].Bound = bound(spectrum)
+		c.ByK[i].Bound = Figure(c.boundAtLeakage(spectrum, limit))
 	}
 	c.Advice = "The bound is of use if it is below the error of always answering the largest class, " +
 		"which answers do not reveal. More answers, or a larger k, lower it."

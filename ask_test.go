@@ -84,3 +84,34 @@ func TestAnswersCannotBeMadeToLowerTheBound(t *testing.T) {
 	_, err = certify(model, []eigenpair.Question{{Tag: "mine", First: "0", Second: "4", Answer: eigenpair.Same}})
 	wantRefusal(t, err, "not a question of `Ask`")
 }
+
+// With no pair across classes, the forecast's best case is what happens.
+func TestTheForecastIsWhatAnswersProveInTheBestCase(t *testing.T) {
+	const runs = 40
+	class := func(i int) int { return i % 4 }
+	model := modelToProbe(t, plantedClusters(1, 120, 4, 0), eigenpair.EmbedOptions{K: 8})
+	var labels []eigenpair.Label
+	for i := range 120 {
+		labels = append(labels, eigenpair.Label{ID: strconv.Itoa(i), Class: "c" + strconv.Itoa(class(i))})
+	}
+	meanBound := func(count int) (mean float64) {
+		for seed := range uint64(runs) {
+			answers := answered(t, model, count, eigenpair.AskOptions{Seed: seed}, class)
+			mean += float64(must(model.Certify(t.Context(), nil, eigenpair.CertifyOptions{Answers: answers}))(t).Bound)
+		}
+		return mean / runs
+	}
+	forecast := must(model.ForecastAnswers(t.Context(), 300, labels, eigenpair.AskOptions{}))(t)
+	wantClose(t, "the forecast and its baseline", []float64{forecast.BestBound, forecast.BaselineError},
+		[]float64{meanBound(300), 0.75}, 0.03)
+	needed := *forecast.AnswersNeeded
+	if few, many := meanBound(needed/2), meanBound(2*needed); !(many < 0.75 && 0.75 < few) {
+		t.Errorf("%d answers should just beat 0.75, but half give %.3f and twice as many %.3f", needed, few, many)
+	}
+
+	narrow := modelToProbe(t, plantedClusters(1, 120, 4, 0), eigenpair.EmbedOptions{K: 2})
+	hopeless := must(narrow.ForecastAnswers(t.Context(), 300, nil, eigenpair.AskOptions{}))(t)
+	if hopeless.AnswersNeeded != nil {
+		t.Errorf("two columns cannot hold four clusters, yet %d answers would do", *hopeless.AnswersNeeded)
+	}
+}

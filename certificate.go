@@ -35,6 +35,12 @@ type Certificate struct {
 	// PlainError is the error of the least-squares probe for the labels as given, which
 	// PlainBound is about. With some labels it is a leave-one-out estimate.
 	PlainError Figure `json:"plain_error"`
+	// WalkBound is proved from walks of up to WalkSteps steps, which needs every label. Otherwise, and
+	// with hundreds of classes, WalkSteps is 0.
+	WalkBound Figure `json:"walk_bound"`
+	WalkSteps int    `json:"walk_steps"`
+	// WalkLeakage[t−1] is the fraction of walks of t steps that end in another class. The first is Leakage.
+	WalkLeakage []float64 `json:"-"`
 	// Bound is the best that was proved, never above BaselineError. Error is measured on
 	// the probe that Bound is about, and UnweightedError counts each item once.
 	Bound           Figure `json:"bound"`

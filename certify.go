@@ -61,6 +61,7 @@ func newCertifier(m *Model) *certifier {
 		TextbookBound:   noFigure,
 		PlainBound:      noFigure,
 		PlainError:      noFigure,
+		WalkBound:       noFigure,
 		Bound:           noFigure,
 		Error:           noFigure,
 		UnweightedError: noFigure,
@@ -138,7 +139,7 @@ func (c *certifier) readEvidence(list []Label, options CertifyOptions) (answers 
 }
 
 func (m *Model) checkMemoryToCertify(things int) error {
-	bytes := 24*float64(m.info.Pairs) + float64(things)*float64(20*m.info.K+400)
+	bytes := 24*float64(m.info.Pairs) + float64(things)*float64(20*m.info.K+700)
 	return spectral.CheckMemory(m.world(), "certifying this", bytes, 0)
 }
 

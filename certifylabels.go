@@ -9,6 +9,9 @@ import (
 	"github.com/eigenpair/eigenpair/internal/spectral"
 )
 
+// plottedSteps is the longest walk whose leakage is reported for the labels as given.
+const plottedSteps = 16
+
 // prove fills in the certificate from a label for every thing.
 func (c *certifier) prove() {
 	g, labelled := c.span.Graph, c.labelled()
@@ -71,9 +74,20 @@ func (c *certifier) provePlainBounds(y graph.Labels, task certify.Task, dissent 
 	return slices.Min(certify.HeldOutErrors(witnesses)) + dissent
 }
 
-// proveBestBound relabels where that lowers the bound, and measures the probe for those labels.
+// proveBestBound takes the lesser of the bounds from one step and from longer walks. Each relabels where
+// that lowers it, so the error is measured on the probe for the winner's labels.
 func (c *certifier) proveBestBound(y graph.Labels, task certify.Task, dissent float64, heaviest int32) {
 	relabelled, bound := c.span.Relabel(y, task)
+	if steps := c.span.AffordableSteps(y.Count); steps > 0 {
+		c.WalkLeakage = c.span.Walk(y, min(steps, plottedSteps)).Leakages()
+		z, changed := c.span.RelabelForWalks(y)
+		walkBound := changed + c.span.WalkBound(c.span.Walk(z, steps))
+		c.WalkBound = Figure(walkBound + dissent)
+		c.WalkSteps = steps
+		if walkBound < bound {
+			relabelled, bound = z, walkBound
+		}
+	}
 	c.setBound(bound + dissent)
 	if *c.Vacuous { // the best labelling is then a constant, whose witness is that constant
 		relabelled.Class = slices.Repeat([]int32{heaviest}, c.span.Graph.Size())
@@ -82,7 +96,7 @@ func (c *certifier) proveBestBound(y graph.Labels, task certify.Task, dissent fl
 	byWeight, byCount := c.labelled().ErrorOf(witness.Predictions)
 	c.Error = Figure(byWeight)
 	c.UnweightedError = Figure(byCount)
-	if *c.Vacuous { // the three differ only by rounding
+	if *c.Vacuous { // the constant's error and the baseline differ only by rounding
 		c.BaselineError = c.Error
 		c.Bound = c.Error
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/internal/chart"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 const dimensionTitle = "Dimensions k"
@@ -21,20 +22,42 @@ func (p certificatePage) ErrorByK() *chart.Plot {
 		measured.Name = "Estimated error, at the best k"
 		measured.Points = errorAtK(p.K, p.PlainError, nearest)
 	}
-	relabelled := chart.Series{Name: "Bound after relabelling", Pen: chart.NthPen(2)}
-	if p.relabellingPaid() {
-		relabelled.Points = errorAtK(p.K, p.Bound, up)
+	best := chart.Series{Name: "Best bound", Pen: chart.NthPen(2)}
+	if p.tighteningPaid() {
+		bound.Name = "Bound from one step"
+		best.Points = errorAtK(p.K, p.Bound, up)
 	}
-	plot := errorPlot("Error against the number of dimensions", p.baseline(), bound, measured, relabelled)
+	plot := errorPlot("Error against the number of dimensions", p.baseline(), bound, measured, best)
 	if plot != nil {
 		plot.X = dimensionAxis(plot.Series...)
 	}
 	return plot
 }
 
-// relabellingPaid reports whether the best bound is below that for the labels as given.
-func (p certificatePage) relabellingPaid() bool {
+// tighteningPaid reports whether relabelling or longer walks lowered the bound.
+func (p certificatePage) tighteningPaid() bool {
 	return p.Evidence == eigenpair.AllLabels && !p.IsVacuous() && len(p.ByK) > 0 && p.Bound < p.ByK[len(p.ByK)-1].Bound
+}
+
+// LeakageBySteps plots how often a walk ends outside its class, beside chance.
+func (p certificatePage) LeakageBySteps() *chart.Plot {
+	if len(p.WalkLeakage) == 0 {
+		return nil
+	}
+	walks := chart.Series{Name: "Walks that have left their class", Pen: chart.NthPen(0)}
+	for i, leakage := range p.WalkLeakage {
+		where := "After " + words.Counted(i+1, "steps")
+		walks.Points = append(walks.Points, errorAt(float64(i+1), where, eigenpair.Figure(leakage), nearest)...)
+	}
+	chance := chart.Level{Name: "Chance", Y: float64(p.ChanceLeakage)}
+	steps, leakages := chart.Coordinates(walks)
+	return &chart.Plot{
+		Description: "Leakage against the length of a walk",
+		X:           chart.Linear("Steps t", plain, 1, append(steps, 0)...),
+		Y:           chart.Linear("Leakage", plainPercent, 0.001, append(leakages, 0, chance.Y)...),
+		Series:      []chart.Series{walks},
+		Level:       chance,
+	}
 }
 
 // GuaranteeByK plots against k the bound for any task that 1% of the input's pairs cross.

@@ -99,7 +99,8 @@ func (p certificatePage) Claim() string {
 			"the better a linear probe on these vectors is sure to do."
 	case p.IsVacuous():
 		return fmt.Sprintf("The %s is vacuous: it is no better than always answering the heaviest class. "+
-			"That alone does not mean that a probe does badly.", p.pick("bound", "estimate"))
+			"That alone does not mean that a probe does badly.", p.pick("bound", "estimate")) +
+			p.pick("", " With every label, longer walks may still prove a bound.")
 	case !p.Bound.Known():
 		return "These figures are estimates, not a proof. " +
 			"Too few pairs have a label at both ends to estimate a limit on the error."
@@ -189,7 +190,9 @@ func (p certificatePage) Figures() []figure {
 		figure{measured + " error", nearest.percent(p.Error), "Of the probe that the best " + bound + " is about."},
 		figure{"Unweighted error", nearest.percent(p.UnweightedError),
 			"The same, with all " + p.Things() + " counting equally."},
-		figure{"Plain " + bound, up.percent(p.PlainBound), "2R̄, for the labels as given, with no relabelling."},
+		figure{"Walk bound", up.percent(p.WalkBound),
+			"From walks of up to " + words.Counted(p.WalkSteps, "steps") + ", after relabelling."},
+		figure{"Plain " + bound, up.percent(p.PlainBound), "2R̄, from one step, for the labels as given."},
 		figure{"Plain error", nearest.percent(p.PlainError),
 			measured + " for the least-squares probe on the labels as given."},
 		figure{"Textbook " + bound, up.percent(p.TextbookBound),

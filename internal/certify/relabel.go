@@ -1,7 +1,9 @@
 package certify
 
 import (
+	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
@@ -29,13 +31,7 @@ func (s *Span) Relabel(y graph.Labels, task Task) (z graph.Labels, bound float64
 		if !descend(s.Graph, tally, y, factor*2/(s.Gap-floor), floor) {
 			continue
 		}
-		changed := 0.0
-		for x, class := range tally.Class {
-			if class != y.Class[x] {
-				changed += s.Graph.Weights()[x]
-			}
-		}
-		candidate := s.Bound(Measure(s.Graph, tally)) + ranks.Total(s.Graph.World(), changed)
+		candidate := s.Bound(Measure(s.Graph, tally)) + distance(s.Graph, y, tally.Labels)
 		if candidate < bound {
 			z, bound = tally.Clone(), candidate
 		}
@@ -71,4 +67,36 @@ func descend(g *graph.Graph, tally *graph.Tally, y graph.Labels, price, floor fl
 		changed = true
 	}
 	return changed
+}
+
+// RelabelForWalks returns a labelling z of low Δ(y,z) + 2R(z), which is what longer walks can prove at best,
+// with its Δ. In turn it fits the witness to z, and gives each vertex the class that costs least beside
+// the witness's scores. Neither step raises the sum.
+func (s *Span) RelabelForWalks(y graph.Labels) (z graph.Labels, changed float64) {
+	const rounds = 4
+	z = y.Clone()
+	for range rounds {
+		coefficients := fitWitness(s.Basis, z)
+		parallel.For(s.Basis.Rows, rowChunk, func(lo, hi int) {
+			scores := dense.Product(s.Basis.RowRange(lo, hi), coefficients)
+			for x := lo; x < hi; x++ {
+				// Class c costs w·(1[c ≠ y] − 4·score_c), and these scores are times √w.
+				row := scores.Row(x - lo)
+				row[y.Class[x]] += s.Basis.At(x, 0) / 4
+				z.Class[x], _ = argmaxBeside(row, y.Class[x])
+			}
+		})
+	}
+	return z, distance(s.Graph, y, z)
+}
+
+// distance returns Δ, the weight on which two labellings differ.
+func distance(g *graph.Graph, y, z graph.Labels) float64 {
+	changed := 0.0
+	for x, class := range z.Class {
+		if class != y.Class[x] {
+			changed += g.Weights()[x]
+		}
+	}
+	return ranks.Total(g.World(), changed)
 }

@@ -21,12 +21,7 @@ type Witness struct {
 // whose first column is √w, in one pass of O(n·k·classes). Leaving x out subtracts its
 // leverage ‖V_x‖² times its own row of G from its scores, and rescales them.
 func Witnesses(basis dense.Matrix64, labels graph.Labels, ks []int) []Witness {
-	byClass := dense.New64(labels.Count, basis.Cols)
-	for x, class := range labels.Class {
-		kernel.AddScaled(byClass.Row(int(class)), basis.At(x, 0), basis.Row(x))
-	}
-	ranks.Sum(labels.World, byClass.Data)
-	coefficients := byClass.Transposed()
+	coefficients := fitWitness(basis, labels)
 	witnesses := make([]Witness, len(ks))
 	for i := range witnesses {
 		witnesses[i].Predictions = make([]int32, basis.Rows)
@@ -65,6 +60,16 @@ func Witnesses(basis dense.Matrix64, labels graph.Labels, ks []int) []Witness {
 		witnesses[i].HeldOutError = errors[i]
 	}
 	return witnesses
+}
+
+// fitWitness returns VᵀG.
+func fitWitness(basis dense.Matrix64, labels graph.Labels) dense.Matrix64 {
+	byClass := dense.New64(labels.Count, basis.Cols)
+	for x, class := range labels.Class {
+		kernel.AddScaled(byClass.Row(int(class)), basis.At(x, 0), basis.Row(x))
+	}
+	ranks.Sum(labels.World, byClass.Data)
+	return byClass.Transposed()
 }
 
 // argmaxBeside returns the first of the best classes, and the best score of a class other than own.

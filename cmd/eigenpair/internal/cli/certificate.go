@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -28,16 +27,6 @@ func describeCertificate(p *page, c *eigenpair.Certificate) {
 	p.figure("leakage limit", c.LeakageLimit, atMost, "at most, at "+percent(c.Confidence)+" confidence")
 	p.figure("alpha", c.Alpha, percent, "least error in telling a group's class from one of its items")
 	p.figure("gap", c.Gap, atLeast, "at least: how poorly anything outside these columns agrees across a pair")
-	switch c.Evidence {
-	case eigenpair.AllLabels:
-		describeBounds(p, c)
-	case eigenpair.SomeLabels:
-		p.figure("error", c.Error, percent, "of a least-squares probe, leaving out each label in turn")
-	}
-	p.figure("baseline", c.BaselineError, percent, "error of always answering the heaviest class")
-	if c.Rho != nil {
-		describeRho(p, c.Rho)
-	}
 	if len(c.Clusters) > 0 {
 		var counts []string
 		for _, count := range c.Clusters {
@@ -50,52 +39,58 @@ func describeCertificate(p *page, c *eigenpair.Certificate) {
 	}
 }
 
-func describeBounds(p *page, c *eigenpair.Certificate) {
-	p.figure("textbook bound", c.TextbookBound, atMost, "the paper's argument, for exact eigenvectors")
-	plain := "ours, for these very vectors; its probe errs on " + percent(c.PlainError)
-	p.figure("plain bound", c.PlainBound, atMost, plain)
-	if !*c.Vacuous {
-		best := fmt.Sprintf("sharpened; its probe errs on %s (%s unweighted)",
-			percent(c.Error), percent(c.UnweightedError))
-		p.figure("best bound", c.Bound, atMost, best)
-	}
-}
-
-func describeRho(p *page, rho *eigenpair.Rho) {
-	bracket := atLeast(rho.Lower) + " to " + number(math.Ceil(1e4*rho.Upper)/1e4)
-	p.row("rho", bracket, fmt.Sprintf("worst conductance of the best split into %d parts", rho.Parts))
-	if !rho.RateLower.Known() {
-		return
-	}
-	rate := fmt.Sprintf("%.2g or more", rho.RateLower)
-	if rho.RateUpper.Known() {
-		rate = fmt.Sprintf("%.2g to %.2g", rho.RateLower, rho.RateUpper)
-	}
-	p.row("paper's rate", rate, "not a bound, since its constant is unknown")
-}
-
+// verdict says in one sentence what is proved, beside the measured error and the baseline.
 func verdict(c *eigenpair.Certificate) string {
-	claim := fmt.Sprintf("some linear probe on these %d columns errs on at most %s of the %s, by weight.", c.K,
+	claim := fmt.Sprintf("some linear probe on these %d columns errs on at most %s of the %s, by weight", c.K,
 		atMost(c.Bound), c.On)
+	baseline := "against " + percent(c.BaselineError) + " for always answering the heaviest class"
 	vacuous := c.Vacuous != nil && *c.Vacuous
 	switch {
 	case c.Evidence == eigenpair.NoLabels:
-		return "No labels, so these figures hold for any labelling."
-	case c.Evidence == eigenpair.SomeLabels && !c.Bound.Known():
-		return "An estimate, not a proof. The labels are too few to tell what bound all of them would give."
-	case c.Evidence == eigenpair.SomeLabels && vacuous:
-		return "An estimate, not a proof: with all labels, the bound may well be vacuous."
+		return "Nothing is proved of a task without its labels, but these figures hold for any labelling."
 	case c.Evidence == eigenpair.SomeLabels:
-		return "An estimate, not a proof: with all labels, the bound would be about " +
-			percent(c.Bound) + " before tightening."
-	case vacuous:
-		return "The bound is vacuous: it proves no more than always answering the heaviest class. " +
-			"That alone does not mean that a probe does badly."
+		return fmt.Sprintf("Nothing is proved, since only %s of %s have a label: an estimate of the error is %s, %s.",
+			words.Count(c.Labelled), words.Counted(c.Size, string(c.On)), percent(c.Error), baseline)
+	case c.Evidence == eigenpair.Answers && vacuous:
+		return fmt.Sprintf("Nothing is proved: the bound from %s is vacuous, at 100%%.",
+			words.Counted(c.Labelled, "questions"))
 	case c.Evidence == eigenpair.Answers:
-		return fmt.Sprintf("At %s confidence, from %s: %s", percent(c.Confidence),
+		return fmt.Sprintf("Proved at %s confidence, from %s: %s.", percent(c.Confidence),
 			words.Counted(c.Labelled, "questions"), claim)
+	case vacuous:
+		return fmt.Sprintf("Nothing is proved, since the bound is vacuous: the least-squares probe is measured "+
+			"to err on %s of the %s, by weight, %s.", percent(c.PlainError), c.On, baseline)
 	}
-	return "Proved: " + claim
+	return fmt.Sprintf("Proved: %s; it is measured to err on %s, %s.", claim, percent(c.Error), baseline)
+}
+
+// pointToGuarantee names the command for a promise about the user's own classifier.
+func pointToGuarantee(c *eigenpair.Certificate) string {
+	proved := c.Certified && (c.Vacuous == nil || !*c.Vacuous)
+	return onlyIf(proved, "The bound is for a probe that knows every label. ") +
+		"For a promise about your own classifier, use probe --max-error."
+}
+
+// describeForecast says what some answers could prove, before the user spends time on them.
+func describeForecast(p *page, f *eigenpair.Forecast, answers int, fromLabels bool) {
+	best := "could at best prove an error of about " + percent(f.BestBound)
+	if f.BestBound == 1 {
+		best = "can prove nothing here"
+	}
+	baseline := "the baseline of two equal classes, 50%"
+	if fromLabels {
+		baseline = "the baseline that your labels suggest, " + percent(f.BaselineError)
+	}
+	needed := "No number of answers would beat " + baseline + ": a larger -k or a smaller --teleport may help."
+	if f.AnswersNeeded != nil {
+		needed = fmt.Sprintf("About %s would beat %s.", words.Count(*f.AnswersNeeded), baseline)
+	}
+	p.paragraph(fmt.Sprintf("%s %s. %s", words.Counted(answers, "answers"), best, needed))
+	p.paragraph(fmt.Sprintf("That is if only teleport's pairs cross classes. Each 1%% of your own pairs that "+
+		"cross adds about %s points.", tenths(100*f.PerPercent)) +
+		onlyIf(!fromLabels, " More classes give a higher bound: add a few labels for a closer forecast.") +
+		" For a promise about your own classifier, label a check sample instead, for probe --max-error.")
+	p.line("")
 }
 
 func describeGuarantees(p *page, c *eigenpair.Certificate) {

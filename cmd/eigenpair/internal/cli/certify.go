@@ -28,7 +28,7 @@ func (certifyCommand) flagHelp() flagHelp {
 	return flagHelp{
 		"model":   "A model file.",
 		"labels":  "Labels for all items give a proof, and for some an estimate.",
-		"ask":     "Draw N pairs for you to mark same or different, in place of labels.",
+		"ask":     "Draw N pairs for you to mark same or different, and say what that could prove.",
 		"output":  "The CSV file for those questions.",
 		"answers": "That file, filled in.",
 		"data":    "The images that the model was trained on, for more views of the labelled ones.",
@@ -65,6 +65,7 @@ func (k *certifyCommand) Run(c *console) error {
 		describeLeakageByClass(p, certificate)
 		p.line("")
 		p.paragraph(certificate.Advice)
+		p.paragraph(pointToGuarantee(certificate))
 		if k.Report != "" {
 			p.line("Wrote %s.", k.Report)
 		}
@@ -83,21 +84,32 @@ func (k *certifyCommand) loadShard(c *console) (*eigenpair.Model, error) {
 }
 
 func (k *certifyCommand) ask(c *console) error {
-	if k.Labels != "" || k.Answers != "" || k.Report != "" || k.Unlabelled != nil || k.AllClasses {
-		return usage("--ask only writes questions: leave out the labels, --answers and --report")
+	if k.Answers != "" || k.Report != "" || k.Data != "" {
+		return usage("--ask only writes questions: leave out --answers, --report and --data")
 	}
 	model, err := k.loadShard(c)
 	if err != nil {
 		return err
 	}
-	questions, err := model.Ask(*k.Ask, eigenpair.AskOptions{On: k.On, Seed: c.Seed})
+	labels, err := k.labels(c, k.Labels, k.dataFlags)
+	if err != nil {
+		return err
+	}
+	options := eigenpair.AskOptions{On: k.On, Seed: c.Seed, Progress: c.progress}
+	forecast, err := model.ForecastAnswers(c.ctx, *k.Ask, labels, options)
+	if err != nil {
+		return err
+	}
+	options.On = forecast.On
+	questions, err := model.Ask(*k.Ask, options)
 	if err != nil {
 		return err
 	}
 	if err := c.world.Lead(func() error { return c.writeQuestions(k.Output, questions) }); err != nil {
 		return err
 	}
-	return c.show(&reply.Ask{Questions: len(questions), Output: k.Output}, func(p *page) {
+	return c.show(&reply.Ask{Questions: len(questions), Output: k.Output, Forecast: forecast}, func(p *page) {
+		describeForecast(p, forecast, len(questions), labels != nil)
 		p.line("Wrote %s to %s. In the answer column put same if the two ids are of one class,",
 			words.Counted(len(questions), "questions"), k.Output)
 		p.line("and otherwise different. Then run: eigenpair certify %s --answers %s", k.Model, k.Output)

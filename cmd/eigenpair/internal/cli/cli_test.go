@@ -24,7 +24,7 @@ var everyCommand = []struct{ line, keys string }{
 	{"info probed",
 		"kind items pairs total_weight k teleport tolerance seed notes probe.on probe.classes probe.smoothed"},
 	{"certify model all.csv", "leakage chance_leakage alpha? gap textbook_bound plain_bound bound error " +
-		"unweighted_error baseline_error vacuous certified confidence rho? diagnosis"},
+		"unweighted_error baseline_error vacuous certified confidence rho? diagnosis walk_bound walk_steps"},
 	{"embed paths.csv -k 4 --teleport 0 -o paths", "items"},
 	{"certify paths all.csv", "rho.parts rho.lower rho.upper"},
 	{"certify model --ask 5 -o questions.csv", "questions output"},

@@ -97,14 +97,18 @@ func findEdit(in io.Reader, columns []string, separator rune) string {
 		if errors.Is(err, io.EOF) {
 			return ""
 		}
-		answer := slices.Index(columns, "answer")
-		if err == nil && answer >= 0 && row[answer] != "" {
+		if err == nil && isAnswered(row, columns) {
 			return "holds answers"
 		}
 		if err != nil || !hasItsNumbers(row, columns) {
 			return fmt.Sprintf("has been edited in row %d", number)
 		}
 	}
+}
+
+// isAnswered reports whether a row is a question that a person answered. A pair of an id with itself comes answered.
+func isAnswered(row, columns []string) bool {
+	return slices.Equal(columns, questionColumns) && row[3] != "" && (row[1] != row[2] || row[3] != "same")
 }
 
 func hasItsNumbers(row, columns []string) bool {

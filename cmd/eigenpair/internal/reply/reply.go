@@ -81,6 +81,7 @@ type Preview struct {
 type Ask struct {
 	Output    string `json:"output"`
 	Questions int    `json:"questions"`
+	*eigenpair.Forecast
 }
 
 // Apply counts the new things that got a vector, and names those that got none.
