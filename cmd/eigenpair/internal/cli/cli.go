@@ -157,7 +157,8 @@ func (c *console) runCommand(parsed *kong.Context) error {
 			return err
 		}
 	}
-	readers, err := c.protect(filesOf(command))
+	files := filesOf(command)
+	readers, err := c.protect(files)
 	if err != nil {
 		return err
 	}
@@ -165,6 +166,9 @@ func (c *console) runCommand(parsed *kong.Context) error {
 	defer lift()
 
 	err = parsed.Run(c)
+	if err == nil && c.world.Leads() {
+		markPredictions(files.outputs)
+	}
 	_, stalled := errors.AsType[*eigen.ConvergenceError](err)
 	if stalled && slices.ContainsFunc(command.Flags, func(f *kong.Flag) bool { return f.Name == "tolerance" }) {
 		return fmt.Errorf("%w; a --tolerance above that can be met", err)

@@ -106,7 +106,10 @@ func (c *console) protect(f files) (readers atomicfile.Readers, err error) {
 		for _, in := range inputs {
 			readers.Add(in.status)
 		}
-		return c.checkOutputs(f.outputs, inputs)
+		if err := c.checkOutputs(f.outputs, inputs); err != nil {
+			return err
+		}
+		return c.keepCorrections(f.outputs)
 	})
 	return readers, err
 }

@@ -155,6 +155,32 @@ func TestAPersonsWorkOnOurTablesIsKept(t *testing.T) {
 	})
 }
 
+func TestLabelsThatWereCorrectedInPlaceAreKept(t *testing.T) {
+	inFolder(t, nil)
+	const predict = "probe m all.csv --predictions p.csv"
+	succeed(t, "embed triangles.tsv -o m", predict, predict)
+	if strings.Contains(listing(), "old") {
+		t.Errorf("predictions that nobody touched were kept: %s", listing())
+	}
+	predictions := contentOf(t, "p.csv")
+	for _, name := range []string{"p.old.csv", "p.old2.csv"} {
+		corrected := strings.Replace(predictions, "left", name, 1)
+		write(t, "p.csv", corrected)
+		_, notes := exits(t, 0, predict)
+		wantWords(t, notes, "kept as "+name)
+		if contentOf(t, name) != corrected || contentOf(t, "p.csv") != predictions {
+			t.Errorf("%s should hold the corrections, and p.csv the predictions", name)
+		}
+	}
+}
+
+func TestQuestionsThatCameAnsweredMayBeDrawnAgain(t *testing.T) {
+	inFolder(t, nil)
+	succeed(t, "embed triangles.tsv -o m", "certify m --ask 500 -o q.csv")
+	wantWords(t, contentOf(t, "q.csv"), ",same")
+	succeed(t, "certify m --ask 600 -o q.csv")
+}
+
 func TestAReadOnlyFileIsKept(t *testing.T) {
 	inFolder(t, nil)
 	succeed(t, "embed triangles.tsv -o m", "export m -o v.npy")
