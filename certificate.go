@@ -1,7 +1,7 @@
 package eigenpair
 
 // Certificate says how well a linear probe on a model's vectors can do. All fractions are
-// of weight (w_x), on the graph that was embedded, teleport included. docs/certificate.md
+// of weight (w_x), on the graph that was embedded, teleport included. docs/proofs.md
 // gives the formulas. Figures that the given labels do not support are not known.
 type Certificate struct {
 	Evidence Evidence `json:"evidence"`

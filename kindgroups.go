@@ -3,6 +3,7 @@ package eigenpair
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/equal"
@@ -91,7 +92,16 @@ func (groupsKind) keys(m *Model, on *collection) ([]uint64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return equal.Groups(m.world(), on.Owners(), source.entries), nil
+	return equal.Groups(m.world(), on.Owners(), source.entries, ignoredByKeys(m)), nil
+}
+
+// ignoredByKeys returns the words that only one message has. A source that cannot be read is for keys to report.
+func ignoredByKeys(m *Model) equal.ItemSet {
+	source, err := m.source()
+	if err != nil || m.info.Kind != KindText {
+		return nil
+	}
+	return equal.SeenOnce(m.world(), source.entries, m.info.Items)
 }
 
 func (groupsKind) refuseLeak(m *Model, l *labelling) error {
@@ -141,9 +151,10 @@ func (groupsKind) placeGroups(m *Model, ids []string, members [][]spectral.Link)
 		}
 		return location{vector: m.extension().Group(m.items.Vectors, members[i])}, true
 	}
+	ignored := sync.OnceValue(func() equal.ItemSet { return ignoredByKeys(m) })
 	b.key = func(i int) (key uint64) {
 		for _, link := range members[i] {
-			key += equal.Term(link.Position, float32(link.Weight))
+			key += ignored().Term(link.Position, float32(link.Weight))
 		}
 		return key
 	}

@@ -190,6 +190,10 @@ func TestAnswersAboutOtherIDsAreRefused(t *testing.T) {
 func TestEqualThingsCannotVouchForEachOther(t *testing.T) {
 	stream := rand.New(rand.NewPCG(2, 2))
 	table, text := noiseTable(stream, 100, 4, 20), textOf(noiseMessages(stream, 100, 4))
+	tickets := noiseMessages(stream, 100, 4)
+	for i := range tickets {
+		tickets[i] += fmt.Sprint(" ticket", i)
+	}
 	images := &eigenpair.Images{IDs: table.IDs, Shape: eigenpair.Shape{Height: 5, Width: 4, Channels: 1}}
 	for _, value := range table.Values {
 		images.Pixels = append(images.Pixels, byte(128+25*value))
@@ -201,6 +205,7 @@ func TestEqualThingsCannotVouchForEachOther(t *testing.T) {
 	}{
 		"rows":         {modelToProbe(t, table, eigenpair.EmbedOptions{}), table.IDs},
 		"messages":     {modelToProbe(t, text, eigenpair.EmbedOptions{}), text.GroupIDs},
+		"tickets":      {modelToProbe(t, textOf(tickets), eigenpair.EmbedOptions{}), text.GroupIDs},
 		"encoded rows": {must(eigenpair.Train(t.Context(), table, untrained))(t).Model, table.IDs},
 		"images":       {must(eigenpair.Train(t.Context(), images, untrained))(t).Model, table.IDs},
 	} {

@@ -42,8 +42,33 @@ func Rows(rows dense.Matrix) []uint64 {
 	return keys
 }
 
+// An ItemSet has true for the items that keys ignore. It may be nil.
+type ItemSet []bool
+
+// SeenOnce returns the items that have one entry. Such a word, a ticket's number for instance, tells
+// a model nothing, so it must not make two copies of a message distinct.
+func SeenOnce(w *ranks.World, entries graph.Entries, items int) ItemSet {
+	counts := make([]int, items)
+	for _, item := range entries.Col {
+		counts[item]++
+	}
+	once := make(ItemSet, items)
+	for item, count := range ranks.Sum(w, counts) {
+		once[item] = count == 1
+	}
+	return once
+}
+
+// Term is the function [Term], or 0 for an item in the set.
+func (s ItemSet) Term(item int, weight float32) uint64 {
+	if s != nil && s[item] {
+		return 0
+	}
+	return Term(item, weight)
+}
+
 // Groups returns the key of each group that this rank owns, given the memberships that it holds.
-func Groups(w *ranks.World, owners ranks.Split, entries graph.Entries) []uint64 {
+func Groups(w *ranks.World, owners ranks.Split, entries graph.Entries, ignored ItemSet) []uint64 {
 	type part struct {
 		group int
 		key   uint64
@@ -53,7 +78,7 @@ func Groups(w *ranks.World, owners ranks.Split, entries graph.Entries) []uint64 
 		if i == 0 || group != entries.Row[i-1] {
 			parts = append(parts, part{group: int(group)})
 		}
-		parts[len(parts)-1].key += Term(int(entries.Col[i]), float32(entries.Weight(i)))
+		parts[len(parts)-1].key += ignored.Term(int(entries.Col[i]), float32(entries.Weight(i)))
 	}
 	if w != nil {
 		toOwner := func(i int) int { return owners.Owner(parts[i].group) }
@@ -96,7 +121,7 @@ func EffectiveSize(keys []uint64) float64 {
 
 // InTwoGroups returns the items that are in at least two groups which are not equal.
 func InTwoGroups(entries graph.Entries, groups, items int) (found []int32) {
-	keys := Groups(nil, ranks.Even(nil, groups), entries)
+	keys := Groups(nil, ranks.Even(nil, groups), entries, nil)
 	firstKey := make([]uint64, items)
 	distinct := make([]uint8, items) // counts up to 2
 	for i, item := range entries.Col {

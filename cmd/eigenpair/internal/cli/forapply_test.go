@@ -19,8 +19,8 @@ func TestAModelForApplyLabelsWithoutItsMessages(t *testing.T) {
 	if strings.Contains(contentOf(t, "small.model"), "biopsy") {
 		t.Error("the model holds a word of one message")
 	}
-	stdout, _ := exits(t, 0, "apply small.model new.txt -o -")
-	wantWords(t, stdout, ",spam,")
+	exits(t, 0, "apply small.model new.txt -o placed.csv")
+	wantWords(t, contentOf(t, "placed.csv"), ",spam,")
 	exits(t, 2, "export m.model --for-apply -o m.model")
 	exits(t, 2, "export m.model --for-apply -o y.txt")
 	_, stderr := exits(t, 2, "similar small.model win")

@@ -251,8 +251,8 @@ func TestAnOffsetChangesNoResult(t *testing.T) {
 func TestAPartOfTheModelsFolderServesAsLabels(t *testing.T) {
 	inFolder(t, nil)
 	for name, content := range map[string]string{
-		"train/ham/1.txt": "lunch at noon", "train/spam/1.txt": "win cash now",
-		"val/ham/1.txt": "noon lunch", "val/spam/1.txt": "cash prize",
+		"train/ham/1.txt": "lunch at noon", "train/spam/1.txt": "win cash at once",
+		"val/ham/1.txt": "noon lunch", "val/spam/1.txt": "win a cash prize",
 	} {
 		if err := os.MkdirAll(filepath.Dir("notes/"+name), 0o750); err != nil {
 			t.Fatal(err)
