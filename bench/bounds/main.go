@@ -26,8 +26,8 @@ const (
 	closing = "<!-- end -->\n"
 )
 
-const header = `| Data | k | Leakage | Gap | Textbook | Bound | Error | Baseline | Each k with a useful bound |
-|---|--:|--:|--:|--:|--:|--:|--:|---|
+const header = `| Data | k | Leakage | Gap | Textbook | One step | Bound | Error | Baseline | Each k with a useful bound |
+|---|--:|--:|--:|--:|--:|--:|--:|--:|---|
 `
 
 // Each data set is certified at each of triedKs. The table has all figures for shownK, the default.
@@ -197,8 +197,8 @@ func row(name string, c *eigenpair.Certificate, useful []string) string {
 		best = "**" + cell(c.Bound, math.Ceil) + "**"
 	}
 	return "| " + strings.Join([]string{
-		name, columns, cell(c.Leakage, math.Round), cell(c.Gap, math.Floor), cell(c.TextbookBound, math.Ceil), best,
-		cell(c.PlainError, math.Round), cell(c.BaselineError, math.Round), list(useful),
+		name, columns, cell(c.Leakage, math.Round), cell(c.Gap, math.Floor), cell(c.TextbookBound, math.Ceil),
+		cell(c.PlainBound, math.Ceil), best, cell(c.PlainError, math.Round), cell(c.BaselineError, math.Round), list(useful),
 	}, " | ") + " |"
 }
 

@@ -1,6 +1,6 @@
 // Package certify proves bounds on the error of a linear probe, for the vectors that
 // were really computed. Everything here is measured in float64 and takes nothing from
-// the solver on trust. docs/certificate.md derives the formulas.
+// the solver on trust. docs/proofs.md derives the formulas.
 package certify
 
 import (
