@@ -5,6 +5,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/spectral"
 )
@@ -95,9 +96,10 @@ type batch struct {
 
 // A location is a new thing before any alignment or probe.
 type location struct {
-	vector []float32
-	probed []float32       // what a probe reads, if not the vector
-	links  []spectral.Link // to the items along which a probe smooths, with the input's weights
+	vector   []float32
+	probed   []float32       // what a probe reads, if not the vector
+	links    []spectral.Link // to the items along which a probe smooths, with the input's weights
+	features features.Row    // the thing's own, before scaling
 }
 
 func (m *Model) newBatch(ctx context.Context, input Input, options ApplyOptions) (*batch, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/modelfile"
 	"github.com/eigenpair/eigenpair/internal/probe"
+	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
 const (
@@ -35,15 +36,28 @@ func (p *attachedProbe) labels(on *collection) bool { return p != nil && p.side 
 
 // answer classifies a new thing.
 func (p *attachedProbe) answer(on *collection, at location) *probe.Answer {
-	var links probe.Links
+	thing := probe.Thing{Vector: at.vector, Features: at.features}
+	if at.probed != nil {
+		thing.Vector = at.probed
+	}
 	for _, link := range at.links {
-		links.Items = append(links.Items, int32(on.VertexOf(link.Position)))
-		links.Weights = append(links.Weights, float32(link.Weight))
+		thing.Links.Items = append(thing.Links.Items, int32(on.VertexOf(link.Position)))
+		thing.Links.Weights = append(thing.Links.Weights, float32(link.Weight))
 	}
-	if at.probed == nil {
-		return p.classifier.Classify(at.vector, links)
+	return p.classifier.Classify(thing)
+}
+
+// shareProbe cuts any probe down to the weights that spell out no one example, on some of its features
+// or, if kept is nil, on all.
+func (m *Model) shareProbe(kept []int32) {
+	p := attached[*attachedProbe](m)
+	if p == nil || p.classifier.Features == nil {
+		return
 	}
-	return p.classifier.Classify(at.probed, links)
+	shared := *p
+	shared.classifier = new(*p.classifier)
+	shared.classifier.Features = p.classifier.Features.Shareable(kept)
+	m.attachments = m.with(&shared).attachments
 }
 
 // spell puts an answer in the user's words.
@@ -62,6 +76,7 @@ func (p *attachedProbe) describe(info *Info) {
 		On:       p.side,
 		Classes:  slices.Clone(p.classes),
 		Smoothed: p.classifier.Smooths(),
+		Features: p.classifier.Feature > 0,
 		Layer:    p.Layer,
 		Ensemble: p.Ensemble,
 	}
@@ -84,6 +99,12 @@ func (p *attachedProbe) save(_ *Model, w *modelfile.Writer) {
 	if c.Smooths() {
 		w.Matrix("probe.traffic", c.Traffic)
 	}
+	if c.Feature > 0 {
+		w.Scaling("probe.features.", c.Features.Scaling)
+		w.Matrix("probe.features.weights", c.Features.Weights)
+		w.Add(tensorfile.Of("probe.features.rows", c.Features.RowOf))
+		w.Add(tensorfile.Of("probe.features.private", c.Features.Private))
+	}
 }
 
 func loadProbe(m *Model, r *modelfile.Reader) attachment {
@@ -101,5 +122,25 @@ func loadProbe(m *Model, r *modelfile.Reader) attachment {
 	if c.Smooths() {
 		c.Traffic = r.Matrix("probe.traffic", m.items.Vertices(), len(stored.Classes))
 	}
+	if c.Feature > 0 {
+		c.Features = loadLinear(m, r, stored)
+	}
 	return &attachedProbe{side: stored.On, classes: stored.Classes, classifier: c, reading: stored.reading}
+}
+
+// loadLinear reads a probe's regression on the features.
+func loadLinear(m *Model, r *modelfile.Reader, stored probeMetadata) *probe.Linear {
+	const name = "probe.features."
+	k, ok := m.kind.(featured)
+	if !r.Require(ok && k.featureWidth(m, stored.On) > 0, probeName) {
+		return nil
+	}
+	l := &probe.Linear{Scaling: r.Scaling(name, k.featureWidth(m, stored.On))}
+	l.RowOf = modelfile.Tensor[int32](r, name+"rows", l.Width())
+	l.Private = modelfile.Tensor[int32](r, name+"private", modelfile.AnyLength)
+	if !r.OK() {
+		return nil
+	}
+	l.Weights = r.Matrix(name+"weights", max(0, int(slices.Max(l.RowOf))+1)+1, len(stored.Classes))
+	return l
 }

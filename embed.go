@@ -30,15 +30,18 @@ type EmbedOptions struct {
 	// Tolerance bounds each eigenvector's residual. The default is 1e-4. The solver also aims
 	// for a sine of 100 times this between the span of its vectors and the true one.
 	Tolerance float64
-	// Neighbors is the number of nearest rows that a table's row is paired with. The default is 10.
+	// Neighbors is the number of nearest rows that a table's row is paired with. The default is 10,
+	// and less than half of the distinct rows.
 	Neighbors int
 	// Noise, if not 0, pairs two noisy views of one row or image, in place of nearest rows. It
 	// is the deviation σ of Gaussian noise on each number; pixels run from 0 to 1.
 	Noise float64
 	// Views is the number of views that are drawn of each row. The default is 8.
 	Views int
-	// Standardize scales a table's columns of numbers to variance 1.
-	Standardize bool
+	// Standardize scales a table's columns of numbers to variance 1, and NoStandardize keeps their units.
+	// By default they are scaled if their units seem to differ, unless Noise is set, which is in those units.
+	Standardize   bool
+	NoStandardize bool
 	// Align is an earlier model. Exported vectors are turned to lie near its own.
 	Align    *Model
 	Seed     uint64
@@ -72,6 +75,8 @@ func (o EmbedOptions) settings() (Info, error) {
 		return info, fault.Errorf("the tolerance is %g; it must be between 0 and 1", info.Tolerance)
 	case o.Neighbors < 0 || o.Neighbors > maxNeighbors:
 		return info, fault.Errorf("the number of neighbors is %d; it must be from 1 to %d", o.Neighbors, maxNeighbors)
+	case o.Standardize && o.NoStandardize:
+		return info, fault.Errorf("`Standardize` and `NoStandardize` contradict each other")
 	case o.Noise == 0 && o.Views != 0:
 		return info, fault.Errorf("`Views` needs `Noise`")
 	}
@@ -155,8 +160,8 @@ func newUnsolved(ctx context.Context, input Input, options EmbedOptions) (*Model
 }
 
 func (o EmbedOptions) refuseTableOptions() error {
-	if o.Neighbors != 0 || o.Standardize {
-		return fault.Errorf("`Neighbors` and `Standardize` apply only to a table (`ReadTable`)")
+	if o.Neighbors != 0 || o.Standardize || o.NoStandardize {
+		return fault.Errorf("`Neighbors`, `Standardize` and `NoStandardize` apply only to a table (`ReadTable`)")
 	}
 	return nil
 }

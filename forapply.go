@@ -89,6 +89,8 @@ func (k groupsKind) reduce(m *Model) error {
 		if err := m.dropRareWords(); err != nil {
 			return err
 		}
+	} else {
+		m.shareProbe(nil)
 	}
 	m.groups = m.groups.with(spectral.NewNodes(nil))
 	return nil
@@ -108,6 +110,7 @@ func (m *Model) dropRareWords() error {
 	slices.SortFunc(kept, func(a, b int32) int { return strings.Compare(m.items.IDs[a], m.items.IDs[b]) })
 	m.items = m.items.with(m.items.Select(kept))
 	m.info.Items = len(kept)
+	m.shareProbe(kept)
 	return nil
 }
 

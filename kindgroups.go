@@ -8,6 +8,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/equal"
 	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/labels"
 	"github.com/eigenpair/eigenpair/internal/modelfile"
 	"github.com/eigenpair/eigenpair/internal/ranks"
@@ -115,6 +116,34 @@ func (groupsKind) refuseLeak(m *Model, l *labelling) error {
 	return l.RefuseLeakedWords(m.groups.target(), m.items.target(), source.entries)
 }
 
+// features makes a group's items its features.
+func (groupsKind) features(m *Model, on *collection) (*features.Set, error) {
+	if on.side == SideItems {
+		return nil, nil
+	}
+	source, err := m.source()
+	if err != nil {
+		return nil, err
+	}
+	return features.Counts(features.FromEntries(source.entries, m.info.Groups, m.info.Items), m.items.IDs), nil
+}
+
+func (groupsKind) featureWidth(m *Model, side Side) int {
+	if side == SideItems {
+		return 0
+	}
+	return m.info.Items
+}
+
+// locateGroup places a new group that holds known items.
+func (m *Model) locateGroup(items []spectral.Link) location {
+	var own features.Row
+	for _, link := range items {
+		own.Add(link.Position, float32(link.Weight))
+	}
+	return location{vector: m.extension().Group(m.items.Vectors, items), features: own.Merged()}
+}
+
 func (k groupsKind) save(m *Model, w *modelfile.Writer, input *source) {
 	k.embedded.save(m, w, input)
 	k.words.save(w)
@@ -149,7 +178,7 @@ func (groupsKind) placeGroups(m *Model, ids []string, members [][]spectral.Link)
 		if len(members[i]) == 0 {
 			return location{}, false
 		}
-		return location{vector: m.extension().Group(m.items.Vectors, members[i])}, true
+		return m.locateGroup(members[i]), true
 	}
 	ignored := sync.OnceValue(func() equal.ItemSet { return ignoredByKeys(m) })
 	b.key = func(i int) (key uint64) {
@@ -210,5 +239,5 @@ func (k groupsKind) placeGroup(m *Model, links []Link) (location, error) {
 	if err != nil {
 		return location{}, err
 	}
-	return location{vector: m.extension().Group(m.items.Vectors, known)}, nil
+	return m.locateGroup(known), nil
 }

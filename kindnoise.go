@@ -115,6 +115,10 @@ func (m *Model) startNoise(input Input, options EmbedOptions) (k noiseKind, err 
 	if err != nil {
 		return k, err
 	}
+	if why := table.MixedUnits(); why != "" && !options.Standardize && !options.NoStandardize {
+		notes.Addf("`Noise` is in the table's units, which seem to differ, since %s: "+
+			"`Standardize` scales each column of numbers to variance 1", why)
+	}
 	encoding := columns.Fit(table, options.Standardize, notes)
 	rows := m.distinctRows(table.IDs, encoding.Encode(table.Cells))
 	m.lowerK(rows.Vertices(), "rows")

@@ -10,6 +10,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/columns"
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/equal"
+	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/labels"
 	"github.com/eigenpair/eigenpair/internal/modelfile"
 	"github.com/eigenpair/eigenpair/internal/nearest"
@@ -118,17 +119,17 @@ func (m *Model) startTable(ctx context.Context, table columns.Table, options Emb
 	m.info.Kind = KindTable
 	m.info.Items = len(table.IDs)
 	m.info.Neighbors = cmp.Or(options.Neighbors, defaultNeighbors)
-	m.info.Standardize = options.Standardize
 	size := spectral.Size{Items: m.info.Items, Entries: m.info.Items * m.info.Neighbors, K: m.info.K}
 	coordinates := float64(m.info.Items) * float64(columns.Width(table.Columns))
 	searching := budget.Check("searching this table", 4*(float64(len(table.Cells))+3*coordinates))
 	if err := cmp.Or(size.Check(nil, 0), searching); err != nil {
 		return err
 	}
-	encoding := columns.Fit(table, options.Standardize, m.notes())
+	encoding := m.fitEncoding(table, options)
 	points := encoding.Encode(table.Cells)
 	rows := m.distinctRows(table.IDs, points)
 	m.setTable(rows, encoding)
+	m.lowerNeighbors(rows.Vertices(), options)
 	progress := options.Progress.of("finding nearest rows")
 	entries, recall, err := columns.PairNearest(ctx, points, rows.Repeats, m.info.Neighbors, m.info.Seed, progress)
 	if err != nil {
@@ -138,6 +139,37 @@ func (m *Model) startTable(ctx context.Context, table columns.Table, options Emb
 	m.setInput(source{entries, table.Cells})
 	return nil
 }
+
+// fitEncoding settles whether a table's numbers are standardised.
+func (m *Model) fitEncoding(table columns.Table, options EmbedOptions) *columns.Encoding {
+	m.info.Standardize = options.Standardize
+	if !options.Standardize && !options.NoStandardize {
+		if why := table.MixedUnits(); why != "" {
+			m.info.Standardize = true
+			m.notes().Addf("columns of numbers are scaled to variance 1, since %s; `NoStandardize` keeps their units",
+				why)
+		}
+	}
+	return columns.Fit(table, m.info.Standardize, m.notes())
+}
+
+// lowerNeighbors keeps the default below half of the distinct rows. With more, any two halves of a table are joined.
+func (m *Model) lowerNeighbors(distinct int, options EmbedOptions) {
+	if most := max(1, (distinct-1)/2); options.Neighbors == 0 && most < m.info.Neighbors {
+		m.info.Neighbors = most
+		m.notes().Addf("`Neighbors` is lowered to %d, since the distinct rows are only %d", most, distinct)
+	}
+}
+
+func (k tableKind) features(m *Model, on *collection) (*features.Set, error) {
+	source, err := m.source()
+	if err != nil {
+		return nil, err
+	}
+	return k.encoding.Features(source.cells, on.FirstAt), nil
+}
+
+func (k tableKind) featureWidth(*Model, Side) int { return k.encoding.Width() }
 
 func (k tableKind) place(ctx context.Context, m *Model, on *collection, input Input, o ApplyOptions) (*batch, error) {
 	given, ok := input.(*Table)
@@ -160,7 +192,9 @@ func (k tableKind) place(ctx context.Context, m *Model, on *collection, input In
 	b.locate = func(i int) (location, bool) {
 		nearest := found.Index[i*found.Count:][:found.Count]
 		isStored := slices.Equal(points.Row(i), search.points.Row(int(nearest[0])))
-		return k.locate(m, nearest, isStored), !table.IsBlank(i)
+		at := k.locate(m, nearest, isStored)
+		at.features = k.encoding.Raw(table.Row(i), &features.Row{})
+		return at, !table.IsBlank(i)
 	}
 	return b, nil
 }

@@ -77,6 +77,7 @@ type ProbeInfo struct {
 	On       Side     `json:"on"`
 	Classes  []string `json:"classes"`
 	Smoothed bool     `json:"smoothed"` // whether the labels of nearby items count
+	Features bool     `json:"features"` // whether a thing's own features do
 	// Layer and Ensemble say what the probe of a trained model reads.
 	Layer    Layer `json:"layer,omitempty"`
 	Ensemble int   `json:"ensemble,omitempty"`

@@ -9,6 +9,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/budget"
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/labels"
 	"github.com/eigenpair/eigenpair/internal/probe"
@@ -33,6 +34,9 @@ type ProbeOptions struct {
 	// NoSmoothing keeps the probe linear. By default, for pairs and tables, the labels of
 	// nearby items also count where cross-validation finds that they help.
 	NoSmoothing bool
+	// NoFeatures keeps the probe to the vectors. By default it also learns from a thing's own
+	// features: a row's columns, a message's words, a group's items or a node's features.
+	NoFeatures bool
 	// Ensemble averages a trained model's vectors over a sample and Ensemble − 1 views of it
 	// or, with pairs, over a random walk of Ensemble − 1 steps. The default is 1, and with
 	// pairs 4 unless NoSmoothing is set.
@@ -94,6 +98,7 @@ func (m *Model) Probe(ctx context.Context, labels []Label, options ProbeOptions)
 	result := job.result(figures)
 	result.Model = m.with(p)
 	result.Smoothed = classifier.Smooths()
+	result.Reasons = job.reasons(classifier)
 	result.Predictions, err = job.predict(ctx, p)
 	if err != nil {
 		return nil, err
@@ -185,7 +190,11 @@ func (j *probeJob) pose(ctx context.Context) error {
 		return err
 	}
 	j.reading = input.reading
-	if input.islands {
+	own, err := j.ownFeatures()
+	if err != nil {
+		return err
+	}
+	if input.islands && own == nil {
 		if err := j.findUnreached(); err != nil {
 			return err
 		}
@@ -193,6 +202,7 @@ func (j *probeJob) pose(ctx context.Context) error {
 	j.problem = probe.Problem{
 		Vectors:     input.vectors,
 		Eigenvalues: input.variances,
+		Features:    own,
 		Examples:    j.task.Train.List,
 		Keys:        j.task.Train.Keys,
 		Classes:     j.task.Learned,
@@ -215,6 +225,23 @@ func (j *probeJob) pose(ctx context.Context) error {
 	return budget.Check("this probe", j.problem.Bytes())
 }
 
+// A featured kind is one whose things may have features of their own.
+type featured interface {
+	// features returns those of a side's vertices, or nil if it has none.
+	features(m *Model, on *collection) (*features.Set, error)
+	// featureWidth returns their number, or 0.
+	featureWidth(m *Model, side Side) int
+}
+
+// ownFeatures returns the features that the probe learns from, or nil.
+func (j *probeJob) ownFeatures() (*features.Set, error) {
+	k, ok := j.model.kind.(featured)
+	if !ok || j.options.NoFeatures {
+		return nil, nil
+	}
+	return k.features(j.model, j.train.on)
+}
+
 // predict answers for every thing of the probe's side.
 func (j *probeJob) predict(ctx context.Context, p *attachedProbe) ([]Prediction, error) {
 	on := j.train.on
@@ -230,7 +257,7 @@ func (j *probeJob) predict(ctx context.Context, p *attachedProbe) ([]Prediction,
 			predictions[i].Score = Figure(answer.Probabilities[j.positive])
 		}
 	}
-	if err := p.classifier.ClassifyKnown(ctx, j.problem.Vectors, j.problem.Graph, vertices, keep); err != nil {
+	if err := p.classifier.ClassifyKnown(ctx, &j.problem, vertices, keep); err != nil {
 		return nil, err
 	}
 	j.doubtUnreached(predictions)

@@ -37,6 +37,12 @@ type ProbeResult struct {
 	Smoothed bool `json:"smoothed"`
 	// UnsmoothedAccuracy is Accuracy with NoSmoothing. It is known where smoothing was tried.
 	UnsmoothedAccuracy Figure `json:"unsmoothed_accuracy"`
+	// FeaturesAccuracy is that of logistic regression on the things' own features alone, if they have any.
+	FeaturesAccuracy Figure `json:"features_accuracy"`
+	// AUC is known with two classes: the probability that a scored id of one ranks above one of the
+	// other. FeaturesAUC is that of the features alone. Both leave out unknown ids.
+	AUC         Figure `json:"auc"`
+	FeaturesAUC Figure `json:"features_auc"`
 	// AveragePrecision is that of ranking the scored ids by the positive class's probability.
 	AveragePrecision Figure `json:"average_precision"`
 	// MicroF1 is known with MultiLabel. MicroF1KnownCounts is the usual figure of papers,
@@ -45,6 +51,7 @@ type ProbeResult struct {
 	MicroF1KnownCounts Figure `json:"micro_f1_known_counts"`
 
 	PerClass []ClassFigures `json:"per_class"` // by name
+	Reasons  []Reason       `json:"reasons"`   // by class; empty unless things have features
 	Notes    []string       `json:"notes"`     // what the user should know about these figures
 
 	// Predictions has every id of the side, in the model's order or else by descending Score.
@@ -60,6 +67,25 @@ type ClassFigures struct {
 	TestSize  int    `json:"test_size"`
 	Precision Figure `json:"precision"` // not known if no scored id was given the class
 	Recall    Figure `json:"recall"`    // not known if no scored id has it
+}
+
+// Reason lists the words, items or columns that mark a class among the labels, the most telling first.
+type Reason struct {
+	Class string   `json:"class"`
+	Marks []string `json:"marks"` // such as "prize", "high age" or "job = clerk"
+}
+
+func (j *probeJob) reasons(classifier *probe.Classifier) []Reason {
+	const mostMarks = 8
+	reasons := []Reason{}
+	if classifier.Features == nil {
+		return reasons
+	}
+	for class, marks := range j.problem.Marks(classifier.Features, mostMarks) {
+		reasons = append(reasons, Reason{j.task.Classes[class], marks})
+	}
+	slices.SortFunc(reasons, func(a, b Reason) int { return strings.Compare(a.Class, b.Class) })
+	return reasons
 }
 
 // result fills in all but what the classifier itself gives.
@@ -78,6 +104,10 @@ func (j *probeJob) result(f probe.Figures) *ProbeResult {
 		Approximate:        j.test == nil,
 		KnownAccuracy:      fraction(f.Right, f.Known),
 		UnsmoothedAccuracy: noFigure,
+		FeaturesAccuracy:   noFigure,
+		AUC:                noFigure,
+		FeaturesAUC:        noFigure,
+		Reasons:            []Reason{},
 		AveragePrecision:   noFigure,
 		MicroF1:            noFigure,
 		MicroF1KnownCounts: noFigure,
@@ -85,6 +115,16 @@ func (j *probeJob) result(f probe.Figures) *ProbeResult {
 	}
 	if j.problem.Graph != nil {
 		r.UnsmoothedAccuracy = fraction(f.RightUnsmoothed, f.Scored)
+	}
+	hasTwoClasses := j.task.Learned == 2 && !j.options.MultiLabel
+	if hasTwoClasses {
+		r.AUC = Figure(f.AUC)
+	}
+	if j.problem.Features != nil {
+		r.FeaturesAccuracy = fraction(f.RightByFeatures, f.Scored)
+		if hasTwoClasses {
+			r.FeaturesAUC = Figure(f.FeaturesAUC)
+		}
 	}
 	if j.positive != probe.NoClass && f.Classes[j.positive].Actual > 0 {
 		r.AveragePrecision = Figure(f.AveragePrecision)

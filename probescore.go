@@ -39,7 +39,7 @@ func inTest(err error) error {
 // testOnKnown scores a classifier on a test of the model's own things.
 func (j *probeJob) testOnKnown(ctx context.Context, classifier *probe.Classifier) (probe.Figures, error) {
 	return j.score(func(examples []probe.Example) (probe.Figures, error) {
-		return classifier.Test(ctx, j.problem.Vectors, j.problem.Graph, examples, len(j.task.Classes), j.positive)
+		return classifier.Test(ctx, &j.problem, examples, len(j.task.Classes), j.positive)
 	})
 }
 

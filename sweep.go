@@ -27,8 +27,9 @@ var (
 
 // SweepOptions are the settings of [Sweep].
 type SweepOptions struct {
-	On          Side // what the labels name; by default the side that their ids fit
-	Standardize bool // as in [EmbedOptions]
+	On            Side // what the labels name; by default the side that their ids fit
+	Standardize   bool // as in [EmbedOptions]
+	NoStandardize bool // likewise
 	// Noise, if not nil, has levels of [EmbedOptions.Noise] to compare, in place of neighbours and
 	// teleports. If it is empty, or nil with Views or with images, they are chosen from the data.
 	Noise    []float64
@@ -101,10 +102,11 @@ func (s *sweeper) notes() *fault.Notes { return (*fault.Notes)(&s.Notes) }
 // sweepGraphs tries each teleport with, for a table, each number of neighbours.
 func (s *sweeper) sweepGraphs(ctx context.Context, input Input) error {
 	widest := EmbedOptions{
-		K:           slices.Max(sweptK),
-		Standardize: s.options.Standardize,
-		Seed:        s.options.Seed,
-		Progress:    s.options.Progress,
+		K:             slices.Max(sweptK),
+		Standardize:   s.options.Standardize,
+		NoStandardize: s.options.NoStandardize,
+		Seed:          s.options.Seed,
+		Progress:      s.options.Progress,
 	}
 	neighborCounts := []int{0}
 	if _, isTable := input.(*Table); isTable {
@@ -114,6 +116,9 @@ func (s *sweeper) sweepGraphs(ctx context.Context, input Input) error {
 	base, err := newUnsolved(ctx, input, widest)
 	if err != nil {
 		return err
+	}
+	if base.info.Standardize && !s.options.Standardize {
+		s.notes().Addf("columns of numbers are scaled to variance 1, as embed would; `NoStandardize` keeps their units")
 	}
 	whole, _ := base.source() // it is in memory
 	// isAmong reports whether an entry is among its row's nearest so many. A row's entries are consecutive.
@@ -220,7 +225,8 @@ func (s *sweeper) score(ctx context.Context, m *Model) (float64, error) {
 
 // scoreLabels returns the cross-validated accuracy of a linear probe.
 func (s *sweeper) scoreLabels(ctx context.Context, m *Model) (float64, error) {
-	job, err := m.newProbeJob(ctx, s.labels, ProbeOptions{On: s.options.On, NoSmoothing: true, Seed: s.options.Seed})
+	plain := ProbeOptions{On: s.options.On, NoSmoothing: true, NoFeatures: true, Seed: s.options.Seed}
+	job, err := m.newProbeJob(ctx, s.labels, plain)
 	if err != nil {
 		return 0, err
 	}

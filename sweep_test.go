@@ -61,7 +61,7 @@ func TestSweepScoresATableAsEmbedWouldBuildIt(t *testing.T) {
 	for _, s := range sweepOrFail(t, table, labels).Settings {
 		if s.K == 4 && s.Teleport == 0.1 {
 			model := modelToProbe(t, table, eigenpair.EmbedOptions{K: s.K, Neighbors: s.Neighbors})
-			alone := probeOrFail(t, model, labels, eigenpair.ProbeOptions{NoSmoothing: true})
+			alone := probeOrFail(t, model, labels, eigenpair.ProbeOptions{NoSmoothing: true, NoFeatures: true})
 			wantClose(t, "accuracy", []float64{s.Score}, floatsOf(alone.Accuracy), 1e-9)
 			compared++
 		}

@@ -73,12 +73,13 @@ func (o SweepOptions) undrawn(input Input) (m *Model, k noiseKind, err error) {
 		}
 	}
 	widest := EmbedOptions{
-		K:           slices.Max(sweptK) + 1,
-		Teleport:    new(0.0),
-		Noise:       1,
-		Views:       o.Views,
-		Standardize: o.Standardize,
-		Seed:        o.Seed,
+		K:             slices.Max(sweptK) + 1,
+		Teleport:      new(0.0),
+		Noise:         1,
+		Views:         o.Views,
+		Standardize:   o.Standardize,
+		NoStandardize: o.NoStandardize,
+		Seed:          o.Seed,
 	}
 	m, err = newBlank(input, widest)
 	if err != nil {

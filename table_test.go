@@ -65,7 +65,9 @@ func TestATableIsTheGraphOfItsNearestRows(t *testing.T) {
 	for _, cell := range []int{0, 4, 8} {
 		table.Values[cell] = missing
 	}
-	for _, options := range []eigenpair.EmbedOptions{{K: 8}, {K: 8, Neighbors: 4, Standardize: true}} {
+	for _, options := range []eigenpair.EmbedOptions{
+		{K: 8, NoStandardize: true}, {K: 8, Neighbors: 4, Standardize: true},
+	} {
 		options.Teleport = new(0.1)
 		w := denseGraph(nearestByHand(encodedByHand(table, options.Standardize), cmp.Or(options.Neighbors, 10)), 0.1)
 		model := modelToProbe(t, table, options)
@@ -82,20 +84,37 @@ func TestConstantAndEmptyColumnsChangeNothing(t *testing.T) {
 	}
 	padded := tableOf(slices.Concat(table.Columns, numberColumns("constant", "empty")), values...)
 	for _, standardize := range []bool{false, true} {
-		options := eigenpair.EmbedOptions{K: 6, Standardize: standardize}
+		options := eigenpair.EmbedOptions{K: 6, Standardize: standardize, NoStandardize: !standardize}
 		info := modelToProbe(t, padded, options).Info()
 		wantClose(t, "eigenvalues", info.Eigenvalues, modelToProbe(t, table, options).Info().Eigenvalues, 0)
 		wantNote(t, info.Notes, "`Standardize`", false)
 	}
 }
 
-func TestColumnsOfUnevenScaleGetANote(t *testing.T) {
+func TestByDefaultAColumnsUnitChangesNothingUnlessAllShareOne(t *testing.T) {
 	table := mixedTable(60)
+	want := modelToProbe(t, table, eigenpair.EmbedOptions{K: 4, Standardize: true}).Info()
+	wantNote(t, want.Notes, "spans", false)
+	var numbers []float32
 	for row := range slices.Chunk(table.Values, 3) {
-		row[1] *= 1e4
+		numbers = append(numbers, row[0], -row[0])
+		row[1] *= 1 << 14
 	}
-	wantNote(t, modelToProbe(t, table, eigenpair.EmbedOptions{K: 4}).Info().Notes, `"y" spans`, true)
-	wantNote(t, modelToProbe(t, table, eigenpair.EmbedOptions{K: 4, Standardize: true}).Info().Notes, "spans", false)
+	got := modelToProbe(t, table, eigenpair.EmbedOptions{K: 4}).Info()
+	wantNote(t, got.Notes, `"y" spans`, true)
+	wantClose(t, "eigenvalues", got.Eigenvalues, want.Eigenvalues, 0)
+	oneUnit := modelToProbe(t, tableOf(numberColumns("x", "y"), numbers...), eigenpair.EmbedOptions{K: 4}).Info()
+	if !got.Standardize || oneUnit.Standardize {
+		t.Errorf("standardised: %v in two units, %v in one", got.Standardize, oneUnit.Standardize)
+	}
+}
+
+func TestAFewDistinctRowsAreNotAllPaired(t *testing.T) {
+	corners := []float32{0, 0, 0, 1, 1, 0, 1, 1, 50, 50, 50, 51, 51, 50, 51, 51}
+	table := tableOf(numberColumns("x", "y"), slices.Repeat(corners, 5)...)
+	if info := modelToProbe(t, table, eigenpair.EmbedOptions{}).Info(); info.Components != 2 || info.Neighbors != 3 {
+		t.Errorf("got %d components at %d neighbours", info.Components, info.Neighbors)
+	}
 }
 
 func TestEqualRowsGetEqualVectors(t *testing.T) {

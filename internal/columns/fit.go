@@ -1,7 +1,6 @@
 package columns
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -13,6 +12,7 @@ import (
 type Summary struct {
 	Mean                     float64
 	count, squares, min, max float64 // squares sums the squared distances from the mean
+	zeros                    float64
 	name                     string
 }
 
@@ -21,6 +21,9 @@ func (s *Summary) Add(value float64) {
 	s.count++
 	if s.count == 1 {
 		s.min, s.max = value, value
+	}
+	if value == 0 {
+		s.zeros++
 	}
 	step := value - s.Mean
 	s.Mean += step / s.count
@@ -54,19 +57,10 @@ func (t Table) summarize() []Summary {
 func Fit(table Table, standardize bool, notes *fault.Notes) *Encoding {
 	e := &Encoding{Columns: table.Columns}
 	missing := 0
-	var varying []Summary
 	for j, s := range table.summarize() {
 		center, scale := 0.0, 1.0
-		s.name = table.Columns[j].Name
-		switch {
-		case table.Columns[j].Categories != nil: // it counts as a column of as many 0s as 1s
-			s.min, s.max = 0, min(1, s.span())
-			s.squares = s.count / 4
-		case standardize && s.span() > 0:
+		if standardize && s.span() > 0 && table.Columns[j].Categories == nil {
 			center, scale = s.Mean, 1/s.Deviation()
-		}
-		if s.span() > 0 {
-			varying = append(varying, s)
 		}
 		missing += len(table.IDs) - int(s.count)
 		e.Mean = append(e.Mean, s.Mean)
@@ -77,27 +71,7 @@ func Fit(table Table, standardize bool, notes *fault.Notes) *Encoding {
 		notes.Addf("missing cells: %d; a missing number counts as its column's mean, and a missing category as none",
 			missing)
 	}
-	if wide, narrow, uneven := unevenScales(varying); uneven && !standardize {
-		notes.Addf("columns differ much in scale (%q spans %.3g, %q spans %.3g), so the wide ones decide which "+
-			"rows are near; consider `Standardize`", wide.name, wide.span(), narrow.name, narrow.span())
-	}
 	return e
-}
-
-// unevenScales looks for a column that swamps the typical one, or one that is lost beside the
-// widest. Deviations alone would flag every image's nearly blank corners.
-func unevenScales(columns []Summary) (wide, narrow Summary, uneven bool) {
-	if len(columns) < 2 {
-		return wide, narrow, false
-	}
-	slices.SortStableFunc(columns, func(a, b Summary) int { return cmp.Compare(a.Deviation(), b.Deviation()) })
-	wide, narrow = columns[len(columns)-1], columns[(len(columns)-1)/2]
-	if wide.Deviation() > 10*narrow.Deviation() {
-		return wide, narrow, true
-	}
-	bySpan := func(a, b Summary) int { return cmp.Compare(a.span(), b.span()) }
-	wide, narrow = slices.MaxFunc(columns, bySpan), slices.MinFunc(columns, bySpan)
-	return wide, narrow, wide.span() > 100*narrow.span()
 }
 
 // FitForNetwork returns the encoding that brings each column of numbers to a scale of 1. A column

@@ -47,7 +47,7 @@ func (l Labelled) CrossValidate(ctx context.Context, problem probe.Problem, view
 		}
 		guesses := make([]int, len(examples))
 		keep := func(i int, answer *probe.Answer) { guesses[i] = answer.Classes[0] }
-		err := classifier.ClassifyKnown(ctx, problem.Vectors, nil, items, keep)
+		err := classifier.ClassifyKnown(ctx, &problem, items, keep)
 		for i, item := range items {
 			judges[item] = classifier
 			scored++
@@ -65,7 +65,7 @@ func (l Labelled) CrossValidate(ctx context.Context, problem probe.Problem, view
 	guesses := make([]int, 2*len(views.Items))
 	for i := range guesses {
 		judge := cmp.Or(judges[views.Items[i/2]], spare)
-		guesses[i] = judge.Classify(views.Vectors.Row(i), probe.Links{}).Classes[0]
+		guesses[i] = judge.Classify(probe.Thing{Vector: views.Vectors.Row(i)}).Classes[0]
 	}
 	errors := EncoderErrors{ByWeight: wrongWeight / weight, ByCount: wrong / scored}
 	errors.OnViews, errors.Viewed = l.errorOnViews(views, guesses, func(item int32) bool { return judges[item] != nil })

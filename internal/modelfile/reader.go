@@ -15,6 +15,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/equal"
 	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/spectral"
@@ -215,4 +216,14 @@ func (r *Reader) Cells(e *columns.Encoding, ids []string) []float32 {
 	table.Cells = Tensor[float32](r, "table.cells", len(ids), len(e.Columns))
 	r.Require(table.Validate() == nil && spectral.ValidateIDs(ids) == nil, "table.cells")
 	return table.Cells
+}
+
+// Scaling reads how so many features are scaled.
+func (r *Reader) Scaling(prefix string, width int) (s features.Scaling) {
+	s.Scale = Tensor[float32](r, prefix+"scale", width)
+	if r.Has(prefix + "center") {
+		s.Center = Tensor[float32](r, prefix+"center", width)
+	}
+	r.Require(dense.FirstNotFinite(s.Scale) < 0 && dense.FirstNotFinite(s.Center) < 0, prefix+"scale")
+	return s
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/columns"
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/spectral"
@@ -95,4 +96,12 @@ func (w *Writer) Cells(e *columns.Encoding, cells []float32) {
 		return
 	}
 	w.Add(tensorfile.Of("table.cells", cells, len(cells)/len(e.Columns), len(e.Columns)))
+}
+
+// Scaling adds how features are scaled, under names that start with a prefix.
+func (w *Writer) Scaling(prefix string, s features.Scaling) {
+	w.Add(tensorfile.Of(prefix+"scale", s.Scale))
+	if !s.OfCounts() {
+		w.Add(tensorfile.Of(prefix+"center", s.Center))
+	}
 }

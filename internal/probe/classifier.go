@@ -3,11 +3,13 @@ package probe
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
@@ -17,9 +19,18 @@ import (
 // scaled to length 1.
 type Classifier struct {
 	Rule
-	Columns dense.Matrix // m × k
-	Weights dense.Matrix // m·k × classes
-	Traffic dense.Matrix // items × classes if the rule smooths, else empty: the outflow of [walks]
+	Columns    dense.Matrix // m × k
+	Weights    dense.Matrix // m·k × classes
+	Traffic    dense.Matrix // items × classes if the rule smooths, else empty: the outflow of [walks]
+	Features   *Linear      // nil unless it was fitted to things' own features
+	unsmoothed Rule         // what the rule would be without votes; zero once the classifier has been stored
+}
+
+// Thing is what a classifier reads of one item, known or new.
+type Thing struct {
+	Vector   []float32
+	Links    Links        // they count only if the rule smooths
+	Features features.Row // before scaling; they count only if the classifier has Features
 }
 
 // Answer is what a classifier makes of one item.
@@ -27,7 +38,8 @@ type Answer struct {
 	Probabilities []float64 // of each class
 	// Classes is the prediction, likeliest first: one class, unless the rule is multi-label.
 	Classes    []int
-	unsmoothed int // the likeliest class without votes
+	unsmoothed int       // the likeliest class without votes
+	byFeatures []float32 // the logits of the features alone
 }
 
 // likelier orders classes by descending probability, and equals by index.
@@ -36,49 +48,51 @@ func (a *Answer) likelier(i, j int) int {
 }
 
 // decide overwrites the answer.
-func (a *Answer) decide(rule Rule, scores, votes []float32) {
-	rule.probabilities(a.Probabilities, scores, votes)
+func (a *Answer) decide(rule, unsmoothed Rule, x parts) {
+	rule.probabilities(a.Probabilities, x)
 	likeliest := floats.MaxIdx(a.Probabilities)
-	a.Classes, a.unsmoothed = a.Classes[:0], 0
+	a.Classes = a.Classes[:0]
+	a.byFeatures = x.features
+	best := math.Inf(-1)
 	for class, probability := range a.Probabilities {
 		if class == likeliest || rule.MultiLabel && probability >= rule.Threshold {
 			a.Classes = append(a.Classes, class)
 		}
-		if scores[class] > scores[a.unsmoothed] {
-			a.unsmoothed = class
+		if logit := unsmoothed.logit(x, class); logit > best {
+			a.unsmoothed, best = class, logit
 		}
 	}
 	slices.SortFunc(a.Classes, a.likelier)
 }
 
-// Classify answers for one item, known or new. Its links count only if the rule smooths.
-func (c *Classifier) Classify(vector []float32, links Links) (answer *Answer) {
+// Classify answers for one item, known or new.
+func (c *Classifier) Classify(thing Thing) (answer *Answer) {
 	one := batch{
-		vector: func(int) []float32 { return vector },
-		visits: func(_ int, sum []float32) { links.addRows(sum, c.Traffic) },
+		vector:   func(int) []float32 { return thing.Vector },
+		visits:   func(_ int, sum []float32) { thing.Links.addRows(sum, c.Traffic) },
+		features: func(int, *features.Row) features.Row { return thing.Features },
 	}
 	c.answerRange(one, 0, 1, func(_ int, only *Answer) { answer = only })
 	return answer
 }
 
-// ClassifyKnown calls use with the answer for each of some known items. The calls
-// overlap, and an answer is valid only during its call. The graph may be nil unless
-// the rule smooths.
-func (c *Classifier) ClassifyKnown(
-	ctx context.Context, vectors dense.Matrix, graph Graph, items []int, use func(i int, answer *Answer),
-) error {
+// ClassifyKnown calls use with the answer for each of some of a problem's items. The calls
+// overlap, and an answer is valid only during its call.
+func (c *Classifier) ClassifyKnown(ctx context.Context, p *Problem, items []int, use func(i int, answer *Answer)) error {
 	return c.answerAll(ctx, batch{
-		size:   len(items),
-		vector: func(i int) []float32 { return vectors.Row(items[i]) },
-		visits: func(i int, sum []float32) { linksOf(graph, items[i]).addRows(sum, c.Traffic) },
+		size:     len(items),
+		vector:   func(i int) []float32 { return p.Vectors.Row(items[i]) },
+		visits:   func(i int, sum []float32) { linksOf(p.Graph, items[i]).addRows(sum, c.Traffic) },
+		features: func(i int, scratch *features.Row) features.Row { return p.Features.Raw(items[i], scratch) },
 	}, use)
 }
 
 // batch describes items to be classified.
 type batch struct {
-	size   int
-	vector func(i int) []float32
-	visits func(i int, sum []float32) // adds them; called only if the rule smooths
+	size     int
+	vector   func(i int) []float32
+	visits   func(i int, sum []float32)                      // adds them; called only if the rule smooths
+	features func(i int, scratch *features.Row) features.Row // called only if the classifier has any
 }
 
 func (c *Classifier) answerAll(ctx context.Context, items batch, use func(i int, answer *Answer)) error {
@@ -90,12 +104,13 @@ func (c *Classifier) answerAll(ctx context.Context, items batch, use func(i int,
 	return ctx.Err()
 }
 
-// answerRange costs 2·m·k·classes operations an item, and 2·classes a link.
+// answerRange costs 2·m·k·classes operations an item, and 2·classes a link or a feature.
 func (c *Classifier) answerRange(items batch, lo, hi int, use func(i int, answer *Answer)) {
 	k, classes := c.Columns.Cols, c.Weights.Cols
 	tile := min(hi-lo, 96) // items in one product
 	rows, scores := dense.New(tile, c.Weights.Rows), dense.New(tile, classes)
-	votes := make([]float32, classes)
+	votes, byFeatures := make([]float32, classes), make([]float32, classes)
+	var raw, scaled features.Row
 	answer := &Answer{Probabilities: make([]float64, classes)}
 	for ; lo < hi; lo += tile {
 		count := min(tile, hi-lo)
@@ -111,7 +126,10 @@ func (c *Classifier) answerRange(items batch, lo, hi int, use func(i int, answer
 				items.visits(lo+i, votes)
 				visitsToVotes(votes)
 			}
-			answer.decide(c.Rule, scores.Row(i), votes)
+			if c.Features != nil {
+				c.Features.logits(byFeatures, items.features(lo+i, &raw), &scaled)
+			}
+			answer.decide(c.Rule, c.unsmoothed, parts{scores.Row(i), votes, byFeatures})
 			use(lo+i, answer)
 		}
 	}

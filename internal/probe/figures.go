@@ -3,9 +3,9 @@ package probe
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
-	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
@@ -23,8 +23,12 @@ type Figures struct {
 	// Examples lists those that cross-validation has scored.
 	Examples []int
 	// Right counts the examples whose likeliest class is one of theirs, and
-	// RightUnsmoothed those for which that holds without votes.
-	Right, RightUnsmoothed int
+	// RightUnsmoothed those for which that holds without votes. RightByFeatures is for the features alone.
+	Right, RightUnsmoothed, RightByFeatures int
+	// AUC is the probability that an example of the second of two classes is ranked above one of the
+	// first, and FeaturesAUC that of the features alone. They mean something only for two classes, and are
+	// NaN unless examples of both were answered.
+	AUC, FeaturesAUC float64
 	// RightGivenCount counts the labels found when each example gets as many classes as it has.
 	RightGivenCount int
 	Classes         []Tally
@@ -50,7 +54,7 @@ func (f *Figures) Total() (total Tally) {
 // Test scores the classifier on examples whose classes are below classes, which may
 // include some that it never learned. The class positive may be NoClass.
 func (c *Classifier) Test(
-	ctx context.Context, vectors dense.Matrix, graph Graph, examples []Example, classes, positive int,
+	ctx context.Context, p *Problem, examples []Example, classes, positive int,
 ) (Figures, error) {
 	var items []int
 	var known, unknown []outcome
@@ -62,7 +66,7 @@ func (c *Classifier) Test(
 		items = append(items, example.Item)
 		known = append(known, outcome{truth: example.Classes})
 	}
-	err := c.ClassifyKnown(ctx, vectors, graph, items, func(i int, answer *Answer) {
+	err := c.ClassifyKnown(ctx, p, items, func(i int, answer *Answer) {
 		known[i] = judge(answer, known[i].truth, positive)
 	})
 	return summarize(append(known, unknown...), classes, positive), err
@@ -83,16 +87,24 @@ func Judge(examples []Example, classes, positive int, answer func(item int) *Ans
 
 // outcome is what the figures need of one answer.
 type outcome struct {
-	truth           []int
-	predicted       []int // nil for an example without a vector
-	unlearnable     bool  // it has a vector, but is the only example of its class
-	unsmoothed      int
-	rightGivenCount int
-	positive        float64 // the probability of the positive class
+	truth       []int
+	predicted   []int // nil for an example without a vector
+	unlearnable bool  // it has a vector, but is the only example of its class
+	unsmoothed  int
+	byFeatures  int
+	// second and secondByFeatures rank the example as one of the second of two classes.
+	second, secondByFeatures float64
+	rightGivenCount          int
+	positive                 float64 // the probability of the positive class
 }
 
 func judge(answer *Answer, truth []int, positive int) outcome {
 	o := outcome{truth: truth, predicted: slices.Clone(answer.Classes), unsmoothed: answer.unsmoothed}
+	o.byFeatures = slices.Index(answer.byFeatures, slices.Max(answer.byFeatures))
+	if len(answer.Probabilities) == 2 {
+		o.second = math.Log(answer.Probabilities[1]) - math.Log(answer.Probabilities[0])
+		o.secondByFeatures = float64(answer.byFeatures[1] - answer.byFeatures[0])
+	}
 	if positive != NoClass {
 		o.positive = answer.Probabilities[positive]
 	}
@@ -116,7 +128,7 @@ func (a *Answer) rank(class int) (before int) {
 
 func summarize(outcomes []outcome, classes, positive int) Figures {
 	f := Figures{Scored: len(outcomes), Classes: make([]Tally, classes)}
-	var queue []candidate
+	var queue, ranked, rankedByFeatures []candidate
 	for _, o := range outcomes {
 		for _, class := range o.truth {
 			f.Classes[class].Actual++
@@ -136,13 +148,19 @@ func summarize(outcomes []outcome, classes, positive int) Figures {
 		f.Known++
 		f.Right += has(o.predicted[0])
 		f.RightUnsmoothed += has(o.unsmoothed)
+		f.RightByFeatures += has(o.byFeatures)
 		f.RightGivenCount += o.rightGivenCount
 		for _, class := range o.predicted {
 			f.Classes[class].Predicted++
 			f.Classes[class].Right += has(class)
 		}
 		queue = append(queue, candidate{o.positive, has(positive)})
+		if has(0) != has(1) {
+			ranked = append(ranked, candidate{o.second, has(1)})
+			rankedByFeatures = append(rankedByFeatures, candidate{o.secondByFeatures, has(1)})
+		}
 	}
+	f.AUC, f.FeaturesAUC = areaUnderCurve(ranked), areaUnderCurve(rankedByFeatures)
 	if positive != NoClass && f.Classes[positive].Actual > 0 {
 		f.AveragePrecision = averagePrecision(queue, f.Classes[positive].Actual)
 	}
@@ -170,4 +188,21 @@ func averagePrecision(queue []candidate, positives int) float64 {
 		}
 	}
 	return sum / float64(positives)
+}
+
+// areaUnderCurve returns the fraction of the pairs of a positive and a negative candidate in which the
+// positive has the higher score. A tie counts half. It sorts the queue.
+func areaUnderCurve(queue []candidate) float64 {
+	slices.SortFunc(queue, func(a, b candidate) int { return cmp.Compare(a.score, b.score) })
+	var wins, positives, negatives float64
+	for len(queue) > 0 {
+		var tied [2]float64 // the negatives and the positives that have the lowest score
+		for lowest := queue[0].score; len(queue) > 0 && cmp.Compare(queue[0].score, lowest) == 0; queue = queue[1:] {
+			tied[queue[0].positives]++
+		}
+		wins += tied[1] * (negatives + tied[0]/2)
+		negatives += tied[0]
+		positives += tied[1]
+	}
+	return wins / (positives * negatives)
 }

@@ -91,7 +91,7 @@ func train(t *testing.T, problem Problem) (*Trainer, *Classifier) {
 }
 
 func test(t *testing.T, problem Problem, classifier *Classifier, examples []Example) Figures {
-	return must(classifier.Test(t.Context(), problem.Vectors, problem.Graph, examples, problem.Classes, NoClass))
+	return must(classifier.Test(t.Context(), &problem, examples, problem.Classes, NoClass))
 }
 
 func accuracy(f Figures) float64 { return float64(f.Right) / float64(f.Scored) }

@@ -116,10 +116,13 @@ func drawEvidence(rule Rule, examples int) *evidence {
 	e := &evidence{
 		scores:     dense.New(examples, classes),
 		votes:      dense.New(examples, classes),
+		features:   dense.New(examples, classes),
 		multiLabel: rule.MultiLabel,
+		prior:      vectorsFirst,
 	}
 	for i := range e.scores.Data {
 		e.scores.Data[i], e.votes.Data[i] = stream.Float32(), stream.Float32()
+		e.features.Data[i] = 4 * stream.Float32()
 	}
 	for i := range examples {
 		// The largest logit under Gumbel noise follows the softmax; a difference of two is logistic.
@@ -127,7 +130,7 @@ func drawEvidence(rule Rule, examples int) *evidence {
 		var noisy [classes]float64
 		var labels []int
 		for class := range noisy {
-			noisy[class] = rule.logit(e.scores.At(i, class), e.votes.At(i, class)) + gumbel()
+			noisy[class] = rule.logit(e.parts(i), class) + gumbel()
 			if noisy[class] > gumbel() {
 				labels = append(labels, class)
 			}
@@ -141,13 +144,17 @@ func drawEvidence(rule Rule, examples int) *evidence {
 }
 
 func TestCalibrationRecoversTheRuleBehindTheLabels(t *testing.T) {
-	for _, want := range []Rule{{Score: 3, Vote: 2}, {Score: 8}, {Score: 4, Vote: 1, Offset: -3, MultiLabel: true}} {
-		got := drawEvidence(want, 5000).calibrate()
+	for _, want := range []Rule{
+		{Score: 3, Vote: 2}, {Score: 8, Feature: 0.7}, {Score: 4, Vote: 1, Offset: -3, MultiLabel: true},
+	} {
+		got, _ := drawEvidence(want, 5000).calibrate()
 		near(t, "the score's coefficient", got.Score, want.Score, 0.3)
 		near(t, "the vote's coefficient", got.Vote, want.Vote, 0.2)
+		near(t, "the features' coefficient", got.Feature, want.Feature, 0.06)
 		near(t, "the offset", got.Offset, want.Offset, 0.2)
 	}
-	if rule := drawEvidence(Rule{Score: -3, Vote: -2}, 500).calibrate(); !(rule.Vote <= 0 && rule.Score > 0) {
+	rule, _ := drawEvidence(Rule{Score: -3, Vote: -2, Feature: -1}, 500).calibrate()
+	if !(rule.Vote == 0 && rule.Feature == 0 && rule.Score > 0) {
 		t.Errorf("misleading evidence gave %+v", rule)
 	}
 }
@@ -155,7 +162,7 @@ func TestCalibrationRecoversTheRuleBehindTheLabels(t *testing.T) {
 func TestExpansionMatchesFiniteDifferences(t *testing.T) {
 	const h = 1e-5
 	for _, multiLabel := range []bool{false, true} {
-		e, theta := drawEvidence(Rule{Score: 2, MultiLabel: multiLabel}, 300), coefficients{1.5, 0.7, -0.4}
+		e, theta := drawEvidence(Rule{Score: 2, MultiLabel: multiLabel}, 300), coefficients{1.5, 0.7, 0.3, -0.4}
 		at := e.expand(theta)
 		for i := range terms {
 			up, down := theta, theta
@@ -177,7 +184,7 @@ func TestNoThresholdBeatsTheChosenOne(t *testing.T) {
 		rule.Threshold = threshold
 		answer, outcomes := &Answer{Probabilities: make([]float64, e.scores.Cols)}, []outcome{}
 		for i, truth := range e.labels {
-			answer.decide(rule, e.scores.Row(i), e.votes.Row(i))
+			answer.decide(rule, rule, e.parts(i))
 			outcomes = append(outcomes, judge(answer, truth, NoClass))
 		}
 		figures := summarize(outcomes, e.scores.Cols, NoClass)

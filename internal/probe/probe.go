@@ -1,18 +1,21 @@
 // Package probe fits a classifier to a few labelled vectors, and measures it honestly.
 //
-// An item's logits are a·scores + b·votes + c.
+// An item's logits are a·scores + b·votes + d·featureLogits + c.
 //
 //   - The scores are linear in the item's vector. They are the mean of the few ridge
 //     regressions, out of a grid of column weightings and penalties, that do best in
 //     cross-validation (ridge.go, tune.go), or else logistic regression (logistic.go).
 //   - The votes smooth along the pairs. Every labelled item sends out a short random
 //     walk, and a class's vote is its fraction of the visits that the item gets (votes.go).
-//   - a, b and c maximise the likelihood of held-out labels, so the logits give
+//   - The features' logits are those of logistic regression on an item's own columns or
+//     words, if it has any (features.go, regression.go).
+//   - a, b, c and d maximise the likelihood of held-out labels, so the logits give
 //     calibrated probabilities, and b is 0 unless the votes help (calibrate.go).
 //
 // Both the normal equations and the walks are linear in the labels. They are computed
 // once for each fold, and a fit to any set of folds adds up its own folds' parts and
-// reads no others. So nested cross-validation is cheap, and held-out labels cannot leak.
+// reads no others. The features are fitted once to each set of folds. So nested
+// cross-validation is cheap, and held-out labels cannot leak.
 //
 // Items and classes are indices. Results have the same bits at any thread count.
 package probe
@@ -22,6 +25,7 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/random"
 )
 
@@ -37,7 +41,8 @@ type Problem struct {
 	// Eigenvalues belong to the leading columns, in descending order; any other column is
 	// zero. If nil, all columns weigh the same.
 	Eigenvalues []float64
-	Graph       Graph // nil for no smoothing; see also CanSmooth
+	Graph       Graph         // nil for no smoothing; see also CanSmooth
+	Features    *features.Set // of each item; nil for none
 	Examples    []Example
 	Keys        []uint64 // one for each example, which equal things share; nil if all are distinct
 	Classes     int
@@ -60,6 +65,10 @@ func (p *Problem) Bytes() float64 {
 	if p.triesLogistic() {
 		moments += 4 * k * float64(len(p.Examples))
 	}
+	if p.Features != nil {
+		const copies = 60 // the fits, and what two runs of L-BFGS remember
+		moments += 8 * copies * min(mostFeatureWeights, float64(p.Features.Width()*p.Classes))
+	}
 	if p.Graph == nil {
 		return moments
 	}
@@ -69,9 +78,10 @@ func (p *Problem) Bytes() float64 {
 // Trainer holds the work that all fits to one problem share.
 type Trainer struct {
 	Problem
-	folds      [foldCount + 1][]int // the examples of each fold, in random order
-	weightings []weighting
-	walks      *walks // nil without a graph
+	folds       [foldCount + 1][]int // the examples of each fold, in random order
+	weightings  []weighting
+	walks       *walks       // nil without a graph
+	featureFits *featureFits // nil without features
 }
 
 // NewTrainer cuts the examples into folds and does the work that is linear in each.
@@ -83,6 +93,9 @@ func NewTrainer(ctx context.Context, problem Problem) (*Trainer, error) {
 			return nil, err
 		}
 		t.weightings = append(t.weightings, t.newWeighting(columns))
+	}
+	if t.Features != nil {
+		t.featureFits = t.newFeatureFits()
 	}
 	if t.Graph == nil {
 		return t, nil
@@ -119,6 +132,9 @@ func (t *Trainer) CrossValidate(ctx context.Context, positive int) (Figures, err
 			size:   len(members),
 			vector: func(i int) []float32 { return t.vector(members[i]) },
 			visits: func(i int, sum []float32) { t.walks.addVisits(sum, members[i], training) },
+			features: func(i int, scratch *features.Row) features.Row {
+				return t.Features.Raw(t.Examples[members[i]].Item, scratch)
+			},
 		}
 		err = classifier.answerAll(ctx, heldOut, func(i int, answer *Answer) {
 			scored[i] = judge(answer, t.Examples[members[i]].Classes, positive)
@@ -148,4 +164,13 @@ func (t *Trainer) CrossValidate(ctx context.Context, positive int) (Figures, err
 // vector returns the vector of an example's item.
 func (t *Trainer) vector(example int) []float32 {
 	return t.Vectors.Row(t.Examples[example].Item)
+}
+
+// labelsOf returns the classes of each of some examples.
+func (t *Trainer) labelsOf(examples []int) [][]int {
+	labels := make([][]int, len(examples))
+	for i, example := range examples {
+		labels[i] = t.Examples[example].Classes
+	}
+	return labels
 }

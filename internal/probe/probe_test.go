@@ -26,7 +26,7 @@ func TestAccuracyNearsBayesAndConfidenceIsCalibrated(t *testing.T) {
 
 	var bins [3]struct{ count, confidence, right float64 }
 	for _, example := range rest {
-		answer := classifier.Classify(problem.Vectors.Row(example.Item), Links{})
+		answer := classifier.Classify(Thing{Vector: problem.Vectors.Row(example.Item)})
 		confidence := answer.Probabilities[answer.Classes[0]]
 		bin := &bins[int((confidence-0.5)*5.99)]
 		bin.count++
@@ -107,10 +107,12 @@ func TestUnknownItemsAndClassesAreErrors(t *testing.T) {
 	problem, _ := world{items: 100, classes: 2, signal: 12}.problem(20, 5)
 	_, classifier := train(t, problem)
 	examples := []Example{{50, []int{0}}, {51, []int{1}}, {NoItem, []int{0}}, {53, []int{2}}}
-	got := must(classifier.Test(t.Context(), problem.Vectors, problem.Graph, examples, 3, 0))
+	got := must(classifier.Test(t.Context(), &problem, examples, 3, 0))
 	want := Figures{
-		Scored: 4, Known: 3, Right: 2, RightUnsmoothed: 2, RightGivenCount: 2,
-		Classes: []Tally{{2, 1, 1}, {1, 2, 1}, {1, 0, 0}}, AveragePrecision: 0.5,
+		Scored: 4, Known: 3, Right: 2, RightUnsmoothed: 2,
+		RightByFeatures: 1, AUC: 1, FeaturesAUC: 0.5, // without features, all tie
+		RightGivenCount: 2,
+		Classes:         []Tally{{2, 1, 1}, {1, 2, 1}, {1, 0, 0}}, AveragePrecision: 0.5,
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -159,8 +161,8 @@ func TestScalingRowsAndMixingColumnsChangesNothingThatAProbeCanDo(t *testing.T) 
 	moved := fromGonum(product(scales, toGonum(problem.Vectors), mixing))
 	carried := &Classifier{Rule: original.Rule, Columns: original.Columns, Weights: fromGonum(&unmixed)}
 	for item := range items {
-		want := original.Classify(problem.Vectors.Row(item), Links{}).Classes
-		if got := carried.Classify(moved.Row(item), Links{}).Classes; !slices.Equal(got, want) {
+		want := original.Classify(Thing{Vector: problem.Vectors.Row(item)}).Classes
+		if got := carried.Classify(Thing{Vector: moved.Row(item)}).Classes; !slices.Equal(got, want) {
 			t.Errorf("item %d moved from class %v to %v", item, want, got)
 		}
 	}
@@ -175,8 +177,8 @@ func TestOneItemGetsTheAnswerThatItGetsAmongAll(t *testing.T) {
 	problem, _ := world{items: 500, classes: 5, signal: 1, homophily: 0.9}.problem(100, 8)
 	_, classifier := train(t, problem)
 	items := rand.New(rand.NewPCG(8, 8)).Perm(500)
-	err := classifier.ClassifyKnown(t.Context(), problem.Vectors, problem.Graph, items, func(i int, want *Answer) {
-		got := classifier.Classify(problem.Vectors.Row(items[i]), linksOf(problem.Graph, items[i]))
+	err := classifier.ClassifyKnown(t.Context(), &problem, items, func(i int, want *Answer) {
+		got := classifier.Classify(Thing{Vector: problem.Vectors.Row(items[i]), Links: linksOf(problem.Graph, items[i])})
 		if !floats.EqualApprox(got.Probabilities, want.Probabilities, 1e-5) {
 			t.Errorf("item %d: got %v, want %v", items[i], got.Probabilities, want.Probabilities)
 		}
@@ -193,7 +195,7 @@ func TestUnusableVectorsGiveFiniteAnswers(t *testing.T) {
 	problem.Vectors.Row(1)[3], problem.Vectors.Row(2)[3] = float32(math.NaN()), float32(math.Inf(1))
 	_, classifier := train(t, problem)
 	for item := range 4 {
-		if p := classifier.Classify(problem.Vectors.Row(item), Links{}).Probabilities; floats.HasNaN(p) {
+		if p := classifier.Classify(Thing{Vector: problem.Vectors.Row(item)}).Probabilities; floats.HasNaN(p) {
 			t.Errorf("item %d has probabilities %v", item, p)
 		}
 	}

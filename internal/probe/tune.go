@@ -50,18 +50,26 @@ func (t *Trainer) sampleOf(training foldSet) sample {
 func (t *Trainer) fit(ctx context.Context, training foldSet) (*Classifier, error) {
 	sample := t.sampleOf(training)
 	settings := best(t.tryGrid(ctx, training, sample))
+	if t.featureFits != nil {
+		t.featureFits.prepare(ctx, training)
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	evidence := t.evidence(settings, training, sample)
+	var classifier *Classifier
 	if t.triesLogistic() {
-		if classifier := t.logistic(ctx, training, sample, evidence); classifier != nil {
-			return classifier, ctx.Err()
-		}
+		classifier = t.logistic(ctx, training, sample, evidence)
 	}
-	classifier := &Classifier{Rule: evidence.calibrate()}
-	classifier.Columns, classifier.Weights = t.average(settings, training)
-	return classifier, nil
+	if classifier == nil {
+		classifier = &Classifier{}
+		classifier.Rule, classifier.unsmoothed = evidence.calibrate()
+		classifier.Columns, classifier.Weights = t.average(settings, training)
+	}
+	if t.featureFits != nil {
+		classifier.Features = t.featureFits.linear(training)
+	}
+	return classifier, ctx.Err()
 }
 
 // tryGrid cross-validates every setting within the training folds, until ctx is done.
@@ -142,21 +150,32 @@ func (t *Trainer) average(settings []setting, training foldSet) (columns, weight
 	return columns, weights
 }
 
-// evidence gives each example of the sample the settings' mean scores, and its votes,
-// both from the training folds other than its own.
+// evidence gives each example of the sample the settings' mean scores, its votes and its features' logits,
+// all from the training folds other than its own.
 func (t *Trainer) evidence(settings []setting, training foldSet, sample sample) *evidence {
 	size := len(sample.examples)
-	e := &evidence{multiLabel: t.MultiLabel, scores: dense.New(size, t.Classes), votes: dense.New(size, t.Classes)}
+	e := &evidence{
+		scores:     dense.New(size, t.Classes),
+		votes:      dense.New(size, t.Classes),
+		features:   dense.New(size, t.Classes),
+		labels:     t.labelsOf(sample.examples),
+		multiLabel: t.MultiLabel,
+		prior:      vectorsFirst,
+	}
+	if t.Features != nil && t.Features.Mixed {
+		e.prior = featuresFirst
+	}
 	for _, setting := range settings {
 		addScaled(e.scores.Data, 1/float32(len(settings)), setting.scores.Data)
 	}
 	for fold := range foldCount {
-		for i := sample.bounds[fold]; i < sample.bounds[fold+1]; i++ {
-			e.labels = append(e.labels, t.Examples[sample.examples[i]].Classes)
-			if t.walks != nil {
-				t.walks.addVisits(e.votes.Row(i), sample.examples[i], training.without(fold))
-				visitsToVotes(e.votes.Row(i))
-			}
+		lo, hi := sample.bounds[fold], sample.bounds[fold+1]
+		if t.featureFits != nil {
+			t.featureFits.heldOut(e.features.RowRange(lo, hi), fold, training.without(fold))
+		}
+		for i := lo; i < hi && t.walks != nil; i++ {
+			t.walks.addVisits(e.votes.Row(i), sample.examples[i], training.without(fold))
+			visitsToVotes(e.votes.Row(i))
 		}
 	}
 	return e

@@ -16,14 +16,15 @@ type embedCommand struct {
 	File   string `arg:"" predictor:"file" file:"in"`
 	Output string `short:"o" required:"" placeholder:"MODEL" predictor:"file" file:"model" updates:"align"`
 	kindFlag
-	K           *int     `short:"k" name:"dimensions" placeholder:"N"`
-	Teleport    *float64 `placeholder:"P"`
-	Tolerance   *float64 `placeholder:"T"`
-	Align       string   `placeholder:"MODEL" predictor:"file" file:"in"`
-	Neighbors   *int     `placeholder:"N"`
-	Noise       *float64 `placeholder:"SIGMA"`
-	Views       *int     `placeholder:"M"`
-	Standardize bool
+	K             *int     `short:"k" name:"dimensions" placeholder:"N"`
+	Teleport      *float64 `placeholder:"P"`
+	Tolerance     *float64 `placeholder:"T"`
+	Align         string   `placeholder:"MODEL" predictor:"file" file:"in"`
+	Neighbors     *int     `placeholder:"N"`
+	Noise         *float64 `placeholder:"SIGMA"`
+	Views         *int     `placeholder:"M"`
+	Standardize   bool
+	NoStandardize bool
 	mpiFlag
 	CheckpointEvery *time.Duration `placeholder:"TIME"`
 	dataFlags
@@ -41,8 +42,9 @@ func (embedCommand) flagHelp() flagHelp {
 		"neighbors": "Nearest rows that a table's row is paired with (default: 10).",
 		"noise": "Pair two noisy views of a row or an image, in place of nearest rows: the deviation of " +
 			"Gaussian noise on each number. Pixels run from 0 to 1.",
-		"views":       "Noisy views to draw of each row (default: 8).",
-		"standardize": "Scale a table's columns to variance 1.",
+		"views":          "Noisy views to draw of each row (default: 8).",
+		"standardize":    "Scale a table's columns to variance 1 (default: if their units seem to differ).",
+		"no-standardize": "Keep the units of a table's columns.",
 		"checkpoint-every": "With --mpi, how often to update MODEL.checkpoint, from which a rerun goes on " +
 			"(default: 5m).",
 	}
@@ -146,11 +148,12 @@ func (e *embedCommand) prepareJob(c *console) error {
 // embedOptions checks what it can before the input, which may be long, is read.
 func (e *embedCommand) embedOptions(c *console) (options eigenpair.EmbedOptions, err error) {
 	options = eigenpair.EmbedOptions{
-		Teleport:    e.Teleport,
-		Standardize: e.Standardize,
-		Seed:        c.Seed,
-		Progress:    c.progress,
-		Job:         c.job,
+		Teleport:      e.Teleport,
+		Standardize:   e.Standardize,
+		NoStandardize: e.NoStandardize,
+		Seed:          c.Seed,
+		Progress:      c.progress,
+		Job:           c.job,
 	}
 	err = cmp.Or(
 		positive("-k", e.K, &options.K),

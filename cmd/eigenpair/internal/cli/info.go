@@ -56,6 +56,7 @@ func describeInfo(p *page, info eigenpair.Info, columns []eigenpair.Column) {
 	probe := info.Probe
 	if probe != nil {
 		smoothed := onlyIf(probe.Smoothed, ", smoothed along the pairs")
+		smoothed += onlyIf(probe.Features, ", also from their own features")
 		p.row("probe", fmt.Sprintf("labels %s with %d classes%s", probe.On, len(probe.Classes), smoothed))
 		if probe.Layer != "" {
 			p.row("", fmt.Sprintf("--layer %s --ensemble %d", probe.Layer, probe.Ensemble))

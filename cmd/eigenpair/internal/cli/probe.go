@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/internal/sheet"
@@ -26,6 +28,7 @@ type probeCommand struct {
 	MultiLabel  bool
 	NoSmoothing bool
 	TrustLabels bool
+	NoFeatures  bool
 	Output      string `short:"o" placeholder:"MODEL" predictor:"file" file:"model" updates:"model"`
 	sideFlag
 	layerFlag
@@ -48,6 +51,7 @@ func (probeCommand) flagHelp() flagHelp {
 		"multi-label":  "Let an id have several classes.",
 		"trust-labels": "Accept labels that a column or a word all but equals, or that look like a quantity.",
 		"no-smoothing": "Keep the classifier linear, even where the labels of nearby items would help.",
+		"no-features":  "Learn from the vectors alone, without a thing's own columns, words or features.",
 		"output":       "Save a model that includes the classifier.",
 	}
 }
@@ -117,6 +121,7 @@ func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
 		MultiLabel:  p.MultiLabel,
 		NoSmoothing: p.NoSmoothing,
 		TrustLabels: p.TrustLabels,
+		NoFeatures:  p.NoFeatures,
 		Seed:        c.Seed,
 		Progress:    c.progress,
 	}
@@ -183,6 +188,9 @@ func describeProbe(p *page, r *eigenpair.ProbeResult, positive string) {
 	}
 	p.line("%s; scored %s.", learned, how)
 	p.row("accuracy", percent(r.Accuracy), describeInterval(r))
+	if r.FeaturesAccuracy.Known() {
+		p.row("features alone", percent(r.FeaturesAccuracy), "logistic regression, without the embedding")
+	}
 	p.row("baseline", percent(r.BaselineAccuracy), "always answering the commonest class")
 	if r.UnknownTest > 0 {
 		p.row("on known ids", percent(r.KnownAccuracy),
@@ -191,6 +199,10 @@ func describeProbe(p *page, r *eigenpair.ProbeResult, positive string) {
 	if r.Smoothed && r.UnsmoothedAccuracy.Known() {
 		p.row("unsmoothed", percent(r.UnsmoothedAccuracy),
 			"the linear classifier alone, without the labels of nearby items")
+	}
+	if r.AUC.Known() {
+		alone := onlyIf(r.FeaturesAUC.Known(), fmt.Sprintf("%.3f from the features alone; ", r.FeaturesAUC))
+		p.row("AUC", fmt.Sprintf("%.3f", r.AUC), alone+"0.5 is chance")
 	}
 	if r.AveragePrecision.Known() {
 		p.row("average precision", percent(r.AveragePrecision), fmt.Sprintf("of ranking by %q", positive))
@@ -207,4 +219,19 @@ func describeProbeClasses(p *page, r *eigenpair.ProbeResult) {
 		p.row(class.Class, class.TrainSize, class.TestSize, percent(class.Precision), percent(class.Recall))
 	}
 	p.rest(len(r.PerClass) - 2*shownClasses)
+	describeReasons(p, r.Reasons)
+}
+
+func describeReasons(p *page, reasons []eigenpair.Reason) {
+	const shownMarks = 5
+	reasons = slices.DeleteFunc(slices.Clone(reasons), func(r eigenpair.Reason) bool { return len(r.Marks) == 0 })
+	if len(reasons) == 0 {
+		return
+	}
+	p.line("")
+	p.row("class", "marked by")
+	for _, reason := range reasons[:min(len(reasons), shownClasses)] {
+		p.row(reason.Class, strings.Join(reason.Marks[:min(len(reason.Marks), shownMarks)], ", "))
+	}
+	p.rest(len(reasons) - shownClasses)
 }

@@ -14,9 +14,10 @@ type sweepCommand struct {
 	File   string `arg:"" predictor:"file" file:"in"`
 	Labels string `arg:"" optional:"" predictor:"file" file:"in"`
 	kindFlag
-	Noise       []string `placeholder:"SIGMA"`
-	Views       *int     `placeholder:"M"`
-	Standardize bool
+	Noise         []string `placeholder:"SIGMA"`
+	Views         *int     `placeholder:"M"`
+	Standardize   bool
+	NoStandardize bool
 	reportFlags
 	sideFlag
 	dataFlags
@@ -25,11 +26,12 @@ type sweepCommand struct {
 
 func (sweepCommand) flagHelp() flagHelp {
 	return flagHelp{
-		"file":        "The input, as for embed.",
-		"labels":      "Labels to score by (default: held-out pairs).",
-		"noise":       "Levels of noise to compare for a table or images, such as 0.3,0.6; auto chooses six.",
-		"views":       "Noisy views to draw of each row (default: 8).",
-		"standardize": "Scale a table's columns to variance 1.",
+		"file":           "The input, as for embed.",
+		"labels":         "Labels to score by (default: held-out pairs).",
+		"noise":          "Levels of noise to compare for a table or images, such as 0.3,0.6; auto chooses six.",
+		"views":          "Noisy views to draw of each row (default: 8).",
+		"standardize":    "Scale a table's columns to variance 1 (default: if their units seem to differ).",
+		"no-standardize": "Keep the units of a table's columns.",
 	}
 }
 
@@ -43,11 +45,12 @@ func (s *sweepCommand) Run(c *console) error {
 	}
 	levels, err := parseLevels(s.Noise)
 	options := eigenpair.SweepOptions{
-		On:          s.On,
-		Standardize: s.Standardize,
-		Noise:       levels,
-		Seed:        c.Seed,
-		Progress:    c.progress,
+		On:            s.On,
+		Standardize:   s.Standardize,
+		NoStandardize: s.NoStandardize,
+		Noise:         levels,
+		Seed:          c.Seed,
+		Progress:      c.progress,
 	}
 	if err := cmp.Or(err, positive("--views", s.Views, &options.Views)); err != nil {
 		return err
