@@ -113,7 +113,7 @@ func (m *Model) ForecastAnswers(ctx context.Context, count int, labels []Label, 
 		}
 		classWeights = sample.ClassWeights
 	}
-	leakage := c.span.Graph.TeleportShare() * certify.NewTask(0, classWeights).Spread
+	leakage := c.span.Graph.TeleportFraction() * certify.NewTask(0, classWeights).Spread
 	bound := func(drawn int, leakage float64) float64 {
 		return c.boundAtLeakage(c.span.Spectrum, c.leakageLimit(int(math.Round(leakage*float64(drawn))), drawn))
 	}

@@ -166,7 +166,7 @@ func (c *certifier) measureSpan(ctx context.Context, options CertifyOptions) err
 	c.Gap = Figure(c.span.Gap)
 	c.Coupling = Figure(c.span.Coupling)
 	c.Spectrum = c.span.Ritz
-	c.boundAnyLabelling(g.TeleportShare())
+	c.boundAnyLabelling(g.TeleportFraction())
 	for _, count := range c.span.ClusterCounts(3) {
 		suggested := ClusterCount{M: count, Step: c.span.Step(count), RhoLower: c.span.Conductance(count + 1)}
 		c.Clusters = append(c.Clusters, suggested)
@@ -272,7 +272,7 @@ func (c *certifier) drawSample(seed uint64) {
 		}
 	}
 	units := c.model.spectrum().Units(c.side.Vectors.SelectRows(own))
-	c.Sample = &Vectors{IDs: c.side.IDsAt(positions), K: units.Cols, Values: ranks.Join(w, units.Data)}
+	c.Sample = &Vectors{IDs: c.side.IDsAt(positions), K: units.Cols, Values: ranks.AllGather(w, units.Data)}
 	if c.known == nil {
 		return
 	}

@@ -117,8 +117,8 @@ func (c *certifier) listSuspects(tally *graph.Tally) {
 			ID:             c.side.IDsAt([]int{c.side.FirstAt(s.Vertex)})[0],
 			Label:          c.known.Classes[s.Own],
 			Suggested:      c.known.Classes[s.Suggested],
-			LabelShare:     s.OwnShare,
-			SuggestedShare: s.SuggestedShare,
+			LabelShare:     s.OwnFraction,
+			SuggestedShare: s.SuggestedFraction,
 		})
 	}
 }

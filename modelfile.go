@@ -102,7 +102,7 @@ func (i Info) hasShape(shape *Shape) bool {
 	return i.Kind == KindImages && shape.valid()
 }
 
-// loadKind chooses the model's kind by its info, and reads its sides.
+// loadKind chooses the model's kind by its info, and reads its sides. The reader keeps any error, for the caller.
 func (m *Model) loadKind(r *modelfile.Reader) {
 	if m.info.Training != nil {
 		m.loadEncoder(r)
@@ -110,7 +110,7 @@ func (m *Model) loadKind(r *modelfile.Reader) {
 	}
 	items, groups := m.loadNodes(r, ranks.Even(nil, m.info.Items), ranks.Even(nil, m.info.Groups))
 	switch {
-	case m.info.Noise != nil:
+	case m.info.Noise != nil: // before tables, since its Kind may be KindTable too
 		groups.Repeats = r.Repeats(m.info.Groups)
 		m.setNoise(items, groups, r.Encoding())
 	case m.info.Kind == KindTable:

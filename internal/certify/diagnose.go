@@ -125,9 +125,9 @@ func evenlySpaced(g *graph.Graph, count int) (vertices []int) {
 
 // Suspect is a vertex whose pairs with others lead mostly to one other class.
 type Suspect struct {
-	Vertex                   int // among all ranks'
-	Own, Suggested           int
-	OwnShare, SuggestedShare float64
+	Vertex                         int // among all ranks'
+	Own, Suggested                 int
+	OwnFraction, SuggestedFraction float64
 }
 
 // Suspects returns up to count of them, by the difference of the shares. Teleport is a
@@ -144,17 +144,17 @@ func Suspects(g *graph.Graph, tally *graph.Tally, count int) []Suspect {
 		if best != own && weight > others/2 && others > clearance*w {
 			suspects = append(suspects, Suspect{
 				Vertex: first + x, Own: int(own), Suggested: int(best),
-				OwnShare: toClass[own] / others, SuggestedShare: weight / others,
+				OwnFraction: toClass[own] / others, SuggestedFraction: weight / others,
 			})
 		}
 	}
 	worst := func(suspects []Suspect) []Suspect {
 		slices.SortStableFunc(suspects, func(a, b Suspect) int {
-			return cmp.Compare(b.SuggestedShare-b.OwnShare, a.SuggestedShare-a.OwnShare)
+			return cmp.Compare(b.SuggestedFraction-b.OwnFraction, a.SuggestedFraction-a.OwnFraction)
 		})
 		return suspects[:min(count, len(suspects))]
 	}
-	return worst(ranks.Join(g.World(), worst(suspects)))
+	return worst(ranks.AllGather(g.World(), worst(suspects)))
 }
 
 // ClusterCounts returns up to count numbers m ≥ 2 after which the Ritz values take their

@@ -35,7 +35,7 @@ func (s *Span) BoundGap(ctx context.Context, seed uint64, progress func(done, to
 // that Q adds from being the largest.
 func (s *Span) denseGap() float64 {
 	w, n := s.Graph.World(), s.Graph.Owners().Total()
-	whole := dense.Wrap(n, s.Basis.Cols, ranks.Join(w, s.Basis.Clone().Data))
+	whole := dense.Wrap(n, s.Basis.Cols, ranks.AllGather(w, s.Basis.Clone().Data))
 	q := dense.Identity(n).RowRange(s.Graph.Owners().Own(w)).Clone()
 	kernel.AddScaled(q.Data, -1, dense.Product(s.Basis, whole.Transposed()).Data)
 	shifted := dense.New64(s.Basis.Rows, n)

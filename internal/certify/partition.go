@@ -79,8 +79,8 @@ func sphericalKMeans(g *graph.Graph, points dense.Matrix, parts int, rng *rand.R
 		rows = append(rows, points.Row(x)...)
 		weights = append(weights, float32(g.Weights()[x]))
 	}
-	weights = ranks.Join(g.World(), weights)
-	sample := dense.Wrap(len(weights), points.Cols, ranks.Join(g.World(), rows))
+	weights = ranks.AllGather(g.World(), weights)
+	sample := dense.Wrap(len(weights), points.Cols, ranks.AllGather(g.World(), rows))
 	centers := spreadCenters(sample, parts, rng)
 	for range iterations {
 		sums := dense.New(parts, points.Cols)

@@ -56,7 +56,8 @@ type Classes struct {
 	Heaviest int32       // the index of List[0] among the labels' classes
 }
 
-// Describe takes the fraction of pairs that join each two classes.
+// Describe lists the classes, the heaviest first, with their weights and where their pairs lead.
+// mixing[a][b] is the fraction of all pairs that go from class a to class b.
 func (l Labelled) Describe(mixing dense.Matrix64) Classes {
 	counts := make([]int, len(l.Classes))
 	weights := make([]float64, len(l.Classes))

@@ -108,8 +108,8 @@ func (l Labelled) mergeEqual(own []thing) (merged []thing, dissent float64) {
 	for i, t := range own {
 		keys[i] = l.Keys[t.position]
 	}
-	all := ranks.Join(l.World, own)
-	numbers, distinct := equal.Number(ranks.Join(l.World, keys))
+	all := ranks.AllGather(l.World, own)
+	numbers, distinct := equal.Number(ranks.AllGather(l.World, keys))
 	classes := majority(distinct, -1, len(all), func(i int) (set, class int32) { return numbers[i], all[i].class })
 	weights := make([]float64, distinct)
 	for i, t := range all {

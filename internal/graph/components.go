@@ -95,7 +95,7 @@ func (g *Graph) sharedComponents() (count int, sizes []int32) {
 			count++
 		}
 	}
-	ranks.Fold(halo, members, func(a, b int32) int32 { return a + b })
+	ranks.ReduceGhosts(halo, members, func(a, b int32) int32 { return a + b })
 	ranks.Fill(halo, members[len(leaders):], members, 1)
 	for x, leader := range leaders {
 		leaders[x] = members[leader]
@@ -131,7 +131,7 @@ func (g *Graph) leaders() []int32 {
 		for x, root := range roots {
 			hooked[root] = min(hooked[root], lowest[local.find(int32(x))])
 		}
-		ranks.Fold(halo, hooked, func(a, b int32) int32 { return min(a, b) })
+		ranks.ReduceGhosts(halo, hooked, func(a, b int32) int32 { return min(a, b) })
 		hooked = hooked[:len(leaders)]
 		changed := func() bool { return ranks.Any(w, !slices.Equal(hooked, leaders)) }
 		if !changed() {

@@ -36,7 +36,7 @@ func (c communities) places(w *ranks.World, s *side, chain []int) []int32 {
 	for _, community := range own {
 		next[chain[community]]++
 	}
-	sizes, place := ranks.Join(w, next), 0
+	sizes, place := ranks.AllGather(w, next), 0
 	for link := range next {
 		for r := range w.Size() {
 			size := sizes[r*c.count+link]

@@ -163,7 +163,8 @@ func (s *search) cross(h *hop) {
 		}
 	}
 	if h.from.halo != nil {
-		ranks.Fold(h.from.halo, seen, func(own, ghost uint8) uint8 { return max(own, min(ghost, seenElsewhere)) })
+		merge := func(own, ghost uint8) uint8 { return max(own, min(ghost, seenElsewhere)) }
+		ranks.ReduceGhosts(h.from.halo, seen, merge)
 		for y, state := range seen[:own] {
 			if state == seenElsewhere {
 				seen[y] = seenHere

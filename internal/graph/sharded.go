@@ -47,15 +47,15 @@ func balance(w *ranks.World, n int, count func(costs []int, shift int)) ranks.Sp
 	return owners
 }
 
-// SharedPairs is Pairs for ranks that each have some of the entries, whichever they are.
-func SharedPairs(w *ranks.World, owners ranks.Split, pairs Entries, teleport float64) *Graph {
+// ShardedPairs is Pairs for ranks that each have some of the entries, whichever they are.
+func ShardedPairs(w *ranks.World, owners ranks.Split, pairs Entries, teleport float64) *Graph {
 	rows := ownRows(w, owners, pairs, pairs.Transposed())
 	items, total := sharedSide(w, owners, rows, teleport, true)
 	return newGraph(sharedHop(items, items, (1-teleport)/total, teleport, rows))
 }
 
-// SharedGroups is Groups in the same way.
-func SharedGroups(w *ranks.World, groupOwners, itemOwners ranks.Split, members Entries, teleport float64) *Graph {
+// ShardedGroups is Groups in the same way.
+func ShardedGroups(w *ranks.World, groupOwners, itemOwners ranks.Split, members Entries, teleport float64) *Graph {
 	ofGroups, ofItems := ownRows(w, groupOwners, members), ownRows(w, itemOwners, members.Transposed())
 	groups, total := sharedSide(w, groupOwners, ofGroups, 0, false)
 	items, _ := sharedSide(w, itemOwners, ofItems, teleport, true)
@@ -217,7 +217,7 @@ func moveEntries[T int32 | float32](s *side, old *csr, entries []T, sizes []int,
 		r := s.owners.Owner(int(number))
 		send[r] = append(send[r], entries[old.start[x]:old.start[x+1]]...)
 	}
-	arrived, _ := ranks.Deal(s.world, send)
+	arrived, _ := ranks.AllToAll(s.world, send)
 	placed := dense.Allocate[T](len(arrived))
 	for _, r := range order {
 		arrived = arrived[copy(placed[rows.start[r]:rows.start[r+1]], arrived):]

@@ -32,8 +32,8 @@ func TestSharedComponentsOfShuffledPaths(t *testing.T) {
 		owners := ranks.Even(w, n)
 		// Each item also heads a group, with the item before it.
 		members := graph.Entries{Row: slices.Concat(own.Row, own.Row), Col: slices.Concat(own.Row, own.Col)}
-		ofPairs := graph.SharedPairs(w, owners, own, 0.1)
-		ofGroups := graph.SharedGroups(w, owners, owners, members, 0.1)
+		ofPairs := graph.ShardedPairs(w, owners, own, 0.1)
+		ofGroups := graph.ShardedGroups(w, owners, owners, members, 0.1)
 		for _, g := range []*graph.Graph{ofPairs, ofGroups} {
 			if got, sizes := g.Components(); got != count || !slices.Equal(sizes, want[lo:hi]) {
 				t.Errorf("got %d components, want %d, or the sizes are wrong", got, count)

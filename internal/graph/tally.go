@@ -62,8 +62,8 @@ func (g *Graph) reach() []float64 {
 	return reach
 }
 
-// TeleportShare returns the fraction of the pairs that involve a teleport.
-func (g *Graph) TeleportShare() (fraction float64) {
+// TeleportFraction returns the fraction of the pairs that involve a teleport.
+func (g *Graph) TeleportFraction() (fraction float64) {
 	for _, reach := range g.reach() {
 		fraction += 2 * reach
 	}

@@ -43,11 +43,11 @@ type Spectral struct {
 // New returns the loss of a 2N × k matrix of outputs, N ≥ 2, whose row i pairs with row N + i.
 // Gradient has the same shape. A clip of 0 is none.
 func New(outputs, gradient dense.Matrix, clip float64) *Spectral {
-	return Shared(nil, outputs, gradient, clip)
+	return Sharded(nil, outputs, gradient, clip)
 }
 
-// Shared is New for ranks that each have some of a batch's pairs.
-func Shared(w *ranks.World, outputs, gradient dense.Matrix, clip float64) *Spectral {
+// Sharded is New for ranks that each have some of a batch's pairs.
+func Sharded(w *ranks.World, outputs, gradient dense.Matrix, clip float64) *Spectral {
 	n, k := outputs.Rows/2, outputs.Cols
 	owners := ranks.Held(w, n)
 	all := owners.Total()

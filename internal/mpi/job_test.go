@@ -44,7 +44,7 @@ func TestMain(m *testing.M) {
 		want[i] = i
 	}
 	copy(own, want[each*w.Rank():])
-	if slices.Equal(ranks.Join(w, own), want) {
+	if slices.Equal(ranks.AllGather(w, own), want) {
 		fmt.Println("received")
 	}
 	job.Leave(0, nil)

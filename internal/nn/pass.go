@@ -314,9 +314,9 @@ func (p *Pass) Finite() bool {
 	return true
 }
 
-// Remember merges the statistics of the last Forward into those that inference uses, which hold
+// UpdateRunningStatistics merges the statistics of the last Forward into those that inference uses, which hold
 // so many earlier batches. With none, it replaces them.
-func (p *Pass) Remember(earlier int) {
+func (p *Pass) UpdateRunningStatistics(earlier int) {
 	pace := (1 - runningDecay) / (1 - math.Pow(runningDecay, float64(earlier+1)))
 	for _, n := range p.nodes {
 		n.updateRunningStatistics(float32(pace))

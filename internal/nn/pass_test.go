@@ -230,7 +230,7 @@ func TestRunningStatisticsBesideALargeMean(t *testing.T) {
 		p.Input.Data[i] = float32(1e5 + i)
 	}
 	p.Forward(0)
-	p.Remember(0)
+	p.UpdateRunningStatistics(0)
 	got := []float64{float64(l.Mean[0]), float64(l.Variance[0])}
 	want := []float64{1e5 + (samples-1)/2.0, samples * (samples + 1) / 12.0}
 	for i := range want {

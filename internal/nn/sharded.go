@@ -9,9 +9,9 @@ type batch struct {
 	places []int // of the own samples in it; nil if they are all
 }
 
-// Share makes the pass one rank's part of a larger batch, in which its samples have these
+// Shard makes the pass one rank's part of a larger batch, in which its samples have these
 // places. Statistics, dropout and Gradients are then those of one pass over the whole.
-func (p *Pass) Share(w *ranks.World, places []int) {
+func (p *Pass) Shard(w *ranks.World, places []int) {
 	*p.batch = batch{w, ranks.Total(w, p.samples), places}
 }
 

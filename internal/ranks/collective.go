@@ -100,10 +100,10 @@ func scratch[T any](w *World, n int) []T {
 	return as[T](w.scratch[:words])[:n]
 }
 
-// Deal is an all-to-all: it sends send[r] to each rank r.
+// AllToAll is an all-to-all: it sends send[r] to each rank r.
 // It returns what this rank was sent, in the order of
 // the senders, and whose part is which. T has no pointers.
-func Deal[T any](w *World, send [][]T) ([]T, Split) {
+func AllToAll[T any](w *World, send [][]T) ([]T, Split) {
 	if w == nil {
 		return send[0], Split{0, len(send[0])}
 	}
@@ -119,9 +119,9 @@ func Deal[T any](w *World, send [][]T) ([]T, Split) {
 	return received, from
 }
 
-// Join is an all-gather: it returns all ranks' values, one after another. T has no pointers.
-func Join[T any](w *World, values []T) []T {
-	all, _ := Deal(w, toAll(w, values))
+// AllGather returns all ranks' values, one after another. T has no pointers.
+func AllGather[T any](w *World, values []T) []T {
+	all, _ := AllToAll(w, toAll(w, values))
 	return all
 }
 
@@ -169,7 +169,7 @@ func Collect[T any](w *World, value T) []T {
 	}
 	text, err := json.Marshal(value)
 	all := make([]T, w.size)
-	for r, text := range cut(Deal(w, toAll(w, text))) {
+	for r, text := range cut(AllToAll(w, toAll(w, text))) {
 		if err == nil {
 			err = json.Unmarshal(text, &all[r])
 		}

@@ -69,7 +69,7 @@ func NewHalo(w *World, owners Split, lists ...[]int32) *Halo {
 	return &Halo{
 		world:   w,
 		ghosts:  splitOf(counts),
-		lent:    cut(Deal(w, wanted)),
+		lent:    cut(AllToAll(w, wanted)),
 		longest: slices.Max(All(w, slices.Max(counts))),
 	}
 }
@@ -183,9 +183,9 @@ func Extend[T any](h *Halo, own []T) []T {
 	return all
 }
 
-// Fold is the reverse of Extend: it merges each ghost's value into its owner's.
-func Fold[T any](h *Halo, all []T, merge func(own, ghost T) T) {
-	values, from := Deal(h.world, cut(all[len(all)-h.Ghosts():], h.ghosts))
+// ReduceGhosts is the reverse of Extend: it merges each ghost's value into its owner's.
+func ReduceGhosts[T any](h *Halo, all []T, merge func(own, ghost T) T) {
+	values, from := AllToAll(h.world, cut(all[len(all)-h.Ghosts():], h.ghosts))
 	for r, rows := range h.lent {
 		for i, x := range rows {
 			all[x] = merge(all[x], values[from[r]+i])

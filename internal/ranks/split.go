@@ -107,7 +107,7 @@ func (r *Route) SendText(texts []string) []string {
 	for i, to := range r.to {
 		send[to] = append(send[to], texts[i]...)
 	}
-	received, _ := Deal(r.world, send)
+	received, _ := AllToAll(r.world, send)
 	rest, arrived := string(received), make([]string, r.in.Total())
 	for i, length := range Send(r, lengths) {
 		arrived[i], rest = rest[:length], rest[length:]

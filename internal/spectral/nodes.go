@@ -170,9 +170,9 @@ func (n *Nodes) IDsAt(positions []int) []string {
 func NewGraph(items, groups *Nodes, entries graph.Entries, teleport float64) *graph.Graph {
 	switch w := items.World; {
 	case w != nil && groups != nil:
-		return graph.SharedGroups(w, groups.owners, items.owners, entries, teleport)
+		return graph.ShardedGroups(w, groups.owners, items.owners, entries, teleport)
 	case w != nil:
-		return graph.SharedPairs(w, items.owners, entries, teleport)
+		return graph.ShardedPairs(w, items.owners, entries, teleport)
 	case groups != nil:
 		return graph.Groups(groups.Vertices(), items.Vertices(), entries, teleport)
 	}

@@ -90,7 +90,7 @@ func (s *solver) measureLightRows(rows []int, weights []float64) {
 			}
 		}
 	})
-	for i, other := range ranks.Join(s.World, slices.Clone(byColumn)) {
+	for i, other := range ranks.AllGather(s.World, slices.Clone(byColumn)) {
 		byColumn[i%s.Wanted] = max(byColumn[i%s.Wanted], other)
 	}
 	s.lightErrors = byColumn

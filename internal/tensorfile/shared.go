@@ -87,9 +87,10 @@ func (p partialSums) add(data []byte, offset, size int64) {
 	}
 }
 
-// combine returns the checksums, as the file holds them.
+// combine returns the checksums, as the file holds them. A CRC is linear, so that of a chunk is the
+// exclusive or of what each rank's bytes contribute to it.
 func (p partialSums) combine(w *ranks.World, size int64) (checksums []byte) {
-	all := ranks.Join(w, p)
+	all := ranks.AllGather(w, p)
 	ofZeros := ^remainder(^uint32(0), nil, chunkSize)
 	for chunk := range p {
 		sum := ofZeros

@@ -54,11 +54,11 @@ func newLearner(w *ranks.World, net *nn.Network, source Source, r Recipe) *learn
 		for i := range hi - lo {
 			places[i], places[hi-lo+i] = lo+i, r.Batch+lo+i
 		}
-		pass.Share(w, places)
+		pass.Shard(w, places)
 	}
 	l := &learner{
 		world: w, owners: owners, net: net, source: source, pass: pass,
-		loss:      loss.Shared(w, pass.Output, pass.OutputGradient, r.Clip),
+		loss:      loss.Sharded(w, pass.Output, pass.OutputGradient, r.Clip),
 		optimizer: newOptimizer(r, net.Parameters, pass.Gradients),
 		dropout:   random.NewKey(r.Seed, "dropout"),
 		team:      parallel.NewTeam(r.Batch),
@@ -95,19 +95,19 @@ func (l *learner) viewsTask(worker, task int) {
 // complete between Backward and the update.
 func (l *learner) descend(steps int) {
 	l.pass.Backward()
-	l.remember(l.step)
+	l.updateRunningStatistics(l.step)
 	l.exploded = !(l.optimizer.update(l.step, steps) < explosion)
 }
 
-// remember adds the batch last evaluated to so many others in the statistics that inference uses.
-func (l *learner) remember(earlier int) { l.pass.Remember(earlier) }
+// updateRunningStatistics adds the batch last evaluated to so many others in the statistics that inference uses.
+func (l *learner) updateRunningStatistics(earlier int) { l.pass.UpdateRunningStatistics(earlier) }
 
 // diagnose returns the figures of Epoch for the batch last evaluated.
 func (l *learner) diagnose() (effectiveRank, agreement float64) {
 	outputs := l.pass.Output
 	pairs := len(l.samples)
 	if l.world != nil {
-		views := func(lo int) []float32 { return ranks.Join(l.world, outputs.RowRange(lo, lo+pairs).Clone().Data) }
+		views := func(lo int) []float32 { return ranks.AllGather(l.world, outputs.RowRange(lo, lo+pairs).Clone().Data) }
 		outputs = dense.Wrap(2*l.owners.Total(), outputs.Cols, append(views(0), views(pairs)...))
 		pairs = l.owners.Total()
 	}

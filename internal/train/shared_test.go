@@ -70,7 +70,7 @@ func TestRanksStopTogetherAndResume(t *testing.T) {
 				}
 			}
 			own, _, err := fit(ctx, t, smallSource, o)
-			all := ranks.Join(w, own)
+			all := ranks.AllGather(w, own)
 			if !slices.Equal(all, slices.Repeat(own, 3)) {
 				t.Error("the ranks' networks differ")
 			} else if w.Leads() {

@@ -91,13 +91,13 @@ func Fit(ctx context.Context, net *nn.Network, source Source, o Options) (Result
 		return Result{}, fmt.Errorf("a batch needs at least 2 samples, to have negatives, and has %d", o.Batch)
 	}
 	r := &run{
-		Options:  o,
-		learner:  newLearner(o.World, net, source, o.Recipe),
-		state:    state{Format: checkpointFormat, Spec: net.Spec, Recipe: o.Recipe, Data: o.Data},
-		perEpoch: source.Samples() / o.Batch,
-		order:    make([]int, source.Samples()),
-		shuffled: -1,
-		saved:    -1,
+		Options:    o,
+		learner:    newLearner(o.World, net, source, o.Recipe),
+		state:      state{Format: checkpointFormat, Spec: net.Spec, Recipe: o.Recipe, Data: o.Data},
+		perEpoch:   source.Samples() / o.Batch,
+		order:      make([]int, source.Samples()),
+		orderEpoch: -1,
+		saved:      -1,
 	}
 	if o.Resume {
 		if err := o.World.Agree(r.resume()); err != nil {
@@ -113,9 +113,9 @@ type run struct {
 	learner *learner
 	state   state
 
-	perEpoch int   // steps
-	order    []int // of the samples in the epoch numbered shuffled
-	shuffled int
+	perEpoch   int   // steps
+	order      []int // of the samples in one epoch
+	orderEpoch int   // the epoch that order is for
 
 	saved    int // the step of the last checkpoint
 	savedAt  time.Time
@@ -189,7 +189,7 @@ func (r *run) recalibrateBatchNorm(steps int) error {
 		if math.IsNaN(r.learner.evaluate(step, r.batch(step))) {
 			return &DivergedError{Step: r.state.Step, Saved: r.saved}
 		}
-		r.learner.remember(i)
+		r.learner.updateRunningStatistics(i)
 	}
 	return nil
 }
@@ -197,13 +197,13 @@ func (r *run) recalibrateBatchNorm(steps int) error {
 // batch returns the samples of a step.
 func (r *run) batch(step int) []int {
 	epoch := step / r.perEpoch
-	if epoch != r.shuffled {
+	if epoch != r.orderEpoch {
 		for i := range r.order {
 			r.order[i] = i
 		}
 		stream := random.NewKey(r.Seed, "order").At(uint64(epoch)).Stream()
 		stream.Shuffle(len(r.order), func(i, j int) { r.order[i], r.order[j] = r.order[j], r.order[i] })
-		r.shuffled = epoch
+		r.orderEpoch = epoch
 	}
 	return r.order[step%r.perEpoch*r.Batch:][:r.Batch]
 }
