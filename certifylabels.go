@@ -9,7 +9,8 @@ import (
 	"github.com/eigenpair/eigenpair/internal/spectral"
 )
 
-// plottedSteps is the longest walk whose leakage is reported for the labels as given.
+// plottedSteps is the longest walk whose leakage is reported for the labels as given. It is also at most
+// half as long as those of the bound, which keeps its cost down.
 const plottedSteps = 16
 
 // prove fills in the certificate from a label for every thing.
@@ -79,7 +80,7 @@ func (c *certifier) provePlainBounds(y graph.Labels, task certify.Task, dissent 
 func (c *certifier) proveBestBound(y graph.Labels, task certify.Task, dissent float64, heaviest int32) {
 	relabelled, bound := c.span.Relabel(y, task)
 	if steps := c.span.AffordableSteps(y.Count); steps > 0 {
-		c.WalkLeakage = c.span.Walk(y, min(steps, plottedSteps)).Leakages()
+		c.WalkLeakage = c.span.Walk(y, min(steps/4*2, plottedSteps)).Leakages()
 		z, changed := c.span.RelabelForWalks(y)
 		walkBound := changed + c.span.WalkBound(c.span.Walk(z, steps))
 		c.WalkBound = Figure(walkBound + dissent)

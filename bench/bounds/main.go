@@ -26,7 +26,7 @@ const (
 	closing = "<!-- end -->\n"
 )
 
-const header = `| Data | k | Leakage | Gap | Textbook | One step | Bound | Error | Baseline | Each k with a useful bound |
+const header = `| Data | k | Leakage | Gap | Textbook | Plain | Bound | Error | Baseline | Each k with a useful bound |
 |---|--:|--:|--:|--:|--:|--:|--:|--:|---|
 `
 
