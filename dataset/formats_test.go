@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -171,6 +172,18 @@ func TestWorkbooks(t *testing.T) {
 		{name: "baskets", content: workbookOf(t, [][]any{{"green tea"}, {"jam", "egg"}}),
 			want: "2>green tea | 3>jam | 3>egg"},
 	})
+}
+
+func TestASheetThatDescribesTheDataIsPassedOver(t *testing.T) {
+	book, err := excelize.OpenReader(strings.NewReader(workbookOf(t, [][]any{{"Made in May"}}, [][]any{{"a", "b"}})))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var file strings.Builder
+	if err := errors.Join(book.SetSheetName("s0", "Read me"), book.Write(&file)); err != nil {
+		t.Fatal(err)
+	}
+	check(t, asPairs, []fileCase{ok("read me", file.String(), "a>b", `sheet "s1"`)})
 }
 
 // The checksums of an archive would stop most changes to a whole workbook, so this changes the cells of its sheet.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/eigenpair/eigenpair/internal/ident"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 // ShownExamples is how many things a note or an error names.
@@ -65,12 +66,7 @@ func QuoteSome(texts []string) string {
 }
 
 // Plural returns "1 row" or "2 rows".
-func Plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
-}
+func Plural(count int, noun string) string { return words.Counted(count, noun+"s") }
 
 // NoteCaseTwins names the distinct ids that differ only in letter case, or by a no-break space.
 func NoteCaseTwins(s *Source, what string, ids []string) {

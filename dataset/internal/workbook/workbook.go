@@ -23,7 +23,7 @@ var firstMember = regexp.MustCompile(`^(\[Content_Types\]\.xml|_rels/|docProps/|
 // Is reports whether the file is a zip archive that starts as a workbook does.
 func Is(s *grid.Source) bool { return firstMember.MatchString(s.FirstZipMember()) }
 
-// Open reads the only sheet that has cells, or the one that the option names.
+// Open reads the only sheet that has data, or the one that the option names.
 func Open(s *grid.Source) (*grid.Grid, error) {
 	if s.Separator != "" || s.Encoding != "" {
 		return nil, errors.New("`Separator` and `Encoding` do not apply to a workbook")
@@ -76,6 +76,9 @@ func readSheet(s *grid.Source) (name string, rows [][]string, err error) {
 	return name, rows, err
 }
 
+// readMe matches the name of a sheet that only describes the others.
+var readMe = regexp.MustCompile(`^(?i)(read[ _-]?me|about|instructions)$`)
+
 func chooseSheet(s *grid.Source, book *excelize.File) (string, error) {
 	names := book.GetSheetList()
 	if s.Sheet != "" {
@@ -87,6 +90,9 @@ func chooseSheet(s *grid.Source, book *excelize.File) (string, error) {
 	}
 	if len(names) > 1 {
 		names = slices.DeleteFunc(names, func(name string) bool { return isEmpty(book, name) })
+	}
+	if others := slices.DeleteFunc(slices.Clone(names), readMe.MatchString); len(others) == 1 {
+		return others[0], nil
 	}
 	switch len(names) {
 	case 0:
