@@ -109,7 +109,7 @@ var hugeClaims = []fileCase{
 	{name: "dense matrix", content: marketFile("array real general", "9000 9000\n1\n"), want: "ends after 1"},
 	{name: "libsvm", content: "1 1:1 999999999:1\n", want: "more columns"},
 	{name: "word2vec", content: "99999999999 300\na 1 2\n", want: "claims a size"},
-	{name: "word2vec in limits", content: "1000000 1000\na 1 2\n", want: "expected 1001 cells"},
+	{name: "word2vec in limits", content: "1000000 1000\na 1 2\n", want: "expected 1,001 cells"},
 	{name: "binary word2vec", content: "1000000 1000\na \x00\x00", want: "cut short"},
 	{name: "Parquet footer", content: "PAR1" + "\x15\xff\xff\xff\x7f" + "PAR1", want: "the footer claims"},
 	{name: "Parquet list", content: withFooter("", "\x15\x02\x19\xfc"+hugeVarint+"\x00"), want: "a list claims"},
