@@ -126,7 +126,7 @@ func newBlank(input Input, options EmbedOptions) (*Model, error) {
 	case *Pairs, *Groups:
 		return m, nil
 	}
-	return nil, fault.Errorf("`Job` takes pairs, groups, baskets or text, not a table")
+	return nil, fault.Errorf("`Job` takes pairs, groups, baskets or text, not a table or features")
 }
 
 // newUnsolved chooses the kind. It returns a model that has its ids and its graph, but no vectors yet.
@@ -147,6 +147,8 @@ func newUnsolved(ctx context.Context, input Input, options EmbedOptions) (*Model
 		err = cmp.Or(m.startPairs(input), options.refuseTableOptions())
 	case *Groups:
 		err = cmp.Or(m.startGroups(input), options.refuseTableOptions())
+	case *PairsWithFeatures:
+		err = m.startFeatures(ctx, input, options)
 	case *Table:
 		err = m.startTable(ctx, input.plain(), options)
 	default:

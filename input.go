@@ -4,7 +4,7 @@ import (
 	"fmt"
 )
 
-// Input is what [Embed] and [Model.Apply] take: [*Pairs], [*Groups] or [*Table].
+// Input is what [Embed] and [Model.Apply] take: [*Pairs], [*PairsWithFeatures], [*Groups] or [*Table].
 // [Train] and its models take [*Images] or a [*Table].
 // Package dataset reads each of them from files. An input is only read, but a
 // model may keep its slices, so leave them unchanged afterwards.

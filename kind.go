@@ -12,7 +12,7 @@ import (
 )
 
 // A kind is all that differs between models. It is chosen once, when a model is made or loaded. The
-// kinds are pairsKind, groupsKind, tableKind, noiseKind and encoderKind, a file each.
+// kinds are pairsKind, featuresKind, groupsKind, tableKind, noiseKind and encoderKind, a file each.
 //
 // Models that differ only in their attachments share a kind, so each method is given its model.
 // An ability that few kinds have is a small interface of its own, beside the verb that asks for it.
@@ -67,12 +67,15 @@ func (embedded) learnFrom(_ context.Context, m *Model, on *collection, options P
 		return nil, fault.Errorf("`Ensemble` and `Data` are for a model from train; " +
 			"those from embed already average over groups, and smooth along pairs")
 	}
-	return &probeInput{
+	input := &probeInput{
 		vectors:   on.VertexVectors(),
 		variances: m.spectrum().NonZero(),
-		smooths:   m.groups == nil,
 		islands:   m.info.Components > 1,
-	}, nil
+	}
+	if m.groups == nil {
+		input.along = m.plainPairs
+	}
+	return input, nil
 }
 
 func (embedded) probeWidth(m *Model, r reading) int {

@@ -95,7 +95,10 @@ func (k encoderKind) learnFrom(ctx context.Context, m *Model, _ *collection, o P
 	if k.paired && !o.NoSmoothing {
 		r.Ensemble = cmp.Or(o.Ensemble, defaultWalk)
 	}
-	input := &probeInput{reading: r, variances: k.Variances(k.layer.part()), smooths: k.paired, logistic: true}
+	input := &probeInput{reading: r, variances: k.Variances(k.layer.part()), logistic: true}
+	if k.paired {
+		input.along = m.plainPairs
+	}
 	var samples encoder.Sampler
 	var err error
 	if r.Ensemble > 1 && !k.paired {

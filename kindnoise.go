@@ -206,7 +206,7 @@ func (k noiseKind) draw(ctx context.Context, m *Model, sigma float64, seed uint6
 	noise.ThinnedMass = sample.Thinned
 	noise.DensityRatio = 1 + damping(m.info)*(sample.DensityRatio-1)
 	drawn.setNoise(m.items.Nodes, m.groups.Nodes, k.encoding)
-	drawn.setInput(source{sample.Entries, cells})
+	drawn.setInput(source{entries: sample.Entries, cells: cells})
 	return drawn, nil
 }
 

@@ -3,6 +3,7 @@ package eigenpair
 import (
 	"context"
 
+	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/labels"
 	"github.com/eigenpair/eigenpair/internal/spectral"
 )
@@ -28,11 +29,19 @@ func (pairsKind) place(_ context.Context, m *Model, _ *collection, input Input, 
 	if !ok {
 		return nil, m.otherKind()
 	}
-	positions, fresh := m.items.Positions(pairs.IDs)
-	links := make([][]spectral.Link, len(pairs.IDs))
+	var notes fault.Notes
+	fresh, links := linksToKnown(m.items, pairs, &notes)
+	b := m.newItems(pairs.IDs, fresh, links, m.locateByItems)
+	b.notes = notes
+	return b, nil
+}
+
+// linksToKnown returns the indices of the new ids among some pairs', and each id's links to known items.
+func linksToKnown(known *collection, pairs *Pairs, notes *fault.Notes) (fresh []int, links [][]spectral.Link) {
+	positions, fresh := known.Positions(pairs.IDs)
+	links = make([][]spectral.Link, len(pairs.IDs))
 	spectral.AddLinks(links, pairs.entries(), positions)
 	spectral.AddLinks(links, pairs.entries().Transposed(), positions)
-	b := m.newItems(pairs.IDs, fresh, links, m.locateByItems)
 	unused := 0
 	for i, first := range pairs.First {
 		if (positions[first] < 0) == (positions[pairs.Second[i]] < 0) {
@@ -40,9 +49,9 @@ func (pairsKind) place(_ context.Context, m *Model, _ *collection, input Input, 
 		}
 	}
 	if unused > 0 {
-		b.notes.Addf("pairs that are not used, since they do not join a new item with a known one: %d", unused)
+		notes.Addf("pairs that are not used, since they do not join a new item with a known one: %d", unused)
 	}
-	return b, nil
+	return fresh, links
 }
 
 func (pairsKind) placeItem(m *Model, links []Link) (location, error) {

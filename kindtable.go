@@ -136,7 +136,7 @@ func (m *Model) startTable(ctx context.Context, table columns.Table, options Emb
 		return err
 	}
 	m.info.Recall = Figure(recall)
-	m.setInput(source{entries, table.Cells})
+	m.setInput(source{entries: entries, cells: table.Cells})
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/joint"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/spectral"
 )
@@ -32,8 +33,9 @@ type Model struct {
 
 // source is the input, as far as the ids do not already hold it.
 type source struct {
-	entries graph.Entries
-	cells   []float32 // a table's values
+	entries  graph.Entries
+	cells    []float32   // a table's values
+	features *joint.Data // nil unless the items of pairs have any
 }
 
 // Info describes a model and how it was made. Of a trained model, K is the head's outputs,
@@ -51,7 +53,7 @@ type Info struct {
 	Teleport    float64 `json:"teleport"`
 	Tolerance   float64 `json:"tolerance"`
 	Seed        uint64  `json:"seed"`
-	Neighbors   int     `json:"neighbors"` // 0 unless a table's nearest rows were paired
+	Neighbors   int     `json:"neighbors"` // 0 unless nearest rows or items were paired
 	Standardize bool    `json:"standardize"`
 	// Recall is the share of true nearest rows that an approximate search found on a
 	// sample. It is not known where the search was exact or there was none.
@@ -66,10 +68,11 @@ type Info struct {
 	// Tags are the user's own record, such as the version of the data. See [Model.WithTags].
 	Tags map[string]string `json:"tags,omitempty"`
 
-	ForApply bool       `json:"for_apply,omitempty"` // whether the model holds only what apply needs
-	Probe    *ProbeInfo `json:"probe"`               // nil if the model has none
-	Training *Training  `json:"training,omitempty"`  // nil unless the model was trained
-	Noise    *Noise     `json:"noise,omitempty"`     // nil unless it was embedded with noise
+	ForApply bool          `json:"for_apply,omitempty"` // whether the model holds only what apply needs
+	Probe    *ProbeInfo    `json:"probe"`               // nil if the model has none
+	Training *Training     `json:"training,omitempty"`  // nil unless the model was trained
+	Noise    *Noise        `json:"noise,omitempty"`     // nil unless it was embedded with noise
+	Features *FeaturesInfo `json:"features,omitempty"`  // nil unless its pairs came with features
 }
 
 // ProbeInfo describes the classifier that a model includes.
@@ -90,6 +93,9 @@ func (m *Model) Info() Info {
 	info.Notes = slices.Clone(info.Notes)
 	info.Tags = maps.Clone(info.Tags)
 	info.Noise = info.Noise.clone()
+	if info.Features != nil {
+		info.Features = new(*info.Features)
+	}
 	info.Training = info.Training.clone()
 	for _, a := range m.attachments {
 		a.describe(&info)
@@ -188,6 +194,11 @@ func (m *Model) setSource(load func() (*source, error)) {
 	m.graph = sync.OnceValues(func() (*graph.Graph, error) { return m.newGraph(m.info.Teleport) })
 }
 
+// A grapher is a kind whose graph has more than its input's entries.
+type grapher interface {
+	newGraph(m *Model, input *source, teleport float64) *graph.Graph
+}
+
 // newGraph returns the graph on the items, with any teleport.
 func (m *Model) newGraph(teleport float64) (*graph.Graph, error) {
 	if m.info.Pairs == 0 {
@@ -196,6 +207,9 @@ func (m *Model) newGraph(teleport float64) (*graph.Graph, error) {
 	source, err := m.source()
 	if err != nil {
 		return nil, err
+	}
+	if k, ok := m.kind.(grapher); ok {
+		return k.newGraph(m, source, teleport), nil
 	}
 	return spectral.NewGraph(m.items.Nodes, m.groups.nodes(), source.entries, teleport), nil
 }

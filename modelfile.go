@@ -113,6 +113,8 @@ func (m *Model) loadKind(r *modelfile.Reader) {
 	case m.info.Noise != nil: // before tables, since its Kind may be KindTable too
 		groups.Repeats = r.Repeats(m.info.Groups)
 		m.setNoise(items, groups, r.Encoding())
+	case m.info.Features != nil && r.Require(m.info.Kind == KindPairs, "info"):
+		m.loadFeatures(r, items)
 	case m.info.Kind == KindTable:
 		items.Repeats = r.Repeats(m.info.Items)
 		m.setTable(items, r.Encoding())
@@ -171,8 +173,8 @@ func LoadShard(job *ranks.Job, path string) (_ *Model, err error) {
 		return nil, err
 	}
 	m := &Model{job: job}
-	if m.loadInfo(r) && (m.info.Kind == KindTable || m.info.Kind == KindImages) {
-		r.Fail("`Job` takes a model of pairs, groups, baskets or text")
+	if m.loadInfo(r) && (m.info.Kind == KindTable || m.info.Kind == KindImages || m.info.Features != nil) {
+		r.Fail("`Job` takes a model of pairs without features, or of groups, baskets or text")
 	}
 	if m.info.ForApply {
 		r.Keep(errForApply)

@@ -10,6 +10,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/features"
+	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/labels"
 	"github.com/eigenpair/eigenpair/internal/probe"
@@ -111,10 +112,13 @@ type probeInput struct {
 	vectors   dense.Matrix // one for each vertex
 	variances []float64    // of the columns that are not zero
 	reading   reading
-	smooths   bool // whether labels may spread along the model's pairs
-	logistic  bool // whether logistic regression is worth trying
-	islands   bool // the graph has several components, and the vectors say nothing of how alike those are
+	along     func() (*graph.Graph, error) // the pairs along which labels may spread; nil for none
+	logistic  bool                         // whether logistic regression is worth trying
+	islands   bool                         // the graph has several components, and the vectors say nothing of how alike those are
 }
+
+// plainPairs returns the graph without teleport, which would bring every item the same news of the labels.
+func (m *Model) plainPairs() (*graph.Graph, error) { return m.newGraph(0) }
 
 // A probeJob is one call of Probe, with ids and classes turned into indices.
 type probeJob struct {
@@ -212,15 +216,13 @@ func (j *probeJob) pose(ctx context.Context) error {
 		Progress:    j.options.Progress,
 	}
 	switch {
-	case !input.smooths || j.options.NoSmoothing:
+	case input.along == nil || j.options.NoSmoothing:
 	case !probe.CanSmooth(input.vectors.Rows, len(j.problem.Examples), j.problem.Classes):
 		j.notes.Addf("smoothing is off, since for this many items, labels and classes it would need over 1 GiB")
 	default:
-		pairs, err := m.newGraph(0) // teleport would bring every item the same news
-		if err != nil {
+		if j.problem.Graph, err = input.along(); err != nil {
 			return err
 		}
-		j.problem.Graph = pairs
 	}
 	return budget.Check("this probe", j.problem.Bytes())
 }

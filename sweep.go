@@ -140,7 +140,7 @@ func (s *sweeper) sweepGraphs(ctx context.Context, input Input) error {
 			m.info.Teleport = teleport
 			m.info.Neighbors = neighbors
 			m.info.Notes = nil
-			m.setInput(source{kept, whole.cells})
+			m.setInput(source{entries: kept, cells: whole.cells, features: whole.features})
 			if err := s.try(ctx, &m, Setting{Teleport: teleport, Neighbors: neighbors}); err != nil {
 				return err
 			}

@@ -18,7 +18,8 @@ import (
 // cell is NaN. Rows without an id column are numbered from 0, and an array of more
 // than two dimensions is flattened to rows. A column that only counts the rows, or is mostly
 // empty and otherwise free text, is left out with a note. Numbers such as Unix times, whose
-// differences float32 would lose, are given from their column's Offset.
+// differences float32 would lose, are given from their column's Offset. Rows of id,feature,value
+// give a column for each feature.
 func ReadTable(ctx context.Context, path string, opts Options) (*eigenpair.Table, error) {
 	return read(ctx, path, opts, grid.ForTable, readTable)
 }
@@ -28,6 +29,18 @@ func readTable(g *grid.Grid) (*eigenpair.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !listsFeatures(g, id, rest.columns, false) {
+		return readColumns(g, rest, id)
+	}
+	list, err := readFeatureList(g, id, rest.columns)
+	if err != nil {
+		return nil, err
+	}
+	return list.table()
+}
+
+// readColumns reads a row for each id.
+func readColumns(g *grid.Grid, rest *candidates, id int) (_ *eigenpair.Table, err error) {
 	var features []feature
 	if len(g.Like) > 0 {
 		features, err = takeLike(rest)

@@ -74,7 +74,7 @@ func OpenLibsvm(s *grid.Source) (*grid.Grid, error) {
 		return nil, err
 	}
 	g.Format += ", without its classes"
-	if !s.Purpose.Joins() {
+	if g.Names == nil {
 		names := make([]string, m.columns)
 		for i := range names {
 			names[i] = featurePrefix + strconv.Itoa(m.firstColumn+i)

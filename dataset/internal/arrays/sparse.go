@@ -51,6 +51,11 @@ func (m *sparse) open() (*grid.Grid, error) {
 			"use `ReadGroups`", m.rows, m.columns)
 	case s.Purpose == grid.ForBaskets || s.Purpose == grid.ForText:
 		return nil, errors.New("a sparse matrix holds no baskets or messages; use `ReadGroups`")
+	case s.KeepSparse && len(s.Like) == 0:
+		g.Cursor = &entryRows{sparse: m}
+		g.SetNames([]string{"id", "feature", "value"}[:g.Len()])
+		s.Found.Form = grid.ListForm
+		return g, nil
 	case s.Purpose.Joins():
 		g.Cursor = &entryRows{sparse: m}
 		g.SetNames([]string{"row", "column", "value"}[:g.Len()])

@@ -16,6 +16,7 @@ type Dialect struct {
 	Plain     bool        `json:"plain,omitempty"` // each line was a whole message
 	Rows      bool        `json:"rows,omitempty"`  // each row was one thing: a message, or the features of a table
 	Layout    Layout      `json:"layout,omitempty"`
+	Form      Form        `json:"form,omitempty"`
 
 	Names   []string `json:"names,omitempty"`
 	Width   int      `json:"width,omitempty"`
@@ -64,3 +65,12 @@ func (s *Source) inheritEncoding() {
 		s.Encoding = s.Model.Encoding
 	}
 }
+
+// A Form is how a file gives features, if not as a table.
+type Form string
+
+// The forms.
+const (
+	ListForm Form = "list" // rows of an id, a feature and perhaps a value
+	TextForm Form = "text" // rows of an id and a text
+)

@@ -9,8 +9,9 @@ import (
 
 type applyCommand struct {
 	Model  string `arg:"" predictor:"file" file:"in"`
-	Data   string `arg:"" predictor:"file" file:"in"`
+	Data   string `arg:"" optional:"" predictor:"file" file:"in"`
 	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" file:"vectors"`
+	featuresFlag
 	sideFlag
 	layerFlag
 	dataFlags
@@ -18,25 +19,30 @@ type applyCommand struct {
 
 func (applyCommand) flagHelp() flagHelp {
 	return flagHelp{
-		"model":  "A model file.",
-		"data":   "New pairs, groups, baskets, text, rows or images: the kind that the model was made from.",
-		"output": "Where to write the vectors, in any format of export.",
+		"model":    "A model file.",
+		"data":     "New pairs, groups, baskets, text, rows or images: the kind that the model was made from.",
+		"features": "The new items' features, for a model that was made with them. Their pairs may then be left out.",
+		"output":   "Where to write the vectors, in any format of export.",
 	}
 }
 
 func (applyCommand) Help() string {
 	return examples(
 		"eigenpair apply papers.model new-citations.tsv -o new.csv",
+		"eigenpair apply papers.model --features new-abstracts.csv -o new.csv",
 		"eigenpair apply shop.model today.csv --on groups -o baskets.csv",
 	)
 }
 
 func (a *applyCommand) Run(c *console) error {
+	if a.Data == "" && a.Features == "" {
+		return usage("give a file of new data after the model, or --features")
+	}
 	model, err := a.load(a.Model)
 	if err != nil {
 		return err
 	}
-	input, err := a.readFor(c, a.Data, model)
+	input, err := a.readNew(c, a.dataFlags, a.Data, model)
 	if err != nil {
 		return err
 	}

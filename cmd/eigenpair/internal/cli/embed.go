@@ -16,6 +16,7 @@ type embedCommand struct {
 	File   string `arg:"" predictor:"file" file:"in"`
 	Output string `short:"o" required:"" placeholder:"MODEL" predictor:"file" file:"model" updates:"align"`
 	kindFlag
+	featuresFlag
 	K             *int     `short:"k" name:"dimensions" placeholder:"N"`
 	Teleport      *float64 `placeholder:"P"`
 	Tolerance     *float64 `placeholder:"T"`
@@ -43,6 +44,7 @@ func (embedCommand) flagHelp() flagHelp {
 		"noise": "Pair two noisy views of a row or an image, in place of nearest rows: the deviation of " +
 			"Gaussian noise on each number. Pixels run from 0 to 1.",
 		"views":          "Noisy views to draw of each row (default: 8).",
+		"features":       featuresHelp,
 		"standardize":    "Scale a table's columns to variance 1 (default: if their units seem to differ).",
 		"no-standardize": "Keep the units of a table's columns.",
 		"checkpoint-every": "With --mpi, how often to update MODEL.checkpoint, from which a rerun goes on " +
@@ -53,6 +55,7 @@ func (embedCommand) flagHelp() flagHelp {
 func (embedCommand) Help() string {
 	return examples(
 		"eigenpair embed citations.tsv -o papers.model",
+		"eigenpair embed citations.tsv --features abstracts.csv -o papers.model",
 		"eigenpair embed baskets.csv --as baskets -k 32 -o shop.model",
 		"eigenpair embed images.npy --as table --noise 2 -o images.model",
 	)
@@ -89,7 +92,7 @@ func (e *embedCommand) embed(c *console) (*reply.Embed, error) {
 	if err != nil {
 		return nil, err
 	}
-	input, err := e.readOrSamples(c, e.File, e.As, e.Noise != nil || e.Views != nil)
+	input, err := e.readToEmbed(c, e.dataFlags, e.File, e.As, e.Noise != nil || e.Views != nil)
 	if err != nil {
 		return nil, err
 	}
@@ -134,8 +137,8 @@ func (e *embedCommand) prepareJob(c *console) error {
 	if !e.MPI {
 		return nil
 	}
-	if e.As == eigenpair.KindTable || e.Noise != nil || e.Views != nil || e.Align != "" {
-		return usage("--mpi does not go with --as table, --noise or --align")
+	if e.As == eigenpair.KindTable || e.Noise != nil || e.Views != nil || e.Align != "" || e.Features != "" {
+		return usage("--mpi does not go with --as table, --features, --noise or --align")
 	}
 	c.job.Checkpoint = e.checkpointPath()
 	c.job.CheckpointEvery = *cmp.Or(e.CheckpointEvery, new(5*time.Minute))

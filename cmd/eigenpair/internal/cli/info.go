@@ -104,6 +104,7 @@ func describeModel(p *page, info eigenpair.Info) {
 	}
 	p.row("loss", number(info.Loss), "the spectral contrastive loss, which these vectors minimise")
 	describeNoise(p, info.Noise)
+	describeFeatures(p, info)
 	p.figure("recall", info.Recall, percent, "true nearest rows that the approximate search found, on a sample")
 	if info.AlignedOn > 0 {
 		p.row("aligned on", words.Counted(info.AlignedOn, "ids"), "shared with the earlier model")

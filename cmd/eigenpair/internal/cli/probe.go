@@ -30,6 +30,7 @@ type probeCommand struct {
 	TrustLabels bool
 	NoFeatures  bool
 	Output      string `short:"o" placeholder:"MODEL" predictor:"file" file:"model" updates:"model"`
+	featuresFlag
 	sideFlag
 	layerFlag
 	dataFlags
@@ -43,6 +44,7 @@ func (probeCommand) flagHelp() flagHelp {
 			"each class.",
 		"test":      "Other labels to score on (default: nested cross-validation).",
 		"test-data": "New data, as apply takes it, whose ids the test names. A folder of classes is its own test.",
+		"features":  "The features of the new items that the test names, as apply takes them.",
 		"ensemble": "For a trained model, average over N views or, with pairs, over N items of a walk (default: " +
 			"1, or 4).",
 		"data":         "The images that the model was trained on, for --ensemble.",
@@ -91,7 +93,7 @@ func (p *probeCommand) readInputs(
 		p.Test = cmp.Or(p.Test, p.TestData)
 	}
 	forLabels, forData := p.dataFlags, p.forOtherFiles()
-	if p.TestData+p.Data != "" && kind != eigenpair.KindImages {
+	if p.TestData+p.Data+p.Features != "" && kind != eigenpair.KindImages {
 		forLabels, forData = forData, forLabels
 	}
 	p.multiple = p.MultiLabel
@@ -99,7 +101,7 @@ func (p *probeCommand) readInputs(
 	if labels, err = p.labels(c, p.Labels, forLabels); err != nil {
 		return nil, err
 	}
-	if p.TestData != "" {
+	if p.TestData+p.Features != "" {
 		p.model = nil // the test names new things
 	}
 	if p.Test != "" {
@@ -107,7 +109,7 @@ func (p *probeCommand) readInputs(
 			return nil, err
 		}
 	}
-	if options.TestData, err = forData.readFor(c, p.TestData, model); err != nil {
+	if options.TestData, err = p.readNew(c, forData, p.TestData, model); err != nil {
 		return nil, err
 	}
 	options.Data, err = forData.readFor(c, p.Data, model)

@@ -14,6 +14,7 @@ type sweepCommand struct {
 	File   string `arg:"" predictor:"file" file:"in"`
 	Labels string `arg:"" optional:"" predictor:"file" file:"in"`
 	kindFlag
+	featuresFlag
 	Noise         []string `placeholder:"SIGMA"`
 	Views         *int     `placeholder:"M"`
 	Standardize   bool
@@ -30,6 +31,7 @@ func (sweepCommand) flagHelp() flagHelp {
 		"labels":         "Labels to score by (default: held-out pairs).",
 		"noise":          "Levels of noise to compare for a table or images, such as 0.3,0.6; auto chooses six.",
 		"views":          "Noisy views to draw of each row (default: 8).",
+		"features":       featuresHelp,
 		"standardize":    "Scale a table's columns to variance 1 (default: if their units seem to differ).",
 		"no-standardize": "Keep the units of a table's columns.",
 	}
@@ -59,7 +61,7 @@ func (s *sweepCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	input, err := s.readOrSamples(c, s.File, s.As, levels != nil || s.Views != nil)
+	input, err := s.readToEmbed(c, s.dataFlags, s.File, s.As, levels != nil || s.Views != nil)
 	if err != nil {
 		return err
 	}
