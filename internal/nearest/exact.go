@@ -13,9 +13,13 @@ const minSymmetricCols = 48
 
 // Exact returns each row's count nearest other rows, or all the others if there are fewer.
 // For n rows of d columns it costs n²·d multiplications, and half that if rows are wide.
+// Of narrow rows, a tree rules out most pairs.
 func Exact(ctx context.Context, rows dense.Matrix, count int, progress Progress) (Neighbors, error) {
 	x := NewIndex(rows)
 	count = max(0, min(count, rows.Rows-1))
+	if count > 0 && x.usesTree(rows.Rows) {
+		return searchTree(ctx, rows, nil, count, progress)
+	}
 	if rows.Cols < minSymmetricCols || count == 0 || x.parts != nil {
 		return x.queryEach(ctx, rows.Rows, count, progress, x.member)
 	}

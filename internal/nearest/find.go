@@ -15,14 +15,14 @@ const (
 	maxScanned = 0.4
 )
 
-// Find is Exact for up to 100,000 rows. Beyond that it searches approximately, and
+// Find is Exact for up to 100,000 rows or 6 columns. Beyond that it searches approximately, and
 // returns the recall: the fraction of true neighbours found, on a sample of rows that played
 // no part in tuning. If that would be under 0.95, or little time would be saved, it is
 // exact after all. The recall of an exact search is NaN.
 func Find(
 	ctx context.Context, rows dense.Matrix, count int, seed uint64, progress Progress,
 ) (found Neighbors, recall float64, err error) {
-	if rows.Rows > maxExactRows && count > 0 && count < rows.Rows {
+	if rows.Rows > maxExactRows && rows.Cols > surelyTreeCols && count > 0 && count < rows.Rows {
 		found, recall, err = approximate(ctx, rows, count, seed, progress)
 		if err != nil || recall >= minRecall {
 			return found, recall, err

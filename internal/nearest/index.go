@@ -74,6 +74,9 @@ func (x *Index) Query(row []float32, count int) Neighbors {
 
 // QueryAll is Query for each row of queries, in blocks and in parallel.
 func (x *Index) QueryAll(ctx context.Context, queries dense.Matrix, count int, progress Progress) (Neighbors, error) {
+	if count > 0 && x.usesTree(queries.Rows) {
+		return searchTree(ctx, x.rows, &queries, min(count, x.rows.Rows), progress)
+	}
 	return x.queryEach(ctx, queries.Rows, min(count, x.rows.Rows), progress, func(i int) ([]float32, int32) {
 		return queries.Row(i), noRow
 	})
