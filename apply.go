@@ -14,8 +14,10 @@ import (
 type ApplyOptions struct {
 	// On is by default the messages of text, and otherwise the new items or, if groups
 	// bring none, the groups. Under noise it is the groups, and SideItems takes each row as a view.
-	On       Side
-	Progress Progress
+	On Side
+	// Probabilities asks for that of every class. The model must have a probe for the side.
+	Probabilities bool
+	Progress      Progress
 }
 
 // Applied is the result of [Model.Apply].
@@ -24,6 +26,8 @@ type Applied struct {
 	On       Side
 	Unplaced []string // the new ids that touch nothing known, and so have no vector
 	Notes    []string
+	// Probabilities, if they were asked for, has a column for each of the probe's classes, in [ProbeInfo]'s order.
+	Probabilities *Vectors
 }
 
 // Apply places new things without solving again: the items of the input that the model
@@ -50,7 +54,37 @@ func (m *Model) Apply(ctx context.Context, input Input, options ApplyOptions) (_
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return m.applied(b, placements)
+	result, err := m.applied(b, placements)
+	if err == nil && options.Probabilities {
+		result.Probabilities, err = m.probabilities(b, placements)
+	}
+	return result, err
+}
+
+// probabilities classifies those of a batch that were placed.
+func (m *Model) probabilities(b *batch, placements []Placement) (*Vectors, error) {
+	p := attached[*attachedProbe](m)
+	if !p.labels(b.on) {
+		return nil, fault.Errorf("`Probabilities` needs a model from probe, with a classifier of its %s", b.on.side)
+	}
+	chances := &Vectors{K: len(p.classes)}
+	var placed []int
+	for i, placement := range placements {
+		if placement.Vector != nil {
+			placed = append(placed, i)
+			chances.IDs = append(chances.IDs, b.ids[i])
+		}
+	}
+	chances.Values = make([]float32, len(placed)*chances.K)
+	parallel.For(len(placed), 256, func(lo, hi int) {
+		for row := lo; row < hi; row++ {
+			at, _ := b.locate(placed[row])
+			for class, chance := range p.answer(b.on, at).Probabilities {
+				chances.Row(row)[class] = float32(chance)
+			}
+		}
+	})
+	return chances, nil
 }
 
 // applied gathers a batch's placements.
@@ -73,7 +107,7 @@ func (m *Model) applied(b *batch, placements []Placement) (*Applied, error) {
 	}
 	if len(vectors.IDs) == 0 {
 		return nil, fault.Errorf("nothing can be placed: none of the new %s (%s) touches anything in the model, "+
-			"whose items are %s", b.on.side, fault.Examples(b.ids), fault.Examples(m.items.IDs))
+			"whose items are %s%.0w", b.on.side, fault.Examples(b.ids), fault.Examples(m.items.IDs), ErrNothingKnown)
 	}
 	if unplaced := result.Unplaced; len(unplaced) > 0 {
 		b.notes.Addf("no vector for those that touch nothing known (%d): %s", len(unplaced), fault.Examples(unplaced))

@@ -79,6 +79,8 @@ func (p *attachedProbe) describe(info *Info) {
 		Features: p.classifier.Feature > 0,
 		Layer:    p.Layer,
 		Ensemble: p.Ensemble,
+
+		MultiLabel: p.classifier.MultiLabel,
 	}
 }
 

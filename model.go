@@ -81,6 +81,8 @@ type ProbeInfo struct {
 	Classes  []string `json:"classes"`
 	Smoothed bool     `json:"smoothed"` // whether the labels of nearby items count
 	Features bool     `json:"features"` // whether a thing's own features do
+	// MultiLabel is whether a thing can have several classes.
+	MultiLabel bool `json:"multi_label,omitempty"`
 	// Layer and Ensemble say what the probe of a trained model reads.
 	Layer    Layer `json:"layer,omitempty"`
 	Ensemble int   `json:"ensemble,omitempty"`

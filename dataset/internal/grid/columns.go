@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/eigenpair/eigenpair/dataset/internal/role"
 	"github.com/eigenpair/eigenpair/internal/ident"
@@ -34,13 +35,14 @@ func (g *Grid) Describe(column int) string {
 // Spell names a column as an option would: by its name if that is plain, and otherwise by its number.
 func (g *Grid) Spell(column int) string {
 	name := g.ColumnName(column)
-	if plainName.MatchString(name) && len(g.Named(name)) == 1 {
+	const longest = 40 // as a count in the pattern, it would slow the start of the program
+	if utf8.RuneCountInString(name) <= longest && plainName.MatchString(name) && len(g.Named(name)) == 1 {
 		return name
 	}
 	return strconv.Itoa(column + 1)
 }
 
-var plainName = regexp.MustCompile(`^\pL[\pL\pN_.-]{0,39}$`)
+var plainName = regexp.MustCompile(`^\pL[\pL\pN_.-]*$`)
 
 // ColumnCount returns the width or, for ragged rows, the number of names or the most cells in a row of the sample.
 func (g *Grid) ColumnCount() int {

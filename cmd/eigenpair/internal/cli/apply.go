@@ -11,6 +11,8 @@ type applyCommand struct {
 	Model  string `arg:"" predictor:"file" file:"in"`
 	Data   string `arg:"" optional:"" predictor:"file" file:"in"`
 	Output string `short:"o" required:"" placeholder:"FILE" predictor:"file" file:"vectors"`
+
+	Probabilities string `placeholder:"FILE" predictor:"file" file:"vectors"`
 	featuresFlag
 	sideFlag
 	layerFlag
@@ -23,6 +25,8 @@ func (applyCommand) flagHelp() flagHelp {
 		"data":     "New pairs, groups, baskets, text, rows or images: the kind that the model was made from.",
 		"features": "The new items' features, for a model that was made with them. Their pairs may then be left out.",
 		"output":   "Where to write the vectors, in any format of export.",
+
+		"probabilities": "Write that of every class too, in the order in which info lists them.",
 	}
 }
 
@@ -46,13 +50,19 @@ func (a *applyCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	applied, err := model.Apply(c.ctx, input, eigenpair.ApplyOptions{On: a.On, Progress: c.progress})
+	options := eigenpair.ApplyOptions{On: a.On, Probabilities: a.Probabilities != "", Progress: c.progress}
+	applied, err := model.Apply(c.ctx, input, options)
 	if err != nil {
 		return err
 	}
 	c.notes(applied.Notes...)
 	if err := dataset.WriteVectors(a.Output, applied.Vectors, c.note); err != nil {
 		return err
+	}
+	if options.Probabilities {
+		if err := dataset.WriteVectors(a.Probabilities, applied.Probabilities, c.note); err != nil {
+			return err
+		}
 	}
 	result := reply.NewApply(applied, a.Output)
 	return c.show(result, func(p *page) {

@@ -90,6 +90,8 @@ func (k *caller) fail(err error) {
 		cause = "unknown_id"
 	case errors.Is(err, eigenpair.ErrLimit):
 		cause = "limit"
+	case errors.Is(err, eigenpair.ErrNothingKnown):
+		cause = "nothing_known"
 	case isInput:
 		cause = "input"
 	}

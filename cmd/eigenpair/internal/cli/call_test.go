@@ -75,6 +75,26 @@ func TestAnAttachedCallEndsWithItsCaller(t *testing.T) {
 	}
 }
 
+func TestApplyWritesEveryProbability(t *testing.T) {
+	inFolder(t, map[string]string{"new.csv": "d,x\nlost,far\ne,a\n", "strangers.csv": "p,q\n"})
+	exits(t, 0, "embed triangles.tsv -o model")
+	exits(t, 2, "apply model new.csv -o placed.csv --probabilities chances.csv")
+	exits(t, 0, "probe model all.csv -o model")
+	exits(t, 0, "apply model new.csv -o placed.csv --probabilities chances.csv")
+	got, err := dataset.ReadVectors(t.Context(), "chances.csv", dataset.Options{})
+	must(t, err)
+	if !slices.Equal(got.IDs, []string{"d", "e"}) || got.K != 2 {
+		t.Fatalf("it wrote %+v", got)
+	}
+	d, e := got.Row(0), got.Row(1) // left, then right
+	if sum := d[0] + d[1]; !(d[1] > 0.5 && e[0] > 0.5 && sum > 0.999 && sum < 1.001) {
+		t.Errorf("the probabilities are %v", got.Values)
+	}
+	if cause := call(t, "apply model strangers.csv -o placed.csv")["error"].Cause; cause != "nothing_known" {
+		t.Errorf("the cause is %q", cause)
+	}
+}
+
 func TestTagsStayWithAModel(t *testing.T) {
 	inFolder(t, nil)
 	exits(t, 0, "embed triangles.tsv -o model")

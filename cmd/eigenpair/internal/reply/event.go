@@ -11,5 +11,5 @@ type Event struct {
 	Total  int64               `json:"total,omitempty"` // 0 if it is not known
 	Read   *dataset.Assumption `json:"read,omitempty"`
 	Result any                 `json:"result,omitempty"` // the command's JSON
-	Cause  string              `json:"cause,omitempty"`  // input, unknown_id, limit or other
+	Cause  string              `json:"cause,omitempty"`  // input, unknown_id, nothing_known, limit or other
 }
