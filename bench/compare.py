@@ -84,7 +84,7 @@ def compare_solvers(options: argparse.Namespace, path: str) -> Comparison:
     checks = {name: operator.ritz(vectors) for name, vectors in answers.items()}
     # Ritz values are at most the true ones, so values below another entrant's prove a miss.
     highest = np.max([values for values, _ in checks.values()], axis=0)
-    remarks = {}
+    remarks: dict[str, str] = {}
     for name, (values, residual) in checks.items():
         right = (highest - values).max() < 3 * solvers.TOLERANCE and residual < 1.5 * solvers.TOLERANCE
         remarks[name] = f"residual {residual:.1e}, last eigenvalue {values[-1]:.4f}" + ("" if right else ", WRONG")

@@ -130,4 +130,4 @@ def logistic_accuracy(
         return value
 
     optimizer.step(objective)
-    return (probe(test_features).argmax(1) == test_labels).float().mean().item()
+    return float((probe(test_features).argmax(1) == test_labels).float().mean().item())

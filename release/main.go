@@ -1,8 +1,9 @@
-// Command release builds an archive for each platform, and their checksums, in dist/.
+// Command release builds an archive and a Python wheel for each platform, and their checksums, in dist/.
 //
-//	go run ./release
+//	go run ./release [OS/ARCH...]
 //
 // Run it at the top of a checkout. The version is the commit's tag, or else Go's pseudo-version.
+// The wheels need hatchling, in the Python that EIGENPAIR_PYTHON names or else in python3.
 package main
 
 import (
@@ -106,14 +107,20 @@ func (p platform) pack(w io.Writer, files fs.FS) (extension string, err error) {
 	return ".tar.gz", errors.Join(archive.AddFS(files), archive.Close(), compressed.Close())
 }
 
-// release writes the platform's archive, and returns its line for sha256sum.
+// checksum returns a file's line for sha256sum.
+func checksum(name string, content []byte) string {
+	return fmt.Sprintf("%x  %s\n", sha256.Sum256(content), name)
+}
+
+// release writes the platform's archive and any wheel, and returns their lines for sha256sum.
 func (p platform) release(dist string) (string, error) {
 	staging, err := os.MkdirTemp("", "eigenpair")
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(staging) }()
-	version, err := p.stage(filepath.Join(staging, "eigenpair") + string(filepath.Separator))
+	staged := filepath.Join(staging, "eigenpair")
+	version, err := p.stage(staged + string(filepath.Separator))
 	if err != nil {
 		return "", err
 	}
@@ -126,18 +133,33 @@ func (p platform) release(dist string) (string, error) {
 		extension = "_static" + extension
 	}
 	name := fmt.Sprintf("eigenpair_%s_%s_%s%s", version, p.os, p.arch, extension)
-	checksum := fmt.Sprintf("%x  %s\n", sha256.Sum256(archive.Bytes()), name)
-	return checksum, os.WriteFile(filepath.Join(dist, name), archive.Bytes(), 0o644)
+	sums := checksum(name, archive.Bytes())
+	err = os.WriteFile(filepath.Join(dist, name), archive.Bytes(), 0o644)
+	if err != nil || !p.hasWheel() {
+		return sums, err
+	}
+	name, wheel, err := p.wheel(staged)
+	if err != nil {
+		return "", err
+	}
+	return sums + checksum(name, wheel), os.WriteFile(filepath.Join(dist, name), wheel, 0o644)
 }
 
 func main() {
-	const dist = "dist"
 	log.SetFlags(0)
+	wanted := os.Args[1:]
+	chosen := slices.DeleteFunc(platforms, func(p platform) bool {
+		return len(wanted) > 0 && !slices.Contains(wanted, p.os+"/"+p.arch)
+	})
+	if len(chosen) == 0 {
+		log.Fatalf("%q names no platform that is released, such as linux/amd64", wanted)
+	}
+	const dist = "dist"
 	if err := os.MkdirAll(dist, 0o755); err != nil {
 		log.Fatal(err)
 	}
 	var sums []byte
-	for _, p := range platforms {
+	for _, p := range chosen {
 		line, err := p.release(dist)
 		if err != nil {
 			log.Fatalf("%s/%s: %v", p.os, p.arch, err)

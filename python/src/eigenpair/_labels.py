@@ -1,0 +1,150 @@
+"""Hands labels, and lists of ids, to the program."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ._call import Call, Reply
+from ._files import write_frame
+from ._ids import Ids, as_index, spell
+from ._inputs import Sides, column_called, is_path, name_columns, to_pandas, whole_path
+from ._options import listed
+
+Labels = Any
+"""A dict or a Series from ids to classes, a frame, a path, or one class for each row."""
+
+
+@dataclass
+class GivenLabels:
+    """Labels that the program can read, as `file`."""
+
+    file: str | None
+    side: str | None = None
+    """The side that they are for, if only their position says so."""
+    find_classes: Callable[[dict[str, Any]], Ids] = lambda _: Ids()
+
+    def required(self, name: str) -> str:
+        """Returns the file, which there must be."""
+        if self.file is None:
+            raise ValueError(f"`{name}` is None")
+        return self.file
+
+    def classes(self, reply: Reply) -> Ids:
+        """Returns the values behind the classes."""
+        return self.find_classes(reply.read.get(self.file or "", {}))
+
+
+def put_labels(
+    call: Call, name: str, labels: Labels, sides: Sides, *, on: str | None = None, described: bool = True
+) -> GivenLabels:
+    """Writes the argument `name`, if it is not None. `sides` are the ids of the things that it labels."""
+    labels = labels.to_pylist() if hasattr(labels, "to_pylist") and _is_column(labels) else labels
+    labels = labels.to_list() if _is_column(labels) else to_pandas(labels)
+    if labels is None:
+        return GivenLabels(None)
+    if described:
+        name_columns(call, labels)
+    if is_path(labels):
+        return GivenLabels(whole_path(labels))
+    if isinstance(labels, pd.DataFrame) and labels.shape[1] != 1:
+        return _put_frame(call, name, labels)
+    if isinstance(labels, pd.DataFrame):
+        labels = labels.iloc[:, 0]
+    sides = {side: ids for side, ids in sides.items() if on in (None, side)}
+    side = None
+    if isinstance(labels, Mapping):
+        series = pd.Series(list(labels.values()), index=as_index(labels), dtype=object)
+    elif isinstance(labels, pd.Series):
+        series = _by_id(name, labels, sides)
+    else:
+        series, side = _by_position(name, labels, sides)
+    return GivenLabels(name, side, _write(call, name, series, positional=series.index.name == _POSITION))
+
+
+_POSITION = object()  # the name of an index that holds no ids
+
+
+def _is_column(labels: Any) -> bool:
+    """Reports whether labels are a series of polars or Arrow, which has no index."""
+    return hasattr(labels, "to_pandas") and not hasattr(labels, "columns")
+
+
+def _by_id(name: str, series: pd.Series, sides: Sides) -> pd.Series:
+    """Returns a Series whose index holds ids, where it may hold that of the data's frame."""
+    index = series.index
+    for ids in sides.values():
+        if ids.rows is None or index.name == ids.values.name or not index.isin(ids.rows).all():
+            continue
+        if index.isin(ids.values).all():
+            raise ValueError(
+                f"{name}: its index could hold the ids of the column {ids.values.name!r}, or the index of the data's "
+                f"frame; for ids give {name}.to_dict(), and for rows a Series of frame.set_index({ids.values.name!r})"
+            )
+        return series.set_axis(ids.values.take(ids.rows.get_indexer(index)))
+    is_default = index.name is None and isinstance(index, pd.RangeIndex) and index.equals(pd.RangeIndex(len(index)))
+    return series.rename_axis(_POSITION) if is_default and not sides else series
+
+
+def _by_position(name: str, labels: Any, sides: Sides) -> tuple[pd.Series, str | None]:
+    """Gives each label the id of the input's row. Without such rows, the program goes by its own order."""
+    if isinstance(labels, np.ndarray) and labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if isinstance(labels, np.ndarray) and labels.ndim != 1 or not hasattr(labels, "__len__"):
+        raise ValueError(f"{name} must be a dict, a Series, a frame, a path, or one label for each row")
+    series = pd.Series(labels, dtype=getattr(labels, "dtype", object))
+    ordered = {side: sides[side].values for side in ("groups", "items") if side in sides and sides[side].ordered}
+    for side, ids in ordered.items():
+        if len(ids) == len(series):
+            return series.set_axis(ids), side
+    if ordered:
+        count = len(next(iter(ordered.values())))
+        raise ValueError(f"{name} has {len(series)} labels for {count} rows; give None where there is none, or a dict")
+    return series.rename_axis(_POSITION), None
+
+
+def _write(call: Call, name: str, series: pd.Series, *, positional: bool) -> Callable[[dict[str, Any]], Ids]:
+    """Writes a label a row. A list, but not a tuple, stands for several."""
+    if series.dtype == object and any(isinstance(cell, list | set) for cell in series):
+        series = series.map(lambda cell: sorted(cell, key=spell) if isinstance(cell, set) else cell).explode()
+    if not positional:
+        series = series.dropna()
+    codes, distinct = pd.factorize(series)
+    texts = np.array([*map(spell, distinct), ""], dtype=object)  # the code of a missing label is -1
+    frame = pd.DataFrame({"label": texts[codes]})
+    if not positional:
+        frame.insert(0, "id", as_index(series.index).array)
+    write_frame(call.folder / name, frame)
+    classes = Ids.among(distinct, name)
+    return lambda _: classes
+
+
+def _put_frame(call: Call, name: str, frame: pd.DataFrame) -> GivenLabels:
+    write_frame(call.folder / name, frame)
+
+    def find_classes(read: dict[str, Any]) -> Ids:
+        columns = read.get("columns", [])
+        column = column_called(frame, columns[0]) if len(columns) == 1 else None
+        return Ids() if column is None else Ids.among(column.to_series().explode(), name)
+
+    return GivenLabels(name, None, find_classes)
+
+
+def spell_all(argument: str, ids: Any) -> list[str]:
+    """Returns the texts of one id or of several."""
+    texts = [spell(value) for value in listed(to_pandas(ids))]
+    if not texts or "" in texts:
+        raise ValueError(f"`{argument}` is empty, or has an empty id")
+    return texts
+
+
+def put_ids(call: Call, name: str, ids: Any) -> str | None:
+    """Writes a list of ids, if it is not None. A str is one id, and a Path a file of them."""
+    if ids is None:
+        return None
+    if is_path(ids) and not isinstance(ids, str):
+        return whole_path(ids)
+    write_frame(call.folder / name, pd.DataFrame({"id": spell_all(name, ids)}))
+    return name

@@ -1,0 +1,127 @@
+import datetime
+import uuid
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import scipy.sparse
+
+import eigenpair
+
+TRIANGLES = [(0, 1), (1, 2), (2, 0), (3, 4), (4, 5), (5, 3), (2, 3)]
+TABLE = np.random.default_rng(0).integers(-200, 200, (40, 4)) / 8
+
+
+def test_every_layout_and_float_type_gives_the_same_vectors():
+    expected = eigenpair.embed(TABLE, k=3).vectors()
+    assert expected.index.tolist() == list(range(40))
+    for same in (
+        np.asfortranarray(TABLE, np.float32),
+        np.repeat(TABLE[::-1], 2, axis=1)[::-1, ::2],
+        TABLE.astype(np.float16),
+        TABLE.astype(np.longdouble),
+        TABLE.astype(">f8"),
+        TABLE.astype(object),
+        TABLE.tolist(),
+        scipy.sparse.lil_array(TABLE),
+        pd.DataFrame(TABLE),
+        pl.DataFrame(TABLE),
+    ):
+        pd.testing.assert_frame_equal(eigenpair.embed(same, "table", k=3).vectors(), expected)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [7, -1, 2**62 + 1, 0, 12, 5],
+        ["007", "7", "NA", "=1+1", '-a,"b"\n', " é"],
+        [0.5, 1.0, 2.5, 1e-7, 4.0, 5.25],
+        [(0, 0), (0, 1), (1, "a"), "text", 4, uuid.UUID(int=1)],
+        list(pd.date_range("2024-01-01", periods=6, tz="Europe/Oslo")),
+        [datetime.date(2024, 1, day) for day in range(1, 7)],
+    ],
+)
+def test_ids_come_back_as_they_went_in(names):
+    model = eigenpair.embed([(names[a], names[b]) for a, b in TRIANGLES], "pairs", k=2)
+    nearest = model.similar(names[3:], 2)
+    assert nearest["id"].tolist() == [name for name in names[3:] for _ in range(2)]
+    assert set(nearest["neighbor"]) == set(names[3:])
+    predictions = model.probe({names[0]: "a", names[5]: "b"}).predictions
+    assert list(predictions["label"].items()) == list(zip(names, "aaabbb", strict=True))
+    assert [type(name) for name in predictions.index] == [type(name) for name in names]
+
+
+def test_ids_that_would_become_one_are_refused():
+    with pytest.raises(ValueError, match="1 and '1' differ"):
+        eigenpair.embed([(1, 2), ("1", 3), (2, 3)])
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_each_side_keeps_its_own_type_through_a_file(frame):
+    orders = frame({"item": ["1", "2", "2", "3", "1"], "note": [1, 2, 2, 3, 1], "user": [1, 1, 2, 2, 3]})
+    eigenpair.embed(orders, "groups").probe({1: True, 2: False}, on="groups").model.save("shop.model")
+    model = eigenpair.load("shop.model")
+    assert model.vectors().index.tolist() == ["1", "2", "3"]
+    assert model.vectors(on="groups").index.tolist() == [1, 2, 3]
+    assert model.recommend(3, 1)[["id", "item", "because"]].to_numpy().tolist() == [[3, "2", ["1"]]]
+    assert model.apply(frame({"user": [9], "item": ["3"]})).predictions["label"].to_dict() == {9: False}
+
+
+def test_a_graph_and_a_matrix_keep_their_order_and_their_lone_nodes():
+    graph = nx.Graph()
+    graph.add_nodes_from([5, 6, 3, 1, 0, 2, 4])
+    graph.add_edges_from(TRIANGLES, weight=2)
+    for data, ids in (graph, list(graph)), (nx.to_scipy_sparse_array(graph), list(range(7))):
+        with pytest.warns(eigenpair.EigenpairWarning, match="no e"):
+            model = eigenpair.embed(data, k=2)
+        vectors = model.vectors()
+        assert vectors.index.tolist() == ids
+        assert vectors["f1"].isna().tolist() == [False, True] + [False] * 5
+        labels = model.probe(["right", None, None, None, "left", None, None]).predictions["label"]
+        assert labels.fillna("").tolist() == ["right", "", "right", "left", "left", "left", "right"]
+    assert model.info.total_weight == 28
+
+
+def test_messages_and_baskets_are_numbered_from_0_or_by_their_index():
+    messages = ["win cash\nnow", "", "cash prize", "lunch at noon", "noon"]
+    assert eigenpair.embed(messages).vectors()["f1"].isna().to_dict() == dict(enumerate([0, 1, 0, 0, 0]))
+    assert eigenpair.embed(pd.Series(messages, list("vwxyz"))).similar("y", 1)["neighbor"].tolist() == ["z"]
+    baskets = [[10, 11], [11], [12, 10, 11]]
+    for data in baskets, pl.DataFrame({"items": baskets}), [set(basket) for basket in baskets]:
+        model = eigenpair.embed(data, "baskets")
+        assert model.vectors(on="groups").index.tolist() == [0, 1, 2]
+        assert sorted(model.vectors().index) == [10, 11, 12]
+
+
+def test_labels_follow_a_frames_rows_or_its_column_of_ids():
+    side = np.arange(20) % 2
+    frame = pd.DataFrame({"customer_id": np.arange(1, 21), "x": TABLE[:20, 0] + 500 * side, "churn": side == 1})
+    model = eigenpair.embed(frame, "table", ignore="churn", neighbors=4)
+    by_id = frame.set_index("customer_id")["churn"]
+    for labels, reading in (
+        (frame["churn"][:6], {}),
+        (by_id[3:9], {}),
+        (pl.Series(frame["churn"]), {}),
+        (frame, {"columns": "churn"}),
+    ):
+        pd.testing.assert_series_equal(model.probe(labels, **reading).predictions["label"], by_id, check_names=False)
+    with pytest.raises(ValueError, match="could hold the ids of the column 'customer_id', or the index"):
+        model.probe(frame["churn"][3:9])
+    with pytest.raises(ValueError, match="3 labels for 20 rows"):
+        model.probe([0, 1, 0])
+
+
+def test_columns_are_named_by_their_labels():
+    frame = pd.DataFrame([(9, *pair) for pair in TRIANGLES], columns=["a,b", 2, 1])
+    assert eigenpair.embed(frame, columns=[2, 1]).info.items == 6
+    assert eigenpair.embed(frame, ignore="a,b").info.items == 6
+    with pytest.raises(ValueError, match="no column is called 3"):
+        eigenpair.embed(TABLE, ignore=[3])
+
+
+def test_a_path_is_read_as_the_command_reads_it(tmp_path):
+    (tmp_path / "-pairs.csv").write_text("x;y\n01;2\n2;3\n")
+    assert eigenpair.embed("-pairs.csv", header=True).vectors().index.tolist() == ["01", "2", "3"]
+    assert eigenpair.embed(tmp_path / "-pairs.csv", header=False).info.items == 5
