@@ -185,7 +185,7 @@ func takeLabelID(rest *candidates) (int, error) {
 
 // countsRows reports whether cells count up from 0 or 1.
 func countsRows(cells []string) bool {
-	return (cells[0] == "0" || cells[0] == "1") && grid.CountsUp(cells)
+	return len(cells) == 0 || (cells[0] == "0" || cells[0] == "1") && grid.CountsUp(cells)
 }
 
 // takeOneHot reports whether all the columns but one of ids hold only 0 and 1, and takes them if so.

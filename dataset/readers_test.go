@@ -116,6 +116,7 @@ var labelCases = []fileCase{
 	{name: "corrected", content: "id,label,confidence,truth\na,x,1,y\n", opts: columns("id", "truth"), want: "a=y"},
 	{name: "letter case", content: "a,Spam\nb,spam\n", want: "a=Spam | b=spam", note: "letter case"},
 	{name: "three columns", content: "a,x,1\n", fails: true, want: "which holds the labels"},
+	{name: "only a header", content: "source,target,w\n", fails: true, want: "no rows"},
 	{name: "all empty", content: "id,label\na,\n", fails: true, want: "every label is empty"},
 }
 

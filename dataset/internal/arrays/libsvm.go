@@ -63,7 +63,8 @@ func OpenLibsvm(s *grid.Source) (*grid.Grid, error) {
 		g.SetNames([]string{"class"})
 		return g, nil
 	case grid.ForPairs:
-		return nil, errors.New("a libsvm file holds rows of features; use `ReadTable`, or `ReadGroups` to keep them sparse")
+		return nil, errors.New("a libsvm file holds rows of features; " +
+			"use `ReadTable`, or `ReadGroups` to keep them sparse")
 	}
 	m, err := l.readMatrix(s)
 	if err != nil {

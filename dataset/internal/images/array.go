@@ -115,7 +115,8 @@ func eachAsBytes(g *grid.Grid, a *arrays.Array, opts Options, visit func(row []b
 		return nil
 	})
 	if err == nil && seen == 1 && white == 255 && opts.White == 0 {
-		err = errors.New("all values are 0 or 1; `White: 1` reads them as black and white, and `White: 255` as very dark")
+		err = errors.New("all values are 0 or 1; " +
+			"`White: 1` reads them as black and white, and `White: 255` as very dark")
 	}
 	return white, err
 }

@@ -92,7 +92,7 @@ func (c *chunk) decode(count int, encoding format.Encoding, repetitions, definit
 		runs, _ := cutPrefixed(data)
 		p.values = booleans
 		p.indices, err = decodeIndices(runs, 1, count, booleans.Len())
-	case encoding != format.RLEDictionary && encoding != format.PlainDictionary: //nolint:staticcheck // old files use it
+	case encoding != format.RLEDictionary && encoding != format.PlainDictionary: //nolint:staticcheck // in old files
 		p.values, err = c.decodeValues(data, encoding, count)
 	case c.dictionary == nil || len(data) == 0:
 		err = errPage

@@ -23,7 +23,9 @@ func offeredFields(s *grid.Source, fields []Field) (offered []int) {
 	}
 	var unused grid.Tally
 	for i, field := range fields {
-		isGiven := slices.ContainsFunc(given, func(name string) bool { return role.Spell(name) == role.Spell(field.Name) })
+		isGiven := slices.ContainsFunc(given, func(name string) bool {
+			return role.Spell(name) == role.Spell(field.Name)
+		})
 		switch {
 		case field.Origin != FolderKey || isGiven || s.Purpose == grid.ForTable:
 		case role.EndsInID(field.Name):
@@ -54,7 +56,8 @@ func useKeys(g *grid.Grid, columnsFrom func(Origin) []int) error {
 	case len(index) == 1:
 		g.ID = strconv.Itoa(index[0] + 1)
 	case len(g.Columns) == 0:
-		return fmt.Errorf("the index has several levels; `ID: %s` takes the ids from one, and `Ignore: %s` leaves them out",
+		return fmt.Errorf("the index has several levels; "+
+			"`ID: %s` takes the ids from one, and `Ignore: %s` leaves them out",
 			g.Spell(index[0]), spell(g, index...))
 	}
 	return nil

@@ -78,9 +78,17 @@ var (
 // Spell returns the words of a name in lower case, with one space between them:
 // "FromNodeId" and "from_node_id" are both "from node id".
 func Spell(name string) string {
-	name = strings.ToLower(wordStart.ReplaceAllString(strings.TrimPrefix(name, "#"), "$1 $2"))
-	words := strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || r == '_' || r == '-' })
-	return gluedID.ReplaceAllString(strings.Join(words, " "), "$1 id")
+	// A file may have a million names, so each pattern is tried only where it can match.
+	name = strings.TrimPrefix(name, "#")
+	if strings.ContainsFunc(name, unicode.IsUpper) {
+		name = wordStart.ReplaceAllString(name, "$1 $2")
+	}
+	isGap := func(r rune) bool { return unicode.IsSpace(r) || r == '_' || r == '-' }
+	name = strings.Join(strings.FieldsFunc(strings.ToLower(name), isGap), " ")
+	if strings.HasSuffix(name, "id") {
+		name = gluedID.ReplaceAllString(name, "$1 id")
+	}
+	return name
 }
 
 // longestUsualName spares long cells the work of stem.

@@ -273,7 +273,9 @@ func TestNoConfidenceWhereNoLabelReaches(t *testing.T) {
 			pairs += fmt.Sprintf("a%[1]d,a%[2]d\nb%[1]d,b%[2]d\nz%[1]d,z%[2]d\n", i, j)
 		}
 	}
-	inFolder(t, map[string]string{"pairs.csv": pairs + "a0,b0\n", "y.csv": "a1,red\na2,red\na3,red\nb1,blue\nb2,blue\n"})
+	inFolder(t, map[string]string{
+		"pairs.csv": pairs + "a0,b0\n", "y.csv": "a1,red\na2,red\na3,red\nb1,blue\nb2,blue\n",
+	})
 	for _, flags := range []string{"-k 2", "-k 8", "-k 4 --as groups"} {
 		exits(t, 0, "embed pairs.csv -o model "+flags)
 		_, notes := exits(t, 0, "probe model y.csv --on items --predictions guesses.csv")
@@ -281,7 +283,8 @@ func TestNoConfidenceWhereNoLabelReaches(t *testing.T) {
 		confidences := columnOf(t, "guesses.csv", 2)
 		for i, id := range columnOf(t, "guesses.csv", 0) {
 			confidence, err := strconv.ParseFloat(confidences[i], 64)
-			if err != nil || id[0] == 'z' && !(confidence <= 0.6) || id == "a4" && flags == "-k 8" && confidence <= 0.6 {
+			isGuess := confidence <= 0.6
+			if err != nil || id[0] == 'z' && !isGuess || id == "a4" && flags == "-k 8" && isGuess {
 				t.Errorf("%s: %s has the confidence %s", flags, id, confidences[i])
 			}
 		}
