@@ -110,6 +110,10 @@ func (m *Model) startFeatures(ctx context.Context, input *PairsWithFeatures, o E
 		Agreement: Figure(found.Agreement),
 		Grouped:   k.Neighbors == 0,
 	}
+	if found.Agreement < joint.LeastAgreement {
+		m.notes().Addf("the features hardly predict the pairs, so the two say different things; " +
+			"if only the pairs bear on your labels, a model without `Features` may do better")
+	}
 	m.items = newCollection(SideItems, spectral.NewNodes(ids), labels.ByNumber)
 	m.kind = k
 	m.setInput(source{entries: p.Pairs, features: &p.Data})

@@ -129,6 +129,15 @@ func (s *sweeper) sweepGraphs(ctx context.Context, input Input) error {
 	if err != nil {
 		return err
 	}
+	if given, ok := input.(*PairsWithFeatures); ok && s.labels == nil { // held-out pairs must not shape the graph
+		kept := spectral.SelectEntries(whole.entries, stays)
+		pairs := &Pairs{IDs: given.Pairs.IDs, First: kept.Row, Second: kept.Col, Weights: kept.Weights}
+		if err := base.startFeatures(ctx, &PairsWithFeatures{pairs, given.Features}, widest); err != nil {
+			return err
+		}
+		rest, _ := base.source()
+		whole.features = rest.features
+	}
 	report := s.options.Progress.of("sweeping")
 	for i, neighbors := range neighborCounts {
 		kept := spectral.SelectEntries(whole.entries, func(entry int) bool {

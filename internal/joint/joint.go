@@ -3,7 +3,8 @@
 // The graph takes one of two forms, each of which package graph has already.
 //
 //   - Nearest: each item is also paired with the items whose features are nearest to its own. Rows of a table
-//     are compared as they are, and counts by their leading topics (latent semantic analysis).
+//     are compared as they are, and counts by their leading topics (latent semantic analysis). Where features
+//     predict the pairs, an item's are first averaged with its partners'.
 //   - Groups: each feature is a group of its items, and each pair a group of two. This is for counts that
 //     hardly predict the pairs. A few nearest items then lose much that the features say as a whole.
 //
@@ -28,9 +29,11 @@ import (
 )
 
 const (
-	// Counts become groups if their Agreement with the pairs is below leastAgreement, and at least
-	// leastCovered of the items have some. An item that is only in groups of two would take a column.
-	leastAgreement, leastCovered = 0.65, 0.9
+	// LeastAgreement is that from which features are taken to predict the pairs.
+	LeastAgreement = 0.65
+	// Counts that do not predict them become groups if leastCovered of the items have some. An item that is
+	// only in groups of two would take a column.
+	leastCovered = 0.9
 	// groupedPairs is the weight of an average item's pairs beside that of its features, where both are groups.
 	groupedPairs = 0.3 / 0.7
 )
@@ -55,6 +58,7 @@ type Joint struct {
 	gains   dense.Matrix // for groups; see Solved
 	scaling features.Scaling
 	index   func() *nearest.Index
+	rowOf   func() map[int]int // each holder's, among the points
 }
 
 // Balance says how pairs and features share the graph.
@@ -62,6 +66,7 @@ type Balance struct {
 	Neighbors  int     `json:"neighbors"`   // the nearest items that each is paired with; 0 for groups
 	PairFactor float64 `json:"pair_factor"` // multiplies the weight of each given pair
 	Total      float64 `json:"total"`       // the weight of all the graph's entries
+	Smoothed   bool    `json:"smoothed"`    // whether points are averaged with their partners'
 }
 
 // Problem is pairs and features to be joined.
@@ -104,7 +109,7 @@ func Join(ctx context.Context, p *Problem) (j *Joint, found Findings, err error)
 	pairDegree, total := p.pairWeights()
 
 	isCovered := float64(len(p.Holders)) >= leastCovered*float64(p.Items)
-	if p.MayGroup && p.Encoding == nil && isCovered && found.Agreement < leastAgreement {
+	if p.MayGroup && p.Encoding == nil && isCovered && found.Agreement < LeastAgreement {
 		for _, weight := range weighted.Weights {
 			j.Total += float64(weight)
 		}
@@ -116,6 +121,10 @@ func Join(ctx context.Context, p *Problem) (j *Joint, found Findings, err error)
 		return j, found, size.Check(nil, 0)
 	}
 
+	j.Smoothed = found.Agreement >= LeastAgreement
+	if j.Smoothed {
+		j.smooth(p)
+	}
 	near, recall, err := nearest.Find(ctx, j.points, p.Neighbors, p.Seed, p.Progress)
 	if err != nil {
 		return nil, found, err
@@ -208,8 +217,42 @@ func (j *Joint) distance(a, b int) (squares float64) {
 	return squares
 }
 
+// smooth moves each point halfway to the mean of its partners'.
+func (j *Joint) smooth(p *Problem) {
+	width := j.points.Cols
+	means := dense.New(p.Items, width+1) // the last column finds the part of the partners that have a point
+	for row, item := range j.holders {
+		copy(means.Row(int(item)), j.points.Row(row))
+		means.Set(int(item), width, 1)
+	}
+	PairsAlone(p.Items, p.Pairs).Walk(means, means)
+	for row, item := range j.holders {
+		j.moveHalfway(j.points.Row(row), means.Row(int(item)), means.At(int(item), width))
+	}
+}
+
+// moveHalfway moves a point towards sum/weight, unless the weight is 0. Topics keep their length of 1.
+func (j *Joint) moveHalfway(point, sum []float32, weight float32) {
+	if !(weight > 0) {
+		return
+	}
+	for i := range point {
+		point[i] = point[i]/2 + sum[i]/weight/2
+	}
+	if j.Encoding == nil {
+		normalize(point)
+	}
+}
+
 func (j *Joint) prepareSearch() {
-	points := j.points
+	points, holders := j.points, j.holders
+	j.rowOf = sync.OnceValue(func() map[int]int {
+		rowOf := make(map[int]int, len(holders))
+		for row, item := range holders {
+			rowOf[int(item)] = row
+		}
+		return rowOf
+	})
 	j.index = sync.OnceValue(func() *nearest.Index { return nearest.NewIndex(points) })
 }
 

@@ -42,6 +42,9 @@ func (j *Joint) Prepare(ctx context.Context, items []New, progress func(done, to
 			} else {
 				j.project(points.Row(i), searching[i].Features)
 			}
+			if j.Smoothed {
+				j.smoothNew(points.Row(i), searching[i].Pairs)
+			}
 		}
 	})
 	found, err := j.index().QueryAll(ctx, points, j.Neighbors, progress)
@@ -52,6 +55,25 @@ func (j *Joint) Prepare(ctx context.Context, items []New, progress func(done, to
 		item.nearest = found.Index[i*found.Count:][:found.Count]
 	}
 	return nil
+}
+
+// smoothNew moves a new item's point halfway to the mean of its partners'.
+func (j *Joint) smoothNew(point []float32, pairs []spectral.Link) {
+	sum, total := make([]float64, len(point)), 0.0
+	for _, pair := range pairs {
+		if row, holds := j.rowOf()[pair.Position]; holds {
+			addScaled(sum, pair.Weight, j.points.Row(row))
+			total += pair.Weight
+		}
+	}
+	if total == 0 {
+		return
+	}
+	mean := make([]float32, len(sum))
+	for i := range sum {
+		mean[i] = float32(sum[i] / total)
+	}
+	j.moveHalfway(point, mean, 1)
 }
 
 // Place returns the vector of a prepared item, given the known items' vectors.

@@ -79,12 +79,20 @@ func addScaled(sum []float64, factor float64, x []float32) {
 // project sets a point to the topics of a row of counts, at length 1.
 func (j *Joint) project(point []float32, counts features.Row) {
 	sum, _ := j.sumWords(counts)
-	squares := 1e-30
-	for _, value := range sum {
-		squares += value * value
-	}
 	for i, value := range sum {
-		point[i] = float32(value / math.Sqrt(squares))
+		point[i] = float32(value)
+	}
+	normalize(point)
+}
+
+// normalize gives a point length 1, unless it is 0.
+func normalize(point []float32) {
+	squares := 0.0
+	for _, value := range point {
+		squares += float64(value) * float64(value)
+	}
+	for i := 0; i < len(point) && squares > 0; i++ {
+		point[i] = float32(float64(point[i]) / math.Sqrt(squares))
 	}
 }
 
