@@ -6,6 +6,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/budget"
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/layout"
 	"github.com/eigenpair/eigenpair/internal/nearest"
 )
@@ -69,10 +70,12 @@ func (m *Model) Map(ctx context.Context, options MapOptions) (_ *Map, err error)
 		Searching: options.Progress.of("finding neighbours"),
 		Placing:   options.Progress.of("laying out the map"),
 	}
-	if k, ok := m.kind.(nearestKeeper); ok {
-		if settings.Neighbors, err = k.nearestRows(m); err != nil {
+	if k, ok := m.kind.(mapGuide); ok {
+		input, err := m.source()
+		if err != nil {
 			return nil, err
 		}
+		k.guideMap(&settings, input.entries, on.Vertices())
 	}
 	points, err := layout.Plane(ctx, on.Repeats.Distinct(m.kind.units(m, on)), settings)
 	if err != nil {
@@ -86,21 +89,19 @@ func (m *Model) Map(ctx context.Context, options MapOptions) (_ *Map, err error)
 	return result, nil
 }
 
-// A nearestKeeper is a kind that knows each vertex's nearest others better than its vectors do.
-type nearestKeeper interface {
-	// nearestRows returns none if the model has too few for a map.
-	nearestRows(m *Model) (nearest.Neighbors, error)
+// A mapGuide is a kind whose stored pairs say what belongs together, beyond what its vectors keep.
+type mapGuide interface {
+	guideMap(settings *layout.Options, pairs graph.Entries, vertices int)
 }
 
-func (tableKind) nearestRows(m *Model) (nearest.Neighbors, error) {
+func (pairsKind) guideMap(settings *layout.Options, pairs graph.Entries, _ int) {
+	settings.Partners = pairs
+}
+
+// guideMap spares the search, since a table's pairs are the lists of nearest rows, unless those are too short.
+func (tableKind) guideMap(settings *layout.Options, pairs graph.Entries, vertices int) {
 	const fewest = 5
-	source, err := m.source()
-	if err != nil {
-		return nearest.Neighbors{}, err
+	if count := len(pairs.Col) / vertices; count >= fewest {
+		settings.Neighbors = nearest.Neighbors{Count: count, Index: pairs.Col}
 	}
-	count := len(source.entries.Col) / m.items.Vertices()
-	if count < fewest {
-		return nearest.Neighbors{}, nil
-	}
-	return nearest.Neighbors{Count: count, Index: source.entries.Col}, nil
 }

@@ -3,67 +3,32 @@ package layout
 import (
 	"math"
 
-	"github.com/eigenpair/eigenpair/internal/nearest"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
 )
 
-var (
+const (
 	epochs        = 300
 	pushes        = 16   // on each point, in each epoch
-	repulsion     = 4.0  // the weight of all of a point's pushes, where its pulls weigh 1 on average
-	finalCohesion = 0.06 // c in the last epoch
-	momentum      = float32(0.8)
-	startRate     = 1.0
-	rankPower     = 0.5
+	repulsion     = 4    // the weight of all of a point's pushes, where its pulls weigh 1 on average
+	finalCohesion = 0.12 // c in the last epoch
+	momentum      = 0.8
+	pointChunk    = 1024
 )
-
-const pointChunk = 1024
-
-// A pull joins a point to a neighbour.
-type pull struct {
-	to     int32
-	weight float32
-}
 
 // A descent moves all points at once, each by the places of the last epoch. So threads do not change the result.
 type descent struct {
 	points, next, velocity []Point
-	start                  []int // the pulls of point i are those from start[i] up to start[i+1]
-	pulls                  []pull
+	pulls                  *pulls
 	// The pushes on a point come from a run of the points in a shuffled order, which is quick to read.
 	shuffle  []int32
 	shuffled []Point
 	key      random.Key
 }
 
-// newDescent lets the first count neighbours of each point pull it, and be pulled by it. The nearer pull harder.
-func newDescent(points []Point, neighbors nearest.Neighbors, count int, key random.Key) *descent {
+func newDescent(points []Point, pulls *pulls, key random.Key) *descent {
 	n := len(points)
-	d := &descent{points: points, next: make([]Point, n), velocity: make([]Point, n), key: key}
-	weights, total := make([]float64, count), 0.0
-	for rank := range weights {
-		weights[rank] = math.Pow(float64(rank+1), -rankPower)
-		total += 2 * weights[rank]
-	}
-	eachPull := func(visit func(from int32, p pull)) {
-		for i := range int32(n) {
-			for rank, j := range neighbors.Index[int(i)*neighbors.Count:][:count] {
-				visit(i, pull{j, float32(weights[rank] / total)})
-				visit(j, pull{i, float32(weights[rank] / total)})
-			}
-		}
-	}
-	d.start = make([]int, n+1)
-	eachPull(func(from int32, _ pull) { d.start[from]++ })
-	for i := range n {
-		d.start[i+1] += d.start[i]
-	}
-	d.pulls = make([]pull, d.start[n])
-	eachPull(func(from int32, p pull) {
-		d.start[from]--
-		d.pulls[d.start[from]] = p
-	})
+	d := &descent{points: points, next: make([]Point, n), velocity: make([]Point, n), pulls: pulls, key: key}
 	order := key.At(0).Stream().Perm(n)
 	for i := range n + pushes {
 		d.shuffle = append(d.shuffle, int32(order[i%n]))
@@ -72,26 +37,25 @@ func newDescent(points []Point, neighbors nearest.Neighbors, count int, key rand
 	return d
 }
 
-func (d *descent) places() []Point { return d.points }
-
 // step runs one epoch.
 func (d *descent) step(epoch int) {
-	progress := float64(epoch) / float64(epochs)
+	progress := float64(epoch) / epochs
 	softness := float32(math.Pow(finalCohesion, -progress)) // 1/c
-	rate := float32(startRate * (1 - progress))
+	rate := float32((1 - progress) * (1 - progress))
 	parallel.For(len(d.shuffle), 16*pointChunk, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			d.shuffled[i] = d.points[d.shuffle[i]]
 		}
 	})
 	key, n := d.key.At(uint64(epoch+1)), len(d.points)
-	strength := float32(repulsion) * softness / float32(pushes)
+	strength := repulsion * softness / pushes
 	parallel.For(n, pointChunk, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			p, v := d.points[i], &d.velocity[i]
 			first := int(uint64(key.At(uint64(i))) >> 32 * uint64(n) >> 32)
-			pulled, stiffness := d.pulled(p, d.pulls[d.start[i]:d.start[i+1]], softness)
+			pulled, stiffness := d.pulled(p, d.pulls.on(i), softness)
 			pushed := pushed(p, d.shuffled[first:first+pushes], softness)
+			// At a rate of 1, this step would take the point to the weighted mean of its neighbours.
 			step := rate / max(1/softness, stiffness)
 			v.X = momentum*v.X + step*(pulled.X+strength*pushed.X)
 			v.Y = momentum*v.Y + step*(pulled.Y+strength*pushed.Y)

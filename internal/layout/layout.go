@@ -11,6 +11,7 @@ import (
 	"math"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/nearest"
 	"github.com/eigenpair/eigenpair/internal/random"
 )
@@ -27,7 +28,9 @@ type Point struct{ X, Y float32 }
 // Options are the settings of Plane. The zero value is the defaults.
 type Options struct {
 	// Neighbors has a list for each row. If its Count is 0, they are searched for among the rows.
-	Neighbors          nearest.Neighbors
+	Neighbors nearest.Neighbors
+	// Partners lists pairs of rows that pull each other too, such as a graph's edges. Their weights do not count.
+	Partners           graph.Entries
 	Seed               uint64
 	Searching, Placing func(done, total int64) // may be nil
 }
@@ -48,19 +51,19 @@ func Plane(ctx context.Context, rows dense.Matrix, options Options) ([]Point, er
 		}
 	}
 	key := random.NewKey(options.Seed, "layout")
-	d := newDescent(firstGuess(rows, key.Stream()), neighbors, min(count, neighbors.Count), key)
+	pulls := newPulls(rows.Rows, neighbors, min(count, neighbors.Count), options.Partners, key)
+	d := newDescent(firstGuess(rows, key.Stream()), pulls, key)
 	for epoch := range epochs {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		d.step(epoch)
 		if options.Placing != nil {
-			options.Placing(int64(epoch+1), int64(epochs))
+			options.Placing(int64(epoch+1), epochs)
 		}
 	}
-	points := d.places()
-	fit(points, 1)
-	return points, nil
+	fit(d.points, 1)
+	return d.points, nil
 }
 
 // fit centres the points in the square [0, width]², and scales them to span it one way.
