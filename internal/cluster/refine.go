@@ -56,8 +56,7 @@ func (r *refiner) rates() (reward, cost []float64) {
 
 // sweep gives each vertex one chance to move, and returns the number that did.
 func (r *refiner) sweep() (moved int) {
-	// A vertex stays where its vector put it, unless it gains this much for each unit of its weight.
-	const margin = 0.1
+	const slack = 1e-6
 	t := r.tally
 	reward, cost := r.rates()
 	affinity := make([]float64, t.Count)
@@ -68,9 +67,13 @@ func (r *refiner) sweep() (moved int) {
 		}
 		t.Affinity(x, affinity)
 		best := from
-		most := affinity[from]*reward[from] - w*(t.Weights[from]-w)*cost[from] + margin*w*reward[from]
+		most := affinity[from]*reward[from] - w*(t.Weights[from]-w)*cost[from] + slack*w
 		for to, a := range affinity {
-			if gain := a*reward[to] - w*t.Weights[to]*cost[to]; a > 0 && gain > most && to != from {
+			// Where the pairs leave a tie, a vertex stays where its vector put it.
+			if a == 0 || math.Abs(a-affinity[from]) < slack*w {
+				continue
+			}
+			if gain := a*reward[to] - w*t.Weights[to]*cost[to]; gain > most {
 				best, most = to, gain
 			}
 		}
