@@ -17,17 +17,24 @@ const (
 )
 
 // A view weighs the leading columns of the vectors, and drops the rest.
-type view []float32
+type view struct {
+	weights []float32
+	// lengths keeps the rows' lengths, by which a small cluster stands far out. Otherwise only directions count.
+	lengths bool
+}
 
-// points returns the weighted rows at unit length.
+// points returns the rows as the view shows them.
 func (v view) points(vectors dense.Matrix) dense.Matrix {
-	points := dense.New(vectors.Rows, len(v))
+	points := dense.New(vectors.Rows, len(v.weights))
 	for i := range points.Rows {
 		point := points.Row(i)
 		square := 0.0
-		for j, value := range vectors.Row(i)[:len(v)] {
-			point[j] = v[j] * value
+		for j, value := range vectors.Row(i)[:len(v.weights)] {
+			point[j] = v.weights[j] * value
 			square += float64(point[j]) * float64(point[j])
+		}
+		if v.lengths {
+			continue
 		}
 		scale := float32(1 / max(math.Sqrt(square), 1e-6)) // a shorter row is rounding alone
 		for j := range point {
@@ -76,8 +83,9 @@ func spreadCentres(points dense.Matrix, parts int, stream *rand.Rand) dense.Matr
 	trials := 2 + int(math.Log(float64(parts)))
 	centres := dense.New(parts, points.Cols)
 	byColumn := points.Transposed()
-	cosines := dense.New(trials, points.Rows)
-	gaps := slices.Repeat([]float32{2}, points.Rows) // half the squared distance to the nearest centre
+	products, halves := dense.New(trials, points.Rows), halfSquares(points)
+	// Half the squared distance to the nearest centre. It starts beyond any, so the first draw is uniform.
+	gaps := slices.Repeat([]float32{4*slices.Max(halves) + 1}, points.Rows)
 	running := make([]float64, points.Rows)
 	drawn := make([]int32, trials)
 	for part := range parts {
@@ -90,17 +98,17 @@ func spreadCentres(points dense.Matrix, parts int, stream *rand.Rand) dense.Matr
 			at, _ := slices.BinarySearch(running, total*stream.Float64())
 			drawn[t] = int32(min(at, points.Rows-1))
 		}
-		dense.Mul(cosines, points.SelectRows(drawn), byColumn)
+		dense.Mul(products, points.SelectRows(drawn), byColumn)
 		left := make([]float64, trials)
 		for t := range left {
-			row := cosines.Row(t)
+			row := products.Row(t)
 			for i, gap := range gaps {
-				row[i] = max(0, min(gap, 1-row[i]))
+				row[i] = max(0, min(gap, halves[i]+halves[drawn[t]]-row[i]))
 				left[t] += float64(row[i])
 			}
 		}
 		best := slices.Index(left, slices.Min(left))
-		copy(gaps, cosines.Row(best))
+		copy(gaps, products.Row(best))
 		copy(centres.Row(part), points.Row(int(drawn[best])))
 	}
 	return centres
@@ -110,9 +118,12 @@ func spreadCentres(points dense.Matrix, parts int, stream *rand.Rand) dense.Matr
 func lloyd(points, centres dense.Matrix) (scatter float64) {
 	const settled = 1e-3
 	part := make([]int32, points.Rows)
-	previous := math.Inf(1)
+	previous, squares := math.Inf(1), 0.0
+	for _, half := range halfSquares(points) {
+		squares += 2 * float64(half)
+	}
 	for range maxRounds {
-		scatter = assign(part, points, centres)
+		scatter = squares + assign(part, points, centres)
 		setMeans(centres, points, part)
 		if scatter >= (1-settled)*previous {
 			break
@@ -140,12 +151,10 @@ func setMeans(centres, points dense.Matrix, part []int32) {
 	}
 }
 
-// assign gives each unit point its nearest centre, and returns the sum of the squared distances.
+// assign gives each point its nearest centre. It returns the sum of the squared distances, less that of the
+// points' squared lengths.
 func assign(part []int32, points, centres dense.Matrix) (scatter float64) {
-	halfSquares := make([]float32, centres.Rows)
-	for p := range halfSquares {
-		halfSquares[p] = dot(centres.Row(p), centres.Row(p)) / 2
-	}
+	halves := halfSquares(centres)
 	byColumn := centres.Transposed()
 	block := dense.New(min(points.Rows, 256), centres.Rows)
 	for lo := 0; lo < points.Rows; lo += block.Rows {
@@ -154,15 +163,23 @@ func assign(part []int32, points, centres dense.Matrix) (scatter float64) {
 		for i := lo; i < hi; i++ {
 			most := float32(math.Inf(-1))
 			for p, product := range block.Row(i - lo) {
-				if product-halfSquares[p] > most {
-					most = product - halfSquares[p]
+				if product-halves[p] > most {
+					most = product - halves[p]
 					part[i] = int32(p)
 				}
 			}
-			scatter += 1 - 2*float64(most)
+			scatter -= 2 * float64(most)
 		}
 	}
 	return scatter
+}
+
+func halfSquares(rows dense.Matrix) []float32 {
+	halves := make([]float32, rows.Rows)
+	for i := range halves {
+		halves[i] = dot(rows.Row(i), rows.Row(i)) / 2
+	}
+	return halves
 }
 
 func dot(a, b []float32) (sum float32) {

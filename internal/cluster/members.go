@@ -45,7 +45,7 @@ func (p Problem) Typical(labels graph.Labels, count int) [][]int {
 			}
 		}
 	}
-	sums := dense.New64(labels.Count, len(v))
+	sums := dense.New64(labels.Count, len(v.weights))
 	eachPoint(func(x int, point []float32) {
 		sum := sums.Row(int(labels.Class[x]))
 		for j, value := range point {

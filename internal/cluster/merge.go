@@ -20,7 +20,8 @@ func merge(p Partition, parts int) graph.Labels {
 		keptAt, goneAt, most := 0, 1, math.Inf(-1)
 		for i, a := range left {
 			for j, b := range left[:i] {
-				if rate := (mixing.At(a, b) + 1e-9) / (weights[a] * weights[b]); rate > most {
+				// Of parts that no pair joins, the lightest come first.
+				if rate := (mixing.At(a, b) + 1e-12) / (weights[a] * weights[b]); rate > most {
 					keptAt, goneAt, most = j, i, rate
 				}
 			}

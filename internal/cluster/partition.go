@@ -49,12 +49,20 @@ func (p Partition) information() (nats float64) {
 	return nats
 }
 
-// Score judges partitions with as many parts as each other.
-func (p Partition) Score() float64 {
-	const power, floor = 0.35, 0.003
+// leakage returns the share of the pairs that join two parts, as a fraction of what it would be by chance.
+// It is one minus the assortativity, and at most 1.
+func (p Partition) leakage() float64 {
 	share, byChance := p.crossing()
-	if p.Count == 1 {
-		return 0
+	if share >= byChance {
+		return 1
 	}
-	return p.information() / math.Pow(share/byChance+floor, power)
+	return share / byChance
+}
+
+// normalisedCut returns the sum of the parts' conductances.
+func (p Partition) normalisedCut() (sum float64) {
+	for part := range p.weights {
+		sum += 1 - p.Cohesion(part)
+	}
+	return sum
 }

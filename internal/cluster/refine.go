@@ -11,14 +11,13 @@ import (
 // It takes the graph for a degree-corrected planted partition. Pairs within part c occur at r_c times their
 // chance rate, and pairs between parts at r times. A vertex of weight w, whose pairs with part c weigh a_c, has
 // there the log-likelihood a_c·ln(r_c/r) − w·W_c·(r_c − r), where W_c is the weight of the part.
-func refine(g *graph.Graph, labels graph.Labels, sweeps int) Partition {
-	p := measure(g, labels)
-	tally := g.NewTally(labels)
-	if tally == nil || labels.Count == 1 {
+func refine(g *graph.Graph, p Partition, sweeps int) Partition {
+	tally := g.NewTally(p.Labels)
+	if tally == nil { // which would not fit in memory
 		return p
 	}
-	r := &refiner{graph: g, tally: tally, size: sizes(labels.Class, labels.Count)}
-	for c := range labels.Count {
+	r := &refiner{graph: g, tally: tally, size: sizes(p.Class, p.Count)}
+	for c := range p.Count {
 		r.inside = append(r.inside, p.mixing.At(c, c))
 	}
 	for range sweeps {
