@@ -58,7 +58,7 @@ type Cluster struct {
 type ClusterChoice struct {
 	// Clarity is the lead over the next best number, as a fraction of the best one's merit.
 	Clarity float64 `json:"clarity"`
-	// Alternatives are the numbers whose merit is within 5% of the best, the better first.
+	// Alternatives are the numbers whose merit is within 10% of the best, the better first.
 	Alternatives []int `json:"alternatives"`
 }
 
@@ -140,7 +140,7 @@ func (m *Model) Cluster(ctx context.Context, n int, options ClusterOptions) (_ *
 
 // divide splits a problem into n parts or, if n is 0, into the number that it chooses.
 func divide(ctx context.Context, problem cluster.Problem, n int) (cluster.Partition, *ClusterChoice, error) {
-	const nearlyAsGood = 0.95
+	const nearlyAsGood = 0.9
 	if n > 0 {
 		parts, err := problem.Split(ctx, n)
 		return parts, nil, err

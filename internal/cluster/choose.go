@@ -10,11 +10,11 @@ import (
 	"github.com/eigenpair/eigenpair/internal/random"
 )
 
-const (
-	mostChosen = 50
-	// sampledPairs is the number of pairs on which the numbers of parts are compared, in a larger graph.
-	sampledPairs = 25_000
-)
+// triedCounts are the numbers of parts that Choose compares.
+var triedCounts = []int{2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 18, 20, 22, 24, 28, 32, 37, 43, 50}
+
+// sampledPairs is the number of pairs on which they are compared, in a large graph.
+const sampledPairs = 25_000
 
 // Rival is a number of parts that Choose tried, with its merit as a fraction of the chosen number's.
 type Rival struct {
@@ -24,14 +24,15 @@ type Rival struct {
 
 // Choose returns the partition of Split for the best number of parts, and the other numbers, the best first.
 func (p Problem) Choose(ctx context.Context) (Partition, []Rival, error) {
-	tried := []Rival{{Parts: min(2, p.Graph.Size())}}
-	for parts := 3; parts <= min(mostChosen, p.Graph.Size()/3, len(p.Eigenvalues)); parts += 1 + parts/12*2 {
-		tried = append(tried, Rival{Parts: parts})
+	if p.Graph.Size() == 1 {
+		whole, err := p.Split(ctx, 1)
+		return whole, nil, err
 	}
-	rough := p.roughSplitter()
-	if err := p.each(ctx, len(tried), func(i int) { tried[i].Merit = rough(tried[i].Parts).merit() }); err != nil {
+	ladder, err := p.ladder(ctx)
+	if err != nil {
 		return Partition{}, nil, err
 	}
+	tried := merits(ladder)
 	slices.SortStableFunc(tried, func(a, b Rival) int { return cmp.Compare(b.Merit, a.Merit) })
 	rivals := tried[1:]
 	for i := range rivals {
@@ -41,23 +42,33 @@ func (p Problem) Choose(ctx context.Context) (Partition, []Rival, error) {
 	return best, rivals, err
 }
 
-// roughSplitter returns a quick stand-in for Split. Its cost does not grow beyond that for a sample of the pairs.
-func (p Problem) roughSplitter() func(parts int) Partition {
-	isLarge := p.Graph.Size() > 2*sampledPairs || p.Graph.Entries() > 40*sampledPairs
-	small := p
-	if isLarge {
-		small = p.sampled()
+// ladder returns rough partitions into 2, 3, 4 and more parts. Those of a large graph are of a sample of its pairs.
+func (p Problem) ladder(ctx context.Context) ([]Partition, error) {
+	most := max(2, min(p.Graph.Size()/3, 2*len(p.Eigenvalues)))
+	counts := slices.DeleteFunc(slices.Clone(triedCounts), func(parts int) bool { return parts > most })
+	even, sweeps := isEven(p.Graph), 3
+	if p.Graph.Size() > 2*sampledPairs || p.Graph.Entries() > 40*sampledPairs {
+		p, sweeps = p.sampled(), 0
 	}
-	return func(parts int) Partition {
+	ladder := make([]Partition, len(counts))
+	err := p.each(ctx, len(counts), func(i int) {
 		var found []Partition
-		for i, r := range p.recipes(parts)[:3] {
-			found = append(found, small.round(r, parts, 2, uint64(i)))
+		for number, r := range p.recipes(counts[i])[:3] {
+			found = append(found, p.round(r, counts[i], 1+10/counts[i], uint64(number)))
 		}
-		if isLarge {
-			return judge(found)
-		}
-		return refine(p.Graph, judge(found), 3)
+		ladder[i] = refine(p.Graph, judge(found, even), sweeps)
+	})
+	if err != nil {
+		return nil, err
 	}
+	// Merging the next finer partition mends a count at which k-means was unlucky.
+	for i := len(ladder) - 2; i >= 0 && ctx.Err() == nil; i-- {
+		merged := refine(p.Graph, measure(p.Graph, merge(ladder[i+1], counts[i])), sweeps/2)
+		if merged.Modularity() > ladder[i].Modularity() && merged.leakage() < ladder[i].leakage() {
+			ladder[i] = merged
+		}
+	}
+	return ladder, ctx.Err()
 }
 
 // sampled returns the problem of some random pairs, each with two vertices of its own.
@@ -72,7 +83,24 @@ func (p Problem) sampled() Problem {
 	return p
 }
 
-// merit judges partitions with any numbers of parts. It is positive.
-func (p Partition) merit() float64 {
-	return max(1e-9, p.Modularity()) / math.Pow(p.leakage()+0.003, 0.35)
+// merits compares partitions into ever more parts. Modularity alone would cut any large cluster into pieces. So
+// it is multiplied by a power of the jump: how much more every clearly finer partition leaks. Fewer parts are
+// slightly preferred.
+func merits(ladder []Partition) []Rival {
+	const floor, jumpPower, countPower = 0.002, 1.5, -0.1
+	tried := make([]Rival, len(ladder))
+	for i, p := range ladder {
+		var jumps []float64
+		for _, finer := range ladder[i+1:] {
+			if finer.Count > p.Count+p.Count/6 {
+				jumps = append(jumps, (finer.leakage()+floor)/(p.leakage()+floor))
+			}
+		}
+		merit := max(1e-9, p.Modularity()) * math.Pow(float64(p.Count), countPower)
+		if jumps != nil {
+			merit *= math.Pow(slices.Min(jumps), jumpPower)
+		}
+		tried[i] = Rival{p.Count, merit}
+	}
+	return tried
 }

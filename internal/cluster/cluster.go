@@ -49,9 +49,9 @@ func (p Problem) recipes(parts int) []recipe {
 	some := parts + 1 + parts/3
 	return []recipe{
 		{view{weights: p.leading(parts, 0).weights, lengths: true}, parts},
-		{p.leading(parts, 1), parts},
 		{p.fading(2), parts},
 		{p.fading(0.5), parts},
+		{p.leading(parts, 1), parts},
 		{p.fading(1), parts},
 		{p.fading(4), parts},
 		{p.bySquares(), parts},
@@ -86,7 +86,7 @@ func (p Problem) Split(ctx context.Context, parts int) (Partition, error) {
 	if err != nil {
 		return Partition{}, err
 	}
-	return judge(found), nil
+	return judge(found, isEven(p.Graph)), nil
 }
 
 // round follows a recipe, with this many starts of k-means.

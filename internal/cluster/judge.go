@@ -4,19 +4,35 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/eigenpair/eigenpair/internal/graph"
 )
 
-// score compares partitions into equally many parts. It is the information that one end of a pair gives about
-// the other's part, times the assortativity. So a part that is a small knot adds little, however tight it is.
-func (p Partition) score() float64 { return max(0, p.information()) * (1 - p.leakage()) }
+// score compares partitions into equally many parts. It is the product of three figures: the entropy of the parts'
+// sizes, the fraction of the uncertainty about one end's part that a pair's other end removes, and the
+// assortativity. So a part that is a small knot adds little, however tight it is.
+func (p Partition) score() float64 {
+	if p.information == 0 {
+		return 0
+	}
+	return entropy(p.sizes) * p.information / entropy(p.weights) * (1 - p.leakage())
+}
 
 // judge picks one of several partitions into equally many parts. The first aims at a small normalised cut.
-func judge(found []Partition) Partition {
+// That is worth seeking only in an even graph.
+func judge(found []Partition, even bool) Partition {
 	chosen := consensus(found)
-	if isFarCleaner(found[0], chosen) {
+	if even && isFarCleaner(found[0], chosen) {
 		return found[0]
 	}
 	return chosen
+}
+
+// isEven reports whether every vertex has several pairs, and none far fewer than the median, as in a graph of
+// nearest rows. In other graphs the cleanest cuts only trim off the fringe.
+func isEven(g *graph.Graph) bool {
+	weights := slices.Sorted(slices.Values(g.Weights()))
+	return weights[0]*float64(g.Entries()) >= 4 && 3*weights[0] >= weights[len(weights)/2]
 }
 
 // consensus returns the partition that agrees most with those of high score. Small differences of score say
@@ -50,8 +66,8 @@ func consensus(found []Partition) Partition {
 // uneven parts. Information alone would halve a large blob sooner than part two small ones.
 func isFarCleaner(p, other Partition) bool {
 	const tiny = 1e-6
-	cleaner := (other.normalisedCut() + tiny) / (p.normalisedCut() + tiny)
-	kept := p.information() / other.information()
+	cleaner := (other.leakage() + tiny) / (p.leakage() + tiny)
+	kept := p.information / other.information
 	return cleaner >= 1.5 && kept >= 0.4 || cleaner >= 20 && kept >= 0.1
 }
 
@@ -67,7 +83,7 @@ func adjustedRand(a, b Partition) float64 {
 		}
 		return pairs
 	}
-	inA, inB := pairsWithin(sizes(a.Class, a.Count)...), pairsWithin(sizes(b.Class, b.Count)...)
+	inA, inB := pairsWithin(a.sizes...), pairsWithin(b.sizes...)
 	byChance := inA * inB / pairsWithin(len(a.Class))
 	if most := (inA + inB) / 2; most > byChance {
 		return (pairsWithin(both...) - byChance) / (most - byChance)

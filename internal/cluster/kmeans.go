@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
@@ -47,13 +48,14 @@ func (v view) points(vectors dense.Matrix) dense.Matrix {
 // kmeans divides the vectors, as a view shows them, into non-empty parts. It finds the centres on a
 // sample, and keeps the tightest of several starts.
 func (v view) kmeans(vectors dense.Matrix, parts, starts int, stream *rand.Rand) []int32 {
-	sample := v.points(sampleOf(vectors, max(leastSample, sampledPerPart*parts), stream))
+	points := v.points(sampleOf(vectors, max(leastSample, sampledPerPart*parts), stream))
+	s := sample{points, halfSquares(points)}
+	byColumn := points.Transposed()
 	var best dense.Matrix
 	least := math.Inf(1)
 	for start := range starts {
-		centres := spreadCentres(sample, parts, stream)
-		scatter := lloyd(sample, centres)
-		if start == 0 || scatter < least {
+		centres := s.spreadCentres(byColumn, parts, stream)
+		if scatter := s.lloyd(centres); start == 0 || scatter < least {
 			best, least = centres, scatter
 		}
 	}
@@ -77,16 +79,20 @@ func sampleOf(rows dense.Matrix, size int, stream *rand.Rand) dense.Matrix {
 	return rows.SelectRows(chosen)
 }
 
+// A sample is the points on which centres are found.
+type sample struct {
+	points dense.Matrix
+	halves []float32 // of their squared lengths
+}
+
 // spreadCentres is greedy k-means++: each centre is the best of a few points, drawn by their squared
-// distance from the centres so far.
-func spreadCentres(points dense.Matrix, parts int, stream *rand.Rand) dense.Matrix {
-	trials := 2 + int(math.Log(float64(parts)))
-	centres := dense.New(parts, points.Cols)
-	byColumn := points.Transposed()
-	products, halves := dense.New(trials, points.Rows), halfSquares(points)
+// distance from the centres so far. It takes the points transposed too.
+func (s sample) spreadCentres(byColumn dense.Matrix, parts int, stream *rand.Rand) dense.Matrix {
+	n, trials := s.points.Rows, 2+int(math.Log(float64(parts)))
+	centres, products := dense.New(parts, s.points.Cols), dense.New(trials, n)
 	// Half the squared distance to the nearest centre. It starts beyond any, so the first draw is uniform.
-	gaps := slices.Repeat([]float32{4*slices.Max(halves) + 1}, points.Rows)
-	running := make([]float64, points.Rows)
+	gaps := slices.Repeat([]float32{4*slices.Max(s.halves) + 1}, n)
+	running := make([]float64, n)
 	drawn := make([]int32, trials)
 	for part := range parts {
 		total := 0.0
@@ -96,35 +102,52 @@ func spreadCentres(points dense.Matrix, parts int, stream *rand.Rand) dense.Matr
 		}
 		for t := range drawn {
 			at, _ := slices.BinarySearch(running, total*stream.Float64())
-			drawn[t] = int32(min(at, points.Rows-1))
+			drawn[t] = int32(min(at, n-1))
 		}
-		dense.Mul(products, points.SelectRows(drawn), byColumn)
+		dense.Mul(products, s.points.SelectRows(drawn), byColumn)
 		left := make([]float64, trials)
 		for t := range left {
-			row := products.Row(t)
-			for i, gap := range gaps {
-				row[i] = max(0, min(gap, halves[i]+halves[drawn[t]]-row[i]))
-				left[t] += float64(row[i])
-			}
+			left[t] = s.narrow(products.Row(t), gaps, s.halves[drawn[t]])
 		}
 		best := slices.Index(left, slices.Min(left))
 		copy(gaps, products.Row(best))
-		copy(centres.Row(part), points.Row(int(drawn[best])))
+		copy(centres.Row(part), s.points.Row(int(drawn[best])))
 	}
 	return centres
 }
 
-// lloyd moves each centre to the mean of its points until that gains little, and returns their scatter.
-func lloyd(points, centres dense.Matrix) (scatter float64) {
-	const settled = 1e-3
-	part := make([]int32, points.Rows)
-	previous, squares := math.Inf(1), 0.0
-	for _, half := range halfSquares(points) {
-		squares += 2 * float64(half)
+// narrow turns the points' products with a new centre into their gaps once it is added, and returns their sum.
+func (s sample) narrow(products, gaps []float32, half float32) (sum float64) {
+	for i, gap := range gaps {
+		products[i] = max(0, min(gap, s.halves[i]+half-products[i]))
+		sum += float64(products[i])
 	}
+	return sum
+}
+
+// lloyd moves each centre to the mean of its points until that gains little. It returns half the sum of the
+// points' squared distances from their centres.
+func (s sample) lloyd(centres dense.Matrix) (scatter float64) {
+	const settled = 1e-3
+	squares := 0.0
+	for _, half := range s.halves {
+		squares += float64(half)
+	}
+	part, earlier := make([]int32, s.points.Rows), slices.Repeat([]int32{-1}, s.points.Rows)
+	sums := dense.New64(centres.Rows, centres.Cols)
+	previous := math.Inf(1)
 	for range maxRounds {
-		scatter = squares + assign(part, points, centres)
-		setMeans(centres, points, part)
+		scatter = squares - assign(part, s.points, centres)
+		for i, now := range part {
+			if now != earlier[i] {
+				addRow(sums.Row(int(now)), 1, s.points.Row(i))
+				if earlier[i] >= 0 {
+					addRow(sums.Row(int(earlier[i])), -1, s.points.Row(i))
+				}
+				earlier[i] = now
+			}
+		}
+		setMeans(centres, sums, sizes(part, centres.Rows))
 		if scatter >= (1-settled)*previous {
 			break
 		}
@@ -133,45 +156,46 @@ func lloyd(points, centres dense.Matrix) (scatter float64) {
 	return scatter
 }
 
-// setMeans moves each centre that has points to their mean.
-func setMeans(centres, points dense.Matrix, part []int32) {
-	sums := dense.New64(centres.Rows, centres.Cols)
-	for i, p := range part {
-		sum := sums.Row(int(p))
-		for j, value := range points.Row(i) {
-			sum[j] += float64(value)
-		}
+func addRow(sum []float64, sign float64, row []float32) {
+	for j, value := range row {
+		sum[j] += sign * float64(value)
 	}
-	for p, size := range sizes(part, centres.Rows) {
+}
+
+// setMeans moves each centre that has points to their mean.
+func setMeans(centres dense.Matrix, sums dense.Matrix64, size []int) {
+	for p := range size {
 		for j, sum := range sums.Row(p) {
-			if size > 0 {
-				centres.Set(p, j, float32(sum/float64(size)))
+			if size[p] > 0 {
+				centres.Set(p, j, float32(sum/float64(size[p])))
 			}
 		}
 	}
 }
 
-// assign gives each point its nearest centre. It returns the sum of the squared distances, less that of the
-// points' squared lengths.
-func assign(part []int32, points, centres dense.Matrix) (scatter float64) {
+// assign gives each point x its nearest centre c, which has the largest x·c − |c|²/2. It returns the sum of those.
+func assign(part []int32, points, centres dense.Matrix) (sum float64) {
+	const blockRows, lanes = 256, kernel.Lanes // a product is quick only on whole vector registers
 	halves := halfSquares(centres)
-	byColumn := centres.Transposed()
-	block := dense.New(min(points.Rows, 256), centres.Rows)
+	byColumn := dense.New(centres.Cols, parallel.Chunks(centres.Rows, lanes)*lanes)
+	byColumn.ColRange(0, centres.Rows).CopyFrom(centres.Transposed())
+	block := dense.New(min(points.Rows, blockRows), byColumn.Cols)
 	for lo := 0; lo < points.Rows; lo += block.Rows {
 		hi := min(lo+block.Rows, points.Rows)
 		dense.Mul(block.RowRange(0, hi-lo), points.RowRange(lo, hi), byColumn)
 		for i := lo; i < hi; i++ {
-			most := float32(math.Inf(-1))
-			for p, product := range block.Row(i - lo) {
-				if product-halves[p] > most {
-					most = product - halves[p]
-					part[i] = int32(p)
+			products := block.Row(i - lo)
+			nearest, most := 0, float32(math.Inf(-1))
+			for p, half := range halves {
+				if products[p]-half > most {
+					nearest, most = p, products[p]-half
 				}
 			}
-			scatter -= 2 * float64(most)
+			part[i] = int32(nearest)
+			sum += float64(most)
 		}
 	}
-	return scatter
+	return sum
 }
 
 func halfSquares(rows dense.Matrix) []float32 {

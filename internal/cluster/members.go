@@ -46,12 +46,7 @@ func (p Problem) Typical(labels graph.Labels, count int) [][]int {
 		}
 	}
 	sums := dense.New64(labels.Count, len(v.weights))
-	eachPoint(func(x int, point []float32) {
-		sum := sums.Row(int(labels.Class[x]))
-		for j, value := range point {
-			sum[j] += float64(value)
-		}
-	})
+	eachPoint(func(x int, point []float32) { addRow(sums.Row(int(labels.Class[x])), 1, point) })
 	centres := dense.Convert[float32](sums)
 	lists := make([]shortlist[int], labels.Count)
 	eachPoint(func(x int, point []float32) {

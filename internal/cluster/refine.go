@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"math"
+	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/graph"
 )
@@ -12,11 +13,14 @@ import (
 // chance rate, and pairs between parts at r times. A vertex of weight w, whose pairs with part c weigh a_c, has
 // there the log-likelihood a_c·ln(r_c/r) − w·W_c·(r_c − r), where W_c is the weight of the part.
 func refine(g *graph.Graph, p Partition, sweeps int) Partition {
+	if sweeps == 0 {
+		return p
+	}
 	tally := g.NewTally(p.Labels)
 	if tally == nil { // which would not fit in memory
 		return p
 	}
-	r := &refiner{graph: g, tally: tally, size: sizes(p.Class, p.Count)}
+	r := &refiner{graph: g, tally: tally, size: slices.Clone(p.sizes)}
 	for c := range p.Count {
 		r.inside = append(r.inside, p.mixing.At(c, c))
 	}
