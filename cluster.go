@@ -40,6 +40,12 @@ type Clustering struct {
 	Notes            []string `json:"notes"`
 }
 
+// Things returns what was clustered, as an English plural such as "messages" or "rows".
+func (c *Clustering) Things() string {
+	nouns := map[MarkKind]string{MarkWords: "messages", MarkColumns: "rows", "": "images"}
+	return cmp.Or(nouns[c.MarkedBy], string(c.On))
+}
+
 // Cluster describes one part.
 type Cluster struct {
 	Name   string  `json:"name"` // its first marks; empty if it has none
@@ -47,7 +53,8 @@ type Cluster struct {
 	Weight float64 `json:"weight"`
 	// Conductance is the fraction of the part's pairs that leave it, teleport included.
 	Conductance float64 `json:"conductance"`
-	// Cohesion is the fraction of the part's pairs that stay within it, without teleport.
+	// Cohesion is the fraction of the part's pairs that stay within it. Like the modularity, it leaves out
+	// teleport and the pairs of a thing with itself.
 	Cohesion  float64    `json:"cohesion"`
 	Examples  []string   `json:"examples"`  // the ids of its most typical members
 	Marks     []string   `json:"marks"`     // what sets it off from the others, the strongest first
@@ -58,7 +65,7 @@ type Cluster struct {
 type ClusterChoice struct {
 	// Clarity is the lead over the next best number, as a fraction of the best one's merit.
 	Clarity float64 `json:"clarity"`
-	// Alternatives are the numbers whose merit is within 10% of the best, the better first.
+	// Alternatives are the numbers whose merit is within 20% of the best, the better first.
 	Alternatives []int `json:"alternatives"`
 }
 
@@ -95,20 +102,23 @@ func (m *Model) Cluster(ctx context.Context, n int, options ClusterOptions) (_ *
 	if err != nil {
 		return nil, err
 	}
+	if err := checkClusterCount(n, described); err != nil {
+		return nil, err
+	}
 	solved, err := m.kind.clusterable(ctx, m, max(n, defaultK), options.Seed)
 	if err != nil {
 		return nil, err
 	}
 	on, _ := solved.on(options.On) // it has the same sides
-	if limit := min(on.Vertices(), labels.MaxClasses); n < 0 || n > limit {
-		return nil, fault.Errorf("`N` is %d; it must be from 1 to %d", n, limit)
+	if err := checkClusterCount(n, on); err != nil {
+		return nil, err // some of an encoder's vectors are equal
 	}
 	plain, err := solved.newGraph(0)
 	if err != nil {
 		return nil, err
 	}
 	problem := cluster.Problem{
-		Graph:       on.sideOf(plain),
+		Graph:       cluster.NewLinks(on.sideOf(plain)),
 		Vectors:     on.VertexVectors(),
 		Eigenvalues: solved.spectrum().NonZero(),
 		Seed:        options.Seed,
@@ -124,10 +134,7 @@ func (m *Model) Cluster(ctx context.Context, n int, options ClusterOptions) (_ *
 	}
 	result := newClustering(on, g, parts)
 	result.Choice = choice
-	for part, vertices := range problem.Typical(parts.Labels, clusterExamples) {
-		result.Clusters[part].Examples = idsAtVertices(on, vertices)
-	}
-	if err := m.markClusters(result, described, problem, parts.Labels); err != nil {
+	if err := m.describeClusters(result, on, problem, parts.Labels); err != nil {
 		return nil, err
 	}
 	result.sortByWeight()
@@ -138,9 +145,16 @@ func (m *Model) Cluster(ctx context.Context, n int, options ClusterOptions) (_ *
 	return result, nil
 }
 
+func checkClusterCount(n int, on *collection) error {
+	if limit := min(on.Vertices(), labels.MaxClasses); n < 0 || n > limit {
+		return fault.Errorf("`N` is %d; it must be from 1 to %d", n, limit)
+	}
+	return nil
+}
+
 // divide splits a problem into n parts or, if n is 0, into the number that it chooses.
 func divide(ctx context.Context, problem cluster.Problem, n int) (cluster.Partition, *ClusterChoice, error) {
-	const nearlyAsGood = 0.9
+	const nearlyAsGood = 0.8
 	if n > 0 {
 		parts, err := problem.Split(ctx, n)
 		return parts, nil, err
@@ -172,14 +186,6 @@ func newClustering(on *collection, g *graph.Graph, p cluster.Partition) *Cluster
 		result.Clusters[part].Size++
 	}
 	return result
-}
-
-func idsAtVertices(on *collection, vertices []int) []string {
-	ids := make([]string, len(vertices))
-	for i, x := range vertices {
-		ids[i] = on.IDs[on.FirstAt(x)]
-	}
-	return ids
 }
 
 // sortByWeight numbers the clusters from the heaviest.

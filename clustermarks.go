@@ -29,9 +29,10 @@ type Contrast struct {
 
 // marking is the marks of each part, with a way to put one in words.
 type marking struct {
-	kind  MarkKind
-	marks [][]cluster.Mark
-	spell func(cluster.Mark) (text string, means bool)
+	kind    MarkKind
+	marks   [][]cluster.Mark
+	typical [][]int // the positions of each part's examples; nil if the vectors are to choose them
+	spell   func(cluster.Mark) (text string, means bool)
 }
 
 // A marker is a kind whose things have features of their own.
@@ -40,9 +41,10 @@ type marker interface {
 	mark(m *Model, on *collection, parts graph.Labels) (*marking, error)
 }
 
-// markClusters gives each cluster its marks and its name. The parts are those of the problem's vertices.
-func (m *Model) markClusters(c *Clustering, on *collection, problem cluster.Problem, parts graph.Labels) (err error) {
+// describeClusters gives each cluster its examples, marks and name. The parts are those of the problem's vertices.
+func (m *Model) describeClusters(c *Clustering, on *collection, problem cluster.Problem, parts graph.Labels) error {
 	var found *marking
+	var err error
 	if k, ok := m.kind.(marker); ok {
 		ofThings := graph.Labels{Count: parts.Count}
 		for _, part := range c.Of {
@@ -54,17 +56,26 @@ func (m *Model) markClusters(c *Clustering, on *collection, problem cluster.Prob
 	}
 	if found == nil {
 		id := func(mark cluster.Mark) (string, bool) { return on.IDs[on.FirstAt(mark.Feature)], false }
-		found = &marking{MarkMembers, problem.Hubs(parts, clusterMarks), id}
+		found = &marking{kind: MarkMembers, marks: problem.Hubs(parts, clusterMarks), spell: id}
+	}
+	if found.typical == nil {
+		found.typical = problem.Typical(parts, clusterExamples)
+		for _, vertices := range found.typical {
+			for i, x := range vertices {
+				vertices[i] = on.FirstAt(x)
+			}
+		}
 	}
 	c.MarkedBy = found.kind
 	for part, marks := range found.marks {
+		c.Clusters[part].Examples = on.IDsAt(found.typical[part])
 		c.Clusters[part].setMarks(marks, found.spell)
 	}
 	return nil
 }
 
 func (c *Cluster) setMarks(marks []cluster.Mark, spell func(cluster.Mark) (string, bool)) {
-	const mostNamed, longestName = 3, 36
+	const mostNamed, longestName = 3, 48
 	c.Marks, c.Contrasts = []string{}, []Contrast{}
 	for i, mark := range marks {
 		text, means := spell(mark)
@@ -124,5 +135,6 @@ func (m *Model) markByColumns(parts graph.Labels) (*marking, error) {
 		}
 	}
 	table := columns.Table{Columns: list, Cells: source.cells}
-	return &marking{MarkColumns, cluster.ColumnMarks(parts, table, clusterMarks), spell}, nil
+	marks := cluster.ColumnMarks(parts, table, clusterMarks)
+	return &marking{MarkColumns, marks, cluster.TypicalRows(parts, table, clusterExamples), spell}, nil
 }

@@ -77,7 +77,7 @@ func (k encoderKind) clusterable(ctx context.Context, m *Model, count int, seed 
 	}
 	units := k.units(m, m.items)
 	table := &Table{IDs: m.items.IDs, Columns: make([]Column, units.Cols), Values: units.Data}
-	return Embed(ctx, table, EmbedOptions{K: max(1, min(count, spectral.MaxK)), Seed: seed})
+	return Embed(ctx, table, EmbedOptions{K: min(count, spectral.MaxK), NoStandardize: true, Seed: seed})
 }
 
 // keys goes by an image's features, since the model holds no pixels.

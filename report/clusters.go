@@ -55,32 +55,21 @@ type markRow struct{ Text, Inside, Outside string }
 
 type example struct{ ID, Caption string }
 
-// Things returns what was clustered, in the plural.
-func (p clustersPage) Things() string {
-	switch p.MarkedBy {
-	case eigenpair.MarkWords:
-		return "messages"
-	case eigenpair.MarkColumns:
-		return "rows"
-	case "":
-		return "images"
-	}
-	return string(p.On)
-}
-
-// nameOf names a cluster of items by their titles, where they have any.
+// nameOf names a cluster of items by their titles, where they have any. A list of bare numbers would say little.
 func (p clustersPage) nameOf(c eigenpair.Cluster) string {
-	const longest = 40
-	if p.MarkedBy != eigenpair.MarkMembers || len(c.Marks) == 0 || p.caption(c.Marks[0]) == "" {
+	const longest = 48
+	if p.MarkedBy != eigenpair.MarkMembers || len(c.Marks) == 0 {
 		return clipped(c.Name, longest)
 	}
-	name := p.caption(c.Marks[0])
+	title := func(id string) string { return cmp.Or(p.caption(id), id) }
+	name := title(c.Marks[0])
+	if strings.Trim(name, "0123456789") == "" {
+		return clipped("around "+name, longest)
+	}
 	for _, id := range first(c.Marks, 3)[1:] {
-		longer := name + ", " + cmp.Or(p.caption(id), id)
-		if len([]rune(longer)) > longest {
-			break
+		if longer := name + ", " + title(id); len([]rune(longer)) <= longest {
+			name = longer
 		}
-		name = longer
 	}
 	return clipped(name, longest)
 }

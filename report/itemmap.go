@@ -25,12 +25,7 @@ func (p certificatePage) ItemMap() (*itemMap, error) {
 		return nil, nil
 	}
 	shown := min(len(p.Sample.IDs), mapLimit)
-	k := p.Sample.K
-	values := p.Sample.Values[:shown*k]
-	if slices.ContainsFunc(values, func(x float32) bool { return !eigenpair.Figure(x).Known() }) {
-		return nil, &eigenpair.InputError{Reason: "the certificate's sample has a value that is not finite"}
-	}
-	places, err := layout.Plane(context.Background(), dense.Wrap(shown, k, values), layout.Options{})
+	places, err := p.samplePlaces(shown)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +51,7 @@ func (p certificatePage) ItemMap() (*itemMap, error) {
 				series = &classes[rank]
 			}
 		}
-		series.Points = append(series.Points, chart.Point{X: float64(place.X), Y: float64(place.Y), Title: title})
+		series.Points = append(series.Points, chart.Point{X: float64(place.X), Y: float64(1 - place.Y), Title: title})
 	}
 	return &itemMap{
 		Map: chart.Map{
@@ -66,6 +61,34 @@ func (p certificatePage) ItemMap() (*itemMap, error) {
 		},
 		Shown: shown,
 	}, nil
+}
+
+// placesOf returns the places of a sample on a model's map, or nil if that lacks any.
+func placesOf(sample *eigenpair.Vectors, m *eigenpair.Map) (places []layout.Point) {
+	if sample == nil || m == nil {
+		return nil
+	}
+	for i, id := range m.IDs { // both are in the model's order
+		if len(places) < len(sample.IDs) && id == sample.IDs[len(places)] {
+			places = append(places, layout.Point{X: m.X[i], Y: m.Y[i]})
+		}
+	}
+	if len(places) < len(sample.IDs) {
+		return nil
+	}
+	return places
+}
+
+// samplePlaces returns those of the first things of the sample.
+func (p certificatePage) samplePlaces(shown int) ([]layout.Point, error) {
+	if p.places != nil {
+		return p.places[:shown], nil
+	}
+	rows := dense.Wrap(shown, p.Sample.K, p.Sample.Values[:shown*p.Sample.K])
+	if dense.FirstNotFinite(rows.Data) >= 0 {
+		return nil, &eigenpair.InputError{Reason: "the certificate's sample has a value that is not finite"}
+	}
+	return layout.Plane(context.Background(), rows, layout.Options{})
 }
 
 // classSeries returns an empty series for each listed class.

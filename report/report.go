@@ -23,6 +23,9 @@ import (
 type Options struct {
 	// IDs shows ids: on the map, among the likely label errors and in the notes.
 	IDs bool
+	// Map, if not nil, is the model's. A certificate's page then takes its sample's places from it, and
+	// otherwise lays the sample out by itself.
+	Map *eigenpair.Map
 }
 
 // Certificate writes the page for a certificate, without ids: the verdict, then the evidence
@@ -34,10 +37,11 @@ func Sweep(w io.Writer, s *eigenpair.SweepResult) error { return Options{}.Sweep
 
 // Certificate is the function [Certificate] with these options.
 func (o Options) Certificate(w io.Writer, c *eigenpair.Certificate) error {
+	places := placesOf(c.Sample, o.Map)
 	if !o.IDs {
 		c = withoutIDs(c)
 	}
-	page := certificatePage{c, o.IDs}
+	page := certificatePage{c, o.IDs, places}
 	if c.Training != nil {
 		return write(w, "encoder.html", encoderPage{page})
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/internal/layout"
 	"github.com/eigenpair/eigenpair/internal/words"
 )
 
@@ -13,6 +14,7 @@ import (
 type certificatePage struct {
 	*eigenpair.Certificate
 	ShowsIDs bool
+	places   []layout.Point // of the sample; nil if it is yet to be laid out
 }
 
 // Things is what the certificate is about, in the plural.

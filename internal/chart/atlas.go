@@ -61,7 +61,7 @@ func NewAtlas(xs, ys []float32, of []int, regions []Region) *Atlas {
 			a.Shown++
 		}
 	}
-	a.Dot = int(max(4, min(26, 75/math.Pow(float64(a.Shown), 0.27))))
+	a.Dot = int(max(4, min(26, 95/math.Pow(float64(a.Shown), 0.28))))
 	homes := homesOf(byRegion)
 	for i := range a.Regions {
 		a.Regions[i].Color = a.freshColor(homes, i)
@@ -71,7 +71,7 @@ func NewAtlas(xs, ys []float32, of []int, regions []Region) *Atlas {
 		title := strings.TrimSuffix(fmt.Sprint(region.Number, ": ", region.Name), ": ")
 		a.Dots = append(a.Dots, Dots{region.Color, pathOf(byRegion[i]), title})
 	}
-	a.placeLabels(homes)
+	a.placeLabels(homes, newCover(byRegion))
 	return a
 }
 

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -21,11 +22,13 @@ type Label struct {
 	Text string
 }
 
+// A cell is one of a grid over the drawing.
+type cell struct{ x, y int }
+
 // homesOf returns, for each region, a place in the middle of its main body: the mean of its dots
 // around the cell of a grid whose surroundings it holds most firmly.
 func homesOf(byRegion [][]Point) []Point {
 	const reach = 3 // cells
-	type cell struct{ x, y int }
 	cellOf := func(p Point) cell { return cell{int(p.X / atlasCell), int(p.Y / atlasCell)} }
 	all := map[cell]float64{}
 	for _, dots := range byRegion {
@@ -73,16 +76,54 @@ func (b box) overlaps(other box) bool {
 	return math.Abs(b.x-other.x) < (b.width+other.width)/2 && math.Abs(b.y-other.y) < pinSize
 }
 
-// placeLabels first gives every region's number a place near its home. It then widens as many as fit into names.
-func (a *Atlas) placeLabels(homes []Point) {
-	boxes := make([]box, len(a.Regions))
-	for i := range boxes {
-		boxes[i] = box{x: math.Inf(-1)} // which overlaps nothing
+// A cover gives each cell of a fine grid the sum of its dots, where all of a region's add up to 1.
+type cover map[cell]float64
+
+const coverCell = pinSize / 3
+
+func newCover(byRegion [][]Point) cover {
+	c := cover{}
+	for _, dots := range byRegion {
+		for _, dot := range dots {
+			c[cell{int(dot.X / coverCell), int(dot.Y / coverCell)}] += 1 / float64(len(dots))
+		}
 	}
-	place := func(i int, width float64) bool {
-		for _, shift := range [][2]float64{{0, 0}, {0, -.5}, {0, .5}, {0, -1}, {0, 1}, {-1, 0}, {1, 0}} {
-			b := box{homes[i].X + shift[0]*max(pinSize, width/2), homes[i].Y + shift[1]*(pinSize+1), width}
+	return c
+}
+
+// hiddenBy returns how much of the regions a label would hide.
+func (c cover) hiddenBy(b box) (hidden float64) {
+	for x := int((b.x - b.width/2) / coverCell); x <= int((b.x+b.width/2)/coverCell); x++ {
+		for y := int((b.y - pinSize/2) / coverCell); y <= int((b.y+pinSize/2)/coverCell); y++ {
+			hidden += c[cell{x, y}]
+		}
+	}
+	return hidden
+}
+
+// placesAround returns the boxes that a label may take, the best first. It should be near home, and hide little.
+func (a *Atlas) placesAround(home Point, width float64, dots cover) []box {
+	const stepCost = 0.15 // of moving a label by its height, as a fraction of a region hidden
+	var places []box
+	costs := map[box]float64{}
+	for _, down := range []float64{0, -0.5, 0.5, -1, 1, -1.5, 1.5} {
+		for _, across := range []float64{0, 1, -1} {
+			b := box{home.X + across*(width+pinSize)/2, home.Y + down*(pinSize+1), width}
 			b.x = max(width/2, min(b.x, atlasWidth-width/2))
+			b.y = max(pinSize/2, min(b.y, float64(a.Height)-pinSize/2))
+			places = append(places, b)
+			costs[b] = dots.hiddenBy(b) + stepCost*(math.Abs(down)+2*math.Abs(across))
+		}
+	}
+	slices.SortStableFunc(places, func(a, b box) int { return cmp.Compare(costs[a], costs[b]) })
+	return places
+}
+
+// placeLabels first gives every region's number a place near its home. It then widens as many as fit into names.
+func (a *Atlas) placeLabels(homes []Point, dots cover) {
+	boxes := slices.Repeat([]box{{x: math.Inf(-1)}}, len(a.Regions)) // which overlap nothing
+	place := func(i int, width float64) bool {
+		for _, b := range a.placesAround(homes[i], width, dots) {
 			if !slices.ContainsFunc(boxes[:i], b.overlaps) && !slices.ContainsFunc(boxes[i+1:], b.overlaps) {
 				boxes[i] = b
 				return true

@@ -76,10 +76,12 @@ func (p Problem) sampled() Problem {
 	var pairs graph.Entries
 	var ends []int32
 	for i, pair := range p.Graph.Draw(random.NewKey(p.Seed, "cluster counts").Stream(), sampledPairs) {
-		pairs.Row, pairs.Col = append(pairs.Row, int32(2*i)), append(pairs.Col, int32(2*i+1))
-		ends = append(ends, pair[:]...)
+		if pair[0] != pair[1] || i < triedCounts[len(triedCounts)-1] { // which leaves enough ends for any count
+			pairs.Row, pairs.Col = append(pairs.Row, int32(len(ends))), append(pairs.Col, int32(len(ends)+1))
+			ends = append(ends, pair[:]...)
+		}
 	}
-	p.Graph, p.Vectors = graph.Pairs(len(ends), pairs, 0), p.Vectors.SelectRows(ends)
+	p.Graph, p.Vectors = NewLinks(graph.Pairs(len(ends), pairs, 0)), p.Vectors.SelectRows(ends)
 	return p
 }
 

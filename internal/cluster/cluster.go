@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
-	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
 )
@@ -27,7 +26,7 @@ const (
 
 // Problem is a graph with its embedding.
 type Problem struct {
-	Graph       *graph.Graph // without teleport
+	Graph       *Links
 	Vectors     dense.Matrix // a row for each vertex; the first column is constant
 	Eigenvalues []float64    // of the columns that are not zero
 	Seed        uint64

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/eigenpair/eigenpair/internal/graph"
 )
 
 // score compares partitions into equally many parts. It is the product of three figures: the entropy of the parts'
@@ -30,8 +28,8 @@ func judge(found []Partition, even bool) Partition {
 
 // isEven reports whether every vertex has several pairs, and none far fewer than the median, as in a graph of
 // nearest rows. In other graphs the cleanest cuts only trim off the fringe.
-func isEven(g *graph.Graph) bool {
-	weights := slices.Sorted(slices.Values(g.Weights()))
+func isEven(g *Links) bool {
+	weights := slices.Sorted(slices.Values(g.weights))
 	return weights[0]*float64(g.Entries()) >= 4 && 3*weights[0] >= weights[len(weights)/2]
 }
 

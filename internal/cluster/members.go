@@ -1,8 +1,10 @@
 package cluster
 
 import (
+	"math"
 	"slices"
 
+	"github.com/eigenpair/eigenpair/internal/columns"
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/graph"
 )
@@ -59,6 +61,43 @@ func (p Problem) Typical(labels graph.Labels, count int) [][]int {
 	return valuesOf(lists)
 }
 
+// TypicalRows is Typical for the rows of a table, by their cells. A row is nearer to its part's mean by the
+// squared gap in each column of numbers, in standard deviations, and by how common its categories are there.
+func TypicalRows(labels graph.Labels, table columns.Table, count int) [][]int {
+	distance := make([]float64, len(labels.Class))
+	size := sizes(labels.Class, labels.Count)
+	for j, column := range table.Columns {
+		var whole columns.Summary
+		parts, common := make([]columns.Summary, labels.Count), map[[2]int32]float64{}
+		eachCell(labels, table, j, func(part int32, cell float64) {
+			if column.Categories != nil {
+				common[[2]int32{part, int32(cell)}] += 1 / float64(size[part])
+			}
+			whole.Add(cell)
+			parts[part].Add(cell)
+		})
+		for row, part := range labels.Class {
+			switch cell := float64(table.Row(row)[j]); {
+			case math.IsNaN(cell):
+				distance[row]++
+			case column.Categories != nil:
+				distance[row] += 2 * (1 - common[[2]int32{part, int32(cell)}])
+			case whole.Deviation() > 0:
+				gap := (cell - parts[part].Mean) / whole.Deviation()
+				distance[row] += gap * gap
+			}
+		}
+	}
+	lists := make([]shortlist[int], labels.Count)
+	for row, part := range labels.Class {
+		isCopy := func(other int) bool { return slices.Equal(table.Row(row), table.Row(other)) }
+		if !slices.ContainsFunc(lists[part].values, isCopy) {
+			lists[part].offer(row, -distance[row], count)
+		}
+	}
+	return valuesOf(lists)
+}
+
 // Hubs returns, for each part, up to count vertices whose pairs within it most exceed chance. A mark's Inside
 // is the share of the vertex's pairs that stay within the part, and its Outside the share that leave.
 func (p Problem) Hubs(labels graph.Labels, count int) [][]Mark {
@@ -68,11 +107,12 @@ func (p Problem) Hubs(labels graph.Labels, count int) [][]Mark {
 		return valuesOf(lists)
 	}
 	affinity := make([]float64, labels.Count)
-	for x, w := range p.Graph.Weights() {
+	weights := labels.Sum(func(x int) float64 { return p.Graph.weights[x] })
+	for x, w := range p.Graph.weights {
 		part := labels.Class[x]
 		tally.Affinity(x, affinity)
-		stay := min(1, (affinity[part]+tally.Self[x])/w)
-		excess := affinity[part] - w*(tally.Weights[part]-w)
+		stay := min(1, p.Graph.scale*affinity[part]/w)
+		excess := w * (stay - weights[part] + w)
 		lists[part].offer(Mark{Feature: x, Inside: stay, Outside: 1 - stay}, excess, count)
 	}
 	return valuesOf(lists)

@@ -2,6 +2,9 @@ package cluster
 
 import (
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/graph"
@@ -17,8 +20,35 @@ type Partition struct {
 	information float64
 }
 
-func measure(g *graph.Graph, labels graph.Labels) Partition {
-	p := Partition{labels, sizes(labels.Class, labels.Count), g.ClassWeights(labels), g.Mixing(labels), 0}
+// Links is a graph without the pairs of a vertex with itself. Those say nothing about what belongs together, and
+// in a graph of groups they are so many that a single item would pass for a cluster.
+type Links struct {
+	*graph.Graph
+	self    []float64 // the weight that is left out, for each vertex
+	weights []float64 // of the vertices, summing to 1
+	scale   float64   // turns a weight of the graph into one of the links
+}
+
+// NewLinks takes a graph without teleport.
+func NewLinks(g *graph.Graph) *Links {
+	const kept = 1e-6 // of a self-pair, so that no vertex is without weight
+	l := &Links{Graph: g, self: g.SelfWeights(), weights: slices.Clone(g.Weights())}
+	for x, w := range l.weights {
+		l.self[x] = (1 - kept) * min(w, l.self[x])
+		l.weights[x] -= l.self[x]
+	}
+	l.scale = 1 / floats.Sum(l.weights)
+	floats.Scale(l.scale, l.weights)
+	return l
+}
+
+func measure(l *Links, labels graph.Labels) Partition {
+	p := Partition{Labels: labels, sizes: sizes(labels.Class, labels.Count), mixing: l.Mixing(labels)}
+	p.weights = labels.Sum(func(x int) float64 { return l.weights[x] })
+	for part, self := range labels.Sum(func(x int) float64 { return l.self[x] }) {
+		p.mixing.Set(part, part, max(0, p.mixing.At(part, part)-self))
+		floats.Scale(l.scale, p.mixing.Row(part))
+	}
 	for a, weight := range p.weights {
 		for b, joint := range p.mixing.Row(a) {
 			if joint > 0 {

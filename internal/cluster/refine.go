@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/eigenpair/eigenpair/internal/graph"
 )
 
@@ -12,7 +14,7 @@ import (
 // It takes the graph for a degree-corrected planted partition. Pairs within part c occur at r_c times their
 // chance rate, and pairs between parts at r times. A vertex of weight w, whose pairs with part c weigh a_c, has
 // there the log-likelihood a_c·ln(r_c/r) − w·W_c·(r_c − r), where W_c is the weight of the part.
-func refine(g *graph.Graph, p Partition, sweeps int) Partition {
+func refine(g *Links, p Partition, sweeps int) Partition {
 	if sweeps == 0 {
 		return p
 	}
@@ -20,7 +22,7 @@ func refine(g *graph.Graph, p Partition, sweeps int) Partition {
 	if tally == nil { // which would not fit in memory
 		return p
 	}
-	r := &refiner{graph: g, tally: tally, size: slices.Clone(p.sizes)}
+	r := &refiner{graph: g, tally: tally, size: slices.Clone(p.sizes), weights: slices.Clone(p.weights)}
 	for c := range p.Count {
 		r.inside = append(r.inside, p.mixing.At(c, c))
 	}
@@ -34,22 +36,23 @@ func refine(g *graph.Graph, p Partition, sweeps int) Partition {
 
 // A refiner is the state of refine's search. Its slices have an entry for each part.
 type refiner struct {
-	graph  *graph.Graph
-	tally  *graph.Tally
-	size   []int
-	inside []float64 // the weight of the pairs within the part
+	graph   *Links
+	tally   *graph.Tally
+	size    []int
+	weights []float64
+	inside  []float64 // the weight of the pairs within the part
 }
 
 // rates returns ln(r_c/r) and r_c − r for each part.
 func (r *refiner) rates() (reward, cost []float64) {
 	const rarest = 1e-4 // keeps the logarithm finite where no pair crosses
 	crossing, byChance := 1.0, 1.0
-	for c, weight := range r.tally.Weights {
+	for c, weight := range r.weights {
 		crossing -= r.inside[c]
 		byChance -= weight * weight
 	}
 	between := max(crossing/byChance, rarest)
-	for c, weight := range r.tally.Weights {
+	for c, weight := range r.weights {
 		within := max(r.inside[c]/(weight*weight), between)
 		reward = append(reward, math.Log(within/between))
 		cost = append(cost, within-between)
@@ -63,28 +66,31 @@ func (r *refiner) sweep() (moved int) {
 	t := r.tally
 	reward, cost := r.rates()
 	affinity := make([]float64, t.Count)
-	for x, w := range r.graph.Weights() {
+	for x, w := range r.graph.weights {
 		from := int(t.Class[x])
 		if r.size[from] == 1 {
 			continue
 		}
 		t.Affinity(x, affinity)
+		floats.Scale(r.graph.scale, affinity)
 		best := from
-		most := affinity[from]*reward[from] - w*(t.Weights[from]-w)*cost[from] + slack*w
+		most := affinity[from]*reward[from] - w*(r.weights[from]-w)*cost[from] + slack*w
 		for to, a := range affinity {
 			// Where the pairs leave a tie, a vertex stays where its vector put it.
 			if a == 0 || math.Abs(a-affinity[from]) < slack*w {
 				continue
 			}
-			if gain := a*reward[to] - w*t.Weights[to]*cost[to]; gain > most {
+			if gain := a*reward[to] - w*r.weights[to]*cost[to]; gain > most {
 				best, most = to, gain
 			}
 		}
 		if best == from {
 			continue
 		}
-		r.inside[from] -= 2*affinity[from] + t.Self[x]
-		r.inside[best] += 2*affinity[best] + t.Self[x]
+		r.inside[from] -= 2 * affinity[from]
+		r.inside[best] += 2 * affinity[best]
+		r.weights[from] -= w
+		r.weights[best] += w
 		r.size[from]--
 		r.size[best]++
 		t.Move(x, best)

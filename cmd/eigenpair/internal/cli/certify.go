@@ -153,6 +153,9 @@ func (k *certifyCommand) certify(c *console) (*eigenpair.Certificate, error) {
 		return nil, err
 	}
 	c.notes(certificate.Notes...)
+	if err := k.drawMap(c, model, certificate); err != nil {
+		return nil, err
+	}
 	if c.world.Leads() {
 		err = writeReport(c, k.reportFlags, report.Options.Certificate, certificate)
 	}

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -141,35 +139,34 @@ func (k *clusterCommand) writeParts(c *console, result *eigenpair.Clustering) er
 
 func describeClusters(p *page, result *eigenpair.Clustering, captions *dataset.Captions) {
 	count := len(result.Clusters)
-	p.paragraph(fmt.Sprintf("%s of %s. %s", words.Counted(count, "clusters"),
-		words.Counted(len(result.IDs), result.On), result.Choice.Sentence()))
-	heading := "marked by"
-	if result.MarkedBy == eigenpair.MarkMembers {
-		heading = "best connected"
+	p.line("%s of %s. The modularity is %.2f, where 0 is chance.", words.Counted(count, "clusters"),
+		words.Counted(len(result.IDs), result.Things()), result.Modularity)
+	if result.Choice != nil {
+		p.line("%s", result.Choice.Sentence())
 	}
-	shown := func(id string) string { return cmp.Or(captions.Line(id), id) }
-	if result.MarkedBy == "" {
-		p.row("cluster", "size", "pairs inside", "typical")
-	} else {
-		p.row("cluster", "size", "pairs inside", heading)
+	captioned := func(ids []string) (texts []string) {
+		for _, id := range ids {
+			texts = append(texts, cmp.Or(captions.Line(id), id))
+		}
+		return texts
 	}
+	headings := map[eigenpair.MarkKind]string{eigenpair.MarkMembers: "best connected", "": "most typical"}
+	p.row("cluster", "size", "pairs inside", cmp.Or(headings[result.MarkedBy], "marked by"))
 	for i, cluster := range result.Clusters[:min(count, shownClasses)] {
-		marks := slices.Clone(cluster.Marks)
-		if result.MarkedBy == "" {
-			marks = slices.Clone(cluster.Examples)
-		}
-		if result.MarkedBy == eigenpair.MarkMembers || result.MarkedBy == "" {
-			for j, id := range marks {
-				marks[j] = shown(id)
+		row := func(texts []string) { p.row(i, words.Count(cluster.Size), percent(cluster.Cohesion), briefList(texts)) }
+		switch result.MarkedBy {
+		case eigenpair.MarkMembers:
+			row(captioned(cluster.Marks))
+		case "":
+			row(captioned(cluster.Examples))
+		default:
+			row(cluster.Marks)
+			if captions != nil {
+				p.row("", "", "", brief("e.g. "+captioned(cluster.Examples)[0]))
 			}
-		}
-		p.row(i, words.Count(cluster.Size), percent(cluster.Cohesion), briefList(marks))
-		if captions != nil && result.MarkedBy != eigenpair.MarkMembers && result.MarkedBy != "" {
-			p.row("", "", "", brief("e.g. "+shown(cluster.Examples[0])))
 		}
 	}
 	p.rest(count - shownClasses)
-	p.line("The modularity is %.2f, where 0 is chance.", result.Modularity)
 }
 
 // briefList joins as many of the first texts as fit on the screen.

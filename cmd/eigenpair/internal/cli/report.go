@@ -3,6 +3,7 @@ package cli
 import (
 	"io"
 
+	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/report"
@@ -12,6 +13,8 @@ import (
 type reportFlags struct {
 	Report    string `placeholder:"FILE.html" predictor:"file" file:"report"`
 	ReportIDs bool   `name:"report-ids"`
+
+	places *eigenpair.Map // for a certificate's page; may be nil
 }
 
 func (f reportFlags) checkReport() error {
@@ -21,12 +24,21 @@ func (f reportFlags) checkReport() error {
 	return nil
 }
 
+// drawMap makes the model's map for a certificate's page. Of a large or sharded model, the page lays out a sample.
+func (f *reportFlags) drawMap(c *console, model *eigenpair.Model, certificate *eigenpair.Certificate) (err error) {
+	const mostMapped = 50_000
+	if f.Report != "" && c.world == nil && certificate.Size <= mostMapped {
+		f.places, err = model.Map(c.ctx, eigenpair.MapOptions{On: certificate.On, Seed: c.Seed, Progress: c.progress})
+	}
+	return err
+}
+
 // writeReport writes the page of a result, if one was asked for.
 func writeReport[T any](c *console, f reportFlags, page func(report.Options, io.Writer, *T) error, result *T) error {
 	if f.Report == "" {
 		return nil
 	}
 	reply.Respell(result, c.spell)
-	options := report.Options{IDs: f.ReportIDs}
+	options := report.Options{IDs: f.ReportIDs, Map: f.places}
 	return atomicfile.Write(f.Report, func(w io.Writer) error { return page(options, w, result) })
 }
