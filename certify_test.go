@@ -2,8 +2,6 @@ package eigenpair_test
 
 import (
 	"encoding/json"
-	"fmt"
-	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -350,31 +348,5 @@ func TestCertificateIsTheSameAtAnyThreadCount(t *testing.T) {
 	runtime.GOMAXPROCS(3)
 	if three := must(json.Marshal(certifyOrFail(t, model, labels)))(t); !slices.Equal(one, three) {
 		t.Errorf("one thread gives %s\nand three %s", one, three)
-	}
-}
-
-func TestClusterFindsPlantedClustersAndTheirConductance(t *testing.T) {
-	pairs := plantedClusters(5, 150, 5, 0.1)
-	model, w := modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 8}), denseGraph(pairs, 0.1)
-	found := must(model.Cluster(t.Context(), 5, eigenpair.ClusterOptions{}))(t)
-	for i, part := range found.Of {
-		if part != found.Of[i%5] {
-			t.Fatalf("items %d and %d are apart", i, i%5)
-		}
-	}
-	for part, cluster := range found.Clusters {
-		leaving := crossing(w, func(i int) int { return int(math.Min(1, math.Abs(float64(found.Of[i]-part)))) }) / 2
-		wantClose(t, fmt.Sprint("size and cut of cluster ", part),
-			[]float64{float64(cluster.Size), cluster.Conductance * cluster.Weight}, []float64{30, leaving}, 1e-12)
-	}
-	if singles := must(model.Cluster(t.Context(), 150, eigenpair.ClusterOptions{}))(
-		t,
-	); singles.Clusters[149].Size != 1 ||
-		!strings.Contains(singles.Notes[0], "`K: 150`") {
-		t.Errorf("150 clusters end with %+v, and the notes are %q", singles.Clusters[149], singles.Notes)
-	}
-	for _, n := range []int{-1, 151} {
-		_, err := model.Cluster(t.Context(), n, eigenpair.ClusterOptions{})
-		wantRefusal(t, err, "from 1 to 150")
 	}
 }

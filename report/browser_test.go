@@ -79,9 +79,11 @@ func open(tab context.Context, t *testing.T, page string) (seen inspection, fetc
 func TestPagesOnAPhone(t *testing.T) {
 	tab := startBrowser(t)
 	pages := map[string]string{
-		"markup":          certificatePage(t, crowded(len(markup), markupName)),
-		"markup in sweep": render(t, report.Options{IDs: true}.Sweep, tableSweep()),
-		"long names":      certificatePage(t, crowded(30, longName)),
+		"markup":             certificatePage(t, crowded(len(markup), markupName)),
+		"markup in sweep":    render(t, report.Options{IDs: true}.Sweep, tableSweep()),
+		"markup in clusters": clustersPage(t, len(markup), markupName),
+		"many clusters":      clustersPage(t, 120, longName),
+		"long names":         certificatePage(t, crowded(30, longName)),
 	}
 	for name, c := range certificates(t) {
 		pages[name] = certificatePage(t, c)

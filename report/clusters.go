@@ -130,7 +130,7 @@ func wholePercent(share float64) string {
 
 // mean writes three significant digits, or all those before the point.
 func mean(x float64) string {
-	if size := math.Abs(x); size >= 100 && size < 1e9 {
+	if size := math.Abs(x); size >= 100 && size < 1e15 {
 		return words.Count(int(math.Round(x)))
 	}
 	return strconv.FormatFloat(x, 'g', 3, 64)

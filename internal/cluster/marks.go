@@ -66,9 +66,11 @@ func ItemMarks(labels graph.Labels, entries graph.Entries, items, count int) [][
 
 // ColumnMarks returns, for each part of a table's rows, up to count columns in which it differs most from the
 // other rows. A column's strength is the gap between the two means, in standard deviations of the whole
-// column. A category counts as a column of 0s and 1s, and only where the part has more of it.
+// column. A category counts as a column of 0s and 1s, and only where the part has more of it. A gap
+// that is small, or that chance could give, is no mark.
 func ColumnMarks(labels graph.Labels, table columns.Table, count int) [][]Mark {
-	const leastGap = 0.3
+	const leastGap, standardErrors = 0.3, 2.5
+	size := sizes(labels.Class, labels.Count)
 	lists := make([]shortlist[Mark], labels.Count)
 	for j, column := range table.Columns {
 		compare := numberMarks
@@ -77,7 +79,8 @@ func ColumnMarks(labels graph.Labels, table columns.Table, count int) [][]Mark {
 		}
 		marks, gaps := compare(labels, table, j)
 		for part, gap := range gaps {
-			if gap >= leastGap {
+			byChance := math.Sqrt(1/float64(size[part]) + 1/float64(len(labels.Class)-size[part]))
+			if gap >= max(leastGap, standardErrors*byChance) {
 				lists[part].offer(marks[part], gap, count)
 			}
 		}
@@ -109,7 +112,8 @@ func numberMarks(labels graph.Labels, table columns.Table, j int) (marks []Mark,
 	for part := range marks {
 		if size[part] > 0 && size[part] < total && whole.Deviation() > 0 {
 			inside, outside := sum[part]/size[part], (whole.Mean*total-sum[part])/(total-size[part])
-			marks[part] = Mark{Feature: j, Inside: inside, Outside: outside}
+			offset := table.Columns[j].Offset
+			marks[part] = Mark{Feature: j, Inside: offset + inside, Outside: offset + outside}
 			gaps[part] = math.Abs(inside-outside) / whole.Deviation()
 		}
 	}

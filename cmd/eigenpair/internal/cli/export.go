@@ -63,11 +63,11 @@ func (e *exportCommand) Run(c *console) error {
 		return usage("--tag applies only to --whole and --for-apply")
 	}
 	model = model.WithTags(e.Tag)
-	if e.Whole {
-		return e.writeWhole(c, model)
-	}
 	if e.Map {
 		return e.writeMap(c, model)
+	}
+	if e.Whole {
+		return e.writeWhole(c, model)
 	}
 	if e.ForApply {
 		return e.writeForApply(c, model)
@@ -90,8 +90,8 @@ func (e *exportCommand) Run(c *console) error {
 }
 
 func (e *exportCommand) writeMap(c *console, model *eigenpair.Model) error {
-	if e.Unit || e.ForApply {
-		return usage("--map writes places, not vectors or a model: leave out --unit and --for-apply")
+	if e.Unit || e.ForApply || e.Whole {
+		return usage("--map writes places, not vectors or a model: leave out --unit, --whole and --for-apply")
 	}
 	places, err := model.Map(c.ctx, eigenpair.MapOptions{On: e.On, Seed: c.Seed, Progress: c.progress})
 	if err != nil {
