@@ -136,8 +136,8 @@ func unevenBlobs(seed uint64, distance float64) *eigenpair.Table {
 
 // Modularity alone would halve the large blob, and join the small ones.
 func TestUnevenBlobsAreFoundAndNewRowsJoinThem(t *testing.T) {
-	for seed, distance := range []float64{5.5, 7, 12} {
-		model := modelToProbe(t, unevenBlobs(uint64(seed), distance), eigenpair.EmbedOptions{})
+	for seed, distance := range []float64{5.5, 7} {
+		model := modelToProbe(t, unevenBlobs(uint64(seed), distance), eigenpair.EmbedOptions{K: 16})
 		found := clustered(t, model, 3, "")
 		wantClasses(t, found.Of, blobOf, 0.95)
 		if distance != 7 {

@@ -10,3 +10,4 @@ dependencies:
   - scikit-learn
   - scipy
   - slepc4py
+  - umap-learn

@@ -86,16 +86,16 @@ func (p Problem) sampled() Problem {
 }
 
 // merits compares partitions into ever more parts. Modularity alone would cut any large cluster into pieces. So
-// it is multiplied by a power of the jump: how much more every clearly finer partition leaks. Fewer parts are
-// slightly preferred.
+// it is multiplied by a power of the jump: the factor by which the mean cut of every finer partition, with over
+// a tenth more parts, exceeds this one's. Fewer parts are slightly preferred.
 func merits(ladder []Partition) []Rival {
 	const floor, jumpPower, countPower = 0.002, 1.5, -0.1
 	tried := make([]Rival, len(ladder))
 	for i, p := range ladder {
 		var jumps []float64
 		for _, finer := range ladder[i+1:] {
-			if finer.Count > p.Count+p.Count/6 {
-				jumps = append(jumps, (finer.leakage()+floor)/(p.leakage()+floor))
+			if finer.Count > p.Count+p.Count/10 {
+				jumps = append(jumps, (finer.meanCut()+floor)/(p.meanCut()+floor))
 			}
 		}
 		merit := max(1e-9, p.Modularity()) * math.Pow(float64(p.Count), countPower)

@@ -98,3 +98,13 @@ func (p Partition) leakage() float64 {
 	}
 	return share / byChance
 }
+
+// meanCut returns the normalised cut, which is the sum of the parts' conductances, as a fraction of what it would
+// be by chance. Unlike the leakage, it counts a light part as much as a heavy one.
+func (p Partition) meanCut() float64 {
+	sum := 0.0
+	for part := range p.weights {
+		sum += 1 - p.Cohesion(part)
+	}
+	return sum / float64(p.Count-1)
+}
