@@ -37,7 +37,7 @@ func newTabular(m *Model, encoding *columns.Encoding, repeats *equal.Repeats) ta
 		if err != nil {
 			return nil, err
 		}
-		points := repeats.Distinct(encoding.Encode(source.cells))
+		points := repeats.Distinct(encoding.Points(source.cells))
 		return &rowSearch{nearest.NewIndex(points), points}, nil
 	})}
 }
@@ -126,7 +126,7 @@ func (m *Model) startTable(ctx context.Context, table columns.Table, options Emb
 		return err
 	}
 	encoding := m.fitEncoding(table, options)
-	points := encoding.Encode(table.Cells)
+	points := encoding.Points(table.Cells)
 	rows := m.distinctRows(table.IDs, points)
 	m.setTable(rows, encoding)
 	m.lowerNeighbors(rows.Vertices(), options)
@@ -184,7 +184,7 @@ func (k tableKind) place(ctx context.Context, m *Model, on *collection, input In
 	if err != nil {
 		return nil, err
 	}
-	points := k.encoding.Encode(table.Cells)
+	points := k.encoding.Points(table.Cells)
 	found, err := search.QueryAll(ctx, points, m.info.Neighbors+1, o.Progress.of("finding nearest rows"))
 	if err != nil {
 		return nil, err

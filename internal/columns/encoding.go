@@ -40,6 +40,19 @@ func (e *Encoding) Encode(cells []float32) dense.Matrix {
 	return points
 }
 
+// Points is Encode for a caller that only reads the points. They are the cells themselves if those need no change.
+func (e *Encoding) Points(cells []float32) dense.Matrix {
+	for j, column := range e.Columns {
+		if column.Categories != nil || e.Center[j] != 0 || e.Scale[j] != 1 {
+			return e.Encode(cells)
+		}
+	}
+	if slices.ContainsFunc(cells, isMissing) {
+		return e.Encode(cells)
+	}
+	return dense.Wrap(len(cells)/len(e.Columns), len(e.Columns), cells)
+}
+
 // encodeRow fills a point that is all 0.
 func (e *Encoding) encodeRow(point, cells []float32) {
 	for j, cell := range cells {

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
 // minSymmetricCols is the width from which a score costs more to compute again than to
@@ -15,18 +16,20 @@ const minSymmetricCols = 48
 // For n rows of d columns it costs n²·d multiplications, and half that if rows are wide.
 // Of narrow rows, a tree rules out most pairs.
 func Exact(ctx context.Context, rows dense.Matrix, count int, progress Progress) (Neighbors, error) {
-	x := NewIndex(rows)
+	x := planIndex(rows, nil)
 	count = max(0, min(count, rows.Rows-1))
-	if count > 0 && x.usesTree(rows.Rows) {
+	switch {
+	case count > 0 && x.usesTree(rows.Rows):
 		return searchTree(ctx, rows, nil, count, progress)
+	case count > 0 && rows.Cols >= minSymmetricCols && x.parts == nil:
+		return x.joinSymmetric(ctx, count, progress)
 	}
-	if rows.Cols < minSymmetricCols || count == 0 || x.parts != nil {
-		return x.queryEach(ctx, rows.Rows, count, progress, x.member)
-	}
-	return x.joinSymmetric(ctx, count, progress)
+	x.fillPanels(0, len(x.panels), nil)
+	return x.queryEach(ctx, rows.Rows, count, progress, x.member)
 }
 
-// joinSymmetric scores each pair of blocks once, for the searches of both.
+// joinSymmetric scores each pair of blocks once, for the searches of both. It fills the panels of one band of blocks
+// at a time, so that they take a small part of the rows' memory.
 func (x *Index) joinSymmetric(ctx context.Context, count int, progress Progress) (Neighbors, error) {
 	n, blocks := x.rows.Rows, len(x.panels)
 	searches := newSearches(n, count, x.member)
@@ -38,20 +41,31 @@ func (x *Index) joinSymmetric(ctx context.Context, count int, progress Progress)
 		do()
 	}
 
-	pairs := int64(blocks) * int64(blocks+1) / 2
-	err := runTasks(ctx, blocks, pairs, progress, func(w *workspace, own int) int64 {
-		codes := x.encode(w, searchesOf(own))
-		for other := own; other < blocks && ctx.Err() == nil; other++ {
-			scores := x.score(w, codes, other)
-			withLock(own, func() { x.collect(searchesOf(own), scores, other) })
-			if other != own {
-				withLock(other, func() { x.collectColumns(searchesOf(other), scores, own) })
+	const bands, leastBand = 16, 4
+	band := max(leastBand, parallel.Chunks(blocks, bands))
+	pairsUpTo := func(end int) int64 { return int64(end) * int64(end+1) / 2 }
+	for first := 0; first < blocks; first += band {
+		end := min(first+band, blocks)
+		x.fillPanels(first, end, x.panels[max(0, first-band):first])
+		report := func(done, _ int64) {
+			if progress != nil {
+				progress(pairsUpTo(first)+done, pairsUpTo(blocks))
 			}
 		}
-		return int64(blocks - own)
-	})
-	if err != nil {
-		return Neighbors{}, err
+		err := runTasks(ctx, end, 0, report, func(w *workspace, own int) int64 {
+			codes := x.encode(w, searchesOf(own))
+			for other := max(own, first); other < end && ctx.Err() == nil; other++ {
+				scores := x.score(w, codes, other)
+				withLock(own, func() { x.collect(searchesOf(own), scores, other) })
+				if other != own {
+					withLock(other, func() { x.collectColumns(searchesOf(other), scores, own) })
+				}
+			}
+			return int64(end - max(own, first))
+		})
+		if err != nil {
+			return Neighbors{}, err
+		}
 	}
 	found := newNeighbors(n, count)
 	for i, s := range searches {

@@ -29,34 +29,51 @@ func NewIndex(rows dense.Matrix) *Index { return newIndex(rows, nil) }
 
 // newIndex takes ids that ascend, or nil.
 func newIndex(rows dense.Matrix, ids []int32) *Index {
+	x := planIndex(rows, ids)
+	if x.parts == nil {
+		x.fillPanels(0, len(x.panels), nil)
+	}
+	return x
+}
+
+// planIndex is newIndex, but leaves the panels of a flat index empty.
+func planIndex(rows dense.Matrix, ids []int32) *Index {
 	x := &Index{rows: rows, ids: ids, frame: newFrame(rows)}
 	if crowded := x.crowdedCells(); len(crowded) > 0 {
 		x.split(crowded)
 	} else {
-		x.fillPanels()
+		x.panels = make([]dense.Matrix, parallel.Chunks(rows.Rows, blockSize))
 	}
 	return x
 }
 
 func newFlatIndex(rows dense.Matrix, ids []int32) *Index {
 	x := &Index{rows: rows, ids: ids, frame: newFrame(rows)}
-	x.fillPanels()
+	x.panels = make([]dense.Matrix, parallel.Chunks(rows.Rows, blockSize))
+	x.fillPanels(0, len(x.panels), nil)
 	return x
 }
 
-func (x *Index) fillPanels() {
-	rows := x.rows
-	x.panels = make([]dense.Matrix, parallel.Chunks(rows.Rows, blockSize))
-	parallel.For(rows.Rows, blockSize, func(lo, hi int) {
+// fillPanels fills those of some blocks. It takes the memory of any spare ones, which must be of whole blocks.
+func (x *Index) fillPanels(first, end int, spare []dense.Matrix) {
+	parallel.Each(end-first, func(_, task int) {
+		lo := (first + task) * blockSize
+		hi := min(lo+blockSize, x.rows.Rows)
 		code := make([]float32, x.frame.codeSize())
-		panel := dense.New(len(code), parallel.Chunks(hi-lo, kernel.Lanes)*kernel.Lanes)
+		width := parallel.Chunks(hi-lo, kernel.Lanes) * kernel.Lanes
+		var panel dense.Matrix
+		if task < len(spare) {
+			panel = spare[task].ColRange(0, width)
+		} else {
+			panel = dense.New(len(code), width)
+		}
 		for i := lo; i < hi; i++ {
-			x.frame.encodeRow(code, rows.Row(i))
+			x.frame.encodeRow(code, x.rows.Row(i))
 			for j, value := range code {
 				panel.Set(j, i-lo, value)
 			}
 		}
-		x.panels[lo/blockSize] = panel
+		x.panels[first+task] = panel
 	})
 }
 

@@ -16,6 +16,9 @@ type workspace struct {
 	codes, scores []float32
 }
 
+// workspaces lets one run of tasks use those of the last.
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
 // reshape returns a matrix of unspecified values in buffer, which it grows if need be.
 func reshape(buffer *[]float32, rows, cols int) dense.Matrix {
 	if len(*buffer) < rows*cols {
@@ -29,14 +32,15 @@ func reshape(buffer *[]float32, rows, cols int) dense.Matrix {
 func runTasks(
 	ctx context.Context, tasks int, total int64, progress Progress, do func(w *workspace, task int) int64,
 ) error {
-	workspaces := make([]workspace, parallel.Workers(tasks))
 	var reporting sync.Mutex
 	var done int64
-	parallel.Each(tasks, func(worker, task int) {
+	parallel.Each(tasks, func(_, task int) {
 		if ctx.Err() != nil {
 			return
 		}
-		work := do(&workspaces[worker], task)
+		w := workspaces.Get().(*workspace)
+		work := do(w, task)
+		workspaces.Put(w)
 		if progress != nil {
 			reporting.Lock()
 			defer reporting.Unlock()

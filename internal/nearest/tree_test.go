@@ -25,6 +25,14 @@ func TestATreeFindsWhatBruteForceDoes(t *testing.T) {
 	}
 }
 
+func TestWideRowsAreJoinedBandByBand(t *testing.T) {
+	rows := gaussian(1).draw(1, 9*blockSize+5, minSymmetricCols)
+	got, err := Exact(t.Context(), rows, 5, nil)
+	x := NewIndex(rows)
+	want, _ := x.queryEach(t.Context(), rows.Rows, 5, nil, x.member)
+	wantNeighbors(t, got, err, want)
+}
+
 func TestSelectLeast(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
 	for range 200 {
