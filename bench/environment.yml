@@ -5,6 +5,7 @@ dependencies:
   - libblas=*=*openblas
   - numpy
   - pandas
+  - pyamg
   - pyarrow
   - safetensors
   - scikit-learn
