@@ -1,9 +1,11 @@
 package eigenpair
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/familiar"
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/parallel"
@@ -25,9 +27,11 @@ type Applied struct {
 	Vectors  *Vectors // with labels, if the model has a probe for this side
 	On       Side
 	Unplaced []string // the new ids that touch nothing known, and so have no vector
-	Notes    []string
 	// Probabilities, if they were asked for, has a column for each of the probe's classes, in [ProbeInfo]'s order.
 	Probabilities *Vectors
+	// Unfamiliar has the ids of the things that are unlike any that the model knows, the unplaced ones included.
+	Unfamiliar []string
+	Notes      []string
 }
 
 // Apply places new things without solving again: the items of the input that the model
@@ -90,9 +94,16 @@ func (m *Model) probabilities(b *batch, placements []Placement) (*Vectors, error
 // applied gathers a batch's placements.
 func (m *Model) applied(b *batch, placements []Placement) (*Applied, error) {
 	vectors := &Vectors{}
-	result := &Applied{Vectors: vectors, On: b.on.side, Unplaced: []string{}}
+	result := &Applied{Vectors: vectors, On: b.on.side, Unplaced: []string{}, Unfamiliar: []string{}}
 	p := attached[*attachedProbe](m)
+	var strange []string // the unfamiliar ones that have a vector
 	for i, placement := range placements {
+		if placement.Vector == nil || placement.Unfamiliar {
+			result.Unfamiliar = append(result.Unfamiliar, b.ids[i])
+		}
+		if placement.Unfamiliar {
+			strange = append(strange, b.ids[i])
+		}
 		if placement.Vector == nil {
 			result.Unplaced = append(result.Unplaced, b.ids[i])
 			continue
@@ -104,6 +115,9 @@ func (m *Model) applied(b *batch, placements []Placement) (*Applied, error) {
 			vectors.Labels = append(vectors.Labels, placement.Label)
 			vectors.Confidences = append(vectors.Confidences, placement.Confidence)
 		}
+		if p.labels(b.on) && p.promise != nil {
+			vectors.Accepted = append(vectors.Accepted, placement.Accepted)
+		}
 	}
 	if len(vectors.IDs) == 0 {
 		return nil, fault.Errorf("nothing can be placed: none of the new %s (%s) touches anything in the model, "+
@@ -111,6 +125,14 @@ func (m *Model) applied(b *batch, placements []Placement) (*Applied, error) {
 	}
 	if unplaced := result.Unplaced; len(unplaced) > 0 {
 		b.notes.Addf("no vector for those that touch nothing known (%d): %s", len(unplaced), fault.Examples(unplaced))
+	}
+	if len(strange) > 0 {
+		consequence := ""
+		if p.labels(b.on) {
+			consequence = ", so their labels are guesses"
+		}
+		b.notes.Addf("%s that are unfamiliar, being unlike those that the model knows%s (%d): %s",
+			b.on.side, consequence, len(strange), fault.Examples(strange))
 	}
 	if p != nil && !p.labels(b.on) {
 		b.notes.Addf("no labels, since the model's probe is for %s: add `On: %[1]s`", p.side)
@@ -125,7 +147,9 @@ type batch struct {
 	ids    []string
 	locate func(i int) (at location, touchesKnown bool)
 	key    func(i int) uint64 // which equal things share; nil if all are distinct
-	notes  fault.Notes
+	// unknown measures the words, items or cells that a thing has and the model cannot use. It may be nil.
+	unknown func(i int) float32
+	notes   fault.Notes
 }
 
 // A location is a new thing before any alignment or probe.
@@ -134,6 +158,8 @@ type location struct {
 	probed   []float32       // what a probe reads, if not the vector
 	links    []spectral.Link // to the items along which a probe smooths, with the input's weights
 	features features.Row    // the thing's own, before scaling
+
+	strangeness familiar.Strangeness
 }
 
 func (m *Model) newBatch(ctx context.Context, input Input, options ApplyOptions) (*batch, error) {
@@ -144,7 +170,17 @@ func (m *Model) newBatch(ctx context.Context, input Input, options ApplyOptions)
 	if err := validateInput(input); err != nil {
 		return nil, err
 	}
-	return m.kind.place(ctx, m, on, input, options)
+	b, err := m.kind.place(ctx, m, on, input, options)
+	if err != nil || b.unknown == nil {
+		return b, err
+	}
+	locate := b.locate
+	b.locate = func(i int) (location, bool) {
+		at, placed := locate(i)
+		at.strangeness.Unknown = b.unknown(i)
+		return at, placed
+	}
+	return b, nil
 }
 
 func (m *Model) otherKind() error {
@@ -170,8 +206,17 @@ func (m *Model) newItems(ids []string, fresh []int, links [][]spectral.Link,
 // placement aligns a new thing and, if the model has a probe for its side, labels it.
 func (m *Model) placement(on *collection, at location) Placement {
 	placement := Placement{Vector: m.aligned(dense.Wrap(1, len(at.vector), at.vector)).Data}
-	if p := attached[*attachedProbe](m); p.labels(on) {
-		placement.Label, placement.Confidence = p.spell(p.answer(on, at))
+	placement.Unfamiliar = m.isUnfamiliar(on, at)
+	p := attached[*attachedProbe](m)
+	if !p.labels(on) {
+		return placement
+	}
+	promise := cmp.Or(p.promise, &Promise{Threshold: noFigure})
+	prediction := p.predict(on, at, promise.Positive)
+	placement.Label, placement.Confidence = prediction.Label, prediction.Confidence
+	placement.Accepted = promise.accepts(promise.score(prediction, placement.Unfamiliar, p.classifier.MultiLabel))
+	if placement.Unfamiliar {
+		placement.Confidence = min(placement.Confidence, p.guess())
 	}
 	return placement
 }

@@ -22,6 +22,8 @@ type attachedProbe struct {
 	classes    []string
 	classifier *probe.Classifier // its items are the graph's vertices
 	reading
+	unreached []int32  // the vertices that no path joins to a label, in order
+	promise   *Promise // nil without a guarantee
 }
 
 // A reading says how a probe sees a trained model's samples: as a layer's ordered
@@ -51,12 +53,18 @@ func (p *attachedProbe) answer(on *collection, at location) *probe.Answer {
 // or, if kept is nil, on all.
 func (m *Model) shareProbe(kept []int32) {
 	p := attached[*attachedProbe](m)
-	if p == nil || p.classifier.Features == nil {
+	if p == nil {
 		return
 	}
 	shared := *p
-	shared.classifier = new(*p.classifier)
-	shared.classifier.Features = p.classifier.Features.Shareable(kept)
+	if p.promise != nil { // which was checked on other predictions
+		shared.promise = new(*p.promise)
+		shared.promise.NewData = false
+	}
+	if p.classifier.Features != nil {
+		shared.classifier = new(*p.classifier)
+		shared.classifier.Features = p.classifier.Features.Shareable(kept)
+	}
 	m.attachments = m.with(&shared).attachments
 }
 
@@ -67,6 +75,17 @@ func (p *attachedProbe) spell(answer *probe.Answer) (label string, confidence fl
 		names = append(names, p.classes[class])
 	}
 	return strings.Join(names, labelSeparator), float32(answer.Probabilities[answer.Classes[0]])
+}
+
+// predict answers for a new thing. The positive class may be empty.
+func (p *attachedProbe) predict(on *collection, at location, positive string) Prediction {
+	answer := p.answer(on, at)
+	prediction := Prediction{Score: noFigure}
+	prediction.Label, prediction.Confidence = p.spell(answer)
+	if positive != "" {
+		prediction.Score = Figure(answer.Probabilities[slices.Index(p.classes, positive)])
+	}
+	return prediction
 }
 
 func (*attachedProbe) name() string { return probeName }
@@ -82,6 +101,9 @@ func (p *attachedProbe) describe(info *Info) {
 
 		MultiLabel: p.classifier.MultiLabel,
 	}
+	if p.promise != nil {
+		info.Probe.Guarantee = new(*p.promise)
+	}
 }
 
 // probeMetadata is what a model file says of its probe, beside the tensors.
@@ -91,11 +113,16 @@ type probeMetadata struct {
 	Weightings int      `json:"weightings"` // the rows of probe.columns
 	probe.Rule
 	reading
+	Unreached int      `json:"unreached,omitempty"` // the length of probe.unreached
+	Guarantee *Promise `json:"guarantee,omitempty"`
 }
 
 func (p *attachedProbe) save(_ *Model, w *modelfile.Writer) {
 	c := p.classifier
-	w.JSON(probeName, probeMetadata{p.side, p.classes, c.Columns.Rows, c.Rule, p.reading})
+	w.JSON(probeName, probeMetadata{p.side, p.classes, c.Columns.Rows, c.Rule, p.reading, len(p.unreached), p.promise})
+	if len(p.unreached) > 0 {
+		w.Add(tensorfile.Of("probe.unreached", p.unreached))
+	}
 	w.Matrix("probe.columns", c.Columns)
 	w.Matrix("probe.weights", c.Weights)
 	if c.Smooths() {
@@ -116,7 +143,7 @@ func loadProbe(m *Model, r *modelfile.Reader) attachment {
 	sideFits := stored.On == SideItems || stored.On == SideGroups && m.groups != nil
 	smoothingFits := m.groups == nil || !stored.Smooths()
 	sizesFit := width > 0 && len(stored.Classes) > 0 && stored.Weightings > 0
-	if !r.Require(sideFits && smoothingFits && sizesFit, probeName) {
+	if !r.Require(sideFits && smoothingFits && sizesFit && stored.Guarantee.fits(stored.Classes), probeName) {
 		return nil
 	}
 	c := &probe.Classifier{Rule: stored.Rule, Columns: r.Matrix("probe.columns", stored.Weightings, width)}
@@ -127,7 +154,12 @@ func loadProbe(m *Model, r *modelfile.Reader) attachment {
 	if c.Feature > 0 {
 		c.Features = loadLinear(m, r, stored)
 	}
-	return &attachedProbe{side: stored.On, classes: stored.Classes, classifier: c, reading: stored.reading}
+	p := &attachedProbe{side: stored.On, classes: stored.Classes, classifier: c, reading: stored.reading}
+	p.promise = stored.Guarantee
+	if stored.Unreached > 0 {
+		p.unreached = modelfile.Tensor[int32](r, "probe.unreached", stored.Unreached)
+	}
+	return p
 }
 
 // loadLinear reads a probe's regression on the features.

@@ -28,6 +28,7 @@ type unitSearch struct {
 	index *nearest.Index
 
 	recommender lazyRecommender
+	familiarity lazyFamiliarity
 }
 
 func newCollection(side Side, nodes *spectral.Nodes, order labels.Order) *collection {

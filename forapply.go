@@ -35,7 +35,10 @@ func (m *Model) ForApply() (_ *Model, err error) {
 		return nil, fault.Errorf("this model places a new row or image by comparing it with the stored ones, " +
 			"so it cannot do without them; a model from train can")
 	}
-	reduced := new(*m)
+	reduced, err := m.withFamiliarity(m.info.Kind == KindText)
+	if err != nil {
+		return nil, err
+	}
 	reduced.info.ForApply = true
 	reduced.info.Notes = []string{} // some name ids
 	reduced.closeFile = nil

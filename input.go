@@ -129,6 +129,7 @@ type Vectors struct {
 	// Labels and Confidences are nil, or hold a probe's answer for each id.
 	Labels      []string
 	Confidences []float32
+	Accepted    []bool // nil, or whether the probe's guarantee accepts each answer
 }
 
 // Row returns the vector of IDs[i]. It shares memory with Values.

@@ -116,9 +116,10 @@ type attachment interface {
 
 // attachmentLoaders has the function that reads each attachment, into a model that has the earlier ones.
 var attachmentLoaders = map[string]func(m *Model, r *modelfile.Reader) attachment{
-	alignmentName: loadAlignment,
-	landingName:   loadLanding,
-	probeName:     loadProbe,
+	alignmentName:   loadAlignment,
+	familiarityName: loadFamiliarity,
+	landingName:     loadLanding,
+	probeName:       loadProbe,
 }
 
 // attached returns a model's attachment of a pointer type, or nil.

@@ -206,8 +206,11 @@ func (k encoderKind) place(ctx context.Context, m *Model, _ *collection, input I
 				"expect about the accuracy of probe `Ensemble: 1`")
 		}
 	}
+	distances := k.distances(m, features)
 	b.locate = func(i int) (location, bool) {
-		return location{vector: vectors.Row(i), probed: probed.Row(i)}, !isBlank(i)
+		at := location{vector: vectors.Row(i), probed: probed.Row(i)}
+		at.strangeness.Distance = distances[i]
+		return at, !isBlank(i)
 	}
 	return b, err
 }

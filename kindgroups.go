@@ -7,6 +7,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/equal"
+	"github.com/eigenpair/eigenpair/internal/familiar"
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/labels"
@@ -162,6 +163,8 @@ func (k groupsKind) place(_ context.Context, m *Model, on *collection, input Inp
 		return k.placeItems(m, groups, fresh, members), nil
 	}
 	b := k.placeGroups(m, groups.GroupIDs, members)
+	unknown := familiar.OfGroups(groups.entries(), len(b.ids), func(item int32) bool { return positions[item] >= 0 })
+	b.unknown = func(i int) float32 { return unknown[i] }
 	if len(fresh) > 0 {
 		b.notes.Addf("%d of the %d items in these groups are not in the model, and are left out",
 			len(fresh), len(groups.ItemIDs))
@@ -239,5 +242,7 @@ func (k groupsKind) placeGroup(m *Model, links []Link) (location, error) {
 	if err != nil {
 		return location{}, err
 	}
-	return m.locateGroup(known), nil
+	at := m.locateGroup(known)
+	at.strangeness.Unknown = m.items.unknownShare(items)
+	return at, nil
 }

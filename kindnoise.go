@@ -279,8 +279,19 @@ func (k noiseKind) place(ctx context.Context, m *Model, on *collection, input In
 	if on.side == SideItems {
 		placePoints = k.placeViews
 	}
-	vectors, err := placePoints(ctx, m, k.encoding.Encode(table.Cells), o.Progress)
-	b.locate = func(i int) (location, bool) { return location{vector: vectors.Row(i)}, !table.IsBlank(i) }
+	points := k.encoding.Encode(table.Cells)
+	distances := make([]float32, points.Rows) // views are meant to lie far from the rows
+	if on.side == SideGroups {
+		if distances, err = k.distances(ctx, points, o.Progress); err != nil {
+			return nil, err
+		}
+	}
+	vectors, err := placePoints(ctx, m, points, o.Progress)
+	b.locate = func(i int) (location, bool) {
+		at := location{vector: vectors.Row(i)}
+		at.strangeness.Distance = distances[i]
+		return at, !table.IsBlank(i)
+	}
 	return b, err
 }
 

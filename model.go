@@ -86,6 +86,8 @@ type ProbeInfo struct {
 	// Layer and Ensemble say what the probe of a trained model reads.
 	Layer    Layer `json:"layer,omitempty"`
 	Ensemble int   `json:"ensemble,omitempty"`
+	// Guarantee is the rule by which Apply accepts labels, or nil.
+	Guarantee *Promise `json:"guarantee,omitempty"`
 }
 
 // Info describes the model.

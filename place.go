@@ -25,6 +25,11 @@ type Placement struct {
 	// Label and Confidence are the probe's answer, if the model has one for this side.
 	Label      string
 	Confidence float32
+	// Accepted says whether the probe has a guarantee, and its rule accepts the answer.
+	Accepted bool
+	// Unfamiliar means that the thing is unlike any that the model knows, as a broken row or a foreign message is.
+	// It is never accepted, and its Confidence is that of a guess: 1 over the number of classes.
+	Unfamiliar bool
 }
 
 // An itemPlacer is a kind that places an item from its links.

@@ -28,6 +28,17 @@ type ProbeOptions struct {
 	// Positive names a class to rank by: predictions are sorted by its probability, and its
 	// average precision is measured.
 	Positive string
+	// MaxError asks for a guarantee: accept as many predictions as can be, while at most this share of
+	// them is wrong. With Positive, only predictions of that class are accepted. Test must be a check
+	// sample, drawn uniformly from the unlabelled things as [Model.Suggest] does, and answered in full.
+	MaxError float64
+	// MinRecall asks for another guarantee: accept as few things as can be, while they hold at least
+	// this share of the positive class.
+	MinRecall float64
+	// Confidence is that of the guarantee. The default is 0.95.
+	Confidence float64
+	// Suspects asks for all the labels that look wrong. Without it there are at most 10, and none with a test.
+	Suspects bool
 	// MultiLabel lets an id have several classes, in the labels and in the predictions.
 	MultiLabel bool
 	// TrustLabels accepts labels that a column or a word all but equals, and numbers that look like a quantity.
@@ -58,6 +69,9 @@ type Prediction struct {
 	Confidence float32 // the probability of the likeliest class
 	Labelled   bool    // whether the labels or the test already name this id
 	Score      Figure  // the probability of the positive class, if there is one
+	// Accepted says whether a guarantee accepts the prediction. A label that was learned from is accepted
+	// too, unless nothing is promised or it is not of the positive class.
+	Accepted bool
 }
 
 // Probe fits a classifier to the labels, measures it on labels that it has not seen, and
@@ -83,6 +97,7 @@ func (m *Model) Probe(ctx context.Context, labels []Label, options ProbeOptions)
 		classes:    job.train.Classes,
 		classifier: classifier,
 		reading:    job.reading,
+		unreached:  job.unreachedItems(),
 	}
 	var figures probe.Figures
 	switch {
@@ -100,7 +115,10 @@ func (m *Model) Probe(ctx context.Context, labels []Label, options ProbeOptions)
 	result.Model = m.with(p)
 	result.Smoothed = classifier.Smooths()
 	result.Reasons = job.reasons(classifier)
-	result.Predictions, err = job.predict(ctx, p)
+	if result.Suspects, err = job.suspects(ctx, trainer, figures); err != nil {
+		return nil, err
+	}
+	result.Predictions, err = job.predict(ctx, p, result)
 	if err != nil {
 		return nil, err
 	}
@@ -131,6 +149,10 @@ type probeJob struct {
 	positive    int
 	reached     []bool // for each vertex, whether a path joins it to a label; nil if all are
 	notes       fault.Notes
+
+	// Of test data: all its ids, and the locations of the things that could be placed.
+	testIDs       []string
+	testLocations []location
 }
 
 func (m *Model) newProbeJob(ctx context.Context, list []Label, options ProbeOptions) (*probeJob, error) {
@@ -139,6 +161,9 @@ func (m *Model) newProbeJob(ctx context.Context, list []Label, options ProbeOpti
 		return nil, fault.Errorf("`TestData` needs its labels: give them with `Test`")
 	case options.Ensemble < 0 || options.Ensemble > maxEnsemble:
 		return nil, fault.Errorf("`Ensemble` is %d; it must be from 1 to %d", options.Ensemble, maxEnsemble)
+	}
+	if err := options.checkGuarantee(); err != nil {
+		return nil, err
 	}
 	match := m.match
 	if options.TrustLabels {
@@ -244,8 +269,8 @@ func (j *probeJob) ownFeatures() (*features.Set, error) {
 	return k.features(j.model, j.train.on)
 }
 
-// predict answers for every thing of the probe's side.
-func (j *probeJob) predict(ctx context.Context, p *attachedProbe) ([]Prediction, error) {
+// predict answers for every thing of the probe's side, and gives the result any guarantee.
+func (j *probeJob) predict(ctx context.Context, p *attachedProbe, result *ProbeResult) ([]Prediction, error) {
 	on := j.train.on
 	vertices := make([]int, len(on.IDs))
 	for i := range vertices {
@@ -263,6 +288,11 @@ func (j *probeJob) predict(ctx context.Context, p *attachedProbe) ([]Prediction,
 		return nil, err
 	}
 	j.doubtUnreached(predictions)
+	if j.options.wantsGuarantee() {
+		if err := j.promise(ctx, p, result, predictions); err != nil {
+			return nil, err
+		}
+	}
 	j.markLabelled(predictions)
 	if j.positive != probe.NoClass {
 		slices.SortFunc(predictions, func(a, b Prediction) int {

@@ -50,6 +50,11 @@ type ProbeResult struct {
 	MicroF1            Figure `json:"micro_f1"`
 	MicroF1KnownCounts Figure `json:"micro_f1_known_counts"`
 
+	// Guarantee is nil without MaxError or MinRecall.
+	Guarantee *Acceptance `json:"guarantee,omitempty"`
+	// Suspects are the labels that look wrong, the worst first. See [ProbeOptions.Suspects].
+	Suspects []LabelSuspect `json:"suspects,omitzero"`
+
 	PerClass []ClassFigures `json:"per_class"` // by name
 	Reasons  []Reason       `json:"reasons"`   // by class; empty unless things have features
 	Notes    []string       `json:"notes"`     // what the user should know about these figures
@@ -161,6 +166,10 @@ func (j *probeJob) interval(f probe.Figures) [2]Figure {
 	const consequence = ", and no interval is claimed"
 	switch on := j.train.on; {
 	case f.Scored == 0:
+	case j.test == nil && j.train.wasSuggested(), j.test != nil && j.test.wasSuggested():
+		j.notes.Addf("the scored labels are those of hard cases that suggest chose, so these figures say little of "+
+			"the other %s%s: draw a check sample with suggest `Random`, and give it to probe as `Test`",
+			on.side, consequence)
 	case j.test == nil && j.train.DiffersFromRest(on.Vectors, nil):
 		noteBias(&j.notes, "labelled", on.side, consequence)
 	case j.testsKnown() && j.test.DiffersFromRest(on.Vectors, j.train.Set):

@@ -22,6 +22,10 @@ func (j *probeJob) addTest() (err error) {
 		return inTest(err)
 	}
 	if shared := labels.Shared(j.train.Set, j.test.Set, len(on.IDs)); len(shared) > 0 {
+		if j.options.wantsGuarantee() {
+			return fault.Errorf("the labels and the check sample share %d of their ids, %s, and a promise needs a sample "+
+				"that taught nothing: draw a new one with suggest `Random`", len(shared), fault.Examples(on.IDsAt(shared)))
+		}
 		return fault.Errorf("the labels and the test share %d of their ids, %s: a test must hold only ids that are "+
 			"not learned from, or else name those of `TestData`", len(shared), fault.Examples(on.IDsAt(shared)))
 	}
@@ -65,6 +69,7 @@ func (j *probeJob) testOnNewData(ctx context.Context, p *attachedProbe) (figures
 	}
 	j.notes = append(j.notes, b.notes...)
 	ids, locations, keys := b.locateAll()
+	j.testIDs, j.testLocations = b.ids, locations
 	if repeated := j.learnedAgain(ids, locations); repeated != nil {
 		return figures, fault.Errorf("the test data repeats %d ids that are learned from, %s: "+
 			"a test must hold only others", len(repeated), fault.Examples(repeated))

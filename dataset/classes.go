@@ -20,7 +20,7 @@ func (l *labelList) settleClasses(w *ranks.World) error {
 	for _, label := range l.labels {
 		if label.Class != "" {
 			own.Add(label.Class)
-		} else if label.ID != "" {
+		} else if label.ID != "" && !l.opts.KeepUnlabelled {
 			blank.Add(grid.Quote(label.ID))
 		}
 	}
@@ -139,14 +139,16 @@ func (l *labelList) vote(w *ranks.World) {
 	var ids ident.Table
 	var votes []map[string]int
 	for _, label := range slices.Concat(ranks.Collect(w, l.labels)...) {
-		if label.Class == "" {
+		if label.Class == "" && !l.opts.KeepUnlabelled {
 			continue
 		}
 		id := ids.Add(label.ID)
 		if int(id) == len(votes) {
 			votes = append(votes, map[string]int{})
 		}
-		votes[id][label.Class]++
+		if label.Class != "" {
+			votes[id][label.Class]++
+		}
 	}
 	l.labels = l.labels[:0]
 	var disputed, tied grid.Tally

@@ -20,7 +20,7 @@ import (
 // WriteVectors writes v, whole or not at all, in the format that the extension of
 // path names:
 //
-//	.csv, .tsv, .parquet  the columns id, f1 … fk, and label and confidence if v has them
+//	.csv, .tsv, .parquet  the columns id, f1 … fk, and label, confidence and accepted if v has them
 //	.npy                  a float32 array, with the other columns in NAME.ids.csv
 //	.vec                  word2vec text, with spaces in ids made underscores
 //
@@ -38,15 +38,24 @@ func WriteVectors(path string, v *eigenpair.Vectors, note func(string)) error {
 		return writeFile(path, fill)
 	}
 	note("the ids of the rows are in " + IDsPath(path))
-	ids := &eigenpair.Vectors{IDs: v.IDs, Labels: v.Labels, Confidences: v.Confidences}
+	ids := &eigenpair.Vectors{IDs: v.IDs, Labels: v.Labels, Confidences: v.Confidences, Accepted: v.Accepted}
 	return atomicfile.WriteAll(atomicfile.File{Path: path, Fill: fill},
 		atomicfile.File{Path: IDsPath(path), Fill: func(w io.Writer) error { return text.WriteSheet(w, ids, ',') }})
+}
+
+// PrintVectors writes v to w as CSV, with the columns of [WriteVectors].
+func PrintVectors(w io.Writer, v *eigenpair.Vectors) error {
+	fill, err := chooseExport(grid.StandardStream, v, nil)
+	if err != nil {
+		return &eigenpair.InputError{Reason: err.Error()}
+	}
+	return terminal.Write(w, fill)
 }
 
 // chooseExport returns the function that writes v in the format of path.
 func chooseExport(path string, v *eigenpair.Vectors, note func(string)) (func(io.Writer) error, error) {
 	n := len(v.IDs)
-	if v.K < 1 || len(v.Values) != n*v.K ||
+	if v.K < 1 || len(v.Values) != n*v.K || v.Accepted != nil && len(v.Accepted) != n ||
 		v.Labels != nil && len(v.Labels) != n || v.Confidences != nil && len(v.Confidences) != n {
 		return nil, errors.New("the vectors' ids, values, labels and confidences differ in number")
 	}

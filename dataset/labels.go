@@ -173,7 +173,7 @@ func (l *labelList) dropUnlabelled(w *ranks.World) error {
 		return errors.New("every label is empty")
 	}
 	l.labels = slices.DeleteFunc(l.labels, func(label eigenpair.Label) bool {
-		return label.Class == "" && label.ID != ""
+		return label.Class == "" && label.ID != "" && !l.opts.KeepUnlabelled
 	})
 	return nil
 }

@@ -52,6 +52,9 @@ type Options struct {
 	Unlabelled []string
 	// AllClasses makes classes of the usual markers.
 	AllClasses bool
+	// KeepUnlabelled keeps an id that has no label, with an empty Class. A check sample is read so, since
+	// a guarantee must know that it lacks answers.
+	KeepUnlabelled bool
 
 	// Like holds a model's columns, to read new rows for it. They are found by name,
 	// or by position when either side has no names. The table then has exactly these

@@ -31,6 +31,7 @@ func readVectors(g *grid.Grid) (*eigenpair.Vectors, error) {
 	if len(g.Columns) == 0 {
 		rest.take(func(name string) bool { return name == grid.LabelName })
 		rest.take(func(name string) bool { return name == grid.ConfidenceName })
+		rest.take(func(name string) bool { return name == grid.AcceptedName })
 		if id == noColumn && startsWithIDs(rest) {
 			id = rest.takeAt(0)
 		}

@@ -22,6 +22,7 @@ type Figures struct {
 	Known  int // those with a vector
 	// Examples lists those that cross-validation has scored.
 	Examples []int
+	Disputes []Dispute // one for each of those
 	// Right counts the examples whose likeliest class is one of theirs, and
 	// RightUnsmoothed those for which that holds without votes. RightByFeatures is for the features alone.
 	Right, RightUnsmoothed, RightByFeatures int
@@ -90,6 +91,7 @@ type outcome struct {
 	truth       []int
 	predicted   []int // nil for an example without a vector
 	unlearnable bool  // it has a vector, but is the only example of its class
+	dispute     Dispute
 	unsmoothed  int
 	byFeatures  int
 	// second and secondByFeatures rank the example as one of the second of two classes.
@@ -100,6 +102,7 @@ type outcome struct {
 
 func judge(answer *Answer, truth []int, positive int) outcome {
 	o := outcome{truth: truth, predicted: slices.Clone(answer.Classes), unsmoothed: answer.unsmoothed}
+	o.dispute = answer.dispute(truth)
 	o.byFeatures = slices.Index(answer.byFeatures, slices.Max(answer.byFeatures))
 	if len(answer.Probabilities) == 2 {
 		o.second = math.Log(answer.Probabilities[1]) - math.Log(answer.Probabilities[0])

@@ -158,6 +158,9 @@ func (t *Trainer) CrossValidate(ctx context.Context, positive int) (Figures, err
 	}
 	figures := summarize(outcomes, t.Classes, positive)
 	figures.Examples = examples
+	for _, o := range outcomes {
+		figures.Disputes = append(figures.Disputes, o.dispute)
+	}
 	return figures, nil
 }
 

@@ -92,6 +92,7 @@ const (
 	IDName         = "id"
 	LabelName      = "label"
 	ConfidenceName = "confidence"
+	AcceptedName   = "accepted"
 )
 
 // ExportNames returns the names of the columns of v.
@@ -105,6 +106,9 @@ func ExportNames(v *eigenpair.Vectors) []string {
 	}
 	if v.Confidences != nil {
 		names = append(names, ConfidenceName)
+	}
+	if v.Accepted != nil {
+		names = append(names, AcceptedName)
 	}
 	return names
 }

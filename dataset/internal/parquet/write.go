@@ -31,6 +31,9 @@ func Write(w io.Writer, v *eigenpair.Vectors) error {
 		if name == grid.IDName || name == grid.LabelName {
 			node = parquet.Compressed(parquet.String(), &parquet.Snappy)
 		}
+		if name == grid.AcceptedName {
+			node = parquet.Leaf(parquet.BooleanType)
+		}
 		root.fields = append(root.fields, parquet.Group{name: node}.Fields()...)
 	}
 	out := parquet.NewWriter(w, parquet.NewSchema("vectors", root), parquet.DataPageVersion(1),
@@ -61,6 +64,9 @@ func appendRow(row parquet.Row, v *eigenpair.Vectors, i int) parquet.Row {
 	}
 	if v.Confidences != nil {
 		add(parquet.FloatValue(v.Confidences[i]))
+	}
+	if v.Accepted != nil {
+		add(parquet.BooleanValue(v.Accepted[i]))
 	}
 	return row
 }

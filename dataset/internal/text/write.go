@@ -24,6 +24,9 @@ func WriteSheet(w io.Writer, v *eigenpair.Vectors, separator byte) error {
 		if v.Confidences != nil {
 			line = AppendNumbers(line, separator, v.Confidences[i:i+1])
 		}
+		if v.Accepted != nil {
+			line = strconv.AppendBool(append(line, separator), v.Accepted[i])
+		}
 		return line
 	})
 }

@@ -56,7 +56,7 @@ func (a *applyCommand) Run(c *console) error {
 		return err
 	}
 	c.notes(applied.Notes...)
-	if err := dataset.WriteVectors(a.Output, applied.Vectors, c.note); err != nil {
+	if err := c.writeVectors(a.Output, applied.Vectors); err != nil {
 		return err
 	}
 	if options.Probabilities {
@@ -71,5 +71,19 @@ func (a *applyCommand) Run(c *console) error {
 		if len(result.Unplaced) > 0 {
 			p.line("Left out, since they touch nothing known: %d.", len(result.Unplaced))
 		}
+		if strange := len(result.Unfamiliar) - len(result.Unplaced); strange > 0 {
+			p.line("Unfamiliar, and worth a look: %d. About 1 ordinary thing in 100 is.", strange)
+		}
+		if result.Accepted != nil {
+			describeAccepted(p, result, model.Info().Probe.Guarantee)
+		}
 	})
+}
+
+// writeVectors writes them in the format of the path.
+func (c *console) writeVectors(path string, vectors *eigenpair.Vectors) error {
+	if path == standardStream {
+		return dataset.PrintVectors(c.table, vectors)
+	}
+	return dataset.WriteVectors(path, vectors, c.note)
 }

@@ -40,6 +40,7 @@ type commands struct {
 	Demo       demoCommand       `cmd:"" help:"Run the whole job on built-in handwritten digits."`
 	Embed      embedCommand      `cmd:"" help:"Make a model from pairs, groups, baskets, text or a table."`
 	Train      trainCommand      `cmd:"" help:"Train a neural encoder on images or a table."`
+	Suggest    suggestCommand    `cmd:"" help:"Choose what to label next, or draw a check sample."`
 	Probe      probeCommand      `cmd:"" help:"Fit a classifier to a few labels, and measure it."`
 	Certify    certifyCommand    `cmd:"" help:"Bound the best classifier's error, and say what to change."`
 	Apply      applyCommand      `cmd:"" help:"Give vectors, and labels, to new items."`

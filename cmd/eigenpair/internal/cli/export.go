@@ -5,7 +5,6 @@ import (
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
-	"github.com/eigenpair/eigenpair/dataset"
 	"github.com/eigenpair/eigenpair/internal/atomicfile"
 	"github.com/eigenpair/eigenpair/internal/sheet"
 	"github.com/eigenpair/eigenpair/internal/words"
@@ -79,7 +78,7 @@ func (e *exportCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	if err := dataset.WriteVectors(e.Output, vectors, c.note); err != nil {
+	if err := c.writeVectors(e.Output, vectors); err != nil {
 		return err
 	}
 	result := &reply.Export{Rows: len(vectors.IDs), K: vectors.K, Output: e.Output}

@@ -52,11 +52,12 @@ var (
 
 // outputFormats gives the format of an output from its tag and its path.
 var outputFormats = map[string]func(path string) *format{
-	"model":   func(string) *format { return modelFormat },
-	"table":   func(string) *format { return tableFormat },
-	"report":  func(string) *format { return reportFormat },
-	"preview": func(string) *format { return previewFormat },
-	"vectors": vectorsFormat,
+	"model":    func(string) *format { return modelFormat },
+	"table":    func(string) *format { return tableFormat },
+	"to-label": func(string) *format { return toLabelFormat },
+	"report":   func(string) *format { return reportFormat },
+	"preview":  func(string) *format { return previewFormat },
+	"vectors":  vectorsFormat,
 }
 
 func vectorsFormat(path string) *format {

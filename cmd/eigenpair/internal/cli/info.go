@@ -58,6 +58,9 @@ func describeInfo(p *page, info eigenpair.Info, columns []eigenpair.Column) {
 		smoothed := onlyIf(probe.Smoothed, ", smoothed along the pairs")
 		smoothed += onlyIf(probe.Features, ", also from their own features")
 		p.row("probe", fmt.Sprintf("labels %s with %d classes%s", probe.On, len(probe.Classes), smoothed))
+		if g := probe.Guarantee; g != nil {
+			p.row("guarantee", guaranteeFlagsOf(g))
+		}
 		if probe.Layer != "" {
 			p.row("", fmt.Sprintf("--layer %s --ensemble %d", probe.Layer, probe.Ensemble))
 		}

@@ -52,7 +52,7 @@ func (c *console) checkOutputs(outputs []output, inputs []input) error {
 // checkName refuses a table under the name of another format.
 func (o output) checkName() error {
 	otherFormats := []string{".parquet", ".npy", ".vec", ".json", ".xlsx", ".gz"}
-	if o.format == tableFormat && slices.Contains(otherFormats, extension(o.path)) {
+	if (o.format == tableFormat || o.format == toLabelFormat) && slices.Contains(otherFormats, extension(o.path)) {
 		return usage("%s would hold CSV: name it .csv or .tsv", o.path)
 	}
 	return nil

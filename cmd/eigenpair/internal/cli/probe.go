@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/eigenpair/eigenpair"
+	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
 	"github.com/eigenpair/eigenpair/internal/sheet"
 	"github.com/eigenpair/eigenpair/internal/words"
 )
@@ -25,12 +25,14 @@ type probeCommand struct {
 	Data        string `placeholder:"DATA" predictor:"file" file:"in"`
 	Predictions string `placeholder:"FILE" predictor:"file" file:"table"`
 	Positive    string `placeholder:"CLASS"`
+	Suspects    string `placeholder:"FILE" predictor:"file" file:"table"`
 	MultiLabel  bool
 	NoSmoothing bool
 	TrustLabels bool
 	NoFeatures  bool
 	Output      string `short:"o" placeholder:"MODEL" predictor:"file" file:"model" updates:"model"`
 	featuresFlag
+	guaranteeFlags
 	sideFlag
 	layerFlag
 	dataFlags
@@ -50,6 +52,10 @@ func (probeCommand) flagHelp() flagHelp {
 		"data":         "The images that the model was trained on, for --ensemble.",
 		"predictions":  "Write every item's label and confidence as CSV.",
 		"positive":     "Sort the predictions by this class's score, as a review queue.",
+		"suspects":     "Write the given labels that look wrong, worst first, as CSV.",
+		"max-error":    "Accept as many predictions as can be, with at most this share wrong. --test is the check sample.",
+		"min-recall":   "Accept as few things as can be, with at least this share of the --positive class.",
+		"confidence":   "The confidence of that guarantee (default: 0.95).",
 		"multi-label":  "Let an id have several classes.",
 		"trust-labels": "Accept labels that a column or a word all but equals, or that look like a quantity.",
 		"no-smoothing": "Keep the classifier linear, even where the labels of nearby items would help.",
@@ -62,6 +68,7 @@ func (probeCommand) Help() string {
 	return examples(
 		"eigenpair probe papers.model topics.csv --predictions all.csv",
 		"eigenpair probe sms.model few.csv --positive spam --predictions queue.csv",
+		"eigenpair probe sms.model labels.csv --test check.csv --max-error 0.02 --predictions all.csv",
 		"eigenpair probe photos.model photos --test-data new-photos",
 	)
 }
@@ -74,7 +81,9 @@ func (p *probeCommand) Run(c *console) error {
 	return c.show(result, func(page *page) {
 		describeProbe(page, result, p.Positive)
 		describeProbeClasses(page, result)
-		for _, path := range []string{p.Predictions, p.Output} {
+		describeSuspects(page, result, p.Suspects != "")
+		describeGuarantee(page, result)
+		for _, path := range []string{p.Predictions, p.Suspects, p.Output} {
 			if path != "" {
 				page.line("Wrote %s.", path)
 			}
@@ -104,6 +113,7 @@ func (p *probeCommand) readInputs(
 	if p.TestData+p.Features != "" {
 		p.model = nil // the test names new things
 	}
+	p.isCheck = options.MaxError != 0 || options.MinRecall != 0
 	if p.Test != "" {
 		if options.Test, err = p.labels(c, p.Test, forLabels); err != nil {
 			return nil, err
@@ -124,10 +134,14 @@ func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
 		NoSmoothing: p.NoSmoothing,
 		TrustLabels: p.TrustLabels,
 		NoFeatures:  p.NoFeatures,
+		Suspects:    p.Suspects != "",
 		Seed:        c.Seed,
 		Progress:    c.progress,
 	}
 	if err := positive("--ensemble", p.Ensemble, &options.Ensemble); err != nil {
+		return nil, err
+	}
+	if err := p.guaranteeFlags.set(&options); err != nil {
 		return nil, err
 	}
 	model, err := p.load(p.Model)
@@ -144,7 +158,10 @@ func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
 	}
 	c.notes(result.Notes...)
 	if p.Predictions != "" {
-		err = p.writePredictions(c, result.Predictions)
+		err = p.writePredictions(c, result)
+	}
+	if err == nil && p.Suspects != "" {
+		err = c.writeSuspects(p.Suspects, result.Suspects)
 	}
 	if err == nil && p.Output != "" {
 		err = result.Model.Save(p.Output)
@@ -152,17 +169,11 @@ func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
 	return result, err
 }
 
-func (p *probeCommand) writePredictions(c *console, predictions []eigenpair.Prediction) error {
-	if p.Positive == "" {
-		return c.writeTable(p.Predictions, predictionColumns, func(w *sheet.Writer) {
-			for _, row := range predictions {
-				w.Row(row.ID, row.Label, cell(row.Confidence))
-			}
-		})
-	}
-	return c.writeTable(p.Predictions, queueColumns, func(w *sheet.Writer) {
-		for _, row := range predictions {
-			w.Row(row.ID, row.Label, cell(row.Confidence), cell(row.Score), strconv.FormatBool(row.Labelled))
+func (p *probeCommand) writePredictions(c *console, result *eigenpair.ProbeResult) error {
+	columns, cells := reply.PredictionTable(result, p.Positive != "")
+	return c.writeTable(p.Predictions, columns, func(w *sheet.Writer) {
+		for _, row := range result.Predictions {
+			w.Row(cells(row)...)
 		}
 	})
 }

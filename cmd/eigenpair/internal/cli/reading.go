@@ -33,6 +33,7 @@ type labelFlags struct {
 	Unlabelled []string `group:"Reading" placeholder:"LABEL"`
 	AllClasses bool     `group:"Reading"`
 
+	isCheck  bool             // ids without a label are kept, to be refused
 	multiple bool             // a row may list several classes
 	model    *eigenpair.Model // whose own things the labels name, or nil
 }
@@ -170,6 +171,7 @@ func (f labelFlags) labels(c *console, path string, reading dataFlags) ([]eigenp
 	options.Unlabelled = f.Unlabelled
 	options.AllClasses = f.AllClasses
 	options.MultiLabel = f.multiple
+	options.KeepUnlabelled = f.isCheck
 	if f.model == nil {
 		return dataset.ReadLabels(c.ctx, path, options)
 	}

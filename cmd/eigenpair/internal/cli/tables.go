@@ -29,13 +29,18 @@ var (
 	recommendationColumns = []string{"id", "rank", "item", "score"}
 	pairScoreColumns      = []string{"first", "second", "score"}
 
+	acceptedColumns      = slices.Concat(predictionColumns, []string{"accepted"})
+	acceptedQueueColumns = slices.Concat(queueColumns, []string{"accepted"})
+	suspectColumns       = []string{"id", "label", "suggested", "score"}
+
 	// resultTables can be made again, so one may replace another.
 	resultTables = [][]string{
 		predictionColumns, queueColumns, clusterColumns, neighborColumns, questionColumns,
 		recommendationColumns, pairScoreColumns, mapColumns,
+		acceptedColumns, acceptedQueueColumns, suspectColumns,
 	}
 	numberColumns = []string{"confidence", "score", "cluster", "conductance", "rank", "x", "y"}
-	vectorsHeader = regexp.MustCompile(`^id([,\t]f\d+)+([,\t]label[,\t]confidence)?\n$`)
+	vectorsHeader = regexp.MustCompile(`^id([,\t]f\d+)+([,\t]label[,\t]confidence([,\t]accepted)?)?\n$`)
 )
 
 // writeTable writes CSV, or TSV if the name ends so.
@@ -65,7 +70,7 @@ func cell[T ~float32 | ~float64](value T) string {
 func differsFromResults(file *os.File) string { return differsFromTables(file, resultTables) }
 
 func differsFromIDs(file *os.File) string {
-	return differsFromTables(file, [][]string{{"id"}, predictionColumns})
+	return differsFromTables(file, [][]string{{"id"}, predictionColumns, acceptedColumns})
 }
 
 // differsFromTables says why a file is neither vectors nor one of these tables just as it was written, or returns "".

@@ -2,7 +2,11 @@
 // the library's own result.
 package reply
 
-import "github.com/eigenpair/eigenpair"
+import (
+	"slices"
+
+	"github.com/eigenpair/eigenpair"
+)
 
 // Demo holds the replies of the demo's three steps.
 type Demo struct {
@@ -92,17 +96,26 @@ type Apply struct {
 	Output   string         `json:"output"`
 	Placed   int            `json:"placed"`
 	Unplaced []string       `json:"unplaced"`
+	// Unfamiliar includes the unplaced ones. Accepted is nil without a guarantee.
+	Unfamiliar []string `json:"unfamiliar"`
+	Accepted   *int     `json:"accepted,omitempty"`
 }
 
 // NewApply returns the reply about vectors that were written to output.
 func NewApply(applied *eigenpair.Applied, output string) *Apply {
+	var accepted *int
+	if marks := applied.Vectors.Accepted; marks != nil {
+		accepted = new(len(slices.DeleteFunc(slices.Clone(marks), func(is bool) bool { return !is })))
+	}
 	return &Apply{
-		K:        applied.Vectors.K,
-		Labelled: applied.Vectors.Labels != nil,
-		On:       applied.On,
-		Output:   output,
-		Placed:   len(applied.Vectors.IDs),
-		Unplaced: applied.Unplaced,
+		K:          applied.Vectors.K,
+		Labelled:   applied.Vectors.Labels != nil,
+		On:         applied.On,
+		Output:     output,
+		Placed:     len(applied.Vectors.IDs),
+		Unplaced:   applied.Unplaced,
+		Unfamiliar: applied.Unfamiliar,
+		Accepted:   accepted,
 	}
 }
 

@@ -1,0 +1,101 @@
+// Package suggest chooses the things whose labels would teach a probe most (active learning), and
+// recognises labels that were chosen so.
+package suggest
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/random"
+)
+
+const (
+	// The pool has at least leastPool things, and poolPerPick for each that is asked for.
+	leastPool, poolPerPick = 3000, 20
+	// penalty is that of the ridge regression whose variance the picks lower.
+	penalty = 0.5
+)
+
+// PoolSize returns the number of things among which count are picked.
+func PoolSize(count int) int { return max(leastPool, poolPerPick*count) }
+
+// Draw returns count of some positions, or all, uniformly and in random order. Each position has
+// a fixed place in that order, so a larger draw starts with a smaller one.
+func Draw(positions []int32, count int, key random.Key) []int32 {
+	drawn := slices.Clone(positions)
+	slices.SortFunc(drawn, func(a, b int32) int { return cmp.Compare(key.At(uint64(a)), key.At(uint64(b))) })
+	return drawn[:min(count, len(drawn))]
+}
+
+// Pick returns count rows of the pool. Each is the one whose label would most lower the variance of
+// ridge predictions over the pool, given the labelled rows and the earlier picks. A row counts, both as a
+// pick and as a prediction, by its doubt. Rows have length 1.
+//
+// With U the pool, S = (LᵀL + penalty·I)⁻¹, Z = U·S and Y = Z·Σ doubt·u·uᵀ, the gain of row i is
+// doubt_i·(Y_i·Z_i)/(1 + Z_i·U_i). It costs 6·pool·k² operations, and 10·pool·k a pick.
+func Pick(ctx context.Context, pool, labelled dense.Matrix, doubts []float64, count int) ([]int, error) {
+	u := dense.Convert[float64](pool)
+	weighted := u.Clone()
+	for i, doubt := range doubts {
+		floats.Scale(doubt, weighted.Row(i))
+	}
+	z := dense.Product(u, covariance(labelled))
+	y := dense.Product(z, dense.SymmetricGram(u, weighted))
+
+	var picks []int
+	taken := make([]bool, u.Rows)
+	for len(picks) < min(count, u.Rows) && ctx.Err() == nil {
+		best, bestGain := -1, 0.0
+		for i, doubt := range doubts {
+			gain := doubt * kernel.Dot(y.Row(i), z.Row(i)) / (1 + kernel.Dot(z.Row(i), u.Row(i)))
+			if !taken[i] && (best < 0 || gain > bestGain) {
+				best, bestGain = i, gain
+			}
+		}
+		picks = append(picks, best)
+		taken[best] = true
+
+		// The formula of Sherman and Morrison adds the pick to the labelled rows.
+		zBest, yBest := slices.Clone(z.Row(best)), slices.Clone(y.Row(best))
+		scale := 1 + kernel.Dot(zBest, u.Row(best))
+		for i := range u.Rows {
+			factor := -kernel.Dot(u.Row(i), zBest) / scale
+			kernel.AddScaled(z.Row(i), factor, zBest)
+			kernel.AddScaled(y.Row(i), factor, yBest)
+		}
+	}
+	return picks, ctx.Err()
+}
+
+// covariance returns (LᵀL + penalty·I)⁻¹.
+func covariance(labelled dense.Matrix) dense.Matrix64 {
+	const rounding = 1e-9
+	gram := dense.New64(labelled.Cols, labelled.Cols)
+	if labelled.Rows > 0 {
+		gram = dense.SymmetricGram(labelled, labelled)
+	}
+	for i := range gram.Rows {
+		gram.Row(i)[i] += penalty
+	}
+	factor := dense.Whiten(gram, rounding, 1/rounding).Factor
+	return dense.Product(factor, factor.Transposed())
+}
+
+// Doubt is 1 less the gap between the two highest probabilities or, if classes are not exclusive,
+// between the likelier and the less likely answer for the least certain class.
+func Doubt(probabilities []float64, multiLabel bool) float64 {
+	var first, second, unsure float64
+	for _, p := range probabilities {
+		first, second = max(first, p), max(second, min(first, p))
+		unsure = max(unsure, 2*min(p, 1-p))
+	}
+	if multiLabel {
+		return unsure
+	}
+	return 1 - first + second
+}
