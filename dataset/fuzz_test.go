@@ -81,6 +81,20 @@ func FuzzFields(f *testing.F) {
 	fuzzFormat(f, "", []string{"ham\ta\nspam\tb\n", "__label__a b\n", "a, b,0\nc,0\n", "[a] b\n[a] c\n"})
 }
 
+func FuzzFeatures(f *testing.F) {
+	for _, seed := range []string{
+		"id,feature,value\na,x,2\na,y,1\n", "a x\na y\nb x\n", "id,x,y\na,1,red\n", "1 1:1 2:2\n",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		got, err := ReadFeatures(t.Context(), tempFile(t, "fuzz", content), Options{})
+		if _, bad := errors.AsType[*eigenpair.InputError](err); !bad && (err != nil || got == nil) {
+			t.Fatalf("got %v, %v", got, err)
+		}
+	})
+}
+
 // A model's record of how its data was read comes from a file too.
 func FuzzDialect(f *testing.F) {
 	for _, d := range []grid.Dialect{

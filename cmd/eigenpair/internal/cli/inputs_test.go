@@ -300,3 +300,14 @@ func TestScoresThatTieForLackOfColumnsGetANote(t *testing.T) {
 		}
 	}
 }
+
+func TestRoundingNeverPutsTheBoundBelowTheError(t *testing.T) {
+	inFolder(t, map[string]string{
+		"pairs.csv": "a,b,1e18\nb,c,1e18\nc,a,1e18\nc,d,1\nd,e,1\ne,f,1\n", "y.csv": "a,x\nb,x\nc,x\nd,y\ne,x\nf,y\n",
+	})
+	exits(t, 0, "embed pairs.csv -k 2 --teleport 0 -o model")
+	got := reply[eigenpair.Certificate](t, "certify model y.csv")
+	if !(0 < got.Error && got.Error <= got.Bound) {
+		t.Errorf("the error is %g, and the bound %g", got.Error, got.Bound)
+	}
+}
