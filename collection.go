@@ -3,11 +3,10 @@ package eigenpair
 import (
 	"sync"
 
-	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/labels"
-	"github.com/eigenpair/eigenpair/internal/nearest"
+	"github.com/eigenpair/eigenpair/internal/related"
 	"github.com/eigenpair/eigenpair/internal/spectral"
 )
 
@@ -18,21 +17,21 @@ type collection struct {
 	order labels.Order // what a label without an id goes by
 	// refusal is nil, or says why only Export and Apply take this side.
 	refusal error
-	search  *unitSearch
+	lazy    *lazyParts
 }
 
-// A unitSearch finds the nearest of a collection's unit vectors. It is filled on first use.
-type unitSearch struct {
-	once  sync.Once
-	units dense.Matrix
-	index *nearest.Index
+// lazyParts are what the verbs build for a collection on first use.
+type lazyParts struct {
+	searching sync.Once
+	search    *related.Search
+	searchErr error
+	filter    lazyFilter // unless the model is tuned
 
-	recommender lazyRecommender
 	familiarity lazyFamiliarity
 }
 
 func newCollection(side Side, nodes *spectral.Nodes, order labels.Order) *collection {
-	return &collection{Nodes: nodes, side: side, order: order, search: &unitSearch{}}
+	return &collection{Nodes: nodes, side: side, order: order, lazy: &lazyParts{}}
 }
 
 // with returns the same side with other nodes.

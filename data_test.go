@@ -70,7 +70,7 @@ func TestItemsAddedByApplyAreLabelledAsWellAsEmbeddedOnes(t *testing.T) {
 
 func TestSimilarWordsMakeSense(t *testing.T) {
 	model := loadLabelledSet(t, "sms-spam", "groups.tsv", 0).model
-	for id, want := range map[string]string{"prize": "guaranteed", "happy": "merry", "sorry": "later"} {
+	for id, want := range map[string]string{"prize": "guaranteed", "happy": "birthday", "sorry": "later"} {
 		got := must(model.Similar(t.Context(), []string{id}, eigenpair.SimilarOptions{N: 5}))(t)[0].Neighbors
 		if !slices.ContainsFunc(got, func(n eigenpair.Neighbor) bool { return n.ID == want }) {
 			t.Errorf("%s is near %v, but not %s", id, got, want)

@@ -41,6 +41,10 @@ func (m *Model) ForApply() (_ *Model, err error) {
 	}
 	reduced.info.ForApply = true
 	reduced.info.Notes = []string{} // some name ids
+	reduced.info.Timed = false
+	reduced.attachments = slices.DeleteFunc(slices.Clone(m.attachments), func(a attachment) bool {
+		return a.name() == tuningName
+	})
 	reduced.closeFile = nil
 	if err := k.reduce(reduced); err != nil {
 		return nil, err

@@ -61,7 +61,9 @@ type Groups struct {
 	GroupIDs, ItemIDs []string // distinct; each is in at least one entry
 	Group, Item       []int32
 	Weights           []float32 // positive, one for each entry; nil means all 1
-	Dialect           Dialect
+	// Times is nil, or says in any unit when each entry was made. Only recommendations use it.
+	Times   []float64
+	Dialect Dialect
 }
 
 // Table holds rows that go together when they are near each other.

@@ -21,7 +21,7 @@ type kind interface {
 	collection(m *Model, side Side) (*collection, error)
 	// columns returns those that new rows must have, or nil if the model takes no rows.
 	columns() []columns.Column
-	// units returns the vectors whose dot products Similar ranks.
+	// units returns the vectors whose dot products Similar uses.
 	units(m *Model, on *collection) dense.Matrix
 	// clusterable returns a model of the same things that has a graph, and eigenfunctions for vectors.
 	clusterable(ctx context.Context, m *Model, k int, seed uint64) (*Model, error)
@@ -120,6 +120,7 @@ var attachmentLoaders = map[string]func(m *Model, r *modelfile.Reader) attachmen
 	familiarityName: loadFamiliarity,
 	landingName:     loadLanding,
 	probeName:       loadProbe,
+	tuningName:      loadTuning,
 }
 
 // attached returns a model's attachment of a pointer type, or nil.

@@ -14,6 +14,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/modelfile"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/spectral"
+	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
 // groupsPrefix starts the names of the groups' tensors.
@@ -67,7 +68,7 @@ func (m *Model) startGroups(groups *Groups) error {
 		return fault.Errorf("two messages have the same id; `ID` and `Ignore` say which column holds ids")
 	}
 	m.setGroups(input.Items, input.Groups, words)
-	return nil
+	return m.keepTimes(groups.Times)
 }
 
 func (k groupsKind) collection(m *Model, side Side) (*collection, error) {
@@ -75,8 +76,12 @@ func (k groupsKind) collection(m *Model, side Side) (*collection, error) {
 }
 
 // units tilts each vector by how often its thing was seen. Pairs and tables gain nothing by that.
-func (groupsKind) units(m *Model, on *collection) dense.Matrix {
-	units := m.spectrum().Units(on.Vectors)
+func (k groupsKind) units(m *Model, on *collection) dense.Matrix {
+	unitsOf := m.spectrum().Units
+	if on.side == SideItems && k.usualSide == SideItems { // not the words of text
+		unitsOf = m.spectrum().FineUnits
+	}
+	units := unitsOf(on.Vectors)
 	for i, weight := range on.Weights {
 		if on.side == SideItems { // whose weights include teleport
 			weight = (weight - m.info.Teleport/float64(m.info.Items)) / (1 - m.info.Teleport)
@@ -148,6 +153,9 @@ func (m *Model) locateGroup(items []spectral.Link) location {
 func (k groupsKind) save(m *Model, w *modelfile.Writer, input *source) {
 	k.embedded.save(m, w, input)
 	k.words.save(w)
+	if input.times != nil {
+		w.Add(tensorfile.Of(timesTensor, input.times))
+	}
 }
 
 func (k groupsKind) place(_ context.Context, m *Model, on *collection, input Input, o ApplyOptions) (*batch, error) {

@@ -36,6 +36,7 @@ type source struct {
 	entries  graph.Entries
 	cells    []float32   // a table's values
 	features *joint.Data // nil unless the items of pairs have any
+	times    []float64   // of groups' entries, or nil
 }
 
 // Info describes a model and how it was made. Of a trained model, K is the head's outputs,
@@ -73,6 +74,9 @@ type Info struct {
 	Training *Training     `json:"training,omitempty"`  // nil unless the model was trained
 	Noise    *Noise        `json:"noise,omitempty"`     // nil unless it was embedded with noise
 	Features *FeaturesInfo `json:"features,omitempty"`  // nil unless its pairs came with features
+
+	Timed       bool             `json:"timed,omitempty"`       // whether each entry has a time
+	Recommender *RecommenderInfo `json:"recommender,omitempty"` // nil unless recommendations are tuned
 }
 
 // ProbeInfo describes the classifier that a model includes.

@@ -3,8 +3,10 @@ package eigenpair
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"maps"
 	"slices"
-	"sync"
+	"strings"
 
 	"github.com/eigenpair/eigenpair/internal/budget"
 	"github.com/eigenpair/eigenpair/internal/fault"
@@ -33,7 +35,7 @@ type Recommendations struct {
 // Recommendation lists the items that one group lacks, or the partners that one item lacks, the best first.
 type Recommendation struct {
 	ID string `json:"id"` // empty from [Model.RecommendFor]
-	// Popular says that nothing is known of the group. The scores are then the shares of groups that hold each item.
+	// Popular says that no item of the group is known, so these are the items that most groups hold.
 	Popular bool              `json:"popular"`
 	Items   []RecommendedItem `json:"items"`
 }
@@ -45,90 +47,53 @@ type RecommendedItem struct {
 	Because []string `json:"because"` // up to three of the group's own items, which add most to the score
 }
 
-// PrepareOptions are the settings of [Model.PrepareRecommendations].
-type PrepareOptions struct {
-	Seed     uint64
-	Progress Progress
-}
-
-// A recommender is a model's filter, with the baskets that it scores.
-type recommender struct {
-	history *recommend.History
-	filter  *recommend.Filter
-}
-
-type lazyRecommender struct {
-	once sync.Once
-	*recommender
-	err error
-}
-
-// A recommending kind has baskets.
-type recommending interface {
-	newRecommender(m *Model, input *source) *recommender
-}
-
-func (groupsKind) newRecommender(m *Model, input *source) *recommender {
-	h := recommend.NewHistory(m.info.Groups, m.info.Items, input.entries)
-	return &recommender{h, recommend.ForGroups(h)}
-}
-
-func (pairsKind) newRecommender(m *Model, input *source) *recommender {
-	h := recommend.NewHistory(m.info.Items, m.info.Items, input.entries, input.entries.Transposed())
-	return &recommender{h, recommend.ForPairs(h)}
-}
-
-func (m *Model) recommender() (*recommender, error) {
-	k, ok := m.kind.(recommending)
-	if !ok {
-		return nil, fault.Errorf("recommendations need a model of groups, baskets or pairs from embed")
-	}
-	if m.items.refusal != nil {
-		return nil, m.items.refusal
-	}
-	lazy := &m.items.search.recommender
-	lazy.once.Do(func() {
-		var input *source
-		if input, lazy.err = m.source(); lazy.err == nil {
-			lazy.recommender = k.newRecommender(m, input)
-		}
-	})
-	return lazy.recommender, lazy.err
-}
-
-// PrepareRecommendations returns the model, ready to answer [Model.Recommend] at once.
-func (m *Model) PrepareRecommendations(_ context.Context, _ PrepareOptions) (_ *Model, err error) {
-	defer publish(&err)
-	_, err = m.recommender()
-	return m, err
-}
-
-// Recommend lists the best items that each of the given groups lacks, or that all lack if ids is nil. In a model of
-// pairs it lists an item's likeliest missing partners. An id that the model lacks is an [ErrUnknownID].
+// Recommend lists the best items that each of the given groups lacks, or that each of all lacks if ids is nil. In a
+// model of pairs it lists an item's likeliest missing partners. An id that the model lacks is an [ErrUnknownID].
+// Weights and repeats do not count: a group has an item, or lacks it. See also [Model.PrepareRecommendations].
 func (m *Model) Recommend(ctx context.Context, ids []string, options RecommendOptions) (_ *Recommendations, err error) {
 	defer publish(&err)
-	r, err := m.recommender()
-	if err != nil {
-		return nil, err
-	}
-	owners := cmp.Or(m.groups, m.items)
+	owners := m.owners()
 	if ids == nil {
 		ids = owners.IDs
 	}
-	positions, err := m.positionsOf(owners, ids)
+	r, err := m.newRanking(options, len(ids))
 	if err != nil {
 		return nil, err
 	}
-	result := &Recommendations{Lists: make([]Recommendation, len(ids)), Notes: []string{}}
-	queries := make([]recommend.Query, len(ids))
-	for i, position := range positions {
-		result.Lists[i].ID = owners.IDs[position]
-		queries[i] = recommend.Query{Basket: r.history.Basket(int(position)), Self: -1}
-		if m.groups == nil {
-			queries[i].Self = position
+	positions := make([]int, len(ids))
+	for i, id := range ids {
+		if positions[i], err = m.ownerPosition(id); err != nil {
+			return nil, err
 		}
 	}
-	return result, m.fillLists(ctx, r, result, queries, options)
+	filter, err := m.recommender(ctx, options.Progress)
+	if err != nil {
+		return nil, err
+	}
+	lists, err := r.lists(ctx, filter, len(ids), func(i int) recommend.Basket { return filter.Basket(positions[i]) })
+	if err != nil {
+		return nil, err
+	}
+	for i, position := range positions {
+		lists[i].ID = owners.IDs[position]
+	}
+	return &Recommendations{Lists: lists, Notes: r.notes}, nil
+}
+
+// owners returns the side that gets lists.
+func (m *Model) owners() *collection { return cmp.Or(m.groups, m.items) }
+
+func (m *Model) ownerPosition(id string) (int, error) {
+	position, known := m.owners().Find(id)
+	if known {
+		return position, nil
+	}
+	if _, isItem := m.items.Find(id); isItem {
+		reason := fmt.Sprintf("%q is among the model's items, not its groups: give it in `Items`, "+
+			"for what goes with it", id)
+		return 0, &fault.Error{Reason: reason, Err: ErrUnknownID}
+	}
+	return 0, &fault.Error{Reason: m.explainUnknown(m.owners(), id), Err: ErrUnknownID}
 }
 
 // RecommendFor is [Model.Recommend] for one group that the model has never seen, given its items. Those that the
@@ -137,87 +102,264 @@ func (m *Model) RecommendFor(
 	ctx context.Context, items []string, options RecommendOptions,
 ) (_ *Recommendations, err error) {
 	defer publish(&err)
-	r, err := m.recommender()
+	r, err := m.newRanking(options, 1)
 	if err != nil {
 		return nil, err
 	}
-	result := &Recommendations{Lists: make([]Recommendation, 1), Notes: []string{}}
-	known := m.knownItems(items, "the given items", (*fault.Notes)(&result.Notes))
-	result.Lists[0].Popular = len(known) == 0
-	return result, m.fillLists(ctx, r, result, []recommend.Query{{Basket: recommend.Basket{Items: known}, Self: -1}}, options)
+	filter, err := m.recommender(ctx, options.Progress)
+	if err != nil {
+		return nil, err
+	}
+	basket := recommend.Basket{Items: r.known(items, "the given items")}
+	if len(basket.Items) == 0 {
+		r.notes.Addf("no given item is known, so these are the most popular items")
+		list := Recommendation{Popular: true, Items: r.named(filter.Popular(r.count, r.allowed), nil)}
+		return &Recommendations{Lists: []Recommendation{list}, Notes: r.notes}, nil
+	}
+	lists, err := r.lists(ctx, filter, 1, func(int) recommend.Basket { return basket })
+	if err != nil {
+		return nil, err
+	}
+	return &Recommendations{Lists: lists, Notes: r.notes}, nil
 }
 
-// knownItems returns the positions of some items, distinct and ascending, and notes those that the model lacks.
-func (m *Model) knownItems(ids []string, what string, notes *fault.Notes) (known []int32) {
+// A ranking is one call's options, checked against a model.
+type ranking struct {
+	RecommendOptions
+	items   *collection
+	count   int
+	allowed []bool // nil if all are
+	notes   fault.Notes
+}
+
+// newRanking refuses what it can before the filter, which may take long, is prepared.
+func (m *Model) newRanking(options RecommendOptions, lists int) (*ranking, error) {
+	if _, err := m.recommendingKind(); err != nil {
+		return nil, err
+	}
+	if options.N < 0 {
+		return nil, fault.Errorf("`N` is %d; it must be at least 1", options.N)
+	}
+	r := &ranking{RecommendOptions: options, items: m.items, notes: fault.Notes{}}
+	r.count = min(cmp.Or(options.N, defaultNeighbors), m.info.Items)
+	if err := budget.Check("making these lists", 64*float64(r.count)*float64(lists)); err != nil {
+		return nil, err
+	}
+	if options.Only == nil && options.Except == nil {
+		return r, nil
+	}
+	r.allowed = slices.Repeat([]bool{options.Only == nil}, m.info.Items)
+	for _, item := range r.known(options.Only, "the items in `Only`") {
+		r.allowed[item] = true
+	}
+	for _, item := range r.known(options.Except, "the items in `Except`") {
+		r.allowed[item] = false
+	}
+	if !slices.Contains(r.allowed, true) {
+		return nil, fault.Errorf("`Only` and `Except` leave none of the model's items, which are %s",
+			fault.Examples(m.items.IDs))
+	}
+	return r, nil
+}
+
+// known returns the positions of some items, distinct and ascending, and notes those that the model lacks.
+func (r *ranking) known(ids []string, what string) (known []int32) {
 	var unknown []string
 	for _, id := range ids {
-		if position, ok := m.items.Find(id); ok {
+		if position, ok := r.items.Find(id); ok {
 			known = append(known, int32(position))
 		} else {
 			unknown = append(unknown, id)
 		}
 	}
 	if unknown != nil {
-		notes.Addf("the model lacks %d of %s: %s", len(unknown), what, fault.Examples(unknown))
+		r.notes.Addf("the model lacks %d of %s: %s", len(unknown), what, fault.Examples(unknown))
 	}
 	slices.Sort(known)
 	return slices.Compact(known)
 }
 
-// allowedItems returns nil if all are.
-func (m *Model) allowedItems(options RecommendOptions, notes *fault.Notes) []bool {
-	if options.Only == nil && options.Except == nil {
-		return nil
+// lists returns one for each of n baskets, without its id.
+func (r *ranking) lists(
+	ctx context.Context, filter *recommend.Filter, n int, basket func(i int) recommend.Basket,
+) ([]Recommendation, error) {
+	ranked, err := filter.Rank(ctx, n, basket, r.count, r.allowed, r.Progress.of("ranking"))
+	if err != nil {
+		return nil, err
 	}
-	allowed := slices.Repeat([]bool{options.Only == nil}, m.info.Items)
-	for _, item := range m.knownItems(options.Only, "the items of `Only`", notes) {
-		allowed[item] = true
+	lists := make([]Recommendation, n)
+	for i, list := range ranked {
+		var reasons [][]recommend.Scored
+		if !r.WithoutBecause {
+			if reasons, err = filter.Because(ctx, basket(i), list, mostReasons); err != nil {
+				return nil, err
+			}
+		}
+		lists[i] = Recommendation{Popular: len(basket(i).Items) == 0, Items: r.named(list, reasons)}
 	}
-	for _, item := range m.knownItems(options.Except, "the items of `Except`", notes) {
-		allowed[item] = false
-	}
-	return allowed
+	return lists, nil
 }
 
-func (m *Model) fillLists(
-	ctx context.Context, r *recommender, result *Recommendations, queries []recommend.Query, options RecommendOptions,
-) error {
-	if options.N < 0 {
-		return fault.Errorf("`N` is %d; it must be at least 1", options.N)
+// named turns positions into ids. The reasons may be nil.
+func (r *ranking) named(list []recommend.Scored, reasons [][]recommend.Scored) []RecommendedItem {
+	items := make([]RecommendedItem, len(list))
+	for i, listed := range list {
+		items[i] = RecommendedItem{ID: r.items.IDs[listed.Item], Score: listed.Score, Because: []string{}}
 	}
-	count := min(cmp.Or(options.N, defaultNeighbors), m.info.Items)
-	if err := budget.Check("making these lists", 64*float64(count)*float64(len(queries))); err != nil {
-		return err
+	for i, own := range reasons {
+		for _, reason := range own {
+			items[i].Because = append(items[i].Because, r.items.IDs[reason.Item])
+		}
 	}
-	allowed := m.allowedItems(options, (*fault.Notes)(&result.Notes))
-	lists, err := r.filter.Rank(ctx, queries, count, allowed)
+	return items
+}
+
+// PairScores has a score for each pair that was given, in order. It is NaN if the model lacks one of the two ids.
+type PairScores struct {
+	Scores []Figure `json:"scores"`
+	Notes  []string `json:"notes"`
+}
+
+// ScorePairs returns the score that [Model.Recommend] gives to the item second[i] for the id first[i], even if the
+// two are together already. In a model of pairs the order of the two does not matter.
+func (m *Model) ScorePairs(ctx context.Context, first, second []string) (_ *PairScores, err error) {
+	defer publish(&err)
+	if len(first) != len(second) {
+		return nil, fault.Errorf("there are %d first ids and %d second ones", len(first), len(second))
+	}
+	filter, err := m.recommender(ctx, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for i, list := range lists {
-		if result.Lists[i].Popular {
-			best := recommend.NewBest(count)
-			for item, held := range r.history.Counts() {
-				if allowed == nil || allowed[item] {
-					best.Offer(recommend.Scored{Item: int32(item), Score: float32(held / float64(r.history.Groups()))})
-				}
-			}
-			list = best.Sorted()
+	result := &PairScores{Scores: slices.Repeat([]Figure{noFigure}, len(first)), Notes: []string{}}
+	var unknown []string
+	var baskets []recommend.Basket
+	var items [][]int32 // for each basket
+	var places [][]int  // of those in the result
+	basketOf := map[int]int{}
+	for i := range first {
+		owner, ownerKnown := m.owners().Find(first[i])
+		item, itemKnown := m.items.Find(second[i])
+		if !ownerKnown || !itemKnown {
+			unknown = append(unknown, first[i]+", "+second[i])
+			continue
 		}
-		reasons := make([][]recommend.Scored, len(list))
-		if !options.WithoutBecause {
-			if reasons, err = r.filter.Because(ctx, queries[i].Basket, list, mostReasons); err != nil {
-				return err
-			}
+		b, seen := basketOf[owner]
+		if !seen {
+			b, basketOf[owner] = len(baskets), len(baskets)
+			baskets, items, places = append(baskets, filter.Basket(owner)), append(items, nil), append(places, nil)
 		}
-		result.Lists[i].Items = make([]RecommendedItem, len(list))
-		for rank, listed := range list {
-			item := RecommendedItem{ID: m.items.IDs[listed.Item], Score: listed.Score, Because: []string{}}
-			for _, reason := range reasons[rank] {
-				item.Because = append(item.Because, m.items.IDs[reason.Item])
-			}
-			result.Lists[i].Items[rank] = item
+		items[b], places[b] = append(items[b], int32(item)), append(places[b], i)
+	}
+	if unknown != nil {
+		(*fault.Notes)(&result.Notes).Addf("pairs that have no score, since the model lacks one of their ids: %d (%s)",
+			len(unknown), fault.Examples(unknown))
+	}
+	scores, err := filter.Scores(ctx, baskets, items)
+	if err != nil {
+		return nil, err
+	}
+	for b := range baskets {
+		for at, place := range places[b] {
+			result.Scores[place] = Figure(scores[b][at])
 		}
 	}
-	return nil
+	return result, nil
+}
+
+// RecommendationTest measures lists against entries that the model has not seen. Its figures are means over ids.
+type RecommendationTest struct {
+	N       int `json:"n"`       // items in each list
+	IDs     int `json:"ids"`     // that have hidden entries, and so a list
+	Entries int `json:"entries"` // hidden
+	// Recall is the share of an id's hidden items that its list holds. NDCG counts a higher rank for more.
+	Recall float64 `json:"recall"`
+	NDCG   float64 `json:"ndcg"`
+	// PopularityRecall is the recall of the most popular items that each id lacks.
+	PopularityRecall float64  `json:"popularity_recall"`
+	Notes            []string `json:"notes"`
+}
+
+// TestRecommendations measures the lists against hidden [*Groups] or, for a model of pairs, [*Pairs]. Entries that the
+// model already has are left out, as are groups that it lacks. An item that it lacks counts as missed.
+func (m *Model) TestRecommendations(
+	ctx context.Context, hidden Input, options RecommendOptions,
+) (_ *RecommendationTest, err error) {
+	defer publish(&err)
+	r, err := m.newRanking(options, m.owners().Count())
+	if err != nil {
+		return nil, err
+	}
+	if err := validateInput(hidden); err != nil {
+		return nil, err
+	}
+	var groups *Groups
+	switch hidden := hidden.(type) {
+	case *Groups:
+		if m.groups != nil {
+			groups = hidden
+		}
+	case *Pairs:
+		if m.groups == nil {
+			groups = &Groups{GroupIDs: hidden.IDs, ItemIDs: hidden.IDs}
+			groups.Group = slices.Concat(hidden.First, hidden.Second)
+			groups.Item = slices.Concat(hidden.Second, hidden.First)
+		}
+	}
+	if groups == nil {
+		return nil, m.otherKind()
+	}
+	filter, err := m.recommender(ctx, options.Progress)
+	if err != nil {
+		return nil, err
+	}
+	wanted := r.wanted(filter, m.owners(), groups)
+	if len(wanted) == 0 {
+		return nil, fault.Errorf("`Test` has no entry that is new to a known id: %s", strings.Join(r.notes, "; "))
+	}
+	verdict, err := filter.Judge(ctx, wanted, r.count, r.allowed, options.Progress.of("ranking"))
+	if err != nil {
+		return nil, err
+	}
+	result := &RecommendationTest{N: r.count, IDs: len(wanted), Notes: r.notes}
+	result.Recall, result.NDCG, result.PopularityRecall = verdict.Recall, verdict.NDCG, verdict.PopularityRecall
+	for _, w := range wanted {
+		result.Entries += len(w.Items)
+	}
+	return result, nil
+}
+
+// wanted matches hidden entries with the model, and notes those that it leaves out.
+func (r *ranking) wanted(filter *recommend.Filter, owners *collection, hidden *Groups) (wanted []recommend.Wanted) {
+	groups, unknownGroups := owners.Positions(hidden.GroupIDs)
+	items, unknownItems := r.items.Positions(hidden.ItemIDs)
+	for n, i := range unknownItems {
+		items[i] = r.items.Count() + n
+	}
+	itemsOf := map[int][]int32{}
+	for i, group := range hidden.Group {
+		itemsOf[groups[group]] = append(itemsOf[groups[group]], int32(items[hidden.Item[i]]))
+	}
+	delete(itemsOf, -1)
+	seen := 0
+	for _, group := range slices.Sorted(maps.Keys(itemsOf)) {
+		all := slices.Compact(slices.Sorted(slices.Values(itemsOf[group])))
+		fresh := slices.DeleteFunc(all, filter.Basket(group).Has)
+		seen += len(all) - len(fresh)
+		if len(fresh) > 0 {
+			wanted = append(wanted, recommend.Wanted{Group: group, Items: fresh})
+		}
+	}
+	if seen > 0 {
+		r.notes.Addf("hidden entries that are left out, since the model has them already: %d", seen)
+	}
+	if unknownGroups != nil {
+		r.notes.Addf("%s that are left out, since the model lacks them: %d, such as %q",
+			owners.side, len(unknownGroups), hidden.GroupIDs[unknownGroups[0]])
+	}
+	if unknownItems != nil {
+		r.notes.Addf("hidden items that count as missed, since the model lacks them: %d, such as %q",
+			len(unknownItems), hidden.ItemIDs[unknownItems[0]])
+	}
+	return wanted
 }

@@ -9,13 +9,15 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/budget"
 	"github.com/eigenpair/eigenpair/internal/fault"
-	"github.com/eigenpair/eigenpair/internal/nearest"
+	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/related"
 )
 
-// SimilarOptions are the settings of [Model.Similar].
+// SimilarOptions are the settings of [Model.Similar] and [Model.SimilarAll].
 type SimilarOptions struct {
-	N        int  // neighbours for each id; the default is 10
-	On       Side // as in [ExportOptions]
+	N        int    // neighbours for each id; the default is 10
+	On       Side   // as in [ExportOptions]
+	Seed     uint64 // of an approximate search
 	Progress Progress
 }
 
@@ -25,7 +27,8 @@ type Neighbors struct {
 	Neighbors []Neighbor `json:"neighbors"`
 }
 
-// Neighbor is an id with its cosine similarity, from −1 to 1.
+// Neighbor is an id with its similarity, which is at most 1. That joins the cosine of two things' vectors with the
+// groups, items or partners that they share. For words, and under noise or train, it is the cosine alone.
 type Neighbor struct {
 	ID    string  `json:"id"`
 	Score float32 `json:"score"`
@@ -35,51 +38,125 @@ type Neighbor struct {
 // The first call builds an index, which the model keeps. An id that the model lacks is an [ErrUnknownID].
 func (m *Model) Similar(ctx context.Context, ids []string, options SimilarOptions) (_ []Neighbors, err error) {
 	defer publish(&err)
-	on, err := m.on(options.On)
+	on, count, err := m.checkSimilar(options, ids)
 	if err != nil {
 		return nil, err
 	}
-	if options.N < 0 {
-		return nil, fault.Errorf("`N` is %d; it must be at least 1", options.N)
-	}
 	if ids == nil {
 		ids = on.IDs
-	}
-	count := min(cmp.Or(options.N, defaultNeighbors), len(on.IDs)-1)
-	if err := budget.Check("listing these neighbours", 40*float64(count)*float64(len(ids))); err != nil {
-		return nil, err
 	}
 	asked, err := m.positionsOf(on, ids)
 	if err != nil {
 		return nil, err
 	}
-	search := m.unitSearch(on)
-	progress := options.Progress.of("finding neighbours")
-	found, err := search.index.QueryAll(ctx, search.units.SelectRows(asked), count+1, progress)
+	search, err := m.searchOn(on)
+	if err != nil {
+		return nil, err
+	}
+	found, err := search.Exact(ctx, asked, count, options.Progress.of("finding neighbours"))
 	if err != nil {
 		return nil, err
 	}
 	lists := make([]Neighbors, len(ids))
 	for i, self := range asked {
-		neighbors := make([]Neighbor, 0, count)
-		for at := i * found.Count; len(neighbors) < count; at++ {
-			if other := found.Index[at]; other != self {
-				cosine := max(-1, 1-found.Distance[at]/2)
-				neighbors = append(neighbors, Neighbor{on.IDs[other], cosine})
-			}
-		}
-		lists[i] = Neighbors{ID: on.IDs[self], Neighbors: neighbors}
+		lists[i] = on.neighbors(int(self), found[i])
 	}
 	return lists, nil
 }
 
-func (m *Model) unitSearch(on *collection) *unitSearch {
-	search := on.search
-	search.once.Do(func() {
-		search.units = m.kind.units(m, on)
-		search.index = nearest.NewIndex(search.units)
+// AllNeighbors has the neighbours of every id, in the model's order.
+type AllNeighbors struct {
+	Lists []Neighbors
+	// Recall is the share of the true neighbours that the lists hold, on a sample of 1,000 ids.
+	// It is not known if the search was exact.
+	Recall Figure
+}
+
+// SimilarAll is [Model.Similar] for all ids, in time nearly proportional to their number. Where an exact
+// search would be slow it is approximate, and aims for a recall of 0.96.
+func (m *Model) SimilarAll(ctx context.Context, options SimilarOptions) (_ *AllNeighbors, err error) {
+	defer publish(&err)
+	on, count, err := m.checkSimilar(options, nil)
+	if err != nil {
+		return nil, err
+	}
+	search, err := m.searchOn(on)
+	if err != nil {
+		return nil, err
+	}
+	found, recall, err := search.All(ctx, count, options.Seed, options.Progress.of("finding neighbours"))
+	if err != nil {
+		return nil, err
+	}
+	all := &AllNeighbors{Lists: make([]Neighbors, len(found)), Recall: Figure(recall)}
+	for self, list := range found {
+		all.Lists[self] = on.neighbors(self, list)
+	}
+	return all, nil
+}
+
+// checkSimilar returns the side and the length of each list. Nil ids are all.
+func (m *Model) checkSimilar(options SimilarOptions, ids []string) (on *collection, count int, err error) {
+	if on, err = m.on(options.On); err != nil {
+		return nil, 0, err
+	}
+	if options.N < 0 {
+		return nil, 0, fault.Errorf("`N` is %d; it must be at least 1", options.N)
+	}
+	if ids == nil {
+		ids = on.IDs
+	}
+	count = min(cmp.Or(options.N, defaultNeighbors), len(on.IDs)-1)
+	return on, count, budget.Check("listing these neighbours", 56*float64(count)*float64(len(ids)))
+}
+
+func (c *collection) neighbors(self int, list related.List) Neighbors {
+	neighbors := make([]Neighbor, len(list))
+	for i, other := range list {
+		neighbors[i] = Neighbor{c.IDs[other.Item], other.Score}
+	}
+	return Neighbors{ID: c.IDs[self], Neighbors: neighbors}
+}
+
+// A linker is a kind whose stored graph tells apart things that its vectors do not.
+type linker interface {
+	// overlap returns nil for a side that its vectors compare better.
+	overlap(m *Model, on *collection, entries graph.Entries) *related.Overlap
+}
+
+func (pairsKind) overlap(m *Model, on *collection, entries graph.Entries) *related.Overlap {
+	return related.OfPairs(on.Nodes, entries, m.spectrum())
+}
+
+func (tableKind) overlap(m *Model, on *collection, entries graph.Entries) *related.Overlap {
+	return related.OfPairs(on.Nodes, entries, m.spectrum())
+}
+
+func (k groupsKind) overlap(m *Model, on *collection, entries graph.Entries) *related.Overlap {
+	switch {
+	case on.side == SideGroups:
+		return related.OfGroups(m.info.Groups, m.info.Items, entries, m.spectrum())
+	case k.usualSide == SideGroups:
+		return nil // words that share messages are neighbours in a phrase, such as "happy" and "year", and not alike
+	}
+	return related.OfItems(m.info.Groups, m.info.Items, entries, m.spectrum())
+}
+
+func (m *Model) searchOn(on *collection) (*related.Search, error) {
+	lazy := on.lazy
+	lazy.searching.Do(func() {
+		var overlap *related.Overlap
+		if k, ok := m.kind.(linker); ok {
+			input, err := m.source()
+			if err != nil {
+				lazy.searchErr = err
+				return
+			}
+			overlap = k.overlap(m, on, input.entries)
+		}
+		lazy.search = related.NewSearch(m.kind.units(m, on), overlap)
 	})
-	return search
+	return lazy.search, lazy.searchErr
 }
 
 // positionsOf finds ids that must all be known.

@@ -11,7 +11,7 @@ import (
 	"github.com/eigenpair/eigenpair"
 )
 
-func TestSimilarRanksByTheWeightedCosine(t *testing.T) {
+func TestUnitVectorsWeighColumnsByTheirEigenvalues(t *testing.T) {
 	pairs, _ := communities(120)
 	model := modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 12})
 	units, values := exportedMatrix(t, model, eigenpair.ExportOptions{}), model.Info().Eigenvalues
@@ -21,18 +21,17 @@ func TestSimilarRanksByTheWeightedCosine(t *testing.T) {
 	}
 	wantClose(t, "unit vectors", exportedMatrix(t, model, eigenpair.ExportOptions{Unit: true}).RawMatrix().Data,
 		units.RawMatrix().Data, 1e-6)
+}
 
-	for i, list := range must(model.Similar(t.Context(), nil, eigenpair.SimilarOptions{}))(t) {
-		cosine := func(j int) float64 { return mat.Dot(units.RowView(i), units.RowView(j)) }
-		var scores, cosines []float64
-		for _, neighbor := range list.Neighbors {
-			scores, cosines = append(scores, float64(neighbor.Score)), append(
-				cosines,
-				cosine(slices.Index(pairs.IDs, neighbor.ID)),
-			)
+// With one column beside the constant a cosine is only a sign, so the graph must decide.
+func TestSimilarFindsTheNeighboursOnAChainWithTwoColumns(t *testing.T) {
+	model := modelToProbe(t, separatePaths(10), eigenpair.EmbedOptions{K: 2})
+	all := must(model.SimilarAll(t.Context(), eigenpair.SimilarOptions{N: 2}))(t)
+	for i := 1; i < 9; i++ {
+		got := []string{all.Lists[i].Neighbors[0].ID, all.Lists[i].Neighbors[1].ID}
+		if !slices.Contains(got, all.Lists[i-1].ID) || !slices.Contains(got, all.Lists[i+1].ID) || all.Recall.Known() {
+			t.Errorf("got %v, with recall %g", all.Lists[i], all.Recall)
 		}
-		wantClose(t, "scores of "+list.ID, scores, descending(len(pairs.IDs), cosine)[1:11], 1e-5)
-		wantClose(t, "neighbours of "+list.ID, cosines, scores, 1e-5)
 	}
 }
 
@@ -47,9 +46,10 @@ func TestSimilarDoubtsRareItemsOfGroups(t *testing.T) {
 	if got[0].ID != "cloud" || got[1].ID != "brolly" {
 		t.Errorf("got %v", got)
 	}
-	cos := func(degrees float64) float32 { return float32(math.Cos(degrees * math.Pi / 180)) }
-	wantClose(t, "scores", []float32{got[0].Score, got[1].Score, got[2].Score},
-		[]float32{1, cos(45 - 30), cos(45 + 60)}, 1e-5)
+	units := exportedMatrix(t, model, eigenpair.ExportOptions{Unit: true})
+	cosine := func(item int) float64 { return mat.Dot(units.RowView(0), units.RowView(item)) }
+	cos := func(degrees float64) float64 { return math.Cos(degrees * math.Pi / 180) }
+	wantClose(t, "cosines", []float64{cosine(2), cosine(1), cosine(3)}, []float64{1, cos(45 - 30), cos(45 + 60)}, 1e-5)
 }
 
 func TestSimilarListsEveryOtherAmongEquals(t *testing.T) {
@@ -60,12 +60,12 @@ func TestSimilarListsEveryOtherAmongEquals(t *testing.T) {
 			eigenpair.SimilarOptions{N: math.MaxInt},
 		),
 	)(t)
-	if want := []eigenpair.Neighbor{
-		{ID: "0", Score: 1},
-		{ID: "1", Score: 1},
-		{ID: "2", Score: 1},
-	}; !slices.Equal(lists[0].Neighbors, want) {
-		t.Errorf("got %v, want %v", lists[0].Neighbors, want)
+	var ids []string
+	for _, neighbor := range lists[0].Neighbors {
+		ids = append(ids, neighbor.ID)
+	}
+	if !slices.Equal(ids, []string{"0", "1", "2"}) {
+		t.Errorf("got %v", lists[0].Neighbors)
 	}
 }
 

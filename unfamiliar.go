@@ -49,7 +49,7 @@ func (m *Model) familiarity() *familiarity {
 	if f := attached[*familiarity](m); f != nil {
 		return f
 	}
-	lazy := &m.gaugedSide().search.familiarity
+	lazy := &m.gaugedSide().lazy.familiarity
 	lazy.once.Do(func() {
 		lazy.found = &familiarity{}
 		if lazy.found.measure(m) != nil {

@@ -41,6 +41,9 @@ func (g *Groups) validate() error {
 	if err := spectral.ValidateEntries(g.entries(), len(g.GroupIDs), len(g.ItemIDs)); err != nil {
 		return err
 	}
+	if err := g.validateTimes(); err != nil {
+		return err
+	}
 	if err := spectral.ValidateIDs(g.GroupIDs, g.Group); err != nil {
 		return err
 	}

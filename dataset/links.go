@@ -18,6 +18,7 @@ type links struct {
 	first, second *numbering // the same one for pairs
 	count         int
 	weights       []float32      // nil while all are 1
+	time          *timeColumn    // nil if entries have no times
 	unlinked      [2]ident.Table // the first and second ids that were seen with no partner, or at weight 0
 	empty         grid.Tally     // groups without items
 }
@@ -94,6 +95,10 @@ func (l *links) groups(kind eigenpair.Kind, reason string) (*eigenpair.Groups, e
 	return groups, l.grid.Together(func(w *ranks.World) error {
 		if ranks.Total(w, l.count) == 0 {
 			return errors.New(reason)
+		}
+		var err error
+		if groups.Times, err = l.time.times(); err != nil {
+			return err
 		}
 		groups.GroupIDs = l.first.finish(w, 0)
 		groups.ItemIDs = l.second.finish(w, 1)

@@ -33,6 +33,8 @@ type Options struct {
 	Layout Layout
 	// ID is the column that names the rows of a table, text, baskets, labels, vectors or a matrix.
 	ID string
+	// Time is the column that says when each entry of groups was made: numbers in any unit, or dates.
+	Time string
 	// Ignore lists columns to leave out.
 	Ignore []string
 	// Where lists conditions that a row must all meet to be read: a column, then = or != and a text,
@@ -131,6 +133,8 @@ func (o Options) open(s *grid.Source) error {
 	switch {
 	case o.White != 0:
 		return fmt.Errorf("`White` is for images, and does not apply to %s", s.Purpose)
+	case o.Time != "" && s.Purpose != grid.ForGroups:
+		return errors.New("`Time` applies only to `ReadGroups`")
 	case !knownMark:
 		return fmt.Errorf("`Decimal` is %q; it must be point or comma", o.Decimal)
 	case !slices.Contains([]Layout{"", LayoutPairs, LayoutLists, LayoutMatrix}, o.Layout):

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,11 +41,18 @@ func readPairs(g *grid.Grid) (*eigenpair.Pairs, error) {
 // ReadGroups reads rows of a group, an item and perhaps a weight, by the rules of [ReadPairs].
 // A matrix with a row for each group and a column for each item is told by its empty cells.
 func ReadGroups(ctx context.Context, path string, opts Options) (*eigenpair.Groups, error) {
+	if opts.Time != "" { // so that it is not taken for an id or the weight
+		opts.Ignore = append(slices.Clip(opts.Ignore), opts.Time)
+	}
 	return read(ctx, path, opts, grid.ForGroups, func(g *grid.Grid) (*eigenpair.Groups, error) {
-		if g.Layout == "" && len(g.Columns) == 0 && showsMatrix(g) {
+		if g.Layout == "" && len(g.Columns) == 0 && opts.Time == "" && showsMatrix(g) {
 			g.Layout = grid.Matrix
 		}
 		l := newGroupLinks(g)
+		var err error
+		if l.time, err = newTimeColumn(g, opts.Time); err != nil {
+			return nil, err
+		}
 		if _, err := l.read(); err != nil {
 			return nil, err
 		}
@@ -81,7 +89,7 @@ func (l *links) readRows(c linkColumns, rest *candidates) error {
 		g.Assume("pairs of %s and %s, %s%s; both are one kind of thing and direction is ignored "+
 			"(user–item data wants `ReadGroups`)", first, second, weights, rest.ignored())
 	} else {
-		g.Assume("groups in %s, items in %s, %s%s", first, second, weights, rest.ignored())
+		g.Assume("groups in %s, items in %s, %s%s%s", first, second, weights, l.time.describe(), rest.ignored())
 	}
 	for _, note := range c.notes {
 		g.Notef("%s", note)
@@ -106,7 +114,7 @@ func (l *links) readRows(c linkColumns, rest *candidates) error {
 			return g.Faultf("the weight %s %w", grid.Quote(g.Text(c.weight)), err)
 		default:
 			kinds.count(g)
-			return l.add(a, b, weight)
+			return cmp.Or(l.time.add(weight), l.add(a, b, weight))
 		}
 		return nil
 	})

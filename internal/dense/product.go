@@ -23,7 +23,15 @@ func Mul[T kernel.Float](c, a, b Of[T]) {
 	if a.Rows != c.Rows || a.Cols != b.Rows {
 		panic("dense: shapes do not fit")
 	}
-	multiply(c, a.Data, a.Stride, 1, b)
+	multiply(c, a.Data, a.Stride, 1, b, false)
+}
+
+// AddMul adds A·B to C, on one thread.
+func AddMul[T kernel.Float](c, a, b Of[T]) {
+	if a.Rows != c.Rows || a.Cols != b.Rows {
+		panic("dense: shapes do not fit")
+	}
+	multiply(c, a.Data, a.Stride, 1, b, true)
 }
 
 // MulT sets C = Aᵀ·B, on one thread.
@@ -31,17 +39,17 @@ func MulT[T kernel.Float](c, a, b Of[T]) {
 	if a.Cols != c.Rows || a.Rows != b.Rows {
 		panic("dense: shapes do not fit")
 	}
-	multiply(c, a.Data, 1, a.Stride, b)
+	multiply(c, a.Data, 1, a.Stride, b, false)
 }
 
-func multiply[T kernel.Float](c Of[T], a []T, aRow, aStep int, b Of[T]) {
+func multiply[T kernel.Float](c Of[T], a []T, aRow, aStep int, b Of[T], keep bool) {
 	if b.Cols != c.Cols {
 		panic("dense: shapes do not fit")
 	}
 	if c.Cols == 0 {
 		return
 	}
-	if b.Rows == 0 {
+	if b.Rows == 0 && !keep {
 		for i := range c.Rows {
 			clear(c.Row(i))
 		}
@@ -52,7 +60,7 @@ func multiply[T kernel.Float](c Of[T], a []T, aRow, aStep int, b Of[T]) {
 				C: c.Data[i*c.Stride:], A: a[i*aRow+p*aStep:], B: b.Data[p*b.Stride:],
 				CRow: c.Stride, ARow: aRow, AStep: aStep, BRow: b.Stride,
 				Rows: min(blockRows, c.Rows-i), Cols: c.Cols, Depth: min(blockDepth, b.Rows-p),
-				Keep: p > 0,
+				Keep: keep || p > 0,
 			}
 			block.Run()
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/parallel"
@@ -96,24 +95,9 @@ const maxBatch = 4 * blockSize
 
 // search returns the count nearest rows that each row finds within reach.
 func (p *partition) search(ctx context.Context, count int, reach float64, progress Progress) (Neighbors, error) {
-	var batches [][]int32 // rows with one home
-	for _, cell := range p.cells {
-		batches = slices.AppendSeq(batches, slices.Chunk(cell.ids, maxBatch))
+	all := make([]int32, p.rows.Rows)
+	for i := range all {
+		all[i] = int32(i)
 	}
-	found := newNeighbors(p.rows.Rows, count)
-	err := runTasks(ctx, len(batches), int64(p.rows.Rows), progress, func(w *workspace, task int) int64 {
-		batch := batches[task]
-		searches := p.searchesFor(batch, count)
-		p.homeCell(batch[0]).scan(w, searches)
-		for cell, visitors := range p.visitors(w, searches, reach) {
-			for block := range slices.Chunk(visitors, blockSize) {
-				p.cells[cell].scan(w, block)
-			}
-		}
-		for _, s := range searches {
-			found.set(int(s.self), s)
-		}
-		return int64(len(batch))
-	})
-	return found, err
+	return (&Cells{p, count}).Search(ctx, all, reach, progress)
 }

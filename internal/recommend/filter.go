@@ -3,116 +3,192 @@ package recommend
 import (
 	"context"
 	"math"
-	"slices"
+	"runtime"
 	"sync"
 
+	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
-// A Filter scores a basket x by out ⊙ Σ cₙ Mⁿ (in ⊙ x), for n from 1. It is safe for concurrent use.
+// A Filter scores a basket x by out ⊙ (M + … + Mˢ + Φ·diag(gains)·ΦᵀD)(in ⊙ x), for s steps of a walk M with
+// eigenfunctions Φ. It is safe for concurrent use, and its memory does not grow with the number of callers.
 type Filter struct {
-	walk         *graph.Scaled
-	in, out, d   []float64
-	coefficients []float64
-	steppers     sync.Pool
+	*space
+	steps    int
+	in, out  []float32
+	basis    dense.Matrix
+	gains    []float32 // nil if there is no basis
+	halfLife float64
+	paired   bool // whether the groups are the items themselves
+	screen   func() screen
 }
 
-func newFilter(h *History, a, b float64, coefficients ...float64) *Filter {
-	f := &Filter{coefficients: coefficients}
-	for _, count := range h.Counts() {
-		d := count + float64(len(h.item))/float64(h.Items)/9
-		f.d, f.in, f.out = append(f.d, d), append(f.in, math.Pow(d, a)), append(f.out, math.Pow(d, b))
+// newFilter returns one without its scales, which the caller adds before any use.
+func newFilter(s *space, steps int) *Filter {
+	f := &Filter{space: s, steps: steps}
+	f.screen = sync.OnceValue(func() screen { return newScreen(f) })
+	return f
+}
+
+// A Basket is what the filter scores.
+type Basket struct {
+	Items   []int32   // ascending; they are never listed
+	weights []float32 // nil means all 1
+	self    []int32   // the item whose partners these are, if any
+}
+
+func (b Basket) weight(i int) float32 {
+	if b.weights == nil {
+		return 1
 	}
-	f.steppers.New = func() any { return f.walk.NewStepper() }
-	return f
+	return b.weights[i]
 }
 
-// ForGroups returns the filter for groups of items.
-func ForGroups(h *History) *Filter {
-	f := newFilter(h, -0.75, 0.875, 0.9, -0.81, 0.243)
-	sizes := make([]float64, h.Groups())
-	for group := range sizes {
-		sizes[group] = float64(len(h.Basket(group).Items))
+// Has reports whether an item is never listed for the basket.
+func (b Basket) Has(item int32) bool { return contains(b.Items, item) || contains(b.self, item) }
+
+// Basket returns that of a group of the history.
+func (f *Filter) Basket(group int) Basket {
+	b := Basket{Items: f.history.Of(group)}
+	if f.paired {
+		b.self = []int32{int32(group)}
 	}
-	f.walk = graph.ScaledGroups(h.entries(), sizes, f.d)
-	return f
-}
-
-// ForPairs returns the filter for an item's partners.
-func ForPairs(h *History) *Filter {
-	f := newFilter(h, -1, 1, 1, 1)
-	f.walk = graph.ScaledPairs(h.entries(), f.d)
-	return f
-}
-
-// A Query asks for the best items that a basket lacks.
-type Query struct {
-	Basket
-	Self int32 // an item that is never listed, or −1
-}
-
-func (f *Filter) spread(s *graph.Stepper, baskets []Basket) kernel.Panel {
-	clear(s.Panel().Data)
-	for _, c := range slices.Backward(f.coefficients) {
-		for lane, basket := range baskets {
-			for i, item := range basket.Items {
-				s.Panel().Row(int(f.walk.Rows()[item]))[lane] += basket.weight(i) * float32(c*f.in[item])
-			}
+	if f.halfLife > 0 && f.history.time != nil {
+		const mostHalvings = 20 // which keeps products clear of the slow subnormal numbers
+		for _, age := range f.history.ages(group) {
+			b.weights = append(b.weights, float32(math.Exp2(-min(mostHalvings, float64(age)/f.halfLife))))
 		}
-		s.Step(1, 0, 0)
 	}
-	return s.Panel()
+	return b
 }
 
-func (f *Filter) each(ctx context.Context, queries []Query, visit func(i int, score func(int32) float32)) error {
-	parallel.For(len(queries), kernel.Lanes, func(lo, hi int) {
+// A workspace is one goroutine's scratch memory.
+type workspace struct {
+	stepper *graph.Stepper
+	values  []float32 // a row for each item, and a column for each basket
+}
+
+// newWorkspaces returns a free list with a workspace for each thread. Further callers wait.
+func newWorkspaces() chan *workspace {
+	free := make(chan *workspace, runtime.GOMAXPROCS(0))
+	for range cap(free) {
+		free <- &workspace{}
+	}
+	return free
+}
+
+// Progress is told the work done and the whole. It may be nil, and is called from one goroutine at a time.
+type Progress = func(done, total int64)
+
+// inBatches cuts n into ranges, and calls do for each in parallel, until ctx ends.
+func (s *space) inBatches(ctx context.Context, n, size int, progress Progress, do func(w *workspace, lo, hi int)) error {
+	var reporting sync.Mutex
+	var done int64
+	parallel.For(n, size, func(lo, hi int) {
+		w := <-s.workspaces
+		defer func() { s.workspaces <- w }()
 		if ctx.Err() != nil {
 			return
 		}
-		s := f.steppers.Get().(*graph.Stepper)
-		defer f.steppers.Put(s)
-		var baskets []Basket
-		for _, q := range queries[lo:hi] {
-			baskets = append(baskets, q.Basket)
+		if w.stepper == nil {
+			w.stepper = s.walk.NewStepper()
 		}
-		panel, rows := f.spread(s, baskets), f.walk.Rows()
-		for lane := range baskets {
-			visit(lo+lane, func(item int32) float32 { return panel.Row(int(rows[item]))[lane] * float32(f.out[item]) })
+		do(w, lo, hi)
+		if progress != nil {
+			reporting.Lock()
+			defer reporting.Unlock()
+			done += int64(hi - lo)
+			progress(done, int64(n))
 		}
 	})
 	return ctx.Err()
 }
 
-// Rank returns each query's best items, among those that are allowed. Nil allows all.
-func (f *Filter) Rank(ctx context.Context, queries []Query, count int, allowed []bool) ([][]Scored, error) {
-	lists := make([][]Scored, len(queries))
-	return lists, f.each(ctx, queries, func(i int, score func(int32) float32) {
-		best := NewBest(count)
-		for _, item := range f.walk.Order() {
-			s := score(item)
-			if s >= best.Floor() && item != queries[i].Self && (allowed == nil || allowed[item]) && !queries[i].Has(item) {
-				best.Offer(Scored{item, s})
+// spread returns (M + … + Mˢ)(in ⊙ x) for up to 16 baskets, in the walk's order.
+func (f *Filter) spread(w *workspace, baskets []Basket) kernel.Panel {
+	rows := f.walk.Rows()
+	clear(w.stepper.Panel().Data)
+	for range f.steps {
+		panel := w.stepper.Panel()
+		for lane, basket := range baskets {
+			for i, item := range basket.Items {
+				panel.Row(int(rows[item]))[lane] += basket.weight(i) * f.in[item]
 			}
 		}
-		lists[i] = best.Sorted()
+		w.stepper.Step(1, 0, 0)
+	}
+	return w.stepper.Panel()
+}
+
+// coordinates returns ΦᵀD(in ⊙ x).
+func (f *Filter) coordinates(basket Basket) []float32 {
+	sums := make([]float32, len(f.gains))
+	if f.gains == nil {
+		return sums
+	}
+	for i, item := range basket.Items {
+		factor := basket.weight(i) * f.in[item] * float32(f.degree[item])
+		for j, value := range f.basis.Row(int(item))[:len(sums)] {
+			sums[j] += factor * value
+		}
+	}
+	return sums
+}
+
+// Popular returns the count items that most groups hold, each with its share of the groups.
+func (f *Filter) Popular(count int, allowed []bool) []Scored {
+	best := NewBest(count)
+	for item, held := range f.counts {
+		if allowed == nil || allowed[item] {
+			best.Offer(Scored{int32(item), float32(held / float64(f.history.Groups()))})
+		}
+	}
+	return best.Sorted()
+}
+
+// Scores returns the score of each of some items, for each basket.
+func (f *Filter) Scores(ctx context.Context, baskets []Basket, items [][]int32) ([][]float32, error) {
+	scores := make([][]float32, len(baskets))
+	return scores, f.inBatches(ctx, len(baskets), kernel.Lanes, nil, func(w *workspace, lo, hi int) {
+		panel := f.spread(w, baskets[lo:hi])
+		for i := lo; i < hi; i++ {
+			coordinates := f.coordinates(baskets[i])
+			scores[i] = make([]float32, len(items[i]))
+			for at, item := range items[i] {
+				value := panel.Row(int(f.walk.Rows()[item]))[i-lo]
+				for j, gain := range f.gains {
+					value += gain * coordinates[j] * f.basis.At(int(item), j)
+				}
+				scores[i][at] = value * f.out[item]
+			}
+		}
 	})
 }
 
-// Because returns, for each listed item, the basket's items that add most to its score.
+// Because returns, for each listed item, up to count of the basket's items that add most to its score, with what
+// they add. The filter is symmetric but for its scales, so one basket of the listed item gives all its terms.
 func (f *Filter) Because(ctx context.Context, basket Basket, list []Scored, count int) ([][]Scored, error) {
-	queries, reasons := make([]Query, len(list)), make([][]Scored, len(list))
+	alone, own := make([]Basket, len(list)), make([][]int32, len(list))
 	for i, listed := range list {
-		queries[i].Items = []int32{listed.Item}
+		alone[i].Items, own[i] = []int32{listed.Item}, basket.Items
 	}
-	return reasons, f.each(ctx, queries, func(i int, score func(int32) float32) {
+	backward, err := f.Scores(ctx, alone, own)
+	if err != nil {
+		return nil, err
+	}
+	asymmetry := func(item int32) float32 { return f.in[item] * float32(f.degree[item]) / f.out[item] }
+	reasons := make([][]Scored, len(list))
+	for i, listed := range list {
 		best := NewBest(count)
-		for _, item := range basket.Items {
-			if s := score(item) * float32(f.in[item]*f.d[item]/f.out[item]); s > 0 {
-				best.Offer(Scored{item, s})
+		for at, item := range basket.Items {
+			term := backward[i][at] * basket.weight(at) * asymmetry(item) / asymmetry(listed.Item)
+			if term > 0 && listed.Score > 0 {
+				best.Offer(Scored{item, term})
 			}
 		}
 		reasons[i] = best.Sorted()
-	})
+	}
+	return reasons, nil
 }

@@ -55,12 +55,24 @@ func (s Spectrum) ScaleColumns(vectors dense.Matrix, factor func(eigenvalue floa
 // Units returns a copy of vectors whose dot products are cosines. It drops the constant column,
 // which would make every popular item resemble every other. It weights column i by (λ_i/λ_2)², so
 // that the noisier columns count less. A row that has nothing but rounding keeps the constant alone.
-func (s Spectrum) Units(vectors dense.Matrix) dense.Matrix {
+func (s Spectrum) Units(vectors dense.Matrix) dense.Matrix { return s.units(vectors, 2) }
+
+// FineUnits is Units with a power below 2 where the spectrum falls fast, so that the last column keeps a fifth of
+// its weight. Otherwise only the first few columns would count, and all the things of one kind would look alike.
+func (s Spectrum) FineUnits(vectors dense.Matrix) dense.Matrix {
+	const leastWeight = 0.2
+	power := 2.0
+	if last := s.Rank() - 1; last > 1 {
+		power = min(power, math.Log(1/leastWeight)/math.Log(s.Values[1]/s.Values[last]))
+	}
+	return s.units(vectors, power)
+}
+
+func (s Spectrum) units(vectors dense.Matrix, power float64) dense.Matrix {
 	const rounding = 1e-6
 	weights := make([]float64, len(s.Values))
 	for j, value := range s.NonZero()[1:] {
-		ratio := value / s.Values[1]
-		weights[j+1] = ratio * ratio
+		weights[j+1] = math.Pow(value/s.Values[1], power)
 	}
 	units := vectors.Clone()
 	parallel.For(units.Rows, rowChunk, func(lo, hi int) {

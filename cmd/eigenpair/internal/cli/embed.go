@@ -26,6 +26,7 @@ type embedCommand struct {
 	Views         *int     `placeholder:"M"`
 	Standardize   bool
 	NoStandardize bool
+	Time          string `placeholder:"COLUMN"`
 	mpiFlag
 	CheckpointEvery *time.Duration `placeholder:"TIME"`
 	dataFlags
@@ -47,6 +48,7 @@ func (embedCommand) flagHelp() flagHelp {
 		"features":       featuresHelp,
 		"standardize":    "Scale a table's columns to variance 1 (default: if their units seem to differ).",
 		"no-standardize": "Keep the units of a table's columns.",
+		"time":           "For groups, the column of dates or times. Recent entries then count for more in recommend.",
 		"checkpoint-every": "With --mpi, how often to update MODEL.checkpoint, from which a rerun goes on " +
 			"(default: 5m).",
 	}
@@ -92,6 +94,10 @@ func (e *embedCommand) embed(c *console) (*reply.Embed, error) {
 	if err != nil {
 		return nil, err
 	}
+	if e.Time != "" && (e.As != eigenpair.KindGroups || e.MPI) {
+		return nil, usage("--time needs --as groups, and does not go with --mpi")
+	}
+	e.timeColumn = e.Time
 	input, err := e.readToEmbed(c, e.dataFlags, e.File, e.As, e.Noise != nil || e.Views != nil)
 	if err != nil {
 		return nil, err

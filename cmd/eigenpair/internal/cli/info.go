@@ -109,6 +109,12 @@ func describeModel(p *page, info eigenpair.Info) {
 	describeNoise(p, info.Noise)
 	describeFeatures(p, info)
 	p.figure("recall", info.Recall, percent, "true nearest rows that the approximate search found, on a sample")
+	if info.Timed {
+		p.row("times", "kept", "recommend may let recent entries count for more")
+	}
+	if r := info.Recommender; r != nil {
+		p.row("recommend", "tuned", "with "+words.Counted(r.Rank, "eigenvectors")+"; --json has the settings")
+	}
 	if info.AlignedOn > 0 {
 		p.row("aligned on", words.Counted(info.AlignedOn, "ids"), "shared with the earlier model")
 	}

@@ -293,7 +293,8 @@ func TestNoConfidenceWhereNoLabelReaches(t *testing.T) {
 
 func TestScoresThatTieForLackOfColumnsGetANote(t *testing.T) {
 	inFolder(t, map[string]string{"chain.csv": "0,1\n1,2\n2,3\n3,4\n4,5\n5,6\n"})
-	for k, want := range map[string]bool{"2": true, "4": false} {
+	const noisy = " --as table --noise 1" // which leaves no graph to compare rows by
+	for k, want := range map[string]bool{"2" + noisy: true, "4" + noisy: false, "2": false} {
 		exits(t, 0, "embed chain.csv -o model -k "+k)
 		if _, notes := exits(t, 0, "similar model 2"); strings.Contains(notes, "larger -k") != want {
 			t.Errorf("k = %s: the notes are %q", k, notes)

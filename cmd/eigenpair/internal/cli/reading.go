@@ -26,6 +26,8 @@ type dataFlags struct {
 	Sheet     string   `group:"Reading" placeholder:"NAME"`
 	Array     string   `group:"Reading" placeholder:"NAME"`
 	White     float64  `group:"Reading" placeholder:"VALUE"`
+
+	timeColumn string // embed's --time
 }
 
 // labelFlags are for the commands that read labels.
@@ -66,6 +68,7 @@ func (f dataFlags) options(c *console) dataset.Options {
 	options := dataset.Options{
 		Columns:   f.Columns,
 		ID:        f.ID,
+		Time:      f.timeColumn,
 		Ignore:    f.Ignore,
 		Where:     f.Where,
 		Layout:    dataset.Layout(f.Layout),

@@ -36,6 +36,7 @@ var (
 	// resultTables can be made again, so one may replace another.
 	resultTables = [][]string{
 		predictionColumns, queueColumns, clusterColumns, neighborColumns, questionColumns,
+		withCaption(neighborColumns), withCaption(recommendationColumns),
 		recommendationColumns, pairScoreColumns, mapColumns,
 		acceptedColumns, acceptedQueueColumns, suspectColumns,
 	}

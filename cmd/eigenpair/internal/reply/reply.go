@@ -121,13 +121,16 @@ func NewApply(applied *eigenpair.Applied, output string) *Apply {
 
 // Similar lists the neighbors of some ids.
 type Similar struct {
-	Lists []eigenpair.Neighbors `json:"similar"`
+	Lists    []eigenpair.Neighbors `json:"similar"`
+	Captions Captions              `json:"captions,omitempty"`
 }
 
 // SimilarFile is the reply of similar when the lists go to a file.
 type SimilarFile struct {
-	IDs    int    `json:"ids"`
-	Output string `json:"output"`
+	IDs    int     `json:"ids"`
+	Output string  `json:"output"`
+	Exact  bool    `json:"exact"`
+	Recall float64 `json:"recall"`
 }
 
 // Export describes a file of vectors.

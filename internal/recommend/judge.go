@@ -1,0 +1,60 @@
+package recommend
+
+import (
+	"context"
+	"math"
+)
+
+// discount is the worth of a hit at a rank from 0, in NDCG.
+func discount(rank int) float64 { return 1 / math.Log2(float64(rank+2)) }
+
+// idealGain is the sum of the discounts if the first count ranks are all hits.
+func idealGain(count int) (sum float64) {
+	for rank := range count {
+		sum += discount(rank)
+	}
+	return sum
+}
+
+// Wanted is the hidden entries of one group.
+type Wanted struct {
+	Group int
+	// Items ascend, and the basket has none of them. A number past the last item stands for one that is unknown.
+	Items []int32
+}
+
+// Verdict holds means over groups.
+type Verdict struct {
+	Recall, NDCG, PopularityRecall float64
+}
+
+// Judge measures how many hidden items the lists of count items hold, and how many the most popular items would.
+func (f *Filter) Judge(
+	ctx context.Context, hidden []Wanted, count int, allowed []bool, progress Progress,
+) (v Verdict, err error) {
+	basket := func(i int) Basket { return f.Basket(hidden[i].Group) }
+	lists, err := f.Rank(ctx, len(hidden), basket, count, allowed, progress)
+	if err != nil {
+		return v, err
+	}
+	popular, groups := f.Popular(f.history.Items, allowed), float64(len(hidden))
+	for i, wanted := range hidden {
+		hit, ideal := 1/float64(len(wanted.Items))/groups, idealGain(min(count, len(wanted.Items)))
+		for rank, listed := range lists[i] {
+			if contains(wanted.Items, listed.Item) {
+				v.Recall += hit
+				v.NDCG += discount(rank) / ideal / groups
+			}
+		}
+		own := basket(i)
+		for at, left := 0, len(lists[i]); left > 0; at++ {
+			if item := popular[at].Item; contains(wanted.Items, item) {
+				v.PopularityRecall += hit
+				left--
+			} else if !own.Has(item) {
+				left--
+			}
+		}
+	}
+	return v, nil
+}

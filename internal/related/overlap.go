@@ -1,0 +1,143 @@
+package related
+
+import (
+	"math"
+	"sync"
+
+	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/recommend"
+	"github.com/eigenpair/eigenpair/internal/spectral"
+)
+
+// mostHolders is the most things that a link may have and still count. One with more says next to nothing about
+// any two of them, and would make the time quadratic.
+const mostHolders = 2048
+
+// An Overlap compares things by the links that they share: the groups of an item, the items of a group, or the
+// partners of a paired item. It is the cosine of their sets of links, in which a link of n things weighs 1/√n.
+//
+// With the cosine c of their unit vectors, two things score (overlap + floor)/(1 + floor) · exp(−sharpness·(1−c)/2).
+type Overlap struct {
+	links, holders   *recommend.History // of each thing; of each link
+	weights          []float32          // of each link
+	scales           []float32          // 1 over each thing's length
+	floor, sharpness float32
+	scratch          sync.Pool // of *tally
+}
+
+// A tally has the weight that one thing shares with each other.
+type tally struct {
+	shared  []float32 // zero between uses
+	touched []int32
+}
+
+// newOverlap adds a multiple of the mean squared length to each thing's, so that few links are weak evidence.
+func newOverlap(links *recommend.History, doubt float64) *Overlap {
+	things := links.Groups()
+	o := &Overlap{links: links, holders: links.Transposed(), weights: make([]float32, links.Items)}
+	o.scratch.New = func() any { return &tally{shared: make([]float32, things)} }
+	squares, mean := make([]float64, things), 0.0
+	for link := range o.weights {
+		holders := o.holders.Of(link)
+		if len(holders) > mostHolders {
+			continue
+		}
+		weight := 1 / math.Sqrt(float64(len(holders)))
+		o.weights[link] = float32(weight)
+		for _, thing := range holders {
+			squares[thing] += weight
+			mean += weight / float64(things)
+		}
+	}
+	for _, square := range squares {
+		o.scales = append(o.scales, float32(1/math.Sqrt(square+doubt*mean))) // if infinite, it is never used
+	}
+	return o
+}
+
+// trust says how much the vectors tell. It is small if they have few columns, or if even the second eigenvalue is small.
+func trust(spectrum spectral.Spectrum) float32 {
+	if spectrum.Rank() == 1 {
+		return 0
+	}
+	return float32(spectrum.Values[1] * fineness(spectrum))
+}
+
+// fineness is 0 for vectors that are only the constant, a half for 16 more columns, and nears 1 for many.
+func fineness(spectrum spectral.Spectrum) float64 {
+	columns := float64(spectrum.Rank() - 1)
+	return columns / (columns + 16)
+}
+
+// leastFloor leaves the vectors to order the things that share no link.
+const leastFloor = 0.02
+
+// OfItems compares the items, or columns, of some entries by their groups.
+func OfItems(groups, items int, entries graph.Entries, spectrum spectral.Spectrum) *Overlap {
+	const doubt = 1
+	o := newOverlap(recommend.NewHistory(items, groups, entries.Transposed()), doubt)
+	o.floor, o.sharpness = 0.1, 9*trust(spectrum)
+	return o
+}
+
+// OfGroups compares the groups, or rows, of some entries by their items.
+func OfGroups(groups, items int, entries graph.Entries, spectrum spectral.Spectrum) *Overlap {
+	o := newOverlap(recommend.NewHistory(groups, items, entries), 0)
+	o.floor, o.sharpness = leastFloor, 2*trust(spectrum)
+	return o
+}
+
+// OfPairs compares nodes by their partners, each node being a partner of itself. Many near things have no partner
+// in common, so the vectors lead unless they have few columns.
+func OfPairs(nodes *spectral.Nodes, entries graph.Entries, spectrum spectral.Spectrum) *Overlap {
+	vertices := nodes.Vertices()
+	self := make([]int32, vertices)
+	for x := range self {
+		self[x] = int32(x)
+	}
+	links := recommend.NewHistory(vertices, vertices, entries, entries.Transposed(), graph.Entries{Row: self, Col: self})
+	if nodes.Count() > vertices { // equal rows each get the partners of their vertex
+		var rows graph.Entries
+		for node := range nodes.Count() {
+			for _, partner := range links.Of(nodes.VertexOf(node)) {
+				rows.Row, rows.Col = append(rows.Row, int32(node)), append(rows.Col, partner)
+			}
+		}
+		links = recommend.NewHistory(nodes.Count(), vertices, rows)
+	}
+	o := newOverlap(links, 0)
+	o.floor, o.sharpness = float32(max(leastFloor, 2*fineness(spectrum))), 2*trust(spectrum)
+	return o
+}
+
+// each visits the other things that share a link with one, with their overlap.
+func (o *Overlap) each(self int32, visit func(other int32, overlap float32)) {
+	t := o.scratch.Get().(*tally)
+	t.touched = t.touched[:0]
+	for _, link := range o.links.Of(int(self)) {
+		weight := o.weights[link]
+		if weight == 0 {
+			continue
+		}
+		for _, other := range o.holders.Of(int(link)) {
+			if t.shared[other] == 0 {
+				t.touched = append(t.touched, other)
+			}
+			t.shared[other] += weight
+		}
+	}
+	for _, other := range t.touched {
+		if other != self {
+			visit(other, min(1, t.shared[other]*o.scales[self]*o.scales[other]))
+		}
+		t.shared[other] = 0
+	}
+	o.scratch.Put(t)
+}
+
+// bound returns the score of an overlap if the vectors are equal.
+func (o *Overlap) bound(overlap float32) float32 { return (overlap + o.floor) / (1 + o.floor) }
+
+func (o *Overlap) score(overlap, cosine float32) float32 {
+	return o.bound(overlap) * float32(math.Exp(float64(o.sharpness*(min(1, cosine)-1)/2)))
+}
