@@ -32,9 +32,9 @@ func readFeatureList(g *grid.Grid, id int, others []int) (*featureList, error) {
 		value = others[1]
 		values = "values in " + g.Describe(value)
 	}
+	recordColumns(g, id)
 	g.Assume("ids in %s, features in %s, %s; what is not listed is 0", g.Describe(id), g.Describe(name), values)
 	g.Found.Form = grid.ListForm
-	recordColumns(g, id)
 
 	l := &featureList{grid: g}
 	err := g.Each(func() (err error) {

@@ -10,6 +10,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_blobs
 
 import eigenpair
 
@@ -32,7 +33,7 @@ def test_eigenvalues_are_those_of_the_graph(model):
     exact = 1 - np.linalg.eigvalsh(nx.normalized_laplacian_matrix(CLUB).toarray())[:4]
     assert np.allclose(model.info.eigenvalues, exact, atol=1e-5)
     assert repr(model).startswith("34 items in 78 pairs")
-    assert_fields_are_keys(model.info, "for_apply", "training", "noise", "tags")
+    assert_fields_are_keys(model.info, "for_apply", "training", "noise", "features", "tags")
 
 
 def test_a_saved_model_serves_the_command_line_and_loses_no_other_file(model, program, tmp_path):
@@ -64,7 +65,7 @@ def test_probe_then_apply(model):
     )
     assert result.accuracy > 0.9 and result.per_class["class"].tolist() == [0, 1]
     assert result.predictions["score"].is_monotonic_decreasing
-    assert_fields_are_keys(result, "predictions", "model")
+    assert_fields_are_keys(result, "predictions", "model", "guarantee", "suspects")
 
     new = result.model.apply([(50, 33), (51, 0), (52, 53)], probabilities=True)
     assert new.predictions["label"].to_dict() == {50: 1, 51: 0} and new.unplaced == [52, 53]
@@ -134,3 +135,47 @@ def test_a_trained_encoder_takes_arrays_of_images():
     assert vectors.shape == (24, 4) and vectors.index.tolist() == list(range(24))
     assert np.allclose(model.apply(images[::-1], layer="head").vectors, vectors[::-1], atol=1e-2)
     assert eigenpair.audit(views=model).items == 24
+
+
+def test_labelling_up_to_a_guarantee():
+    X, blob = make_blobs(700, centers=[[0, 0], [3.5, 0]], random_state=0)
+    truth = pd.Series(blob, np.arange(700) * 3)
+    model = eigenpair.embed(pd.DataFrame(X, truth.index), "table", k=8)
+    labels = model.suggest()
+    labels["label"] = truth
+    check = model.suggest(labels, 300, random=True)
+    assert len(labels) == 20 and check.index.intersection(labels.index).empty
+    check["label"] = truth
+    result = model.probe(labels, test=check, max_error=0.04)
+    accepted = result.predictions.query("accepted")["label"]
+    assert result.guarantee.coverage > 0.5 and (accepted != truth[accepted.index]).mean() <= 0.04
+    assert sorted(result.guarantee.classes["class"]) == [0, 1]
+    assert_fields_are_keys(result.guarantee, "min_recall")
+
+    new = result.model.apply(pd.DataFrame([[4.5, 0], [90, 90]], ["usual", "far"]))
+    assert new.predictions["accepted"].to_dict() == {"usual": True, "far": False} and new.unfamiliar == ["far"]
+    with pytest.raises(ValueError, match=str(check.index[0])):  # skipping the hard ones would void the promise
+        model.probe(labels, test=check["label"].where(check.index != check.index[0]), max_error=0.04)
+
+
+def test_features_place_items_that_have_no_pairs():
+    features = pd.DataFrame({"side": SIDES | {40: 1}}) + np.random.default_rng(0).normal(0, 0.05, (35, 1))
+    model = eigenpair.embed(CLUB, features=features, k=4).probe({0: 0, 1: 0, 32: 1, 33: 1})
+    assert model.predictions.index.tolist() == [*CLUB, 40] and model.predictions["label"][40] == 1
+    new = model.model.apply(features=pd.DataFrame({"side": [1.0, 0.0]}, [51, 50]))
+    assert list(new.predictions["label"].items()) == [(51, 1), (50, 0)]
+
+
+def test_recommendations():
+    rows = [(user, f"{'ab'[user % 2]}{item}", item) for user in range(40) for item in range(5) if item != user % 5]
+    model = eigenpair.embed(pd.DataFrame(rows, columns=["user", "item", "day"]), "groups", time="day")
+    lacking = [(user, f"{'ab'[user % 2]}{user % 5}") for user in range(40)]
+    assert list(model.recommend(n=1)[["id", "item"]].itertuples(index=False)) == lacking
+    assert model.recommend(items=["a0", "a1"], only=["a4", "b4"])["item"].tolist()[0] == "a4"
+    assert "b3" not in model.recommend(3, exclude="b3")["item"].tolist()
+    scores = model.score_pairs([(3, "a3"), (3, "b3")])
+    assert scores["first"].tolist() == [3, 3] and scores["score"].idxmax() == 1
+    measured = model.test_recommendations(lacking, 1)
+    assert measured.recall == pytest.approx(1) and measured.popularity_recall < 0.6
+    assert_fields_are_keys(measured)
+    assert model.tuned() is model.tuned() is model.tuned().tuned()

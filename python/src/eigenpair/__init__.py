@@ -7,7 +7,18 @@ from ._classifier import FewLabelClassifier
 from ._estimators import SpectralClustering, SpectralEmbedding
 from ._messages import EigenpairWarning, NothingKnownError, UnknownIDError
 from ._model import Model, load
-from ._results import Applied, Audit, Certificate, Clustering, Info, Probe, ProbeScores, Sweep
+from ._results import (
+    Applied,
+    Audit,
+    Certificate,
+    Clustering,
+    Guarantee,
+    Info,
+    Probe,
+    ProbeScores,
+    RecommendationTest,
+    Sweep,
+)
 from ._verbs import audit, embed, sweep, train
 
 __all__ = [
@@ -17,11 +28,13 @@ __all__ = [
     "Clustering",
     "EigenpairWarning",
     "FewLabelClassifier",
+    "Guarantee",
     "Info",
     "Model",
     "NothingKnownError",
     "Probe",
     "ProbeScores",
+    "RecommendationTest",
     "SpectralClustering",
     "SpectralEmbedding",
     "Sweep",

@@ -125,6 +125,15 @@ class Ids:
             frame = frame.assign(**exact)
         return frame.reindex(order)
 
+    def joined(self, other: "Ids") -> "Ids":
+        """Returns the ids that are in either, in the order of the first that has one."""
+        first, second = (other, self) if other.ordered and not self.ordered else (self, other)
+        if second.values.empty:
+            return first
+        values = first.values.append(second.values).unique().rename(first.values.name)
+        rows = first.rows if len(values) == len(first.values) else None
+        return Ids.among(values, "features", ordered=first.ordered, rows=rows)
+
     def typed(self) -> "Ids":
         """Returns ids of the same type that name nothing."""
         return Ids(self.values[:0].copy(deep=True))

@@ -1,5 +1,6 @@
 """Hands what a notebook holds to the program, and remembers the values behind the ids."""
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -22,6 +23,11 @@ Data = Any
 Sides = dict[str, Ids]
 """The ids of "items", and of any "groups"."""
 
+Read = dict[str, dict[str, Any]]
+"""What the program says of each file that it has read."""
+
+_FEATURES = "features"
+_COLUMN_OPTIONS = ("columns", "id", "ignore", "time")
 _GROUPED = ("groups", "baskets", "text")
 _LINK_NAMES = {"pairs": ["source", "target", "weight"], "groups": ["group", "item", "weight"]}
 
@@ -32,13 +38,13 @@ class Given:
 
     file: str
     kind: str
-    find_ids: Callable[[dict[str, Any]], Sides] = lambda _: {}
+    find_ids: Callable[[Read], Sides] = lambda _: {}
     rows: Sides = field(default_factory=dict)
     """The ids of rows or nodes whose order the file does not tell, for labels that go by position."""
 
     def sides(self, reply: Reply) -> Sides:
         """Returns the ids, now that the program has said in which columns it found them."""
-        return self.find_ids(reply.read.get(self.file, {}))
+        return self.find_ids(reply.read)
 
 
 @dataclass
@@ -92,7 +98,34 @@ def put_data(call: Call, name: str, data: Data, kind: str | None, *, described: 
     return _put_series(call, name, pd.Series(list(data), dtype=object), kind)
 
 
-def name_columns(call: Call, data: Any) -> None:
+def put_with_features(call: Call, name: str, data: Data, features: Data, kind: str | None) -> Given:
+    """Is put_data for pairs whose items may have features, which become an option of the call.
+
+    Then `id` and `ignore` are about the features, and there need be no pairs.
+    """
+    if features is None:
+        return put_data(call, name, data, kind)
+    data, features = to_pandas(data), to_pandas(features)
+    name_columns(call, features, _COLUMN_OPTIONS if data is None else ("id", "ignore"))
+    is_text = isinstance(features, list | pd.Series) and any(isinstance(cell, str) for cell in features)
+    own = put_data(call, _FEATURES, features, "text" if is_text else "table", described=False)
+    call.options[_FEATURES] = own.file
+    pairs = Given("", "pairs")
+    if data is not None:
+        name_columns(call, data, ("columns",))
+        pairs = put_data(call, name, data, kind or "pairs", described=False)
+
+    def find_ids(read: Read) -> Sides:
+        described = own.find_ids(read)
+        both = [
+            ids for ids in (pairs.find_ids(read).get("items"), described.get("items", described.get("groups"))) if ids
+        ]
+        return {"items": functools.reduce(Ids.joined, both)} if both else {}
+
+    return Given(pairs.file, pairs.kind, find_ids, pairs.rows)
+
+
+def name_columns(call: Call, data: Any, options: Iterable[str] = _COLUMN_OPTIONS) -> None:
     """Spells the columns that the options name. The program counts from 1, so an int can only be a frame's label."""
     labels = list(data.columns) if isinstance(data, pd.DataFrame) else []
 
@@ -105,7 +138,7 @@ def name_columns(call: Call, data: Any) -> None:
             )
         return column
 
-    for option in ("columns", "id", "ignore"):
+    for option in options:
         given = call.options.get(option)
         if given is not None:
             columns = given if isinstance(given, tuple) and given not in labels else listed(given)
@@ -139,7 +172,7 @@ def _put_graph(call: Call, name: str, graph: Any, kind: str) -> Given:
     nodes = Ids.among(list(graph.nodes), name, ordered=True)
     edges = pd.DataFrame(list(graph.edges(data="weight", default=1)), columns=_LINK_NAMES["pairs"], dtype=object)
     alone = [node for node, degree in graph.degree if degree == 0]
-    if alone:
+    if alone and _FEATURES not in call.options:
         call.note(f"{name}: nodes that have no edge get no vector ({len(alone)}): {', '.join(map(repr, alone[:5]))}")
     write_frame(call.folder / name, edges)
     return Given(name, kind, lambda _: {"items": nodes}, {"items": nodes})
@@ -155,8 +188,8 @@ def _put_array(call: Call, name: str, array: npt.NDArray[Any], kind: str | None)
     kind = kind or ("pairs" if _may_be_pairs(array) else "table")
     write_array(call.folder / name, array)
 
-    def find_ids(read: dict[str, Any]) -> Sides:
-        if read.get("layout") == "matrix":
+    def find_ids(read: Read) -> Sides:
+        if read.get(name, {}).get("layout") == "matrix":
             return {"groups": Ids.numbered(len(array)), "items": Ids.numbered(array.shape[1])}
         if kind in _LINK_NAMES or call.options.get("id"):
             return dict.fromkeys(("items", "groups"), Ids(pd.Index([], dtype=_id_dtype(array))))
@@ -220,8 +253,10 @@ def _put_frame(call: Call, name: str, frame: pd.DataFrame, kind: str) -> Given:
             call.note(f"{name}: the index has repeats, so the rows are numbered from 0")
         frame = frame.reset_index(drop=True)
     lists = kind == "baskets" or call.options.get("layout") == "lists"
-    write_frame(call.folder / name, frame, lists=lists, keep_index=True if kind == "baskets" else None)
-    return Given(name, kind, lambda read: _frame_sides(name, frame, kind, read))
+    write_frame(
+        call.folder / name, frame, lists=lists, keep_index=True if kind == "baskets" or name == _FEATURES else None
+    )
+    return Given(name, kind, lambda read: _frame_sides(name, frame, kind, read.get(name, {})))
 
 
 def column_called(frame: pd.DataFrame, name: str) -> pd.Index | None:

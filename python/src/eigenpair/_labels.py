@@ -23,7 +23,7 @@ class GivenLabels:
 
     file: str | None
     side: str | None = None
-    """The side that they are for, if only their position says so."""
+    """The side that they are for, if their position or the name of their index says so."""
     find_classes: Callable[[dict[str, Any]], Ids] = lambda _: Ids()
 
     def required(self, name: str) -> str:
@@ -38,9 +38,19 @@ class GivenLabels:
 
 
 def put_labels(
-    call: Call, name: str, labels: Labels, sides: Sides, *, on: str | None = None, described: bool = True
+    call: Call,
+    name: str,
+    labels: Labels,
+    sides: Sides,
+    *,
+    on: str | None = None,
+    described: bool = True,
+    keep_blanks: bool = False,
 ) -> GivenLabels:
-    """Writes the argument `name`, if it is not None. `sides` are the ids of the things that it labels."""
+    """Writes the argument `name`, if it is not None. `sides` are the ids of the things that it labels.
+
+    An id whose label is missing is left out, unless `keep_blanks` leaves that for the program to judge.
+    """
     labels = labels.to_pylist() if hasattr(labels, "to_pylist") and _is_column(labels) else labels
     labels = labels.to_list() if _is_column(labels) else to_pandas(labels)
     if labels is None:
@@ -59,9 +69,18 @@ def put_labels(
         series = pd.Series(list(labels.values()), index=as_index(labels), dtype=object)
     elif isinstance(labels, pd.Series):
         series = _by_id(name, labels, sides)
+        named = [
+            side
+            for side, ids in sides.items()
+            if labels.index.name is not None and ids.values.name == labels.index.name
+        ]
+        side = named[0] if len(named) == 1 else None
     else:
         series, side = _by_position(name, labels, sides)
-    return GivenLabels(name, side, _write(call, name, series, positional=series.index.name == _POSITION))
+        keep_blanks = False  # such labels have a blank for all that is not meant
+    positional = series.index.name is _POSITION
+    series = series if positional or keep_blanks else series.dropna()
+    return GivenLabels(name, side, _write(call, name, series, positional=positional))
 
 
 _POSITION = object()  # the name of an index that holds no ids
@@ -109,8 +128,6 @@ def _write(call: Call, name: str, series: pd.Series, *, positional: bool) -> Cal
     """Writes a label a row. A list, but not a tuple, stands for several."""
     if series.dtype == object and any(isinstance(cell, list | set) for cell in series):
         series = series.map(lambda cell: sorted(cell, key=spell) if isinstance(cell, set) else cell).explode()
-    if not positional:
-        series = series.dropna()
     codes, distinct = pd.factorize(series)
     texts = np.array([*map(spell, distinct), ""], dtype=object)  # the code of a missing label is -1
     frame = pd.DataFrame({"label": texts[codes]})

@@ -36,7 +36,7 @@ NEGATED = frozenset({"header", "standardize"})  # for which False is a flag too
 LISTS = frozenset({"columns", "ignore", "items", "unlabelled", "where"})
 
 _SWITCHES = NEGATED | {"all_classes", "multi_label", "random", "report_ids", "resume", "trust_labels", "unit"}
-_ARGUMENTS = {flag: name for name, flag in FLAGS.items()} | {"o": "path"}
+_ARGUMENTS = {flag: name for name, flag in FLAGS.items()} | {"o": "path", "no_features": "use_features"}
 _QUOTED = r'"(?:[^"\\\n]|\\.)*"'
 _FLAG = r"--[a-z]+(?:-[a-z]+)*|-[kno]"
 _NUMBER = r"\d+(?:\.\d+)?(?:e-?\d+)?"

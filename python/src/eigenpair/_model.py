@@ -4,52 +4,35 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import os
 import warnings
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, Unpack
 
 import pandas as pd
 
 from ._call import Call, Reply
+from ._core import MODEL, NEW_MODEL, PAGE, TABLE, VECTORS, Path
 from ._display import as_text, map_plot, respell_page, spectrum_plot
 from ._files import read_table, read_vectors, write_frame
 from ._ids import Ids, spell
-from ._inputs import Data, Given, Sides, is_path, put_data, to_pandas, whole_path
+from ._inputs import Data, Given, is_path, put_data, put_with_features, to_pandas, whole_path
 from ._labels import Labels, put_labels, spell_all
 from ._messages import EigenpairWarning, renaming
-from ._options import Common, Labelling, Layer, Reading, Side, check_keywords
-from ._results import Applied, Certificate, Clustering, Info, Probe, restored, restorers
+from ._options import Common, Labelling, Layer, Reading, Side
+from ._recommending import Recommending
+from ._results import Applied, Certificate, Clustering, Probe, restored, restorers
 from ._stored import Stored
-
-Path = str | os.PathLike[str]
-
-# The files in a call's folder.
-MODEL, NEW_MODEL, TABLE, VECTORS, PAGE = "model", "new.model", "table.csv", "vectors.parquet", "page.html"
 
 _TAG = "python."  # starts the tags under which a model file keeps the types of its ids
 _MOST_MAPPED = 30_000  # a notebook draws the map of a model of up to so many things
 
 
-class Model:
+class Model(Recommending):
     """Vectors for some things, made by `embed` or `train`, or opened by `load`.
 
     A model never changes: a verb that adds to it, such as `probe`, has the new model in its result.
     Each verb is the command of its name, and each argument the flag of its name.
     """
-
-    def __init__(self, stored: Stored, ids: Sides, info: Reply | None = None) -> None:
-        self._stored = stored
-        self._ids = ids  # of "items", "groups" and "classes", as far as they are more than text
-        self._reply = info
-
-    @property
-    def info(self) -> Info:
-        """What the model holds, and how it was made."""
-        if self._reply is None:
-            with self._call("info", {}, Common) as call:
-                self._reply = call.run("info", MODEL)
-        return Info._of(self._reply.json, {}, summary=self._reply.text)
 
     def vectors(
         self, *, on: Side | None = None, unit: bool = False, layer: Layer | None = None, **common: Unpack[Common]
@@ -80,29 +63,36 @@ class Model:
             call.run("similar", MODEL, ids=texts, all=ids is None, n=n, path=TABLE, on=on, layer=layer)
             return restored(read_table(call.folder / TABLE), dict.fromkeys(("id", "neighbor"), self._side(on)))
 
-    def recommend(
-        self, ids: Any = None, n: int | None = None, *, items: Any = None, **common: Unpack[Common]
+    def suggest(
+        self,
+        labels: Labels = None,
+        n: int | None = None,
+        *,
+        random: bool = False,
+        multi_label: bool = False,
+        on: Side | None = None,
+        layer: Layer | None = None,
+        **reading: Unpack[Labelling],
     ) -> pd.DataFrame:
-        """Returns `id`, `rank`, `item` and `score`: the n (10) best items that one id lacks, or several, or all.
+        """Returns the n (20) unlabelled things whose labels would teach most, with an empty column `label`.
 
-        With `items` the list is for a new group that has those. Except for all, `because` names the group's own items
-        that add most to each score.
+        With `random` they are a check sample (of 400), for the `test` of `probe`.
         """
-        everyone = ids is None and items is None
-        with self._call("recommend", common, Common) as call:
+        labels = None if isinstance(labels, Mapping | pd.Series | pd.DataFrame) and not len(labels) else labels
+        with self._call("suggest", reading, Labelling) as call:
+            given = put_labels(call, "labels", labels, self._sides, on=on)
             reply = call.run(
-                "recommend",
+                "suggest",
                 MODEL,
-                ids=[] if ids is None else spell_all("ids", ids),
-                items=None if items is None else spell_all("items", items),
-                all=everyone,
-                path=TABLE if everyone else None,
+                given.file,
                 n=n,
+                random=random,
+                multi_label=multi_label,
+                on=on or given.side,
+                layer=layer,
+                path=TABLE,
             )
-            lists = read_table(call.folder / TABLE) if everyone else _flatten(reply.json["recommendations"])
-        keys = {"id": self._side("groups" if self.info.groups else "items")}
-        keys |= dict.fromkeys(("item", "because"), self._side("items"))
-        return restored(lists if items is None else lists.drop(columns="id"), keys)
+        return self._side(reply.json["on"]).index(pd.DataFrame({"id": reply.json["ids"], "label": None}))
 
     def probe(
         self,
@@ -110,10 +100,14 @@ class Model:
         *,
         test: Labels = None,
         test_data: Data = None,
+        features: Data = None,
         positive: Hashable = None,
+        max_error: float | None = None,
+        min_recall: float | None = None,
+        confidence: float | None = None,
         multi_label: bool = False,
         smoothing: bool = True,
-        features: bool = True,
+        use_features: bool = True,
         trust_labels: bool = False,
         ensemble: int | None = None,
         data: Data = None,
@@ -121,24 +115,34 @@ class Model:
         layer: Layer | None = None,
         **reading: Unpack[Labelling],
     ) -> Probe:
-        """Fits a classifier to a few labels, and measures it on `test` or else by nested cross-validation."""
+        """Fits a classifier to a few labels, and measures it on `test` or else by nested cross-validation.
+
+        With `max_error` or `min_recall`, `test` is a check sample, and predictions gain the column `accepted`.
+        `test_data` and `features` describe new things, as for `apply`, which the test then names.
+        """
         with self._call("probe", reading, Labelling) as call:
-            new = self._put_own_kind(call, "test_data", test_data)
-            images = self._put_own_kind(call, "data", data)
-            about_labels = new is None and images is None
-            given = put_labels(call, "labels", labels, self._sides, on=on, described=about_labels)
-            tested = put_labels(call, "test", test, new.rows if new else self._sides, on=on, described=False)
+            new = None
+            if test_data is not None or features is not None:
+                new = put_with_features(call, "test_data", test_data, features, self.info.kind)
+            images = self._put_images(call, data)
+            given = put_labels(call, "labels", labels, self._sides, on=on, described=new is None)
+            is_check = max_error is not None or min_recall is not None
+            sides = new.rows if new else self._sides
+            tested = put_labels(call, "test", test, sides, on=on, described=False, keep_blanks=is_check)
             reply = call.run(
                 "probe",
                 MODEL,
                 given.required("labels"),
                 test=tested.file,
-                test_data=new and new.file,
-                data=images and images.file,
+                test_data=new and new.file or None,
+                data=images,
                 positive=None if positive is None else spell(positive),
                 multi_label=multi_label,
                 no_smoothing=not smoothing,
-                no_features=not features,
+                no_features=not use_features,
+                max_error=max_error,
+                min_recall=min_recall,
+                confidence=confidence,
                 trust_labels=trust_labels,
                 ensemble=ensemble,
                 on=on or given.side,
@@ -153,7 +157,7 @@ class Model:
                 restorers(ids, classes),
                 summary=reply.text,
                 predictions=ids.arrange(predictions) if positive is None else ids.index(predictions),
-                model=Model(Stored.read(call.folder / NEW_MODEL), self._ids | {"classes": classes}),
+                model=self._made_by(call, classes=classes),
             )
 
     def certify(
@@ -173,13 +177,13 @@ class Model:
         """
         with self._call("certify", reading, Labelling) as call:
             given = put_labels(call, "labels", labels, self._sides, on=on)
-            images = self._put_own_kind(call, "data", data, described=False)
+            images = self._put_images(call, data)
             reply = call.run(
                 "certify",
                 MODEL,
                 given.file,
                 answers=_put_answers(call, answers),
-                data=images and images.file,
+                data=images,
                 on=on or given.side,
                 layer=layer,
                 report=PAGE,
@@ -197,8 +201,9 @@ class Model:
 
     def apply(
         self,
-        data: Data,
+        data: Data = None,
         *,
+        features: Data = None,
         probabilities: bool = False,
         on: Side | None = None,
         layer: Layer | None = None,
@@ -206,7 +211,7 @@ class Model:
     ) -> Applied:
         """Gives vectors to new things, and labels if the model has a classifier. The data is of the model's kind."""
         with self._call("apply", reading, Reading) as call:
-            new = put_data(call, "data", data, self.info.kind)
+            new = put_with_features(call, "data", data, features, self.info.kind)
             chances = "probabilities.parquet" if probabilities else None
             reply = call.run("apply", MODEL, new.file, path=VECTORS, probabilities=chances, on=on, layer=layer)
             side = reply.json["on"]
@@ -222,7 +227,7 @@ class Model:
             return Applied._of(
                 reply.json,
                 restorers(ids, Ids()),
-                summary=f"Placed {reply.json['placed']:,} new {side}, and not {len(reply.json['unplaced']):,}.",
+                summary=f"Vectors for new {side}: {reply.json['placed']:,}.\n{reply.text}".strip(),
                 vectors=placed.iloc[:, :k],
                 predictions=placed.iloc[:, k:] if reply.json["labelled"] else None,
                 probabilities=read(chances).set_axis(self._classes, axis="columns") if chances else None,
@@ -258,9 +263,6 @@ class Model:
         with self._call("save", {}, Common) as call:
             call.run("export", MODEL, whole=True, tag=tags, path=whole_path(path))
 
-    def __repr__(self) -> str:
-        return self.info.summary
-
     def _repr_html_(self) -> str:
         info = self.info
         plots = spectrum_plot(info.eigenvalues)
@@ -268,24 +270,6 @@ class Model:
             with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore", category=EigenpairWarning):
                 plots += map_plot(self.map().to_numpy())  # some models have none
         return f"<div>{as_text(info.summary)}{plots}</div>"
-
-    @contextlib.contextmanager
-    def _call(self, verb: str, options: Mapping[str, Any], allowed: type) -> Iterator[Call]:
-        """Starts a call whose folder holds the model."""
-        check_keywords(verb, options, allowed)
-        with Call(options) as call:
-            self._stored.write(call.folder / MODEL)
-            yield call
-
-    def _side(self, name: str | None) -> Ids:
-        """Returns the ids of "items", "groups" or "classes". None is the side that the program takes by default."""
-        if name is None:
-            name = "groups" if self.info.kind == "text" or self.info.noise else "items"
-        return self._ids.get(name, Ids())
-
-    @property
-    def _sides(self) -> Sides:
-        return {name: ids for name, ids in self._ids.items() if name != "classes"}
 
     @property
     def _classes(self) -> pd.Index:
@@ -295,14 +279,14 @@ class Model:
     def _multi_label(self) -> bool:
         return bool((self.info.probe or {}).get("multi_label"))
 
-    def _put_own_kind(self, call: Call, name: str, data: Data, *, described: bool = True) -> Given | None:
-        return None if data is None else put_data(call, name, data, self.info.kind, described=described)
+    def _put_images(self, call: Call, data: Data) -> str | None:
+        return None if data is None else put_data(call, "data", data, self.info.kind, described=False).file
 
     def _with_clusters(self, options: Mapping[str, Any]) -> Model:
         with Call(options) as call:
             self._stored.write(call.folder / MODEL)
             call.run("cluster", MODEL, save=NEW_MODEL, quiet=True)
-            return Model(Stored.read(call.folder / NEW_MODEL), self._ids | {"classes": Ids(pd.RangeIndex(0))})
+            return self._made_by(call, classes=Ids(pd.RangeIndex(0)))
 
 
 def made(call: Call, given: Given, reply: Reply, *, file: str = NEW_MODEL) -> Model:
@@ -346,12 +330,3 @@ def _with_classes(frame: pd.DataFrame, classes: Ids, multi_label: bool) -> pd.Da
     if multi_label and "label" in frame:
         frame["label"] = [text.split("|") if text else [] for text in frame["label"]]
     return restored(frame, {"label": classes})
-
-
-def _flatten(lists: list[dict[str, Any]]) -> pd.DataFrame:
-    rows = [
-        (listed["id"], rank, item["id"], item["score"], item.get("because") or [])
-        for listed in lists
-        for rank, item in enumerate(listed["items"], 1)
-    ]
-    return pd.DataFrame(rows, columns=["id", "rank", "item", "score", "because"])

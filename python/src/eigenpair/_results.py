@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import typing
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -113,8 +113,26 @@ class Info(Result):
     probe: dict[str, Any] | None
     training: dict[str, Any] | None
     noise: dict[str, Any] | None
+    features: dict[str, Any] | None
     tags: dict[str, str] | None
     notes: list[str]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Guarantee(Result):
+    """What is promised of the accepted predictions."""
+
+    max_error: float | None
+    min_recall: float | None
+    confidence: float
+    threshold: float | None
+    accepted: int
+    total: int
+    coverage: float
+    check_size: int
+    classes: pd.DataFrame
+    unfamiliar: list[Any]
+    advice: str
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -137,6 +155,8 @@ class ProbeScores(Result):
     micro_f1: float | None
     per_class: pd.DataFrame
     reasons: pd.DataFrame | None
+    suspects: pd.DataFrame | None
+    guarantee: Guarantee | None
     notes: list[str]
 
 
@@ -204,6 +224,8 @@ class Applied(Result):
     placed: int
     unplaced: list[Any]
     """The ids of those that touch nothing known."""
+    unfamiliar: list[Any]
+    """And of those that are unlike any known thing, the unplaced included."""
     vectors: pd.DataFrame
     predictions: pd.DataFrame | None
     """The label and the confidence of each, if the model has a classifier."""
@@ -224,12 +246,25 @@ class Clustering(Result):
     worst_conductance: float
     choice: dict[str, Any] | None
     notes: list[str]
-    _learn: Callable[[], Model] = field()
+    _learn: Callable[[], Model]
 
     @functools.cached_property
     def model(self) -> Model:
         """The model whose `apply` labels new things by their cluster. It is made when it is first asked for."""
         return self._learn()
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class RecommendationTest(Result):
+    """How well lists hold entries that were hidden."""
+
+    n: int
+    ids: int
+    entries: int
+    recall: float
+    ndcg: float
+    popularity_recall: float
+    notes: list[str]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

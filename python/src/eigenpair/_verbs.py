@@ -1,13 +1,14 @@
 """The verbs that start from data."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, Literal, Unpack
 
 from ._call import Call
+from ._core import NEW_MODEL, PAGE, Path
 from ._ids import Ids
-from ._inputs import Data, Given, put_data, whole_path
+from ._inputs import Data, Given, put_data, put_with_features, whole_path
 from ._labels import Labels, put_labels
-from ._model import NEW_MODEL, PAGE, Model, Path, made, read_page
+from ._model import Model, made, read_page
 from ._options import Kind, Labelling, Layer, Reading, Side, check_keywords, listed
 from ._results import Audit, Sweep, restorers
 
@@ -16,6 +17,8 @@ def embed(
     data: Data,
     kind: Kind | None = None,
     *,
+    features: Data = None,
+    time: Hashable = None,
     k: int | None = None,
     teleport: float | None = None,
     tolerance: float | None = None,
@@ -32,8 +35,8 @@ def embed(
     columns is a table, a sparse matrix that is not square is groups, and the rest is pairs.
     """
     check_keywords("embed", reading, Reading)
-    with Call(reading) as call:
-        given = put_data(call, "data", data, kind or ("table" if noise else None))
+    with Call({**reading, "time": time}) as call:
+        given = put_with_features(call, "data", data, features, kind or ("table" if noise else None))
         reply = call.run(
             "embed",
             given.file,
@@ -106,6 +109,7 @@ def sweep(
     labels: Labels = None,
     kind: Kind | None = None,
     *,
+    features: Data = None,
     standardize: bool | None = None,
     noise: float | Sequence[float] | Literal["auto"] | None = None,
     views: int | None = None,
@@ -115,7 +119,7 @@ def sweep(
     """Compares settings of `embed`, by a probe on the labels or else by held-out pairs, and recommends one."""
     check_keywords("sweep", reading, Labelling)
     with Call(reading) as call:
-        given = put_data(call, "data", data, kind or (None if noise is None else "table"))
+        given = put_with_features(call, "data", data, features, kind or (None if noise is None else "table"))
         known = put_labels(call, "labels", labels, given.rows, on=on, described=False)
         reply = call.run(
             "sweep",
