@@ -63,7 +63,7 @@ def test_unknown_keywords_and_ids():
 
 def test_notes_are_warnings_at_the_callers_line_and_clean_input_has_none():
     with pytest.warns(eigenpair.EigenpairWarning, match="k is lowered") as caught:
-        eigenpair.embed(PAIRS)
+        eigenpair.embed(PAIRS).apply([("d", "a"), ("x", "y")])
     assert {warning.filename for warning in caught} == {__file__}
     with warnings.catch_warnings(action="error"):
         eigenpair.SpectralEmbedding().fit(LONG_JOB["data"][:200]).transform(LONG_JOB["data"][200:300])

@@ -56,6 +56,8 @@ def test_ids_come_back_as_they_went_in(names):
 def test_ids_that_would_become_one_are_refused():
     with pytest.raises(ValueError, match="1 and '1' differ"):
         eigenpair.embed([(1, 2), ("1", 3), (2, 3)])
+    with pytest.warns(eigenpair.EigenpairWarning, match="'a ' and 'a'"):
+        assert eigenpair.embed([("a ", "b"), ("a", "c")]).vectors().index.tolist() == ["a ", "b", "c"]
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
@@ -111,6 +113,12 @@ def test_labels_follow_a_frames_rows_or_its_column_of_ids():
         model.probe(frame["churn"][3:9])
     with pytest.raises(ValueError, match="3 labels for 20 rows"):
         model.probe([0, 1, 0])
+
+
+def test_counts_from_groupby_are_weights():
+    counts = pd.DataFrame({"u": [1, 1, 1, 2], "i": [10, 10, 20, 20]}).groupby(["u", "i"]).size()
+    model = eigenpair.embed(counts, "groups")
+    assert model.info.total_weight == 4 and model.vectors().index.tolist() == [10, 20]
 
 
 def test_columns_are_named_by_their_labels():

@@ -55,7 +55,10 @@ def write_frame(path: Path, frame: pd.DataFrame, *, lists: bool = False, keep_in
         plain.index = (
             pd.MultiIndex.from_arrays(levels, names=names) if levels[1:] else pd.Index(levels[0], name=names[0])
         )
-    table = pa.Table.from_pandas(plain, preserve_index=keep_index)
+    try:
+        table = pa.Table.from_pandas(plain, preserve_index=keep_index)
+    except (pa.ArrowException, UnicodeError) as error:
+        raise ValueError(f"{path.name}: {error}") from error
     pq.write_table(table, path, coerce_timestamps=TIME_UNIT, allow_truncated_timestamps=True, **PARQUET)
 
 
@@ -65,7 +68,9 @@ def _plain(column: pd.Series, lists: bool) -> pd.Series:
         return column.sparse.to_dense()
     if isinstance(column.dtype, pd.CategoricalDtype) and infer_dtype(column.cat.categories) not in _PLAIN:
         column = column.astype(object)
-    if isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype) or column.dtype.kind == "m":
+    if column.dtype.kind == "m":
+        return column.dt.total_seconds()
+    if isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype):
         column = column.astype(object)
     if column.dtype != object:
         return column

@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_integer_dtype
 
+from ._messages import warn
+
 TIME_UNIT = "us"  # of the times that the program is given, which it spells as whole numbers
 
 
@@ -59,20 +61,24 @@ class Ids:
 
     @classmethod
     def among(cls, values: Iterable[Any], argument: str, *, ordered: bool = False, rows: Any = None) -> Self:
-        """Returns the ids that occur in some values, unless two would have the same text."""
+        """Returns the ids that occur in some values. Of strings that differ only in spaces, the first stands for all."""
         index = as_index(values)
         distinct = index.dropna().unique().infer_objects()
         ordered = ordered and len(distinct) == len(index)
         if is_integer_dtype(distinct.dtype):
             return cls(distinct if ordered else distinct[:0], ordered, rows if ordered else None)
         ids = cls(distinct, ordered, rows if ordered else None)
-        if not ids._texts.is_unique:
-            first, second, *_ = distinct[ids._texts == ids._texts[ids._texts.duplicated()][0]]
+        if ids._texts.is_unique:
+            return ids
+        repeated = ids._texts.duplicated()
+        first, second, *_ = distinct[ids._texts == ids._texts[repeated][0]]
+        if ordered or not all(isinstance(twin, str) for twin in distinct[ids._texts.duplicated(keep=False)]):
             raise ValueError(
                 f"{argument}: {first!r} and {second!r} differ, but would be one, since ids and classes count as "
                 "trimmed text; make them equal, or rename one"
             )
-        return ids
+        warn(f"{argument}: texts that are equal once trimmed count as one ({repeated.sum()}): {first!r} and {second!r}")
+        return cls(distinct[~repeated])
 
     @classmethod
     def numbered(cls, count: int) -> Self:

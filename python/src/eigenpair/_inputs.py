@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 import scipy.sparse
-from pandas.api.types import is_list_like
+from pandas.api.types import is_list_like, is_numeric_dtype
 
 from ._call import Call, Reply
 from ._files import write_array, write_frame, write_sparse
@@ -87,6 +87,8 @@ def put_data(call: Call, name: str, data: Data, kind: str | None, *, described: 
         return _put_graph(call, name, data, kind or "pairs")
     if isinstance(data, pd.DataFrame):
         return _put_frame(call, name, data, kind or "pairs")
+    if isinstance(data, pd.Series) and data.index.nlevels == 2 and is_numeric_dtype(data):  # as groupby leaves
+        return _put_frame(call, name, data.to_frame("weight"), kind or "pairs")
     if isinstance(data, pd.Series):
         return _put_series(call, name, data, kind)
     if hasattr(data, "__array__"):

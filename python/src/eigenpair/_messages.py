@@ -94,10 +94,10 @@ def _literal(name: str, value: str) -> str:
 
 def warn(note: str) -> None:
     """Gives a warning that points at the first caller outside this package."""
-    package = os.path.dirname(__file__) + os.sep
+    own = (os.path.dirname(__file__) + os.sep, contextlib.__file__)
     level = 1
     frame = inspect.currentframe()
-    while frame is not None and frame.f_code.co_filename.startswith(package):
+    while frame is not None and frame.f_code.co_filename.startswith(own):
         frame = frame.f_back
         level += 1
     warnings.warn(note, EigenpairWarning, stacklevel=level)

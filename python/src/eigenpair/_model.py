@@ -109,6 +109,7 @@ class Model(Recommending):
         smoothing: bool = True,
         use_features: bool = True,
         trust_labels: bool = False,
+        suspects: bool = False,
         ensemble: int | None = None,
         data: Data = None,
         on: Side | None = None,
@@ -118,7 +119,8 @@ class Model(Recommending):
         """Fits a classifier to a few labels, and measures it on `test` or else by nested cross-validation.
 
         With `max_error` or `min_recall`, `test` is a check sample, and predictions gain the column `accepted`.
-        `test_data` and `features` describe new things, as for `apply`, which the test then names.
+        `test_data` and `features` describe new things, as for `apply`, which the test then names. With `suspects`
+        the result lists all the labels that look wrong, and not just the worst.
         """
         with self._call("probe", reading, Labelling) as call:
             new = None
@@ -147,6 +149,7 @@ class Model(Recommending):
                 ensemble=ensemble,
                 on=on or given.side,
                 layer=layer,
+                suspects="suspects.csv" if suspects else None,
                 predictions=TABLE,
                 path=NEW_MODEL,
             )
@@ -243,7 +246,9 @@ class Model(Recommending):
             labels = ids.arrange(read_table(call.folder / TABLE))["cluster"]
         again = {"n": n, "on": on, "layer": layer, **common, "progress": bool(common.get("progress", True))}
         learn = functools.partial(self._with_clusters, again)
-        return Clustering._of(reply.json, restorers(ids, Ids()), summary=reply.text, labels=labels, _learn=learn)
+        marks = {"members": ids, "items": self._side("items")}.get(reply.json["marked_by"], Ids())
+        keys = {"examples": ids, "marks": marks}
+        return Clustering._of(reply.json, keys, summary=reply.text, labels=labels, _learn=learn)
 
     def for_apply(self) -> Model:
         """Returns a model that can be handed on without the data. It serves `apply`."""
@@ -303,8 +308,8 @@ def load(path: Path) -> Model:
     """Opens a model file. Ids have the type that `Model.save` recorded, and are otherwise text."""
     with Call({}) as call:
         file = call.folder / whole_path(path)
-        stored = Stored.read(file)
         reply = call.run("info", str(file))
+        stored = Stored.read(file)
     tags = reply.json.get("tags", {})
     names = [name for name in ("items", "groups", "classes") if _TAG + name in tags]
     return Model(stored, {name: Ids.from_tag(tags[_TAG + name]) for name in names}, reply)

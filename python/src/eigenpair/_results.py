@@ -24,7 +24,7 @@ Restorers = Mapping[str, Ids]
 """For each key that holds ids or classes, at any depth, the values behind them."""
 
 _CLASS_KEYS = ("class", "classes", "label", "suggested", "mostly_to", "positive")
-_ID_KEYS = ("id", "examples", "unplaced", "unfamiliar")
+_ID_KEYS = ("id", "unplaced", "unfamiliar")
 
 
 def restorers(ids: Ids, classes: Ids) -> Restorers:
