@@ -43,3 +43,15 @@ func (s *Stepper) Panel() kernel.Panel { return s.walker.current.Panel }
 
 // Step replaces the functions f by gain·M·f + own·f + old·(the functions before the last Step).
 func (s *Stepper) Step(gain, own, old float64) { s.walker.step(blend{gain: gain, own: own, old: old}) }
+
+// GroupRows is Rows for the groups of [ScaledGroups].
+func (s *Scaled) GroupRows() []int32 { return s.packing.hops[1].from.place }
+
+// Groups returns 16 functions on the groups of [ScaledGroups], for the caller to set.
+func (s *Stepper) Groups() kernel.Panel { return s.walker.middle.Panel }
+
+// StepFromGroups is the second half of a step. It sets the functions on the items to D⁻¹Rᵀ times those on the groups.
+func (s *Stepper) StepFromGroups() {
+	w := s.walker
+	w.hops[1].run(w.current, w.current, w.middle, blend{gain: 1})
+}

@@ -124,17 +124,17 @@ func (b *block) filter(growth float64) {
 // rayleighRitz replaces X by the best eigenvectors in its span. Dependent columns become zero.
 func (b *block) rayleighRitz() {
 	const dependent, inexact = 2e3, 30
-	for range 2 {
-		whitening := dense.Whiten(dense.SymmetricGram(b.x, b.x), 0, dependent)
+	whitening := dense.Whiten(dense.SymmetricGram(b.x, b.x), 0, dependent)
+	if slices.ContainsFunc(whitening.Growth, func(g float64) bool { return g > inexact && g <= dependent }) {
 		dense.Transform(b.x, dense.Convert[float32](whitening.Factor))
-		if !slices.ContainsFunc(whitening.Growth, func(g float64) bool { return g > inexact && g <= dependent }) {
-			break
-		}
+		whitening = dense.Whiten(dense.SymmetricGram(b.x, b.x), 0, dependent)
 	}
 	b.apply(b.image, func(s *graph.Stepper) { s.Step(1, 0, 0) })
-	values, rotation := dense.SymmetricEigen(dense.SymmetricGram(b.x, b.image))
+	factor := whitening.Factor
+	projected := dense.SymmetricGram(factor, dense.Product(dense.SymmetricGram(b.x, b.image), factor))
+	values, rotation := dense.SymmetricEigen(projected)
 	b.values = values
-	dense.Transform(b.x, dense.Convert[float32](rotation))
+	dense.Transform(b.x, dense.Convert[float32](dense.Product(factor, rotation)))
 }
 
 // found returns the number of Ritz values that are more than rounding.

@@ -12,23 +12,28 @@ import (
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
-// A Filter scores a basket x by out ⊙ (M + … + Mˢ + Φ·diag(gains)·ΦᵀD)(in ⊙ x), for s steps of a walk M with
-// eigenfunctions Φ. It is safe for concurrent use, and its memory does not grow with the number of callers.
+// A Filter scores a basket x by out ⊙ (M + Φ·diag(gains)·ΦᵀD)(in ⊙ x), for a walk M with eigenfunctions Φ. For pairs
+// M² takes the place of the second term. It is safe for concurrent use, and its memory does not grow with its callers.
 type Filter struct {
 	*space
-	steps    int
 	in, out  []float32
 	basis    dense.Matrix
 	gains    []float32 // nil if there is no basis
 	halfLife float64
 	paired   bool // whether the groups are the items themselves
+	hasty    bool // whether Rank scores only the items with the highest bounds, and so may miss some
 	screen   func() screen
 }
 
 // newFilter returns one without its scales, which the caller adds before any use.
-func newFilter(s *space, steps int) *Filter {
-	f := &Filter{space: s, steps: steps}
-	f.screen = sync.OnceValue(func() screen { return newScreen(f) })
+func newFilter(s *space) *Filter {
+	f := &Filter{space: s}
+	f.screen = sync.OnceValue(func() screen {
+		if s.history.Items <= mostUnscreened {
+			return newScreen(f, len(f.gains))
+		}
+		return newScreen(f, min(headColumns, len(f.gains)))
+	})
 	return f
 }
 
@@ -106,20 +111,39 @@ func (s *space) inBatches(ctx context.Context, n, size int, progress Progress, d
 	return ctx.Err()
 }
 
-// spread returns (M + … + Mˢ)(in ⊙ x) for up to 16 baskets, in the walk's order.
+// spread returns the walk's terms for up to 16 baskets, in the walk's order.
 func (f *Filter) spread(w *workspace, baskets []Basket) kernel.Panel {
-	rows := f.walk.Rows()
-	clear(w.stepper.Panel().Data)
-	for range f.steps {
-		panel := w.stepper.Panel()
-		for lane, basket := range baskets {
-			for i, item := range basket.Items {
-				panel.Row(int(rows[item]))[lane] += basket.weight(i) * f.in[item]
+	if f.paired {
+		return f.spreadAlongPairs(w.stepper, baskets)
+	}
+	// A basket reaches few groups, so the first half of the step visits only those.
+	rows, groups := f.walk.GroupRows(), w.stepper.Groups()
+	clear(groups.Data)
+	for lane, basket := range baskets {
+		for i, item := range basket.Items {
+			value := basket.weight(i) * f.in[item]
+			for _, group := range f.holders.Of(int(item)) {
+				groups.Data[int(rows[group])*kernel.Lanes+lane] += value * f.shares[group]
 			}
 		}
-		w.stepper.Step(1, 0, 0)
 	}
+	w.stepper.StepFromGroups()
 	return w.stepper.Panel()
+}
+
+// spreadAlongPairs returns M(y + My), for y = in ⊙ x.
+func (f *Filter) spreadAlongPairs(s *graph.Stepper, baskets []Basket) kernel.Panel {
+	rows := f.walk.Rows()
+	clear(s.Panel().Data)
+	for range 2 {
+		for lane, basket := range baskets {
+			for i, item := range basket.Items {
+				s.Panel().Row(int(rows[item]))[lane] += basket.weight(i) * f.in[item]
+			}
+		}
+		s.Step(1, 0, 0)
+	}
+	return s.Panel()
 }
 
 // coordinates returns ΦᵀD(in ⊙ x).

@@ -14,30 +14,34 @@ import (
 const (
 	// batchSize is the number of baskets that are ranked together.
 	batchSize = 2 * kernel.Lanes
-	// headColumns is the number of eigenvectors that every item is multiplied by.
-	headColumns = 31
+	// headColumns is the number of eigenvectors that every item is multiplied by. With up to mostUnscreened
+	// items it is quicker to multiply by all.
+	headColumns, mostUnscreened = 63, 1 << 14
 	// unreached is added to every value, so that the items which a basket does not reach at all are ranked by out.
 	unreached = 1e-30
 )
 
 // A screen spares most items most of the basis, and leaves the lists exact. An item's row of Φ is a head and a tail.
 // By Cauchy–Schwarz, the tail adds to its value at most the product of two lengths: its own and the basket's.
-// Only an item that could then enter a list, about one in a hundred, is multiplied by its tail.
+// Only an item that could then enter a list is multiplied by its tail.
 type screen struct {
 	order []int32      // the items, with those first that are likeliest to score high
+	place []int32      // of each item in that order
 	rows  []int32      // of each of those in the walk
 	outs  []float32    // of each
 	heads dense.Matrix // of each: the head, and then the length of the tail
 }
 
-func newScreen(f *Filter) screen {
-	head := min(headColumns, len(f.gains))
-	s := screen{order: make([]int32, f.history.Items), heads: dense.New(f.history.Items, head+1)}
+// newScreen takes the number of columns in a head.
+func newScreen(f *Filter, head int) screen {
+	items := f.history.Items
+	s := screen{order: make([]int32, items), place: make([]int32, items), heads: dense.New(items, head+1)}
 	for item := range s.order {
 		s.order[item] = int32(item)
 	}
 	slices.SortFunc(s.order, func(a, b int32) int { return cmp.Or(cmp.Compare(f.out[b], f.out[a]), int(a-b)) })
 	for at, item := range s.order {
+		s.place[item] = int32(at)
 		s.rows, s.outs = append(s.rows, f.walk.Rows()[item]), append(s.outs, f.out[item])
 		if f.gains != nil {
 			row := f.basis.Row(int(item))
@@ -51,7 +55,7 @@ func newScreen(f *Filter) screen {
 func length(x []float32) float32 { return float32(math.Sqrt(float64(kernel.Dot32(x, x)))) }
 
 // Rank returns the count best items for each of n baskets. Allowed, unless it is nil, says which may be listed.
-// A basket costs about two sparse products for each step of the walk, and 32 multiplications for each item.
+// A basket costs one pass over the entries, or two for pairs, and a head's multiplications for each item.
 func (f *Filter) Rank(
 	ctx context.Context, n int, basket func(i int) Basket, count int, allowed []bool, progress Progress,
 ) ([][]Scored, error) {
@@ -69,9 +73,9 @@ func (f *Filter) Rank(
 type batch struct {
 	*Filter
 	screen  screen
-	baskets []Basket
 	allowed []bool
 	// bounds has a row for each item of the screen and a column for each basket: the most that its value can be.
+	// It is −Inf where the item is not to be offered to the basket.
 	bounds dense.Matrix
 	tails  [][]float32 // each basket's coordinates, times the gains, after the head
 	mix    dense.Matrix
@@ -84,7 +88,8 @@ func (f *Filter) rank(w *workspace, baskets []Basket, count int, allowed []bool)
 		bests[i] = NewBest(count)
 	}
 	// The items with the highest bounds are scored first. That raises the floors, so that few others need be.
-	if len(b.tails[0]) > 0 {
+	screened := len(b.tails[0]) > 0
+	if screened {
 		likely := make([]*Best, len(baskets))
 		for i := range likely {
 			likely[i] = NewBest(2 * count)
@@ -93,11 +98,13 @@ func (f *Filter) rank(w *workspace, baskets []Basket, count int, allowed []bool)
 		for i, best := range bests {
 			for _, place := range likely[i].Sorted() {
 				best.Offer(b.score(int(place.Item), i))
-				b.bounds.Set(int(place.Item), i, float32(math.Inf(-1)))
+				b.strike(int(place.Item), i)
 			}
 		}
 	}
-	b.scan(bests, b.score)
+	if !screened || !f.hasty {
+		b.scan(bests, b.score)
+	}
 	lists := make([][]Scored, len(baskets))
 	for i, best := range bests {
 		lists[i] = best.Sorted()
@@ -111,7 +118,7 @@ func (f *Filter) rank(w *workspace, baskets []Basket, count int, allowed []bool)
 }
 
 func (f *Filter) newBatch(w *workspace, baskets []Basket, allowed []bool) *batch {
-	b := &batch{Filter: f, screen: f.screen(), baskets: baskets, allowed: allowed}
+	b := &batch{Filter: f, screen: f.screen(), allowed: allowed}
 	b.bounds = f.walked(w, baskets, b.screen.rows)
 	head := b.screen.heads.Cols - 1
 	b.mix = dense.New(head+1, b.bounds.Cols)
@@ -129,8 +136,15 @@ func (f *Filter) newBatch(w *workspace, baskets []Basket, allowed []bool) *batch
 	if f.gains != nil {
 		dense.AddMul(b.bounds, b.screen.heads, b.mix)
 	}
+	for i, basket := range baskets {
+		for _, item := range slices.Concat(basket.Items, basket.self) {
+			b.strike(int(b.screen.place[item]), i)
+		}
+	}
 	return b
 }
+
+func (b *batch) strike(at, basket int) { b.bounds.Set(at, basket, float32(math.Inf(-1))) }
 
 // scan offers to each basket's Best what measure makes of the items whose bounds are above its floor.
 func (b *batch) scan(bests []*Best, measure func(at, basket int) Scored) {
@@ -144,10 +158,8 @@ func (b *batch) scan(bests []*Best, measure func(at, basket int) Scored) {
 		}
 		bounds, out := b.bounds.Data[at*b.bounds.Stride:][:len(floors)], b.screen.outs[at]
 		for i := nextEntrant(bounds, floors, out, 0); i < len(bounds); i = nextEntrant(bounds, floors, out, i+1) {
-			if !b.baskets[i].Has(item) {
-				bests[i].Offer(measure(at, i))
-				floors[i] = bests[i].Floor()
-			}
+			bests[i].Offer(measure(at, i))
+			floors[i] = bests[i].Floor()
 		}
 	}
 }

@@ -131,6 +131,7 @@ func TestARoughBasisHasTheTopEigenvaluesAndScreensExactly(t *testing.T) {
 	}
 
 	f := s.filter(sparsePreset, basis)
+	f.screen = func() screen { return newScreen(f, 20) }
 	every, allowed := make([]int32, items), make([]bool, items)
 	for item := range every {
 		every[item], allowed[item] = int32(item), item%3 > 0

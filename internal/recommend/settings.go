@@ -43,6 +43,8 @@ type space struct {
 	meanDegree  float64
 	smallGroups []float64 // the mean of 1/√size over an item's groups, relative to that over all entries
 	trends      []float64
+	holders     *History  // for groups, the transpose of the history
+	shares      []float32 // for groups, 1 over each one's divisor in the walk
 	workspaces  chan *workspace
 }
 
@@ -60,7 +62,7 @@ func newSpace(h *History) *space {
 // So a large group counts for more than a small one, but less than in proportion.
 func newGroupSpace(h *History) *space {
 	s := newSpace(h)
-	s.trends = h.trends()
+	s.trends, s.holders = h.trends(), h.Transposed()
 	divisors, sums, mean := make([]float64, h.Groups()), make([]float64, h.Items), 0.0
 	for group := range divisors {
 		divisors[group] = math.Sqrt(float64(len(h.Of(group))))
@@ -76,6 +78,7 @@ func newGroupSpace(h *History) *space {
 	}
 	for group := range divisors {
 		divisors[group] *= trace / float64(h.Items)
+		s.shares = append(s.shares, float32(1/divisors[group]))
 	}
 	s.walk = graph.ScaledGroups(h.entries(), divisors, s.degree)
 	return s
@@ -92,7 +95,7 @@ func (s *space) out(item int, settings Settings) float64 {
 }
 
 func (s *space) filter(settings Settings, basis Basis) *Filter {
-	f := newFilter(s, 1)
+	f := newFilter(s)
 	f.basis, f.halfLife = basis.Vectors, settings.HalfLife
 	for item, degree := range s.degree {
 		f.in = append(f.in, float32(math.Pow(degree, -basketPower)))
@@ -111,7 +114,7 @@ func ForGroups(h *History, t Tuning) *Filter { return newGroupSpace(h).filter(t.
 // scores partners x by D(M + M²)D⁻¹x. That counts the paths of two and of three pairs, each divided by the degrees
 // of the items inside it. So it is symmetric, and it has nothing to tune.
 func ForPairs(h *History) *Filter {
-	f := newFilter(newSpace(h), 2)
+	f := newFilter(newSpace(h))
 	f.paired = true
 	f.walk = graph.ScaledPairs(h.entries(), f.degree)
 	for _, degree := range f.degree {

@@ -29,6 +29,7 @@ func newTrial(ctx context.Context, s *space, basis Basis, hidden map[int][]int32
 	settings := middling
 	settings.HalfLife = halfLife
 	f := s.filter(settings, basis)
+	f.hasty = true
 	groups := slices.Sorted(maps.Keys(hidden))
 	lists, err := f.Rank(ctx, len(groups), func(i int) Basket { return f.Basket(groups[i]) }, candidates, nil, nil)
 	if err != nil {

@@ -55,7 +55,7 @@ type Tuning struct {
 
 // Bytes returns about the memory that tuning takes, and then the filter.
 func (h *History) Bytes() float64 {
-	perItem := 4 * (3*widthFor(h) + parallel.Workers(math.MaxInt)*(batchSize+4*kernel.Lanes))
+	perItem := 4 * (4*widthFor(h) + parallel.Workers(math.MaxInt)*(batchSize+4*kernel.Lanes))
 	return float64(perItem)*float64(h.Items) + 64*float64(len(h.item))
 }
 
