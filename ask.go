@@ -3,7 +3,6 @@ package eigenpair
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"sort"
 	"strconv"
@@ -107,6 +106,9 @@ func (m *Model) ForecastAnswers(ctx context.Context, count int, labels []Label, 
 	}
 	classWeights := []float64{0.5, 0.5}
 	if c.known != nil {
+		if len(c.known.Classes) < 2 {
+			return nil, fault.Errorf("the labels are all of one class, so they give no baseline: add more, or none")
+		}
 		sample, err := c.samplePairs()
 		if err != nil {
 			return nil, err
@@ -114,16 +116,17 @@ func (m *Model) ForecastAnswers(ctx context.Context, count int, labels []Label, 
 		classWeights = sample.ClassWeights
 	}
 	leakage := c.span.Graph.TeleportFraction() * certify.NewTask(0, classWeights).Spread
-	bound := func(drawn int, leakage float64) float64 {
-		return c.boundAtLeakage(c.span.Spectrum, c.leakageLimit(int(math.Round(leakage*float64(drawn))), drawn))
+	bound := func(drawn int) float64 {
+		_, limit := stats.IntervalOf(leakage, float64(drawn), 2*answerConfidence-1) // whose upper end is one-sided
+		return c.boundAtLeakage(c.span.Spectrum, limit)
 	}
 	forecast := &Forecast{
 		On:            c.On,
-		BestBound:     min(1, bound(count, leakage)),
+		BestBound:     min(1, bound(count)),
 		PerPercent:    min(1, c.boundAtLeakage(c.span.Spectrum, 0.01*(1-c.Teleport))),
 		BaselineError: 1 - slices.Max(classWeights),
 	}
-	beatsBaseline := func(i int) bool { return bound(i+1, leakage) < forecast.BaselineError }
+	beatsBaseline := func(i int) bool { return bound(i+1) < forecast.BaselineError }
 	if i := sort.Search(maxQuestions, beatsBaseline); i < maxQuestions {
 		forecast.AnswersNeeded = new(i + 1)
 	}
@@ -218,10 +221,6 @@ func sameID(read, drawn string) bool {
 	return ident.Clean(read) == ident.Clean(drawn) || errA == nil && errB == nil && a == b
 }
 
-func (c *certifier) leakageLimit(different, drawn int) float64 {
-	return stats.UpperLimit(different, drawn, answerConfidence+c.span.Doubt)
-}
-
 // boundAtLeakage returns the bound for any labelling that leaks at most so much.
 func (c *certifier) boundAtLeakage(spectrum certify.Spectrum, leakage float64) float64 {
 	if c.side.Repeats.Count() > 0 {
@@ -233,7 +232,7 @@ func (c *certifier) boundAtLeakage(spectrum certify.Spectrum, leakage float64) f
 // proveFromAnswers puts the Clopper–Pearson upper limit for the leakage into the bound.
 func (c *certifier) proveFromAnswers(counts *answerCounts) {
 	different := counts.drawn - counts.same
-	limit := c.leakageLimit(different, counts.drawn)
+	limit := stats.UpperLimit(different, counts.drawn, answerConfidence+c.span.Doubt)
 	c.Evidence = Answers
 	c.Certified = true
 	c.Confidence = answerConfidence

@@ -77,15 +77,16 @@ func describeForecast(p *page, f *eigenpair.Forecast, answers int, fromLabels bo
 	if f.BestBound == 1 {
 		best = "can prove nothing here"
 	}
-	baseline := "the baseline of two equal classes, 50%"
+	classes := "two equal classes"
 	if fromLabels {
-		baseline = "the baseline that your labels suggest, " + percent(f.BaselineError)
+		classes = "the classes that your labels suggest"
 	}
+	baseline := "the baseline of " + percent(f.BaselineError)
 	needed := "No number of answers would beat " + baseline + ": a larger -k or a smaller --teleport may help."
 	if f.AnswersNeeded != nil {
 		needed = fmt.Sprintf("About %s would beat %s.", words.Count(*f.AnswersNeeded), baseline)
 	}
-	p.paragraph(fmt.Sprintf("%s %s. %s", words.Counted(answers, "answers"), best, needed))
+	p.paragraph(fmt.Sprintf("With %s, %s %s. %s", classes, words.Counted(answers, "answers"), best, needed))
 	p.paragraph(fmt.Sprintf("That is if only teleport's pairs cross classes. Each 1%% of your own pairs that "+
 		"cross adds about %s points.", tenths(100*f.PerPercent)) +
 		onlyIf(!fromLabels, " More classes give a higher bound: add a few labels for a closer forecast.") +
