@@ -133,6 +133,14 @@ func (m *Model) Columns() []Column {
 // Dialect returns how the model's data was read. Package dataset needs it to read new data alike.
 func (m *Model) Dialect() Dialect { return m.dialect }
 
+// Preload reads the graph and the rows now, where [Load] leaves them for the first call that needs them, and releases
+// the file. A service calls it so that its model goes on working if the file is then written over.
+func (m *Model) Preload() (err error) {
+	defer publish(&err)
+	_, err = m.source()
+	return err
+}
+
 // Close releases the file that [Load] keeps open. After it, a call that needs the stored graph or
 // rows fails, unless an earlier call has read them. Models that come from this one share its file.
 func (m *Model) Close() error {

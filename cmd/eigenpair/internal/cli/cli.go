@@ -48,6 +48,7 @@ type commands struct {
 	Recommend  recommendCommand  `cmd:"" help:"List the best items that a user or a basket lacks."`
 	Cluster    clusterCommand    `cmd:"" help:"Find clusters, describe them, and draw them on a map."`
 	Export     exportCommand     `cmd:"" help:"Write the vectors for other tools."`
+	Serve      serveCommand      `cmd:"" help:"Answer over HTTP, with a page to explore and label."`
 	Audit      auditCommand      `cmd:"" help:"Judge anyone's embedding against the optimum."`
 	Sweep      sweepCommand      `cmd:"" help:"Compare settings of embed, and recommend one."`
 	Info       infoCommand       `cmd:"" help:"Say what a model holds and how it was made."`

@@ -30,6 +30,7 @@ const demoLabelsPerClass = 10
 
 type demoCommand struct {
 	Output string `short:"o" default:"eigenpair-demo" placeholder:"FOLDER" predictor:"file" file:"folder"`
+	demoServeFlags
 }
 
 func (demoCommand) flagHelp() flagHelp {
@@ -39,10 +40,14 @@ func (demoCommand) flagHelp() flagHelp {
 }
 
 func (demoCommand) Help() string {
-	return examples("eigenpair demo -o tour")
+	return examples("eigenpair demo -o tour", "eigenpair demo --serve")
 }
 
 func (d *demoCommand) Run(c *console) error {
+	listener, err := d.listen()
+	if err != nil {
+		return err
+	}
 	if err := d.writeInputs(c); err != nil {
 		return err
 	}
@@ -50,6 +55,9 @@ func (d *demoCommand) Run(c *console) error {
 	result, err := d.runSteps(c)
 	if err != nil {
 		return err
+	}
+	if listener != nil {
+		return d.serve(c, listener, result)
 	}
 	return c.show(result, func(p *page) { d.describe(p, result, c.Seed) })
 }

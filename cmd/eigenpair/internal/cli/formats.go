@@ -46,6 +46,8 @@ var (
 	}
 	// The writer of vectors refuses the extensions that it does not know.
 	vectorTableFormat = &format{name: "a table", differs: differsFromResults, streams: true}
+	// The server adds to a file of labels, and refuses one that it could not add to.
+	labelsFormat = &format{name: "labels", differs: func(*os.File) string { return "" }}
 	// The library takes up, sets aside or refuses whatever is in a checkpoint's place.
 	checkpointFormat = &format{name: "a checkpoint", differs: func(*os.File) string { return "" }, binary: true}
 )
@@ -58,6 +60,7 @@ var outputFormats = map[string]func(path string) *format{
 	"report":   func(string) *format { return reportFormat },
 	"preview":  func(string) *format { return previewFormat },
 	"vectors":  vectorsFormat,
+	"labels":   func(string) *format { return labelsFormat },
 }
 
 func vectorsFormat(path string) *format {

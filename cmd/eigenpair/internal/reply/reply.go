@@ -14,6 +14,7 @@ type Demo struct {
 	Embed   *Embed                 `json:"embed"`
 	Folder  string                 `json:"folder"`
 	Probe   *eigenpair.ProbeResult `json:"probe"`
+	URL     string                 `json:"url,omitempty"` // with --serve
 }
 
 // Embed describes a new model, and what it took to make.
