@@ -239,6 +239,7 @@ func (s *sweeper) scoreLabels(ctx context.Context, m *Model) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
+	job.problem.Uncalibrated = true
 	trainer, err := probe.NewTrainer(ctx, job.problem)
 	if err != nil {
 		return 0, err

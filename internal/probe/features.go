@@ -20,13 +20,14 @@ const (
 	mostFeatureWeights = 1 << 21
 	// Rows are kept dense if one entry in denseFrom is not 0, and decorrelated up to mostRotated columns.
 	denseFrom, mostRotated = 8, 128
-	sparseBlockRows        = 2048
+	sparseBlockRows        = 16384
 )
 
-// Fits that only calibrate the rule may be rougher than those that answer.
+// Fits that only calibrate the rule may be rougher than those that answer. Both stop far nearer to the
+// optimum than another sample of labels would move it.
 var (
-	answering   = effort{steps: 60, gain: 2e-4, patience: 2, memory: 6}
-	calibrating = effort{steps: 30, gain: 5e-3, patience: 1, memory: 6}
+	answering   = effort{steps: 60, gain: 1e-3, patience: 2, memory: 6}
+	calibrating = effort{steps: 30, gain: 1e-2, patience: 1, memory: 6}
 )
 
 // Linear is logistic regression on things' own features.
@@ -111,7 +112,7 @@ func (t *Trainer) newFeatureFits() *featureFits {
 					rows.Append(rowOf(example))
 					addSquares(squares, row)
 				}
-				f.folds[fold] = append(f.folds[fold], block{sparse: rows, labels: t.labelsOf(part)})
+				f.folds[fold] = append(f.folds[fold], block{sparse: &sparseRows{rows: rows}, labels: t.labelsOf(part)})
 			}
 		}
 	} else {
@@ -213,49 +214,54 @@ func (f *featureFits) stretchColumns(squares []float64) {
 		f.penalties[column] *= stretch * stretch
 	}
 	for _, b := range slices.Concat(f.folds[:]...) {
-		for i := range b.labels {
-			if b.sparse == nil {
+		if b.sparse == nil {
+			for i := range b.labels {
+				row := b.rows.Row(i)
 				for column, stretch := range f.stretch {
-					b.rows.Row(i)[column] *= stretch
+					row[column] *= stretch
 				}
-				continue
 			}
-			row := b.sparse.Row(i)
+			continue
+		}
+		for i := range b.labels {
+			row := b.sparse.rows.Row(i)
 			for at, column := range row.Index {
 				row.Values[at] *= f.stretch[column]
 			}
 		}
+		b.sparse.columns = b.sparse.rows.Transposed(len(f.stretch))
 	}
 }
 
-// prepare makes the fits that a classifier of the training folds needs: one without each fold, and its own.
-func (f *featureFits) prepare(ctx context.Context, training foldSet) {
+// prepare makes the fits that a classifier of the training folds needs: its own, and one without each of the
+// held-out folds. Each fit is the same whichever others have been made.
+func (f *featureFits) prepare(ctx context.Context, training, heldOut foldSet) {
 	var missing []foldSet
 	for fold := range foldCount {
-		if set := training.without(fold); f.fits[set] == nil && !slices.Contains(missing, set) && set != allFolds {
-			missing = append(missing, set)
+		if heldOut.has(fold) && f.fits[training.without(fold)] == nil {
+			missing = append(missing, training.without(fold))
 		}
 	}
-	parallel.Each(len(missing), func(_, i int) { f.fit(ctx, missing[i], nil) })
-	if f.fits[training] == nil {
-		f.fit(ctx, training, f.fits[training.without(0)])
-	}
+	parallel.Each(len(missing), func(_, i int) { f.fit(ctx, missing[i]) })
+	f.fit(ctx, training)
 }
 
-// fit reads the labels of some folds alone. The start, which may be nil, must come from those too.
-func (f *featureFits) fit(ctx context.Context, folds foldSet, start []float64) {
-	r, e := f.regression, answering
-	onlyCalibrates := bits.OnesCount(uint(allFolds&^folds)) > 1
-	if onlyCalibrates {
+// fit reads the labels of some folds alone. If they include fold 0, it starts from the fit without that one.
+func (f *featureFits) fit(ctx context.Context, folds foldSet) {
+	if f.fits[folds] != nil {
+		return
+	}
+	r, e, start := f.regression, answering, make([]float64, len(f.penalties)*f.classes)
+	if leftOut := bits.OnesCount(uint(allFolds &^ folds)); leftOut > 1 {
 		e = calibrating
+	} else if folds.has(0) {
+		f.fit(ctx, folds.without(0))
+		start = f.fits[folds.without(0)]
 	}
 	for fold, blocks := range f.folds {
 		if folds.has(fold) {
 			r.blocks = append(r.blocks, blocks...)
 		}
-	}
-	if start == nil {
-		start = make([]float64, len(f.penalties)*f.classes)
 	}
 	f.fits[folds] = start
 	if len(r.blocks) > 0 {

@@ -25,11 +25,12 @@ func inARow(n int) Problem {
 
 func TestRegressionGradientMatchesFiniteDifferences(t *testing.T) {
 	p := inARow(600)
-	sparse := block{sparse: &features.Rows{}}
+	sparse := block{sparse: &sparseRows{rows: &features.Rows{}}}
 	for i, example := range p.Examples {
-		sparse.sparse.Append(features.Row{Index: []int32{0, 1, 2}, Values: p.Vectors.Row(i)})
+		sparse.sparse.rows.Append(features.Row{Index: []int32{0, 1, 2}, Values: p.Vectors.Row(i)})
 		sparse.labels = append(sparse.labels, example.Classes)
 	}
+	sparse.sparse.columns = sparse.sparse.rows.Transposed(3)
 	for _, blocks := range [][]block{denseBlocks(p.Vectors, sparse.labels), {sparse}} {
 		for multiLabel, uniform := range map[bool]float64{false: math.Log(5), true: 5 * math.Ln2} {
 			r := regression{blocks, p.Classes, multiLabel, []float64{0.3, 0.1, 2}}

@@ -48,8 +48,10 @@ type Problem struct {
 	Classes     int
 	MultiLabel  bool
 	Logistic    bool // logistic regression may replace the ridge regressions, if labels are many
-	Seed        uint64
-	Progress    func(task string, done, total int64) // may be nil
+	// Uncalibrated spares the calibration, where only the likeliest class of the ridge regressions is wanted.
+	Uncalibrated bool
+	Seed         uint64
+	Progress     func(task string, done, total int64) // may be nil
 }
 
 func (p *Problem) report(task string, done, total int) {
@@ -62,6 +64,7 @@ func (p *Problem) report(task string, done, total int) {
 func (p *Problem) Bytes() float64 {
 	k, folds := float64(p.Vectors.Cols), float64(foldCount+1)
 	moments := 8 * float64(len(halvings)) * folds * k * (k + float64(p.Classes))
+	moments += 4 * float64(len(halvings)) * min(k*float64(len(p.Examples)), mostKeptRows)
 	if p.triesLogistic() {
 		moments += 4 * k * float64(len(p.Examples))
 	}

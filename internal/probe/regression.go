@@ -28,8 +28,37 @@ type regression struct {
 // A block is some labelled rows X. They are dense unless sparse is set.
 type block struct {
 	rows   dense.Matrix
-	sparse *features.Rows
+	sparse *sparseRows
 	labels [][]int
+}
+
+// sparseRows is a sparse X, by row and by column.
+type sparseRows struct {
+	rows, columns *features.Rows
+}
+
+// sparseLanes is the number of classes that a sparse product sums at once, in registers.
+const sparseLanes = 4
+
+// sparseProduct returns X·W, for a W whose width is a multiple of sparseLanes.
+func sparseProduct(x *features.Rows, w dense.Matrix) dense.Matrix {
+	product := dense.New(x.Count(), w.Cols)
+	for i := range product.Rows {
+		row := x.Row(i)
+		values := row.Values[:len(row.Index)]
+		for first := 0; first < w.Cols && len(values) > 0; first += sparseLanes {
+			var a, b, c, d float32
+			for at, column := range row.Index {
+				lanes := (*[sparseLanes]float32)(w.Data[int(column)*w.Stride+first:])
+				a += values[at] * lanes[0]
+				b += values[at] * lanes[1]
+				c += values[at] * lanes[2]
+				d += values[at] * lanes[3]
+			}
+			*(*[sparseLanes]float32)(product.Data[i*w.Cols+first:]) = [sparseLanes]float32{a, b, c, d}
+		}
+	}
+	return product
 }
 
 // denseBlockRows is the height of a block that stays in the cache between its two products.
@@ -44,13 +73,13 @@ func denseBlocks(rows dense.Matrix, labels [][]int) (blocks []block) {
 	return blocks
 }
 
-// rounded returns weights as the block's products take them. Zeros keep dense ones in the vector kernels.
+// rounded returns weights as the block's products take them. Zeros fill their lanes.
 func (b block) rounded(weights []float64, classes int) dense.Matrix {
-	width := classes
-	if b.sparse == nil {
-		width = parallel.Chunks(classes, kernel.Lanes) * kernel.Lanes
+	lanes := kernel.Lanes
+	if b.sparse != nil {
+		lanes = sparseLanes
 	}
-	w := dense.New(len(weights)/classes, width)
+	w := dense.New(len(weights)/classes, parallel.Chunks(classes, lanes)*lanes)
 	for j := range w.Rows {
 		row := w.Row(j)
 		for c, weight := range weights[j*classes:][:classes] {
@@ -62,40 +91,27 @@ func (b block) rounded(weights []float64, classes int) dense.Matrix {
 
 // times returns X·W.
 func (b block) times(w dense.Matrix) dense.Matrix {
+	if b.sparse != nil {
+		return sparseProduct(b.sparse.rows, w)
+	}
 	product := dense.New(len(b.labels), w.Cols)
-	if b.sparse == nil {
-		dense.Mul(product, b.rows, w)
-		return product
-	}
-	for i := range b.labels {
-		row, sum := b.sparse.Row(i), product.Row(i)
-		for at, column := range row.Index {
-			addScaled(sum, row.Values[at], w.Data[int(column)*len(sum):][:len(sum)])
-		}
-	}
+	dense.Mul(product, b.rows, w)
 	return product
 }
 
 // addSlopes adds XᵀE to the columns × classes slopes.
 func (b block) addSlopes(slopes []float64, errors dense.Matrix, classes int) {
-	add := func(column int, factor float32, x []float32) {
-		sum := slopes[column*classes:][:classes]
-		for c, value := range x[:classes] {
-			sum[c] += float64(factor * value)
-		}
-	}
-	if b.sparse == nil {
-		product := dense.New(b.rows.Cols, errors.Cols)
+	var product dense.Matrix
+	if b.sparse != nil {
+		product = sparseProduct(b.sparse.columns, errors)
+	} else {
+		product = dense.New(b.rows.Cols, errors.Cols)
 		dense.MulT(product, b.rows, errors)
-		for column := range product.Rows {
-			add(column, 1, product.Row(column))
-		}
-		return
 	}
-	for i := range b.labels {
-		row, own := b.sparse.Row(i), errors.Row(i)
-		for at, column := range row.Index {
-			add(int(column), row.Values[at], own)
+	for column := range product.Rows {
+		sum := slopes[column*classes:][:classes]
+		for c, value := range product.Row(column)[:classes] {
+			sum[c] += float64(value)
 		}
 	}
 }

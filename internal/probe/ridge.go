@@ -71,16 +71,40 @@ func newMoments(k, classes int) moments {
 type weighting struct {
 	columns []float32
 	folds   [foldCount + 1]moments
+	// solved keeps the weights for each set of folds and each penalty, which nested cross-validation
+	// needs twice. It is nil if they would take too much memory.
+	solved *[allFolds + 1][len(penalties)]dense.Matrix
+	rows   [foldCount + 1]dense.Matrix // the unit rows of each fold, or none if they would take too much memory
+}
+
+// What is kept is bounded: k × classes for the solutions, at 42 MB, and k × examples for the unit rows, at 63 MB.
+const mostKeptWeights, mostKeptRows = 1 << 15, 3 << 20
+
+// solution returns the ridge weights for some folds and one of the penalties. Calls for the same ones may not overlap.
+func (w *weighting) solution(folds foldSet, penalty int) dense.Matrix {
+	if w.solved == nil {
+		return w.over(folds).solve(penalties[penalty])
+	}
+	if w.solved[folds][penalty].Rows == 0 {
+		w.solved[folds][penalty] = w.over(folds).solve(penalties[penalty])
+	}
+	return w.solved[folds][penalty]
 }
 
 // newWeighting costs k² operations for each example.
 func (t *Trainer) newWeighting(columns []float32) weighting {
 	const chunk = 16384 // examples whose unit rows are held at once
 	w := weighting{columns: columns}
+	if len(columns)*t.Classes <= mostKeptWeights {
+		w.solved = new([allFolds + 1][len(penalties)]dense.Matrix)
+	}
 	for fold, members := range t.folds {
 		m := newMoments(len(columns), t.Classes)
 		for examples := range slices.Chunk(members, chunk) {
 			rows := t.unitRows(examples, columns)
+			if len(examples) == len(members) && len(columns)*len(t.Examples) <= mostKeptRows {
+				w.rows[fold] = rows
+			}
 			floats.Add(m.gram.Data, dense.SymmetricGram(rows, rows).Data)
 			for i, example := range examples {
 				for _, class := range t.Examples[example].Classes {
@@ -118,18 +142,14 @@ func (w *weighting) over(folds foldSet) moments {
 // solve returns the k × classes ridge weights W = (XᵀX + penalty·I)⁻¹ XᵀY, times the
 // factor ⟨XW, Y⟩/‖XW‖² that undoes their shrinkage. Scores are then on the labels'
 // scale whatever the penalty and the number of examples, and so can be compared and
-// averaged. It costs k³ + 4k²·classes operations.
+// averaged. It costs k³/3 + 2k²·classes operations.
 func (m moments) solve(penalty float64) dense.Matrix {
 	const rounding = 1e-6 // of a Gram matrix of float32 rows, relative to its diagonal
-	k, classes := m.cross.Rows, m.cross.Cols
 	penalized := m.gram.Clone()
-	for i := range k {
-		penalized.Row(i)[i] += penalty
+	for i := range penalized.Rows {
+		penalized.Row(i)[i] += penalty + rounding*(penalty+m.gram.At(i, i))
 	}
-	factor := dense.Whiten(penalized, rounding, 1/rounding).Factor
-	whitened, weights := dense.New64(k, classes), dense.New64(k, classes)
-	dense.MulT(whitened, factor, m.cross)
-	dense.Mul(weights, factor, whitened)
+	weights := dense.SolvePositive(penalized, m.cross)
 
 	agreement := floats.Dot(weights.Data, m.cross.Data)
 	if energy := agreement - penalty*floats.Dot(weights.Data, weights.Data); energy > 0 {

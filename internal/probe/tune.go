@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
@@ -16,12 +17,14 @@ const (
 	// Tuning is judged on sampleScores/classes examples of each fold, within these limits.
 	sampleScores                  = 1 << 16
 	smallestSample, largestSample = 128, 2048
+	// Each fold that calibrates needs a fit to the features, so only as many do as have this many examples.
+	enoughToCalibrate = 1000
 )
 
 // setting is one ridge regression of the grid, and how it did in cross-validation.
 type setting struct {
 	weighting int
-	penalty   float64
+	penalty   int
 	scores    dense.Matrix // sample × classes, each row from a fit without its fold
 	losses    [foldCount]float64
 }
@@ -46,15 +49,43 @@ func (t *Trainer) sampleOf(training foldSet) sample {
 	return s
 }
 
+// leading returns the sample of as few of the first folds as have so many examples, or of all.
+func (s sample) leading(enough int) sample {
+	for fold := range foldCount {
+		if s.bounds[fold] >= enough {
+			s.bounds[fold+1] = s.bounds[fold]
+		}
+	}
+	s.examples = s.examples[:s.bounds[foldCount]]
+	return s
+}
+
+// folds returns those that have an example.
+func (s sample) folds() (set foldSet) {
+	for fold := range foldCount {
+		if s.bounds[fold+1] > s.bounds[fold] {
+			set |= 1 << fold
+		}
+	}
+	return set
+}
+
 // fit tunes and fits a classifier, all but its Traffic, reading only the training folds.
 func (t *Trainer) fit(ctx context.Context, training foldSet) (*Classifier, error) {
 	sample := t.sampleOf(training)
 	settings := best(t.tryGrid(ctx, training, sample))
 	if t.featureFits != nil {
-		t.featureFits.prepare(ctx, training)
+		sample = sample.leading(enoughToCalibrate)
+		t.featureFits.prepare(ctx, training, sample.folds())
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	if t.Uncalibrated {
+		rule := Rule{Score: vectorsFirst.mean[scoreTerm]}
+		classifier := &Classifier{Rule: rule, unsmoothed: rule}
+		classifier.Columns, classifier.Weights = t.average(settings, training)
+		return classifier, nil
 	}
 	evidence := t.evidence(settings, training, sample)
 	var classifier *Classifier
@@ -76,7 +107,7 @@ func (t *Trainer) fit(ctx context.Context, training foldSet) (*Classifier, error
 func (t *Trainer) tryGrid(ctx context.Context, training foldSet, sample sample) []setting {
 	var settings []setting
 	for weighting := range t.weightings {
-		for _, penalty := range penalties {
+		for penalty := range penalties {
 			scores := dense.New(len(sample.examples), t.Classes)
 			settings = append(settings, setting{weighting: weighting, penalty: penalty, scores: scores})
 		}
@@ -88,13 +119,23 @@ func (t *Trainer) tryGrid(ctx context.Context, training foldSet, sample sample) 
 			return
 		}
 		heldOut := sample.examples[lo:hi]
-		rows := t.unitRows(heldOut, t.weightings[index].columns)
-		moments := t.weightings[index].over(training.without(fold))
+		rows := t.weightings[index].rows[fold]
+		if rows.Rows == 0 {
+			rows = t.unitRows(heldOut, t.weightings[index].columns)
+		}
+		rows = rows.RowRange(0, len(heldOut))
+		// The penalties share one product, which zeros keep in the vector kernels.
+		weights := dense.New(rows.Cols, parallel.Chunks(len(penalties)*t.Classes, kernel.Lanes)*kernel.Lanes)
+		of := func(m dense.Matrix, i int) dense.Matrix { return m.ColRange(i*t.Classes, (i+1)*t.Classes) }
+		for i := range penalties {
+			of(weights, i).CopyFrom(t.weightings[index].solution(training.without(fold), i))
+		}
+		scores := dense.New(rows.Rows, weights.Cols)
+		dense.Mul(scores, rows, weights)
 		for i := range penalties {
 			setting := &settings[index*len(penalties)+i]
-			scores := setting.scores.RowRange(lo, hi)
-			dense.Mul(scores, rows, moments.solve(setting.penalty))
-			setting.losses[fold] = t.cappedLoss(scores, heldOut)
+			setting.scores.RowRange(lo, hi).CopyFrom(of(scores, i))
+			setting.losses[fold] = t.cappedLoss(of(scores, i), heldOut)
 		}
 	})
 	return settings
@@ -109,7 +150,9 @@ func (t *Trainer) cappedLoss(scores dense.Matrix, examples []int) float64 {
 	for i, example := range examples {
 		row := scores.Row(i)
 		for _, score := range row {
-			loss += capped(score) * capped(score)
+			if score > 1.0/6 { // as few are
+				loss += capped(score) * capped(score)
+			}
 		}
 		for _, class := range t.Examples[example].Classes {
 			loss += 1 - 2*capped(row[class])
@@ -142,7 +185,7 @@ func (t *Trainer) average(settings []setting, training foldSet) (columns, weight
 	columns, weights = dense.New(len(used), k), dense.New(len(used)*k, t.Classes)
 	for _, setting := range settings {
 		weighting := &t.weightings[setting.weighting]
-		solution := weighting.over(training).solve(setting.penalty)
+		solution := weighting.solution(training, setting.penalty)
 		slot := slices.Index(used, setting.weighting)
 		copy(columns.Row(slot), weighting.columns)
 		addScaled(weights.Data[slot*k*t.Classes:], 1/float32(len(settings)), solution.Data)
@@ -166,7 +209,7 @@ func (t *Trainer) evidence(settings []setting, training foldSet, sample sample) 
 		e.prior = featuresFirst
 	}
 	for _, setting := range settings {
-		addScaled(e.scores.Data, 1/float32(len(settings)), setting.scores.Data)
+		addScaled(e.scores.Data, 1/float32(len(settings)), setting.scores.Data[:len(e.scores.Data)])
 	}
 	for fold := range foldCount {
 		lo, hi := sample.bounds[fold], sample.bounds[fold+1]
