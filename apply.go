@@ -147,9 +147,9 @@ type batch struct {
 	ids    []string
 	locate func(i int) (at location, touchesKnown bool)
 	key    func(i int) uint64 // which equal things share; nil if all are distinct
-	// unknown measures the words, items or cells that a thing has and the model cannot use. It may be nil.
-	unknown func(i int) float32
-	notes   fault.Notes
+	// cells returns a thing's row. It is nil if things are no rows.
+	cells func(i int) []float32
+	notes fault.Notes
 }
 
 // A location is a new thing before any alignment or probe.
@@ -159,7 +159,8 @@ type location struct {
 	links    []spectral.Link // to the items along which a probe smooths, with the input's weights
 	features features.Row    // the thing's own, before scaling
 
-	strangeness familiar.Strangeness
+	cells       []float32            // its row of a table, or nil
+	strangeness familiar.Strangeness // all that does not come from the cells
 }
 
 func (m *Model) newBatch(ctx context.Context, input Input, options ApplyOptions) (*batch, error) {
@@ -171,13 +172,13 @@ func (m *Model) newBatch(ctx context.Context, input Input, options ApplyOptions)
 		return nil, err
 	}
 	b, err := m.kind.place(ctx, m, on, input, options)
-	if err != nil || b.unknown == nil {
+	if err != nil || b.cells == nil {
 		return b, err
 	}
 	locate := b.locate
 	b.locate = func(i int) (location, bool) {
 		at, placed := locate(i)
-		at.strangeness.Unknown = b.unknown(i)
+		at.cells = b.cells(i)
 		return at, placed
 	}
 	return b, nil

@@ -35,7 +35,7 @@ func (m *Model) ForApply() (_ *Model, err error) {
 		return nil, fault.Errorf("this model places a new row or image by comparing it with the stored ones, " +
 			"so it cannot do without them; a model from train can")
 	}
-	reduced, err := m.withFamiliarity(m.info.Kind == KindText)
+	reduced, err := m.withFamiliarity(m.info.Kind == KindText || m.info.Features != nil)
 	if err != nil {
 		return nil, err
 	}

@@ -83,11 +83,19 @@ func (o ProbeOptions) checkGuarantee() error {
 		return fault.Errorf("a guarantee needs a check sample: draw one with suggest `Random`, label all of it, " +
 			"and give it as `Test`")
 	case len(blank) > 0:
-		return fault.Errorf("the check sample has no answer for %d of its ids, %s: answer every one, "+
-			"since leaving out the hard ones would make the promise false",
-			len(blank), fault.Examples(labels.IDs(plainLabels(blank))))
+		return fault.Errorf("the check sample has no answer for %d of its ids, %s: answer every one and delete none, "+
+			"since leaving out the hard ones would make the promise false; where you cannot tell, write %s",
+			len(blank), fault.Examples(labels.IDs(plainLabels(blank))), o.safeAnswer())
 	}
 	return nil
+}
+
+// safeAnswer names the answer that cannot flatter the guarantee.
+func (o ProbeOptions) safeAnswer() string {
+	if o.MinRecall != 0 {
+		return "your best guess"
+	}
+	return `a class of its own such as "unsure", which counts as an error`
 }
 
 // score returns what the threshold is compared with.
@@ -121,7 +129,7 @@ func (j *probeJob) promise(ctx context.Context, p *attachedProbe, r *ProbeResult
 	if r.Model, err = r.Model.withFamiliarity(false); err != nil {
 		return err
 	}
-	unfamiliar, err := r.Model.strangeThings(ctx, j.train.on, j.train.Keys)
+	unfamiliar, err := r.Model.strangeThings(ctx, j.train.on)
 	if err != nil {
 		return err
 	}

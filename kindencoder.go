@@ -206,7 +206,7 @@ func (k encoderKind) place(ctx context.Context, m *Model, _ *collection, input I
 				"expect about the accuracy of probe `Ensemble: 1`")
 		}
 	}
-	distances := k.distances(m, features)
+	distances := m.familiarity().ellipsoid.Distances(features)
 	b.locate = func(i int) (location, bool) {
 		at := location{vector: vectors.Row(i), probed: probed.Row(i)}
 		at.strangeness.Distance = distances[i]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/eigenpair/eigenpair/internal/familiar"
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/graph"
@@ -260,7 +261,13 @@ func (k featuresKind) place(ctx context.Context, m *Model, _ *collection, input 
 }
 
 func (k featuresKind) locate(m *Model, item *joint.New) location {
-	return location{vector: k.Place(m.extension(), m.items.Vectors, item), links: item.Pairs, features: item.Features}
+	return location{
+		vector:      k.Place(m.extension(), m.items.Vectors, item),
+		links:       item.Pairs,
+		features:    item.Features,
+		cells:       item.Cells,
+		strangeness: familiar.Strangeness{Unknown: item.Unknown},
+	}
 }
 
 func (k featuresKind) placeItem(m *Model, links []Link) (location, error) {
@@ -317,7 +324,13 @@ func (k featuresKind) addFeatures(f *freshItems, input Input) error {
 			return err
 		}
 		rows, unknown := k.KnownRows(counts)
-		f.addRows(counts.IDs, func(item *joint.New, row int) { item.Features = rows.Row(row) })
+		positions, _ := k.Words.Positions(counts.Names)
+		isKnown := func(name int32) bool { return positions[name] >= 0 }
+		shares := familiar.OfGroups(counts.Entries, len(counts.IDs), isKnown)
+		f.addRows(counts.IDs, func(item *joint.New, row int) {
+			item.Features = rows.Row(row)
+			item.Unknown = shares[row]
+		})
 		if unknown > 0 {
 			f.notes.Addf("features that are not in the model, and are left out: %d", unknown)
 		}

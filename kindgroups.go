@@ -170,9 +170,8 @@ func (k groupsKind) place(_ context.Context, m *Model, on *collection, input Inp
 	if on.side == SideItems && (len(fresh) > 0 || o.On != "") {
 		return k.placeItems(m, groups, fresh, members), nil
 	}
-	b := k.placeGroups(m, groups.GroupIDs, members)
-	unknown := familiar.OfGroups(groups.entries(), len(b.ids), func(item int32) bool { return positions[item] >= 0 })
-	b.unknown = func(i int) float32 { return unknown[i] }
+	unknown := familiar.OfGroups(groups.entries(), len(members), func(item int32) bool { return positions[item] >= 0 })
+	b := k.placeGroups(m, groups.GroupIDs, members, unknown)
 	if len(fresh) > 0 {
 		b.notes.Addf("%d of the %d items in these groups are not in the model, and are left out",
 			len(fresh), len(groups.ItemIDs))
@@ -183,13 +182,15 @@ func (k groupsKind) place(_ context.Context, m *Model, on *collection, input Inp
 	return b, nil
 }
 
-func (groupsKind) placeGroups(m *Model, ids []string, members [][]spectral.Link) *batch {
+func (groupsKind) placeGroups(m *Model, ids []string, members [][]spectral.Link, unknown []float32) *batch {
 	b := &batch{on: m.groups, ids: ids}
 	b.locate = func(i int) (location, bool) {
 		if len(members[i]) == 0 {
 			return location{}, false
 		}
-		return m.locateGroup(members[i]), true
+		at := m.locateGroup(members[i])
+		at.strangeness.Unknown = unknown[i]
+		return at, true
 	}
 	ignored := sync.OnceValue(func() equal.ItemSet { return ignoredByKeys(m) })
 	b.key = func(i int) (key uint64) {

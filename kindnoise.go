@@ -280,11 +280,11 @@ func (k noiseKind) place(ctx context.Context, m *Model, on *collection, input In
 		placePoints = k.placeViews
 	}
 	points := k.encoding.Encode(table.Cells)
-	distances := make([]float32, points.Rows) // views are meant to lie far from the rows
-	if on.side == SideGroups {
-		if distances, err = k.distances(ctx, points, o.Progress); err != nil {
-			return nil, err
-		}
+	distances := make([]float32, points.Rows)
+	if on.side == SideItems {
+		b.cells = nil // views are meant to lie far from the rows
+	} else if distances, err = k.distances(ctx, points, o.Progress); err != nil {
+		return nil, err
 	}
 	vectors, err := placePoints(ctx, m, points, o.Progress)
 	b.locate = func(i int) (location, bool) {

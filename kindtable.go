@@ -10,7 +10,6 @@ import (
 	"github.com/eigenpair/eigenpair/internal/columns"
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/equal"
-	"github.com/eigenpair/eigenpair/internal/familiar"
 	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/labels"
 	"github.com/eigenpair/eigenpair/internal/modelfile"
@@ -104,7 +103,7 @@ func newRows(on *collection, encoding *columns.Encoding, given columns.Table) (*
 	b := &batch{on: on, ids: given.IDs}
 	table, err := given.Conform(encoding.Columns, &b.notes)
 	b.key = func(i int) uint64 { return encoding.Keys(table.Row(i))[0] }
-	b.unknown = func(i int) float32 { return familiar.OfCells(table.Row(i)) }
+	b.cells = table.Row
 	return b, table, err
 }
 
@@ -196,7 +195,7 @@ func (k tableKind) place(ctx context.Context, m *Model, on *collection, input In
 		isStored := slices.Equal(points.Row(i), search.points.Row(int(nearest[0])))
 		at := k.locate(m, nearest, isStored)
 		at.features = k.encoding.Raw(table.Row(i), &features.Row{})
-		at.strangeness.Distance = search.distance(points.Row(i), nearest[:min(len(nearest), m.info.Neighbors)])
+		at.strangeness.Distance = search.distance(points.Row(i), nearest, m.info.Neighbors)
 		return at, !table.IsBlank(i)
 	}
 	return b, nil

@@ -68,7 +68,10 @@ func (m *Model) Suggest(ctx context.Context, labels []Label, options SuggestOpti
 	s := &Suggestions{On: on.side, Random: options.Random, Labelled: len(on.IDs) - len(open), Unlabelled: len(open)}
 	var chosen []int32
 	if options.Random {
-		chosen = suggest.Draw(open, count, random.NewKey(options.Seed, "check sample"))
+		// Other labels, or another size, give an independent sample. One that repeated an earlier sample, less the
+		// mistakes that were since learned, would flatter the probe.
+		key := given.Stir(random.NewKey(options.Seed, "check sample")).At(uint64(count))
+		chosen = suggest.Draw(open, count, key)
 	} else if chosen, err = m.teachMost(ctx, labels, given, open, count, options); err != nil {
 		return nil, err
 	}
@@ -119,7 +122,7 @@ func (m *Model) teachMost(ctx context.Context, list []Label, given *labelling, o
 	options SuggestOptions) ([]int32, error) {
 	on := given.on
 	skipped, _ := on.Positions(options.Skip)
-	open = suggest.Draw(open, len(open), random.NewKey(options.Seed, "suggest").At(uint64(len(given.Members))))
+	open = suggest.Draw(open, len(open), given.Stir(random.NewKey(options.Seed, "suggest")))
 	pool := given.Novel(open, skipped, suggest.PoolSize(count))
 	if len(pool) <= count {
 		return pool, nil

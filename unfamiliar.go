@@ -3,10 +3,10 @@ package eigenpair
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"sync"
 
+	"github.com/eigenpair/eigenpair/internal/columns"
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/familiar"
 	"github.com/eigenpair/eigenpair/internal/modelfile"
@@ -16,10 +16,20 @@ import (
 
 const familiarityName = "familiarity"
 
-// A gauged kind can say how strange its rows, images or groups are. The nodes of a graph have no such measure.
+// A gauged kind can say how strange its things are. The nodes of a plain graph have no such measure.
 type gauged interface {
-	// strangeness measures some stored things, each as if it were new.
-	strangeness(ctx context.Context, m *Model, f *familiarity, positions []int32) ([]familiar.Strangeness, error)
+	// cells returns the columns of the things' rows, with the stored cells. Both are nil if things are no rows.
+	cells(input *source) ([]columns.Column, []float32)
+	// gauge sets all that does not come from the cells, for some stored things, each as if it were new.
+	gauge(ctx context.Context, m *Model, g gauging) error
+}
+
+// A gauging is one measurement of some stored things.
+type gauging struct {
+	*familiarity
+	input       *source
+	positions   []int32
+	strangeness []familiar.Strangeness // one for each position
 }
 
 // An encoded kind measures distance among its samples' features.
@@ -31,8 +41,9 @@ type encoded interface {
 // only where it must do without its input: beside a guarantee, and for apply.
 type familiarity struct {
 	limit     familiar.Strangeness
+	ranges    familiar.Ranges     // empty unless things are rows
 	ellipsoid *familiar.Ellipsoid // nil unless the kind is encoded
-	// dropsRare means that the words of only one message are about to be dropped.
+	// dropsRare means that the words which only one thing has are about to be dropped.
 	dropsRare bool
 }
 
@@ -44,38 +55,61 @@ type lazyFamiliarity struct {
 // gaugedSide returns the side whose things have a strangeness.
 func (m *Model) gaugedSide() *collection { return cmp.Or(m.groups, m.items) }
 
-// familiarity falls back on general limits if the model's file was closed before its input was read.
+// familiarity falls back on a general limit if the model's file was closed before its input was read.
 func (m *Model) familiarity() *familiarity {
 	if f := attached[*familiarity](m); f != nil {
 		return f
 	}
 	lazy := &m.gaugedSide().lazy.familiarity
 	lazy.once.Do(func() {
-		lazy.found = &familiarity{}
-		if lazy.found.measure(m) != nil {
-			lazy.found.limit = familiar.Strangeness{Distance: math.MaxFloat32, Unknown: familiar.Least.Unknown}
+		var err error
+		if lazy.found, err = m.findFamiliarity(false); err != nil {
+			lazy.found = &familiarity{limit: familiar.General}
 		}
 	})
 	return lazy.found
 }
 
-// measure sets the limit from a sample of the stored things.
-func (f *familiarity) measure(m *Model) error {
+// findFamiliarity learns it from a sample of the stored things.
+func (m *Model) findFamiliarity(dropsRare bool) (*familiarity, error) {
+	f := &familiarity{limit: familiar.General, dropsRare: dropsRare}
 	k, ok := m.kind.(gauged)
-	sample := familiar.Sample(m.gaugedSide().Count())
-	if !ok || len(sample) == 0 {
-		f.limit = familiar.Strangeness{Distance: math.MaxFloat32, Unknown: 1}
-		return nil
+	if !ok || m.info.ForApply {
+		return f, nil
 	}
-	if k, ok := m.kind.(encoded); ok {
+	input, err := m.source()
+	if err != nil {
+		return nil, err
+	}
+	sample := familiar.Sample(m.gaugedSide().Count())
+	if list, cells := k.cells(input); list != nil {
+		f.ranges = familiar.FitRanges(list, cells, sample)
+	}
+	if k, ok := m.kind.(encoded); ok { // the limit comes from other samples than the ellipsoid
 		f.ellipsoid = familiar.Fit(k.storedFeatures().SelectRows(sample[:(len(sample)+1)/2]))
 		sample = sample[len(sample)/2:]
 	}
-	strangeness, err := k.strangeness(context.Background(), m, f, sample)
-	if err == nil {
-		f.limit = familiar.Limit(strangeness)
+	strangeness, err := f.measure(context.Background(), m, k, sample)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	f.limit = familiar.Limit(strangeness)
+	return f, nil
+}
+
+// measure returns the strangeness of some stored things, each as if it were new.
+func (f *familiarity) measure(ctx context.Context, m *Model, k gauged, at []int32) ([]familiar.Strangeness, error) {
+	input, err := m.source()
+	if err != nil {
+		return nil, err
+	}
+	g := gauging{f, input, at, make([]familiar.Strangeness, len(at))}
+	if list, cells := k.cells(input); list != nil {
+		for i, position := range at {
+			f.ranges.Measure(&g.strangeness[i], cells[int(position)*len(list):][:len(list)])
+		}
+	}
+	return g.strangeness, k.gauge(ctx, m, g)
 }
 
 // withFamiliarity returns a copy of the model that tells unfamiliar things without its input.
@@ -83,9 +117,11 @@ func (m *Model) withFamiliarity(dropsRare bool) (*Model, error) {
 	if _, ok := m.kind.(gauged); !ok {
 		return new(*m), nil
 	}
-	f := &familiarity{dropsRare: dropsRare}
-	err := f.measure(m)
-	return m.with(f), err
+	f, err := m.findFamiliarity(dropsRare)
+	if err != nil {
+		return nil, err
+	}
+	return m.with(f), nil
 }
 
 // isUnfamiliar reports whether a new thing is unlike the stored ones, or touches only those that no label reaches.
@@ -93,11 +129,15 @@ func (m *Model) isUnfamiliar(on *collection, at location) bool {
 	if p := attached[*attachedProbe](m); p.labels(on) && p.touchesOnlyUnreached(on, at.links) {
 		return true
 	}
+	if at.cells != nil {
+		m.familiarity().ranges.Measure(&at.strangeness, at.cells)
+	}
+	// Most messages are plainly familiar, and need no look at the stored ones.
 	return at.strangeness.Exceeds(familiar.Least) && at.strangeness.Exceeds(m.familiarity().limit)
 }
 
-// strangeThings says which stored things of a side would be unfamiliar if they were new. Keys may be nil.
-func (m *Model) strangeThings(ctx context.Context, on *collection, keys []uint64) ([]bool, error) {
+// strangeThings says which stored things of a side would be unfamiliar if they were new.
+func (m *Model) strangeThings(ctx context.Context, on *collection) ([]bool, error) {
 	strange := make([]bool, len(on.IDs))
 	k, ok := m.kind.(gauged)
 	if !ok || on != m.gaugedSide() {
@@ -108,15 +148,8 @@ func (m *Model) strangeThings(ctx context.Context, on *collection, keys []uint64
 		all[i] = int32(i)
 	}
 	f := m.familiarity()
-	strangeness, err := k.strangeness(ctx, m, f, all)
-	copies := map[uint64]int{}
-	for _, key := range keys {
-		copies[key]++
-	}
+	strangeness, err := f.measure(ctx, m, k, all)
 	for i, s := range strangeness {
-		if keys != nil && f.ellipsoid == nil && copies[keys[i]] > 1 {
-			s.Distance = 0 // as for a new row that equals a stored one
-		}
 		strange[i] = s.Exceeds(f.limit)
 	}
 	return strange, err
@@ -126,8 +159,17 @@ func (*familiarity) name() string { return familiarityName }
 
 func (*familiarity) describe(*Info) {}
 
+// familiarityMetadata is what a model file says of its familiarity, beside the tensors.
+type familiarityMetadata struct {
+	Limit   familiar.Strangeness `json:"limit"`
+	Columns int                  `json:"columns"` // of familiarity.ranges
+}
+
 func (f *familiarity) save(_ *Model, w *modelfile.Writer) {
-	w.JSON(familiarityName, f.limit)
+	w.JSON(familiarityName, familiarityMetadata{f.limit, f.ranges.Cols})
+	if f.ranges.Cols > 0 {
+		w.Matrix("familiarity.ranges", f.ranges.Matrix)
+	}
 	if f.ellipsoid != nil {
 		w.Matrix("familiarity.center", f.ellipsoid.Center)
 		w.Matrix("familiarity.whitening", f.ellipsoid.Whitening)
@@ -135,8 +177,12 @@ func (f *familiarity) save(_ *Model, w *modelfile.Writer) {
 }
 
 func loadFamiliarity(m *Model, r *modelfile.Reader) attachment {
-	f := &familiarity{}
-	r.JSON(familiarityName, &f.limit)
+	var stored familiarityMetadata
+	r.JSON(familiarityName, &stored)
+	f := &familiarity{limit: stored.Limit}
+	if stored.Columns > 0 {
+		f.ranges.Matrix = r.Matrix("familiarity.ranges", 2, stored.Columns)
+	}
 	if _, ok := m.kind.(encoded); ok {
 		width := m.kind.probeWidth(m, reading{Layer: LayerBackbone, Ensemble: 1})
 		f.ellipsoid = &familiar.Ellipsoid{
@@ -147,105 +193,18 @@ func loadFamiliarity(m *Model, r *modelfile.Reader) attachment {
 	return f
 }
 
-// strangeness counts a word as known if another message has it, or two others if rare words are dropped.
-func (groupsKind) strangeness(
-	_ context.Context, m *Model, f *familiarity, positions []int32,
-) ([]familiar.Strangeness, error) {
-	input, err := m.source()
-	if err != nil {
-		return nil, err
-	}
-	holders := familiar.Holders(input.entries, m.items.Count())
-	isKnown := func(item int32) bool { return holders[item] > 2 || holders[item] == 2 && !f.dropsRare }
-	unknown := familiar.OfGroups(input.entries, m.groups.Count(), isKnown)
-	strangeness := make([]familiar.Strangeness, len(positions))
-	for i, position := range positions {
-		strangeness[i].Unknown = unknown[position]
-	}
-	return strangeness, nil
+func (groupsKind) cells(*source) ([]columns.Column, []float32) { return nil, nil }
+
+func (groupsKind) gauge(_ context.Context, m *Model, g gauging) error {
+	g.setUnknown(familiar.OfStored(g.input.entries, m.groups.Count(), m.items.Count(), g.dropsRare))
+	return nil
 }
 
-// strangeness goes by the nearest rows that the model's pairs name.
-func (k tableKind) strangeness(
-	_ context.Context, m *Model, _ *familiarity, positions []int32,
-) ([]familiar.Strangeness, error) {
-	input, err := m.source()
-	if err != nil {
-		return nil, err
+// setUnknown takes that of every stored thing.
+func (g gauging) setUnknown(unknown []float32) {
+	for i, position := range g.positions {
+		g.strangeness[i].Unknown = unknown[position]
 	}
-	points := m.items.Repeats.Distinct(k.encoding.Encode(input.cells))
-	nearest := make([][]int32, points.Rows) // nil for a vertex that is not asked about
-	for _, position := range positions {
-		nearest[m.items.VertexOf(int(position))] = make([]int32, 0, m.info.Neighbors)
-	}
-	for i, x := range input.entries.Row {
-		if nearest[x] != nil && len(nearest[x]) < m.info.Neighbors {
-			nearest[x] = append(nearest[x], input.entries.Col[i])
-		}
-	}
-	strangeness, err := m.missingCells(len(k.encoding.Columns), positions)
-	parallel.For(len(strangeness), 1024, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			x := m.items.VertexOf(int(positions[i]))
-			strangeness[i].Distance = familiar.MeanDistance(points.Row(x), points, nearest[x])
-		}
-	})
-	return strangeness, err
-}
-
-func (k noiseKind) strangeness(
-	ctx context.Context, m *Model, _ *familiarity, positions []int32,
-) ([]familiar.Strangeness, error) {
-	search, err := k.search()
-	if err != nil {
-		return nil, err
-	}
-	vertices := make([]int32, len(positions))
-	for i, position := range positions {
-		vertices[i] = m.groups.Repeats.Vertex[position]
-	}
-	points := search.points.SelectRows(vertices)
-	found, err := search.QueryAll(ctx, points, defaultNeighbors+1, Progress(nil).of(""))
-	if err != nil {
-		return nil, err
-	}
-	strangeness, err := m.missingCells(len(k.encoding.Columns), positions)
-	for i := range strangeness {
-		others := found.Index[i*found.Count:][1:found.Count]
-		strangeness[i].Distance = familiar.MeanDistance(points.Row(i), search.points, others)
-	}
-	return strangeness, err
-}
-
-func (k encoderKind) storedFeatures() dense.Matrix { return k.Features }
-
-func (k encoderKind) strangeness(
-	_ context.Context, m *Model, f *familiarity, positions []int32,
-) ([]familiar.Strangeness, error) {
-	strangeness, err := m.missingCells(len(k.columns()), positions)
-	if err != nil {
-		return nil, err
-	}
-	for i, distance := range f.ellipsoid.Distances(k.Features.SelectRows(positions)) {
-		strangeness[i].Distance = distance
-	}
-	return strangeness, nil
-}
-
-// missingCells starts the strangeness of some stored rows. The width is 0 if the model holds no cells.
-func (m *Model) missingCells(width int, positions []int32) ([]familiar.Strangeness, error) {
-	strangeness := make([]familiar.Strangeness, len(positions))
-	if width == 0 {
-		return strangeness, nil
-	}
-	input, err := m.source()
-	if err != nil {
-		return nil, err
-	}
-	for i, position := range positions {
-		strangeness[i].Unknown = familiar.OfCells(input.cells[int(position)*width:][:width])
-	}
-	return strangeness, nil
 }
 
 // unknownShare measures the distinct ids of some links that a side lacks.
@@ -259,37 +218,101 @@ func (c *collection) unknownShare(links []Link) float32 {
 	return familiar.Unknown(len(unknown), len(positions))
 }
 
-// distances returns that of each new point from the stored rows.
+func (k featuresKind) cells(input *source) ([]columns.Column, []float32) {
+	if k.Encoding == nil {
+		return nil, nil
+	}
+	return k.Encoding.Columns, input.features.Cells
+}
+
+func (k featuresKind) gauge(_ context.Context, m *Model, g gauging) error {
+	if k.Encoding == nil {
+		g.setUnknown(familiar.OfStored(g.input.features.Counts, m.info.Items, k.Width(), g.dropsRare))
+	}
+	return nil
+}
+
+func (t tabular) cells(input *source) ([]columns.Column, []float32) {
+	return t.encoding.Columns, input.cells
+}
+
+// gauge goes by the nearest rows that the model's pairs name.
+func (k tableKind) gauge(_ context.Context, m *Model, g gauging) error {
+	points := m.items.Repeats.Distinct(k.encoding.Encode(g.input.cells))
+	nearest := make([][]int32, points.Rows) // nil for a vertex that is not asked about
+	for _, position := range g.positions {
+		nearest[m.items.VertexOf(int(position))] = make([]int32, 0, m.info.Neighbors)
+	}
+	for i, x := range g.input.entries.Row {
+		if nearest[x] != nil && len(nearest[x]) < m.info.Neighbors {
+			nearest[x] = append(nearest[x], g.input.entries.Col[i])
+		}
+	}
+	parallel.For(len(g.positions), 1024, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			x := m.items.VertexOf(int(g.positions[i]))
+			g.strangeness[i].Distance = familiar.MeanDistance(points.Row(x), points, nearest[x])
+		}
+	})
+	return nil
+}
+
+// distance returns the mean one of a point from its nearest rows, given one more than count. It leaves out
+// a row that equals the point, since broken rows often repeat.
+func (s *rowSearch) distance(point []float32, nearest []int32, count int) float32 {
+	if slices.Equal(point, s.points.Row(int(nearest[0]))) {
+		nearest = nearest[1:]
+	}
+	return familiar.MeanDistance(point, s.points, nearest[:min(len(nearest), count)])
+}
+
+func (k noiseKind) gauge(ctx context.Context, m *Model, g gauging) error {
+	search, err := k.search()
+	if err != nil {
+		return err
+	}
+	vertices := make([]int32, len(g.positions))
+	for i, position := range g.positions {
+		vertices[i] = m.groups.Repeats.Vertex[position]
+	}
+	distances, err := k.distances(ctx, search.points.SelectRows(vertices), nil)
+	g.setDistances(distances)
+	return err
+}
+
+// setDistances takes one for each position.
+func (g gauging) setDistances(distances []float32) {
+	for i, distance := range distances {
+		g.strangeness[i].Distance = distance
+	}
+}
+
+// distances returns that of each point from the stored rows.
 func (k noiseKind) distances(ctx context.Context, points dense.Matrix, p Progress) ([]float32, error) {
 	search, err := k.search()
 	if err != nil {
 		return nil, err
 	}
-	found, err := search.QueryAll(ctx, points, defaultNeighbors, p.of("finding nearest rows"))
+	found, err := search.QueryAll(ctx, points, defaultNeighbors+1, p.of("finding nearest rows"))
 	if err != nil {
 		return nil, err
 	}
 	distances := make([]float32, points.Rows)
 	parallel.Each(points.Rows, func(_, i int) {
-		distances[i] = search.distance(points.Row(i), found.Index[i*found.Count:][:found.Count])
+		distances[i] = search.distance(points.Row(i), found.Index[i*found.Count:][:found.Count], defaultNeighbors)
 	})
 	return distances, nil
 }
 
-// distances returns that of each new sample from the stored ones, given their features.
-func (encoderKind) distances(m *Model, features dense.Matrix) []float32 {
-	if ellipsoid := m.familiarity().ellipsoid; ellipsoid != nil {
-		return ellipsoid.Distances(features)
-	}
-	return make([]float32, features.Rows)
+func (k encoderKind) storedFeatures() dense.Matrix { return k.Features }
+
+func (k encoderKind) cells(input *source) ([]columns.Column, []float32) {
+	return k.columns(), input.cells
 }
 
-// distance returns the mean one of a new point from its nearest rows, or 0 if it equals the first of those.
-func (s *rowSearch) distance(point []float32, nearest []int32) float32 {
-	if slices.Equal(point, s.points.Row(int(nearest[0]))) {
-		return 0
-	}
-	return familiar.MeanDistance(point, s.points, nearest)
+func (k encoderKind) gauge(_ context.Context, _ *Model, g gauging) error {
+	g.setDistances(g.ellipsoid.Distances(k.Features.SelectRows(g.positions)))
+	return nil
 }
 
 // unreachedItems returns, in order, the vertices of a graph of pairs that no path joins to a label.

@@ -38,8 +38,12 @@ func Fit(rows dense.Matrix) *Ellipsoid {
 }
 
 // Distances returns that of each row, up to a common factor. A row costs 2k² operations.
+// A nil Ellipsoid finds them all 0.
 func (e *Ellipsoid) Distances(rows dense.Matrix) []float32 {
 	distances := make([]float32, rows.Rows)
+	if e == nil {
+		return distances
+	}
 	parallel.For(rows.Rows, 256, func(lo, hi int) {
 		centred := rows.RowRange(lo, hi).Clone()
 		for i := range centred.Rows {

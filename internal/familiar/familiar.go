@@ -9,43 +9,57 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/equal"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
 // Strangeness says how unlike the stored things one is. A measure that does not apply is 0.
 type Strangeness struct {
 	Distance float32 `json:"distance"` // from the stored rows or images
 	Unknown  float32 `json:"unknown"`  // see [Unknown]
+	Outside  float32 `json:"outside"`  // the furthest that a number lies outside its column's range, in such ranges
 }
 
-// Exceeds reports whether either measure is above a limit's, or is not a number.
+// Exceeds reports whether a measure is above a limit's, or is not a number.
 func (s Strangeness) Exceeds(limit Strangeness) bool {
-	return !(s.Distance <= limit.Distance && s.Unknown <= limit.Unknown)
+	return !(s.Distance <= limit.Distance && s.Unknown <= limit.Unknown && s.Outside <= limit.Outside)
 }
 
-// Least is at or below every limit.
-var Least = Strangeness{Unknown: 0.4}
+var (
+	// Least is at or below every limit.
+	Least = Strangeness{Unknown: 0.4, Outside: 0.5}
+	// General is the limit where nothing is known of the stored things.
+	General = Strangeness{Distance: math.MaxFloat32, Unknown: Least.Unknown, Outside: Least.Outside}
+)
 
 // Limit returns the most that a familiar thing may have, given a sample of the stored things.
 func Limit(sample []Strangeness) Strangeness {
-	// Broken rows among the stored ones must not set the limit, so it is at most a multiple of a lower quantile.
-	const usual, bulk, multiple = 0.99, 0.9, 5
-	distances, unknowns := make([]float32, len(sample)), make([]float32, len(sample))
-	for i, s := range sample {
-		distances[i], unknowns[i] = s.Distance, s.Unknown
+	// Broken rows among the stored ones must not set the limit. So that of the distance is at most a multiple
+	// of a lower quantile, and a number is never allowed more than so many ranges outside its own.
+	const usual, bulk, multiple, mostOutside = 0.99, 0.9, 5, 10
+	var distances, unknowns, outsides []float32
+	for _, s := range sample {
+		distances = append(distances, s.Distance)
+		unknowns = append(unknowns, s.Unknown)
+		outsides = append(outsides, s.Outside)
 	}
-	limit := Strangeness{
-		Distance: min(quantile(distances, usual), multiple*quantile(distances, bulk), math.MaxFloat32),
-		Unknown:  max(quantile(unknowns, usual), Least.Unknown),
-	}
+	distance := min(quantile(distances, usual), multiple*quantile(distances, bulk))
 	if len(sample) < fewest {
-		limit.Distance = min(multiple*limit.Distance, math.MaxFloat32)
+		distance *= multiple
 	}
-	return limit
+	if !(distance > 0 && distance < General.Distance) { // all the stored things are one, or their features overflow
+		distance = General.Distance
+	}
+	return Strangeness{
+		Distance: distance,
+		Unknown:  max(quantile(unknowns, usual), Least.Unknown),
+		Outside:  min(max(quantile(outsides, usual), Least.Outside), mostOutside),
+	}
 }
 
-// fewest is the size of a sample below which its largest distance says little of the next one.
+// fewest is the size of a sample below which its extremes say little of the next value.
 const fewest = 50
 
 // quantile returns the value that a further one exceeds with a chance of at most 1 − share, or else the
@@ -68,17 +82,6 @@ func Sample(things int) []int32 {
 // Unknown is the share of a thing's words, items or cells that the model does not know. It counts one more
 // that is known, so that a short message needs a larger share to stand out.
 func Unknown(unknown, total int) float32 { return float32(unknown) / float32(total+1) }
-
-// OfCells returns Unknown for a row whose missing cells are NaN.
-func OfCells(cells []float32) float32 {
-	missing := 0
-	for _, cell := range cells {
-		if math.IsNaN(float64(cell)) {
-			missing++
-		}
-	}
-	return Unknown(missing, len(cells))
-}
 
 // OfGroups returns Unknown for each of so many groups, by its distinct items.
 func OfGroups(members graph.Entries, groups int, isKnown func(item int32) bool) []float32 {
@@ -104,21 +107,24 @@ func OfGroups(members graph.Entries, groups int, isKnown func(item int32) bool) 
 	return shares
 }
 
-// Holders counts the groups that hold each of so many items, up to 3.
-func Holders(members graph.Entries, items int) []uint8 {
-	counts := make([]uint8, items)
-	first := make([][2]int32, items)
+// OfStored is OfGroups for a model's own groups, each as if it were new. An item is known if another group has
+// it or, if rare ones are dropped, two others. Equal groups count once.
+func OfStored(members graph.Entries, groups, items int, dropsRare bool) []float32 {
+	keys := equal.Groups(nil, ranks.Even(nil, groups), members, nil)
+	holders := make([]uint8, items) // counts up to 3
+	first := make([][2]uint64, items)
 	for i, item := range members.Col {
-		count := counts[item]
-		if count == 3 || slices.Contains(first[item][:count], members.Row[i]) {
+		count, key := holders[item], keys[members.Row[i]]
+		if count == 3 || slices.Contains(first[item][:count], key) {
 			continue
 		}
 		if count < 2 {
-			first[item][count] = members.Row[i]
+			first[item][count] = key
 		}
-		counts[item]++
+		holders[item]++
 	}
-	return counts
+	isKnown := func(item int32) bool { return holders[item] > 2 || holders[item] == 2 && !dropsRare }
+	return OfGroups(members, groups, isKnown)
 }
 
 // MeanDistance returns that of a point from some rows.

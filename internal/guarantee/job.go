@@ -43,7 +43,8 @@ func (j *Job) Run() (o Outcome) {
 	}
 	if j.Differs || Skewed(j.Pool, scores) {
 		o.Advice = "The check sample differs from the other things more than a random one would, so nothing is " +
-			"promised. Draw one with suggest `Random`, and label all of it."
+			"promised. Draw one with suggest `Random`, and label all of it. " +
+			"If you did, draw again with another `Seed`."
 		return o
 	}
 	if j.MinRecall != 0 {

@@ -7,7 +7,7 @@ import (
 )
 
 // rungs is the most thresholds that are tried.
-const rungs = 50
+const rungs = 100
 
 // A Ladder is the thresholds that are tried for a limit on the error, from the highest down. It is made
 // without the check sample.
@@ -91,21 +91,22 @@ func (l *Ladder) descend(counts []count, size int, maxError, risk float64) (thre
 }
 
 // stakes divides the risk among the thresholds. It knows the check sample's size, and nothing else of it.
+//
+// Any division is valid. Most goes where predictions are sure, and yet many enough are checked for a test to
+// pass. Some goes higher, for a probe that is rarely sure, and some lower, for one whose surest answers are wrong.
 func (l *Ladder) stakes(size int, maxError, risk float64) []float64 {
-	stakes := make([]float64, len(l.thresholds))
-	if len(stakes) == 0 {
+	if len(l.thresholds) == 0 {
 		return nil
 	}
-	var starts []int
-	for expected := 1.3 * float64(Fewest(maxError, risk)); expected < float64(size); expected *= 2 {
-		start, _ := slices.BinarySearch(l.shares, expected/float64(size))
-		starts = append(starts, start)
+	stakes := make([]float64, len(l.thresholds))
+	stake := func(part, share float64) {
+		rung, _ := slices.BinarySearch(l.shares, min(share, 1))
+		stakes[rung] += part * risk
 	}
-	if starts == nil {
-		starts = []int{len(stakes) - 1}
-	}
-	for _, start := range starts {
-		stakes[start] += risk / float64(len(starts))
-	}
+	fewest := float64(Fewest(maxError, risk)) / float64(size) // the share that is expected to hold that many
+	main := max(0.3, 1.2*fewest)
+	stake(0.8, main)
+	stake(0.15, min(max(main/3, 2*fewest), main))
+	stake(0.05, max(0.8, 2*main))
 	return stakes
 }

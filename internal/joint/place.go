@@ -15,6 +15,7 @@ type New struct {
 	Pairs    []spectral.Link // to known items, with the input's weights
 	Features features.Row    // before scaling
 	Cells    []float32       // its row of a table, or nil
+	Unknown  float32         // how many of its words the model lacks, as a share
 	nearest  []int32
 }
 

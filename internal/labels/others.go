@@ -1,6 +1,10 @@
 package labels
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/eigenpair/eigenpair/internal/random"
+)
 
 // Positions returns those of the labelled things, once each and in the order of the labels.
 func (s *Set) Positions() (positions []int) {
@@ -12,6 +16,15 @@ func (s *Set) Positions() (positions []int) {
 		seen[member.Position] = true
 	}
 	return positions
+}
+
+// Stir returns a key that changes with any of the labels, and not with their order.
+func (s *Set) Stir(key random.Key) random.Key {
+	var sum random.Key
+	for _, member := range s.Members {
+		sum += random.NewKey(uint64(member.Position), s.Classes[member.Class])
+	}
+	return key.At(uint64(sum))
 }
 
 // Others returns the positions, among so many things, that have no label.

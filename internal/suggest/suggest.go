@@ -3,7 +3,6 @@
 package suggest
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -24,12 +23,16 @@ const (
 // PoolSize returns the number of things among which count are picked.
 func PoolSize(count int) int { return max(leastPool, poolPerPick*count) }
 
-// Draw returns count of some positions, or all, uniformly and in random order. Each position has
-// a fixed place in that order, so a larger draw starts with a smaller one.
+// Draw returns count of some positions, or all, uniformly and in random order.
 func Draw(positions []int32, count int, key random.Key) []int32 {
 	drawn := slices.Clone(positions)
-	slices.SortFunc(drawn, func(a, b int32) int { return cmp.Compare(key.At(uint64(a)), key.At(uint64(b))) })
-	return drawn[:min(count, len(drawn))]
+	stream := key.Stream()
+	count = min(count, len(drawn))
+	for i := range count {
+		j := i + stream.IntN(len(drawn)-i)
+		drawn[i], drawn[j] = drawn[j], drawn[i]
+	}
+	return drawn[:count]
 }
 
 // Pick returns count rows of the pool. Each is the one whose label would most lower the variance of
