@@ -89,6 +89,13 @@ def test_clusters_the_moons_as_scikit_learn_does_and_predicts(settings):
     assert adjusted_rand_score(np.r_[ours.labels_, ours.predict(X[400:])], moon) == 1
 
 
+def test_fitted_rows_are_predicted_as_they_were_clustered():
+    frame = pd.DataFrame({"x": CLOUD[:, 0], "y": CLOUD[:, 1], "kind": "all alike"})
+    for X in CLOUD, frame:
+        fitted = SpectralClustering(9).fit(X)
+        assert np.array_equal(fitted.predict(X[::-1]), fitted.labels_[::-1])
+
+
 def test_few_labels_beat_a_regression_on_digits():
     X, digit = load_digits(return_X_y=True)
     y = np.where(np.arange(1200) < 50, digit[:1200], -1)

@@ -35,7 +35,6 @@ class Affinity:
         self._weigh = weigh
         self._largest = largest or 1.0
         self._count: int = X.shape[0]
-        self._keys = _row_keys(X)
 
     def fitted(self, X: Rows) -> Written:
         """Returns the pairs among the fitted rows."""
@@ -44,12 +43,6 @@ class Affinity:
     def new(self, X: Rows) -> Written:
         """Returns the pairs that join new rows to the fitted ones, whose numbers they continue."""
         return Written(lambda call, name: self._write(call, name, X, self._count))
-
-    def find(self, X: Rows) -> npt.NDArray[np.intp]:
-        """Returns for each row the number of a fitted row that equals it, or -1."""
-        keys, first = np.unique(self._keys, return_index=True)
-        at = pd.Index(keys).get_indexer(_row_keys(X))
-        return np.where(at >= 0, first[at], -1)
 
     def _write(self, call: Call, name: str, X: Rows, first: int) -> Given:
         pairs = 0
@@ -121,6 +114,18 @@ class Nearest:
         return self._search.kneighbors_graph(distances, mode="connectivity")
 
 
+class KnownRows:
+    """Recognises the rows that were fitted, without keeping them."""
+
+    def __init__(self, X: Rows) -> None:
+        self._keys, self._first = np.unique(_row_keys(X), return_index=True)
+
+    def find(self, X: Rows) -> npt.NDArray[np.intp]:
+        """Returns for each row the number of a fitted row that equals it, or -1."""
+        at = pd.Index(self._keys).get_indexer(_row_keys(X))
+        return np.where(at >= 0, self._first[at], -1)
+
+
 def _row_keys(X: Rows) -> npt.NDArray[np.uint64]:
     """Returns a hash of each row, which equal rows share whether they are sparse or dense."""
 
@@ -129,6 +134,8 @@ def _row_keys(X: Rows) -> npt.NDArray[np.uint64]:
         content = columns[kept].astype(np.int64).tobytes() + values[kept].astype(np.float64).tobytes()
         return hashlib.blake2b(content, digest_size=8).digest()
 
+    if isinstance(X, pd.DataFrame):  # whose last column numbers the rows
+        return np.asarray(pd.util.hash_pandas_object(X.iloc[:, :-1], index=False))
     if scipy.sparse.issparse(X):
         X = X if X.has_sorted_indices else X.sorted_indices()
         keys = (key(X.indices[a:b], X.data[a:b]) for a, b in zip(X.indptr, X.indptr[1:], strict=False))

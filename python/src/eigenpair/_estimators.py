@@ -11,7 +11,7 @@ from sklearn.metrics.pairwise import kernel_metrics
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._affinity import Affinity, Function, Kernel, Nearest, Rows, as_given
+from ._affinity import Affinity, Function, Kernel, KnownRows, Nearest, Rows, as_given
 from ._messages import warn
 from ._model import Model
 from ._sklearn import Pick, RandomState, common_options, own_names, place, table_of, table_options
@@ -58,6 +58,8 @@ class _Spectral(BaseEstimator):
         count = X.shape[0]
         self.n_neighbors_ = min(count, self.n_neighbors or _NEIGHBORS)
         self._affinity = self._find_affinity(X)
+        # An affinity does not say which weight is a row's own, so a fitted row must be recognised.
+        self._known = KnownRows(X) if self._affinity else None
         of_table = {"neighbors": self.n_neighbors_ - 1, "standardize": self.standardize, **table_options(X)}
         if self._affinity and self.standardize:
             raise ValueError('standardize=True applies only to affinity="nearest_neighbors"')
@@ -90,16 +92,14 @@ class _Spectral(BaseEstimator):
         """Returns what `pick` takes of each row's placement, or NaN. `fitted` has that of the fitted rows."""
         X = self._check(X, reset=False)
         options = common_options(self, seeded=False)
-        if self._affinity is None:
-            return place(model, X, range(X.shape[0]), fitted.shape[1], pick, options | table_options(X))
-        # An affinity does not say which weight is a row's own, so a fitted row must be recognised.
-        equal = self._affinity.find(X)
+        equal = self._known.find(X) if self._known else np.full(X.shape[0], -1)
         result = fitted[equal].astype(np.float64)
         new = np.flatnonzero(equal < 0)
-        if len(new):
-            rows = X if len(new) == X.shape[0] else X[new]
-            ids = range(len(fitted), len(fitted) + len(new))
-            result[new] = place(model, self._affinity.new(rows), ids, fitted.shape[1], pick, options)
+        if len(new) and self._affinity:
+            rows = self._affinity.new(X if len(new) == X.shape[0] else X[new])
+            result[new] = place(model, rows, range(len(fitted), len(fitted) + len(new)), fitted.shape[1], pick, options)
+        elif len(new):
+            result[new] = place(model, X, range(X.shape[0]), fitted.shape[1], pick, options | table_options(X))[new]
         return result
 
     def __sklearn_tags__(self) -> Tags:
@@ -282,7 +282,8 @@ class SpectralClustering(ClusterMixin, _Spectral):
         for name in ("n_clusters", "n_components"):
             if getattr(self, name) is not None:
                 check_scalar(getattr(self, name), name, numbers.Integral, min_val=1)
-        self._fit_graph(X, self.n_components or (max(16, 2 * self.n_clusters) if self.n_clusters else 64))
+        X = self._fit_graph(X, self.n_components or (max(16, 2 * self.n_clusters) if self.n_clusters else 64))
+        self._known = self._known or KnownRows(X)
         self.clustering_ = self.model_.cluster(self.n_clusters, **common_options(self))
         self.labels_ = self.clustering_.labels.fillna(-1).to_numpy(np.int64, copy=True)
         self.n_clusters_ = len(self.clustering_.clusters)
@@ -290,7 +291,7 @@ class SpectralClustering(ClusterMixin, _Spectral):
 
     @own_names
     def predict(self, X: Any) -> npt.NDArray[np.int64]:
-        """Gives new rows a cluster. With a precomputed affinity, X has a column for each fitted row."""
+        """Gives new rows a cluster, and fitted ones their own. A precomputed X has a column for each fitted row."""
         check_is_fitted(self)
         if self.n_clusters_ == 1:
             return np.zeros(self._check(X, reset=False).shape[0], np.int64)

@@ -61,7 +61,7 @@ class Ids:
 
     @classmethod
     def among(cls, values: Iterable[Any], argument: str, *, ordered: bool = False, rows: Any = None) -> Self:
-        """Returns the ids that occur in some values. Of strings that differ only in spaces, the first stands for all."""
+        """Returns the ids that occur in some values. Strings that differ only in spaces are one, the first."""
         index = as_index(values)
         distinct = index.dropna().unique().infer_objects()
         ordered = ordered and len(distinct) == len(index)
