@@ -4,6 +4,7 @@ import os
 import pickle
 import stat
 import subprocess
+import urllib.request
 import xml.etree.ElementTree as ET
 
 import networkx as nx
@@ -179,3 +180,12 @@ def test_recommendations():
     assert measured.recall == pytest.approx(1) and measured.popularity_recall < 0.6
     assert_fields_are_keys(measured)
     assert model.tuned() is model.tuned() is model.tuned().tuned()
+
+
+def test_the_server_answers_until_it_is_closed(model):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with model.serve() as server, direct.open(server.url + "v1/similar?id=0") as answer:
+        nearest = json.load(answer)["similar"][0]["neighbors"][0]["id"]
+    assert int(nearest) == model.similar(0)["neighbor"][0]
+    with pytest.raises(OSError):
+        direct.open(server.url + "healthz")

@@ -19,6 +19,7 @@ from ._results import (
     RecommendationTest,
     Sweep,
 )
+from ._server import Server
 from ._verbs import audit, embed, sweep, train
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "Probe",
     "ProbeScores",
     "RecommendationTest",
+    "Server",
     "SpectralClustering",
     "SpectralEmbedding",
     "Sweep",

@@ -21,6 +21,7 @@ from ._messages import EigenpairWarning, renaming
 from ._options import Common, Labelling, Layer, Reading, Side
 from ._recommending import Recommending
 from ._results import Applied, Certificate, Clustering, Probe, restored, restorers
+from ._server import Server
 from ._stored import Stored
 
 _TAG = "python."  # starts the tags under which a model file keeps the types of its ids
@@ -249,6 +250,31 @@ class Model(Recommending):
         marks = {"members": ids, "items": self._side("items")}.get(reply.json["marked_by"], Ids())
         keys = {"examples": ids, "marks": marks}
         return Clustering._of(reply.json, keys, summary=reply.text, labels=labels, _learn=learn)
+
+    def serve(
+        self,
+        listen: str = "127.0.0.1:0",
+        *,
+        labels: Path | None = None,
+        data: Data = None,
+        on: Side | None = None,
+        layer: Layer | None = None,
+        **reading: Unpack[Reading],
+    ) -> Server:
+        """Starts the HTTP server and its page in the background, by default on a free port of this machine.
+
+        The page keeps the labels that are given there in the CSV file `labels`, and shows `data` beside each id.
+        """
+        with contextlib.ExitStack() as running:
+            call = running.enter_context(self._call("serve", reading, Reading))
+            shown = None
+            if data is not None:
+                shown = put_data(call, "data", data, "text" if self.info.kind == "text" else "table").file
+            file = labels and whole_path(labels)
+            # It is quiet, since nothing reads what it says from here on.
+            reply = call.run("serve", MODEL, listen=listen, labels=file, data=shown, on=on, layer=layer, quiet=True)
+            call.give_notes()
+            return Server(reply.json["url"], running.pop_all())
 
     def for_apply(self) -> Model:
         """Returns a model that can be handed on without the data. It serves `apply`."""
