@@ -176,7 +176,7 @@ func TestLabelsThatWereCorrectedInPlaceAreKept(t *testing.T) {
 
 func TestQuestionsThatCameAnsweredMayBeDrawnAgain(t *testing.T) {
 	inFolder(t, nil)
-	succeed(t, "embed triangles.tsv -o m", "certify m --ask 500 -o q.csv")
+	succeed(t, "embed triangles.tsv --teleport 0.1 -o m", "certify m --ask 500 -o q.csv")
 	wantWords(t, contentOf(t, "q.csv"), ",same")
 	succeed(t, "certify m --ask 600 -o q.csv")
 }
