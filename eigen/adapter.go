@@ -52,15 +52,16 @@ func normalize(ctx context.Context, operator Operator, seed uint64) (*normalized
 		norm:     norm,
 		lo:       lo/norm - widening,
 		hi:       hi/norm + widening,
-		current:  dense.New(n, kernel.Lanes),
-		previous: dense.New(n, kernel.Lanes),
-		image:    dense.New(n, kernel.Lanes),
 	}, nil
 }
 
-func (a *normalized) Bounds() (lo, hi float64)   { return a.lo, a.hi }
-func (a *normalized) SideBySide() bool           { return false }
-func (a *normalized) NewWorker() subspace.Worker { return a }
+func (a *normalized) Bounds() (lo, hi float64) { return a.lo, a.hi }
+func (a *normalized) SideBySide() bool         { return false }
+
+func (a *normalized) NewWorker(lanes int) subspace.Worker {
+	a.current, a.previous, a.image = dense.New(a.Size(), lanes), dense.New(a.Size(), lanes), dense.New(a.Size(), lanes)
+	return a
+}
 
 func (a *normalized) Apply(x kernel.Panel) kernel.Panel {
 	a.current.CopyFrom(dense.OfPanel(x, a.Size()))
@@ -77,7 +78,7 @@ func (a *normalized) Filter(x kernel.Panel, steps []subspace.Step) {
 }
 
 func (a *normalized) step(s subspace.Step) {
-	a.Operator.Apply(a.image.Data, a.current.Data, kernel.Lanes)
+	a.Operator.Apply(a.image.Data, a.current.Data, a.current.Cols)
 	factors := [3]kernel.Row{kernel.Fill(s.Gain / a.norm), kernel.Fill(s.Own), kernel.Fill(s.Old)}
 	subspace.Combine(dense.Panel(a.previous, 0), dense.Panel(a.image, 0), dense.Panel(a.current, 0), a.Size(), &factors)
 	a.current, a.previous = a.previous, a.current

@@ -115,14 +115,14 @@ func (m Of[T]) MirrorLower() {
 	}
 }
 
-// Panel returns the 16 columns of m from first on.
+// Panel returns the 16 columns of m from first on, or all of m as a narrow panel if it has only 8.
 func Panel(m Matrix, first int) kernel.Panel {
-	return kernel.Panel{Data: m.Data[first:], Stride: m.Stride}
+	return kernel.Panel{Data: m.Data[first:], Stride: m.Stride, Narrow: m.Cols == kernel.NarrowLanes}
 }
 
 // OfPanel returns the first rows of a panel as a matrix.
 func OfPanel(p kernel.Panel, rows int) Matrix {
-	return Matrix{Rows: rows, Cols: kernel.Lanes, Stride: p.Stride, Data: p.Data}
+	return Matrix{Rows: rows, Cols: p.Lanes(), Stride: p.Stride, Data: p.Data}
 }
 
 // Rearranged returns the contiguous matrix whose row i is row from[i] of m, for a

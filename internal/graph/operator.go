@@ -50,7 +50,7 @@ func (o *Operator) Sent() int64 { return o.packing.sent }
 // LightRows implements subspace.Weighted. An error in a unit eigenvector grows by 1/√w in the function,
 // so these are the vertices with less than a thousandth of the mean weight.
 func (o *Operator) LightRows() (rows []int, weights []float64) {
-	limit := 1e-3 / float64(o.graph.Owners().Total())
+	limit := subspace.LightShare / float64(o.graph.Owners().Total())
 	for x, w := range o.graph.Weights() {
 		if w < limit {
 			rows = append(rows, int(o.Rows()[x]))
@@ -75,7 +75,7 @@ func (o *Operator) SideBySide() bool {
 }
 
 // NewWorker implements subspace.Operator.
-func (o *Operator) NewWorker() subspace.Worker { return o.packing.newWalker() }
+func (o *Operator) NewWorker(lanes int) subspace.Worker { return o.packing.newWalker(lanes) }
 
 // Filter implements subspace.Worker. The walk keeps a function's mean, so subtracting
 // the mean that each step would have keeps √w out of the result.

@@ -65,7 +65,7 @@ func checkFilter(t *testing.T, rng *rand.Rand, g *graph.Graph) {
 				block.Set(int(row), lane, float32(value))
 			}
 		}
-		operator.NewWorker().Filter(dense.Panel(block, 0), steps)
+		operator.NewWorker(kernel.Lanes).Filter(dense.Panel(block, 0), steps)
 		for x, row := range operator.Rows() {
 			for lane, value := range want.Row(x) {
 				if got := float64(block.At(int(row), lane)); !(math.Abs(got-value) < 1e-3) {

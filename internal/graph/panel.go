@@ -9,7 +9,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
-// A panel holds 16 functions on a side, in its layout, and their means, which the
+// A panel holds 8 or 16 functions on a side, in its layout, and their means, which the
 // next hop's teleport term needs.
 type panel struct {
 	kernel.Panel
@@ -20,8 +20,8 @@ type panel struct {
 }
 
 // newPanel returns a panel that can be the input of the hop.
-func (h *packedHop) newPanel() *panel {
-	return &panel{Panel: dense.Panel(dense.New(h.from.firstPiece()+h.spareRows, kernel.Lanes), 0), layout: h.from}
+func (h *packedHop) newPanel(lanes int) *panel {
+	return &panel{Panel: dense.Panel(dense.New(h.from.firstPiece()+h.spareRows, lanes), 0), layout: h.from}
 }
 
 // write calls fill for each of count parts of the rows, and sets the means from their totals.
@@ -39,10 +39,10 @@ func (p *panel) write(count int, fill func(part int, totals *kernel.Totals)) {
 		}
 	}
 	for filler := len(p.layout.order); filler < p.layout.zeroRow(); filler++ {
-		for lane, value := range p.Row(filler) {
+		for lane, value := range p.Entries(filler) {
 			plain[lane] -= float64(value)
 		}
-		clear(p.Row(filler)[:])
+		clear(p.Entries(filler))
 	}
 	if w := p.layout.world; w != nil {
 		sums := ranks.Sum(w, slices.Concat(plain[:], p.mean[:]))
@@ -90,7 +90,7 @@ type blend struct {
 
 // run sets out to a blend of the hop's image of in with own and out itself.
 func (h *packedHop) run(out, own, in *panel, b blend) {
-	ranks.Fill(h.from.ghosts, in.From(h.from.firstGhost()).Data, in.Data, kernel.Lanes)
+	ranks.Fill(h.from.ghosts, in.From(h.from.firstGhost()).Data, in.Data, in.Lanes())
 	plainSum := &kernel.Mix{Gain: kernel.Fill(1)}
 	parallel.Each(len(h.pieces), func(_, i int) {
 		spare := in.From(h.from.firstPiece() + h.pieces[i].first)
@@ -120,10 +120,10 @@ type walker struct {
 	current, other, middle *panel // middle is on the dual side, if there is one
 }
 
-func (p *packing) newWalker() *walker {
-	w := &walker{packing: p, current: p.hops[0].newPanel(), other: p.hops[0].newPanel()}
+func (p *packing) newWalker(lanes int) *walker {
+	w := &walker{packing: p, current: p.hops[0].newPanel(lanes), other: p.hops[0].newPanel(lanes)}
 	if len(p.hops) == 2 {
-		w.middle = p.hops[1].newPanel()
+		w.middle = p.hops[1].newPanel(lanes)
 	}
 	return w
 }

@@ -36,7 +36,7 @@ func (s *Scaled) Order() []int32 { return s.packing.hops[0].from.order }
 type Stepper struct{ walker *walker }
 
 // NewStepper returns one whose functions are zero.
-func (s *Scaled) NewStepper() *Stepper { return &Stepper{s.packing.newWalker()} }
+func (s *Scaled) NewStepper() *Stepper { return &Stepper{s.packing.newWalker(kernel.Lanes)} }
 
 // Panel returns the functions, which the caller may change. It is valid until the next Step.
 func (s *Stepper) Panel() kernel.Panel { return s.walker.current.Panel }

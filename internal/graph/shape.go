@@ -18,6 +18,10 @@ const (
 	maxSteps = 4096
 	// A component is small if it is not the largest, and has under one in smallShare of the vertices.
 	smallShare = 20
+	// A vertex whose pairs weigh under this share of the average is an outlier.
+	outlierShare = 0.01
+	// islandGaps is the teleport of a long graph with islands, as a multiple of its gap.
+	islandGaps = 25
 )
 
 // A Shape tells chains, sheets and other long graphs from the usual ones, in which all is near to all.
@@ -27,24 +31,29 @@ type Shape struct {
 	// quarter, as seen from one end. It is 0 if the graph is plainly short.
 	Length int
 	Long   bool
-	// islands says that there are small components, and that their vertices are lighter than the average.
-	islands bool
+	// Without teleport, two sorts of light parts would take the leading columns.
+	islands  bool // small components, whose vertices are lighter than the average
+	outliers bool // vertices that hardly weigh anything
 }
 
 // Gap returns the order of magnitude of a long graph's 1 − λ₂, without teleport.
 func (s Shape) Gap() float64 { return 0.5 / float64(s.Length*s.Length) }
 
 // Teleport returns the usual teleport, or less for a long graph. Teleport draws the leading eigenvectors
-// towards vertices of high degree, and so folds a graph whose gap is smaller than it. It ranks only light
-// components behind the rest, so where there are any, enough is kept to put some dozens of eigenvectors first.
+// towards vertices of high degree, and so folds a graph whose gap is much smaller than it. Where there are
+// light parts, enough is kept to rank them behind the first several eigenvectors.
 func (s Shape) Teleport(usual float64) float64 {
+	enough := s.Gap()
 	switch {
 	case !s.Long:
 		return usual
-	case !s.islands:
+	case s.islands:
+		enough *= islandGaps
+	case !s.outliers:
 		return 0
 	}
-	return min(usual, math.Pow10(int(math.Round(math.Log10(100*s.Gap())))))
+	unit := math.Pow10(-int(math.Floor(math.Log10(enough))))
+	return min(usual, math.Round(enough*unit)/unit) // to one digit
 }
 
 // Shape measures the graph on first use. Ranks that share it get what one process would.
@@ -87,15 +96,15 @@ func (g *Graph) measure() Shape {
 	size := int(largest)
 	s = g.newSearch(slices.Index(sizes, largest))
 	length := s.betweenQuartiles(size)
-	if length < 2*longLength { // from its middle, a component seems half as long
+	lightest := slices.Min(ranks.All(w, slices.Min(weights)))*float64(n) - g.hops[0].teleport
+	shape := Shape{islands: smallWeight < 0.9*float64(smallCount)/float64(n), outliers: lightest < outlierShare}
+	if length < 2*longLength || shape.islands || shape.outliers { // from its middle, a component seems half as long
 		s.reach(size, maxSteps)
 		length = g.newSearch(s.lowestOfFront()).betweenQuartiles(size)
 	}
-	return Shape{
-		Length:  length,
-		Long:    length >= longLength || length >= leastLength && size <= sheetArea*length*length,
-		islands: smallWeight < 0.9*float64(smallCount)/float64(n),
-	}
+	shape.Length = length
+	shape.Long = length >= longLength || length >= leastLength && size <= sheetArea*length*length
+	return shape
 }
 
 // A search is breadth first, and goes a step at a time on all ranks.

@@ -22,7 +22,8 @@ func (g *Graph) Links(x int) (vertices []int32, weights []float32) {
 // packed order between steps and reuses its panels, so its calls may not overlap.
 func (g *Graph) Spreader(terms int) func(block dense.Matrix) {
 	hop := g.packed().hops[0]
-	source, scratch := hop.newPanel(), [2]*panel{hop.newPanel(), hop.newPanel()}
+	source := hop.newPanel(kernel.Lanes)
+	scratch := [2]*panel{hop.newPanel(kernel.Lanes), hop.newPanel(kernel.Lanes)}
 	ones := slices.Repeat([]float32{1}, g.Size())
 	return func(block dense.Matrix) {
 		source.eachVertex(func(x int, row *kernel.Row) { *row = kernel.Row(block.Row(x)) })

@@ -30,7 +30,7 @@ func (g *Graph) Across(src dense.Matrix) dense.Matrix {
 
 // eachPanel maps src to dst, both in the order of the vertices, 16 columns at a time.
 func (g *Graph) eachPanel(dst, src dense.Matrix, transform func(*walker) *panel) {
-	w := g.packed().newWalker()
+	w := g.packed().newWalker(kernel.Lanes)
 	ones := slices.Repeat([]float32{1}, src.Rows)
 	for first := 0; first < src.Cols; first += kernel.Lanes {
 		end := min(src.Cols, first+kernel.Lanes)

@@ -15,32 +15,28 @@ import (
 // A path is one implementation of every kernel. Its functions take bare pointers,
 // with strides in bytes; the exported functions check the bounds.
 type path struct {
-	name                   string
-	neural                 *neural
-	tiles32                tileSet[float32]
-	tiles64                tileSet[float64]
-	gather, gatherWeighted gatherFunc
-	rescale                func(out, in *Row, outRow, inRow int, scale, weight *float32, count int, totals *Totals)
-	combine                func(out, x, y *Row, outRow, xRow, yRow, count int, factors *[3]Row, squares *Row)
-	dot                    func(x, y *float64, runs int) float64
-	addScaled              func(y, x *float64, runs int, a float64)
-	rotate                 func(x, y *float64, runs int, c, s float64)
-	skipBelow              func(x *float32, runs int, limit float32) int
+	name         string
+	neural       *neural
+	tiles32      tileSet[float32]
+	tiles64      tileSet[float64]
+	wide, narrow *panelKernels
+	dot          func(x, y *float64, runs int) float64
+	addScaled    func(y, x *float64, runs int, a float64)
+	rotate       func(x, y *float64, runs int, c, s float64)
+	skipBelow    func(x *float32, runs int, limit float32) int
 }
 
 var plain = path{
-	name:           "go",
-	neural:         &plainNeural,
-	tiles32:        plainTiles[float32](),
-	tiles64:        plainTiles[float64](),
-	gather:         gatherPlain,
-	gatherWeighted: gatherPlain,
-	rescale:        rescalePlain,
-	combine:        combinePlain,
-	dot:            dotPlain,
-	addScaled:      addScaledPlain,
-	rotate:         rotatePlain,
-	skipBelow:      skipBelowPlain,
+	name:      "go",
+	neural:    &plainNeural,
+	tiles32:   plainTiles[float32](),
+	tiles64:   plainTiles[float64](),
+	wide:      plainWidth(Lanes).kernels(),
+	narrow:    plainWidth(NarrowLanes).kernels(),
+	dot:       dotPlain,
+	addScaled: addScaledPlain,
+	rotate:    rotatePlain,
+	skipBelow: skipBelowPlain,
 }
 
 var (

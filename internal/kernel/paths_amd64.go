@@ -3,12 +3,11 @@ package kernel
 import "golang.org/x/sys/cpu"
 
 func vectorPaths() []*path {
-	var found []*path
-	if cpu.X86.HasAVX512F {
-		found = append(found, &avx512)
+	switch {
+	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA: // the AVX-512 path leaves narrow rows to AVX2
+		return nil
+	case cpu.X86.HasAVX512F:
+		return []*path{&avx512, &avx2}
 	}
-	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
-		found = append(found, &avx2)
-	}
-	return found
+	return []*path{&avx2}
 }

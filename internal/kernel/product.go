@@ -17,6 +17,7 @@ type tile[T Float] func(c, a, b *T, cRow, aRow, aStep, bRow, depth, keep int)
 type tileSet[T Float] struct {
 	rows, lanes int
 	tall, flat  []tile[T]
+	rest        *tileSet[T] // for the columns that are left over; may be nil
 }
 
 // Product describes C = A·B, or C += A·B with Keep. C is Rows × Cols and row-major,
@@ -39,14 +40,16 @@ func (p *Product[T]) Run() {
 		set = any(&active.tiles64).(*tileSet[T])
 	}
 	column := 0
-	for left := p.Cols / set.lanes; left > 0; {
-		width := min(left, len(set.tall))
-		if left == width+1 && width > 2 {
-			width-- // two middling strips beat a wide one and a narrow one
+	for ; set != nil; set = set.rest {
+		for left := (p.Cols - column) / set.lanes; left > 0; {
+			width := min(left, len(set.tall))
+			if left == width+1 && width > 2 {
+				width-- // two middling strips beat a wide one and a narrow one
+			}
+			p.strip(column, set.rows, set.tall[width-1], set.flat[width-1])
+			column += width * set.lanes
+			left -= width
 		}
-		p.strip(column, set.rows, set.tall[width-1], set.flat[width-1])
-		column += width * set.lanes
-		left -= width
 	}
 	for ; column < p.Cols; column++ {
 		p.strip(column, 4, tile4x1[T], tile1x1[T])

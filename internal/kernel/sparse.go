@@ -30,7 +30,7 @@ type Mix struct {
 }
 
 type gatherFunc func(
-	out, own, in *Row, lengths, index *uint32, values, scale, weight *float32,
+	out, own, in *float32, lengths, index *uint32, values, scale, weight *float32,
 	count, distant int, mix *Mix, totals *Totals,
 )
 
@@ -42,23 +42,23 @@ type gatherFunc func(
 // and it sets totals. The panels are contiguous, and own may be part of in or be out.
 func Gather(out, own, in Panel, s Slices, mix *Mix, totals *Totals) {
 	rows := SliceRows * len(s.Lengths)
-	gather, distant := active.gather, 0
+	gather, distant := out.kernels().gather, 0
 	if 4*len(in.Data) > cachedBytes {
 		distant = 1
 	}
 	if s.Values != nil {
-		gather = active.gatherWeighted
+		gather = out.kernels().gatherWeighted
 	}
-	gather(out.first(rows), own.first(rows), in.Row(0), &s.Lengths[0], &s.Index[0], unsafe.SliceData(s.Values),
-		&s.Scale[:rows][0], &s.Weight[:rows][0], len(s.Lengths), distant, mix, totals)
+	gather(out.first(rows, out), own.first(rows, out), in.first(1, out), &s.Lengths[0], &s.Index[0],
+		unsafe.SliceData(s.Values), &s.Scale[:rows][0], &s.Weight[:rows][0], len(s.Lengths), distant, mix, totals)
 }
 
-func gatherPlain(
-	out, own, in *Row, lengths, index *uint32, values, scale, weight *float32,
+func (w plainWidth) gather(
+	out, own, in *float32, lengths, index *uint32, values, scale, weight *float32,
 	count, _ int, mix *Mix, totals *Totals,
 ) {
-	*totals = Totals{}
-	first := 0
+	totals.reset(w)
+	first, bytes := 0, 4*int(w)
 	for slice, length := range unsafe.Slice(lengths, count) {
 		end := first + SliceRows*int(length)
 		for member := range SliceRows {
@@ -68,12 +68,12 @@ func gatherPlain(
 				if values != nil {
 					factor = *offset(values, 4*entry)
 				}
-				for lane, value := range offset(in, 8*int(*offset(index, 4*entry))) {
+				for lane, value := range w.row(in, bytes/IndexUnit*int(*offset(index, 4*entry))) {
 					sum[lane] += factor * value
 				}
 			}
 			i := slice*SliceRows + member
-			result, self := offset(out, i*rowBytes), offset(own, i*rowBytes)
+			result, self := w.row(out, i*bytes), w.row(own, i*bytes)
 			factor := *offset(scale, 4*i)
 			for lane := range result {
 				result[lane] = mix.Gain[lane]*(factor*sum[lane]) + mix.Shift[lane] +

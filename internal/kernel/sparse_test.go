@@ -22,8 +22,8 @@ func noise(rng *rand.Rand, n int) []float32 {
 func noiseRow(rng *rand.Rand) kernel.Row { return kernel.Row(noise(rng, kernel.Lanes)) }
 
 // noisePanel has one row more than asked for, which a kernel must leave alone.
-func noisePanel(rng *rand.Rand, rows, stride int) kernel.Panel {
-	return kernel.Panel{Data: noise(rng, (rows+1)*stride), Stride: stride}
+func noisePanel(rng *rand.Rand, rows, lanes, stride int) kernel.Panel {
+	return kernel.Panel{Data: noise(rng, (rows+1)*stride), Stride: stride, Narrow: lanes == kernel.NarrowLanes}
 }
 
 func expectNear(t *testing.T, what string, got []float32, want []float64) {
@@ -41,7 +41,7 @@ func expectRows(t *testing.T, out kernel.Panel, rows int, entry func(i, lane int
 	want := make([]float64, len(out.Data))
 	for at, value := range out.Data {
 		want[at] = float64(value)
-		if at/out.Stride < rows && at%out.Stride < kernel.Lanes {
+		if at/out.Stride < rows && at%out.Stride < out.Lanes() {
 			want[at] = entry(at/out.Stride, at%out.Stride)
 		}
 	}
@@ -50,9 +50,9 @@ func expectRows(t *testing.T, out kernel.Panel, rows int, entry func(i, lane int
 }
 
 func columnSums(p kernel.Panel, rows int, term func(i int, value float64) float64) []float64 {
-	sums := make([]float64, kernel.Lanes)
+	sums := make([]float64, p.Lanes())
 	for i := range rows {
-		for lane, value := range p.Row(i) {
+		for lane, value := range p.Entries(i) {
 			sums[lane] += term(i, float64(value))
 		}
 	}
@@ -61,76 +61,123 @@ func columnSums(p kernel.Panel, rows int, term func(i int, value float64) float6
 
 func expectTotals(t *testing.T, got *kernel.Totals, p kernel.Panel, weight []float32) {
 	t.Helper()
-	expectNear(t, "plain totals", got.Plain[:], columnSums(p, len(weight), func(_ int, v float64) float64 { return v }))
+	expectNear(t, "plain totals", got.Plain[:p.Lanes()],
+		columnSums(p, len(weight), func(_ int, v float64) float64 { return v }))
 	weighted := columnSums(p, len(weight), func(i int, v float64) float64 { return float64(weight[i]) * v })
-	expectNear(t, "weighted totals", got.Weighted[:], weighted)
+	expectNear(t, "weighted totals", got.Weighted[:p.Lanes()], weighted)
+}
+
+// eachWidth runs a test for both widths of panel, on each path.
+func eachWidth(t *testing.T, test func(t *testing.T, lanes int)) {
+	for _, lanes := range []int{kernel.NarrowLanes, kernel.Lanes} {
+		t.Run(fmt.Sprint(lanes, " lanes"), func(t *testing.T) {
+			kerneltest.EachPath(t, func(t *testing.T) { test(t, lanes) })
+		})
+	}
 }
 
 func TestGatherEqualsItsFormula(t *testing.T) {
 	for _, height := range []int{50, 70_000} { // the taller input is prefetched
-		in := noisePanel(rand.New(rand.NewPCG(1, 1)), height, kernel.Lanes)
-		for _, weighted := range []bool{false, true} {
-			t.Run(fmt.Sprintf("%d rows, weighted %v", height, weighted), func(t *testing.T) {
-				kerneltest.EachPath(t, func(t *testing.T) { checkGather(t, in, height, weighted) })
-			})
-		}
+		data := noise(rand.New(rand.NewPCG(1, 1)), height*kernel.Lanes)
+		eachWidth(t, func(t *testing.T, lanes int) {
+			in := kernel.Panel{Data: data, Stride: lanes, Narrow: lanes == kernel.NarrowLanes}
+			checkGather(t, in, height, false)
+			checkGather(t, in, height, true)
+		})
 	}
 }
 
-func checkGather(t *testing.T, in kernel.Panel, height int, weighted bool) {
-	rng, lengths := rand.New(rand.NewPCG(2, 2)), []uint32{3, 0, 1, 17, 2}
-	rows, starts := kernel.SliceRows*len(lengths), []int{0}
+// noiseSlices returns a sparse matrix with weights, and a function that sums over the entries of one of its rows.
+func noiseSlices(rng *rand.Rand, height int) (kernel.Slices, func(i int, term func(entry, j int) float32) float64) {
+	lengths, starts := []uint32{3, 0, 1, 17, 2}, []int{0}
 	for s, length := range lengths {
 		starts = append(starts, starts[s]+kernel.SliceRows*int(length))
 	}
-	entries := starts[len(lengths)]
+	rows, entries := kernel.SliceRows*len(lengths), starts[len(lengths)]
 	s := kernel.Slices{
 		Lengths: lengths,
 		Index:   make([]uint32, entries+kernel.IndexSlack),
+		Values:  noise(rng, entries),
 		Scale:   noise(rng, rows),
 		Weight:  noise(rng, rows),
 	}
 	for i := range entries {
 		s.Index[i] = uint32(kernel.IndexUnit * rng.IntN(height))
 	}
-	values := slices.Repeat([]float32{1}, entries)
-	if weighted {
-		values = noise(rng, entries)
-		s.Values = values
+	return s, func(i int, term func(entry, j int) float32) (sum float64) {
+		slice := i / kernel.SliceRows
+		for e := starts[slice] + i%kernel.SliceRows; e < starts[slice+1]; e += kernel.SliceRows {
+			sum += float64(term(e, int(s.Index[e])/kernel.IndexUnit))
+		}
+		return sum
+	}
+}
+
+func checkGather(t *testing.T, in kernel.Panel, height int, weighted bool) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	s, sumRow := noiseSlices(rng, height)
+	values, rows := s.Values, len(s.Scale)
+	if !weighted {
+		values, s.Values = slices.Repeat([]float32{1}, len(values)), nil
 	}
 	mix := &kernel.Mix{
 		Start: noiseRow(rng), Gain: noiseRow(rng), Shift: noiseRow(rng), Own: noiseRow(rng), Old: noiseRow(rng),
 	}
-	out, own := noisePanel(rng, rows, kernel.Lanes), noisePanel(rng, rows, kernel.Lanes)
+	out, own := noisePanel(rng, rows, in.Lanes(), in.Lanes()), noisePanel(rng, rows, in.Lanes(), in.Lanes())
 	totals := &kernel.Totals{Plain: noiseRow(rng)}
 	expectRows(t, out, rows, func(i, lane int) float64 {
-		sum, slice := float64(mix.Start[lane]), i/kernel.SliceRows
-		for e := starts[slice] + i%kernel.SliceRows; e < starts[slice+1]; e += kernel.SliceRows {
-			sum += float64(values[e] * in.Row(int(s.Index[e]) / kernel.IndexUnit)[lane])
-		}
-		added := mix.Shift[lane] + mix.Own[lane]*own.Row(i)[lane] + mix.Old[lane]*out.Row(i)[lane]
+		sum := float64(mix.Start[lane]) + sumRow(i, func(e, j int) float32 { return values[e] * in.Entries(j)[lane] })
+		added := mix.Shift[lane] + mix.Own[lane]*own.Entries(i)[lane] + mix.Old[lane]*out.Entries(i)[lane]
 		return float64(mix.Gain[lane]*s.Scale[i])*sum + float64(added)
 	}, func() { kernel.Gather(out, own, in, s, mix, totals) })
 	expectTotals(t, totals, out, s.Weight)
 }
 
+func TestRelaxEqualsItsFormula(t *testing.T) {
+	eachWidth(t, func(t *testing.T, lanes int) {
+		const height, first = 50, 7
+		rng := rand.New(rand.NewPCG(4, 4))
+		s, sumRow := noiseSlices(rng, height)
+		rows := len(s.Scale)
+		mix := &kernel.Relaxation{Source: noiseRow(rng), Shift: noiseRow(rng), Gain: noiseRow(rng), Keep: noiseRow(rng)}
+		in, out := noisePanel(rng, height, lanes, lanes), noisePanel(rng, rows, lanes, lanes)
+		source := out // the kernel writes over its source, so this is a copy
+		source.Data = slices.Clone(out.Data)
+		own, dots := in.From(first), &kernel.Dots{Own: noiseRow(rng)}
+		expectRows(t, out, rows, func(i, lane int) float64 {
+			self := own.Entries(i)[lane]
+			sum := sumRow(i, func(e, j int) float32 { return s.Values[e] * (in.Entries(j)[lane] - self) })
+			sum += float64(mix.Source[lane]*source.Entries(i)[lane] + mix.Shift[lane]*s.Weight[i]*self)
+			return float64(mix.Gain[lane]*s.Scale[i])*sum + float64(mix.Keep[lane]*self)
+		}, func() { kernel.Relax(out, own, out, in, s, mix, dots) })
+		for got, other := range map[*kernel.Row]kernel.Panel{&dots.Own: own, &dots.Source: source} {
+			want := make([]float64, lanes)
+			for at, value := range out.Data[:rows*lanes] {
+				want[at%lanes] += float64(value * other.Data[at])
+			}
+			expectNear(t, "inner products", got[:lanes], want)
+		}
+	})
+}
+
 func TestRescaleAndCombineEqualTheirFormulas(t *testing.T) {
-	kerneltest.EachPath(t, func(t *testing.T) {
+	eachWidth(t, func(t *testing.T, lanes int) {
 		const rows = 13
 		rng := rand.New(rand.NewPCG(3, 3))
-		out := noisePanel(rng, rows, 21)
-		x, y := noisePanel(rng, rows, 16), noisePanel(rng, rows, 48)
+		out := noisePanel(rng, rows, lanes, 21)
+		x, y := noisePanel(rng, rows, lanes, 16), noisePanel(rng, rows, lanes, 48)
 		scale, weight := noise(rng, rows), noise(rng, rows)
 		totals := &kernel.Totals{Weighted: noiseRow(rng)}
-		expectRows(t, out, rows, func(i, lane int) float64 { return float64(scale[i] * y.Row(i)[lane]) },
+		expectRows(t, out, rows, func(i, lane int) float64 { return float64(scale[i] * y.Entries(i)[lane]) },
 			func() { kernel.Rescale(out, y, scale, weight, totals) })
 		expectTotals(t, totals, out, weight)
 
 		factors, squares := &[3]kernel.Row{noiseRow(rng), noiseRow(rng), noiseRow(rng)}, noiseRow(rng)
 		expectRows(t, out, rows, func(i, lane int) float64 {
-			fromInputs := factors[0][lane]*x.Row(i)[lane] + factors[1][lane]*y.Row(i)[lane]
-			return float64(fromInputs + factors[2][lane]*out.Row(i)[lane])
+			fromInputs := factors[0][lane]*x.Entries(i)[lane] + factors[1][lane]*y.Entries(i)[lane]
+			return float64(fromInputs + factors[2][lane]*out.Entries(i)[lane])
 		}, func() { kernel.Combine(out, x, y, rows, factors, &squares) })
-		expectNear(t, "squares", squares[:], columnSums(out, rows, func(_ int, v float64) float64 { return v * v }))
+		expectNear(t, "squares", squares[:lanes],
+			columnSums(out, rows, func(_ int, v float64) float64 { return v * v }))
 	})
 }

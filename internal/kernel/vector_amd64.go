@@ -39,16 +39,19 @@ func tile1x16Float64AVX512(c *float64, a *float64, b *float64, cRow int, aRow in
 func tile1x24Float64AVX512(c *float64, a *float64, b *float64, cRow int, aRow int, aStep int, bRow int, depth int, keep int)
 
 //go:noescape
-func gatherAVX512(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
+func gatherAVX512(out *float32, own *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
-func gatherWeightedAVX512(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
+func gatherWeightedAVX512(out *float32, own *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
-func rescaleAVX512(out *Row, in *Row, outRow int, inRow int, scale *float32, weight *float32, count int, totals *Totals)
+func relaxAVX512(out *float32, own *float32, source *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, mix *Relaxation, dots *Dots)
 
 //go:noescape
-func combineAVX512(out *Row, x *Row, y *Row, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row)
+func rescaleAVX512(out *float32, in *float32, outRow int, inRow int, scale *float32, weight *float32, count int, totals *Totals)
+
+//go:noescape
+func combineAVX512(out *float32, x *float32, y *float32, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row)
 
 //go:noescape
 func dotAVX512(x *float64, y *float64, runs int) float64
@@ -70,21 +73,27 @@ var avx512 = path{
 		lanes: 16,
 		tall:  []tile[float32]{tile8x16Float32AVX512, tile8x32Float32AVX512, tile8x48Float32AVX512},
 		flat:  []tile[float32]{tile1x16Float32AVX512, tile1x32Float32AVX512, tile1x48Float32AVX512},
+		rest:  &avx2.tiles32,
 	},
 	tiles64: tileSet[float64]{
 		rows:  8,
 		lanes: 8,
 		tall:  []tile[float64]{tile8x8Float64AVX512, tile8x16Float64AVX512, tile8x24Float64AVX512},
 		flat:  []tile[float64]{tile1x8Float64AVX512, tile1x16Float64AVX512, tile1x24Float64AVX512},
+		rest:  &avx2.tiles64,
 	},
-	gather:         gatherAVX512,
-	gatherWeighted: gatherWeightedAVX512,
-	rescale:        rescaleAVX512,
-	combine:        combineAVX512,
-	dot:            dotAVX512,
-	addScaled:      addScaledAVX512,
-	rotate:         rotateAVX512,
-	skipBelow:      skipBelowAVX512,
+	wide: &panelKernels{
+		gather:         gatherAVX512,
+		gatherWeighted: gatherWeightedAVX512,
+		relax:          relaxAVX512,
+		rescale:        rescaleAVX512,
+		combine:        combineAVX512,
+	},
+	narrow:    avx2.narrow,
+	dot:       dotAVX512,
+	addScaled: addScaledAVX512,
+	rotate:    rotateAVX512,
+	skipBelow: skipBelowAVX512,
 }
 
 //go:noescape
@@ -124,16 +133,34 @@ func tile1x8Float64AVX2(c *float64, a *float64, b *float64, cRow int, aRow int, 
 func tile1x12Float64AVX2(c *float64, a *float64, b *float64, cRow int, aRow int, aStep int, bRow int, depth int, keep int)
 
 //go:noescape
-func gatherAVX2(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
+func gatherAVX2(out *float32, own *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
-func gatherWeightedAVX2(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
+func gatherWeightedAVX2(out *float32, own *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
-func rescaleAVX2(out *Row, in *Row, outRow int, inRow int, scale *float32, weight *float32, count int, totals *Totals)
+func relaxAVX2(out *float32, own *float32, source *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, mix *Relaxation, dots *Dots)
 
 //go:noescape
-func combineAVX2(out *Row, x *Row, y *Row, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row)
+func rescaleAVX2(out *float32, in *float32, outRow int, inRow int, scale *float32, weight *float32, count int, totals *Totals)
+
+//go:noescape
+func combineAVX2(out *float32, x *float32, y *float32, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row)
+
+//go:noescape
+func gatherNarrowAVX2(out *float32, own *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
+
+//go:noescape
+func gatherWeightedNarrowAVX2(out *float32, own *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
+
+//go:noescape
+func relaxNarrowAVX2(out *float32, own *float32, source *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, mix *Relaxation, dots *Dots)
+
+//go:noescape
+func rescaleNarrowAVX2(out *float32, in *float32, outRow int, inRow int, scale *float32, weight *float32, count int, totals *Totals)
+
+//go:noescape
+func combineNarrowAVX2(out *float32, x *float32, y *float32, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row)
 
 //go:noescape
 func dotAVX2(x *float64, y *float64, runs int) float64
@@ -162,12 +189,22 @@ var avx2 = path{
 		tall:  []tile[float64]{tile4x4Float64AVX2, tile4x8Float64AVX2, tile4x12Float64AVX2},
 		flat:  []tile[float64]{tile1x4Float64AVX2, tile1x8Float64AVX2, tile1x12Float64AVX2},
 	},
-	gather:         gatherAVX2,
-	gatherWeighted: gatherWeightedAVX2,
-	rescale:        rescaleAVX2,
-	combine:        combineAVX2,
-	dot:            dotAVX2,
-	addScaled:      addScaledAVX2,
-	rotate:         rotateAVX2,
-	skipBelow:      skipBelowAVX2,
+	wide: &panelKernels{
+		gather:         gatherAVX2,
+		gatherWeighted: gatherWeightedAVX2,
+		relax:          relaxAVX2,
+		rescale:        rescaleAVX2,
+		combine:        combineAVX2,
+	},
+	narrow: &panelKernels{
+		gather:         gatherNarrowAVX2,
+		gatherWeighted: gatherWeightedNarrowAVX2,
+		relax:          relaxNarrowAVX2,
+		rescale:        rescaleNarrowAVX2,
+		combine:        combineNarrowAVX2,
+	},
+	dot:       dotAVX2,
+	addScaled: addScaledAVX2,
+	rotate:    rotateAVX2,
+	skipBelow: skipBelowAVX2,
 }

@@ -39,16 +39,34 @@ func tile1x4Float64NEON(c *float64, a *float64, b *float64, cRow int, aRow int, 
 func tile1x6Float64NEON(c *float64, a *float64, b *float64, cRow int, aRow int, aStep int, bRow int, depth int, keep int)
 
 //go:noescape
-func gatherNEON(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
+func gatherNEON(out *float32, own *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
-func gatherWeightedNEON(out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
+func gatherWeightedNEON(out *float32, own *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
-func rescaleNEON(out *Row, in *Row, outRow int, inRow int, scale *float32, weight *float32, count int, totals *Totals)
+func relaxNEON(out *float32, own *float32, source *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, mix *Relaxation, dots *Dots)
 
 //go:noescape
-func combineNEON(out *Row, x *Row, y *Row, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row)
+func rescaleNEON(out *float32, in *float32, outRow int, inRow int, scale *float32, weight *float32, count int, totals *Totals)
+
+//go:noescape
+func combineNEON(out *float32, x *float32, y *float32, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row)
+
+//go:noescape
+func gatherNarrowNEON(out *float32, own *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
+
+//go:noescape
+func gatherWeightedNarrowNEON(out *float32, own *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
+
+//go:noescape
+func relaxNarrowNEON(out *float32, own *float32, source *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, mix *Relaxation, dots *Dots)
+
+//go:noescape
+func rescaleNarrowNEON(out *float32, in *float32, outRow int, inRow int, scale *float32, weight *float32, count int, totals *Totals)
+
+//go:noescape
+func combineNarrowNEON(out *float32, x *float32, y *float32, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row)
 
 //go:noescape
 func dotNEON(x *float64, y *float64, runs int) float64
@@ -77,12 +95,22 @@ var neon = path{
 		tall:  []tile[float64]{tile8x2Float64NEON, tile8x4Float64NEON, tile8x6Float64NEON},
 		flat:  []tile[float64]{tile1x2Float64NEON, tile1x4Float64NEON, tile1x6Float64NEON},
 	},
-	gather:         gatherNEON,
-	gatherWeighted: gatherWeightedNEON,
-	rescale:        rescaleNEON,
-	combine:        combineNEON,
-	dot:            dotNEON,
-	addScaled:      addScaledNEON,
-	rotate:         rotateNEON,
-	skipBelow:      skipBelowNEON,
+	wide: &panelKernels{
+		gather:         gatherNEON,
+		gatherWeighted: gatherWeightedNEON,
+		relax:          relaxNEON,
+		rescale:        rescaleNEON,
+		combine:        combineNEON,
+	},
+	narrow: &panelKernels{
+		gather:         gatherNarrowNEON,
+		gatherWeighted: gatherWeightedNarrowNEON,
+		relax:          relaxNarrowNEON,
+		rescale:        rescaleNarrowNEON,
+		combine:        combineNarrowNEON,
+	},
+	dot:       dotNEON,
+	addScaled: addScaledNEON,
+	rotate:    rotateNEON,
+	skipBelow: skipBelowNEON,
 }

@@ -2,20 +2,17 @@ package spectral
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"runtime/debug"
 	"slices"
 
-	"github.com/eigenpair/eigenpair/eigen"
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/subspace"
-	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
 // leastWeight is the smallest weight w_x for which f(x), about 1/√w_x, stays well within float32
@@ -80,29 +77,11 @@ type Solution struct {
 // Solve finds f(x)_i = √λ_i · v_i(x)/√w_x for the top K eigenpairs of the normalised adjacency.
 // If the tolerance cannot be met, the error is an *eigen.ConvergenceError.
 func Solve(ctx context.Context, p Problem) (*Solution, error) {
-	w := p.Job.World()
-	if err := w.Agree(p.checkLightest()); err != nil {
+	if err := p.Job.World().Agree(p.checkLightest()); err != nil {
 		return nil, err
 	}
 	s := &Solution{problem: p}
-	var operator *graph.Operator
-	w.Each(2, func(_, task int) {
-		if task == 0 {
-			s.Components, s.componentSizes = p.Graph.Components()
-			return
-		}
-		p.freeMemory()
-		s.regrouped = p.Graph.Regrouped()
-		p.freeMemory()
-		operator = s.regrouped.Operator()
-	})
-	p.freeMemory()
-	if w != nil {
-		if err := p.Check(w, operator.Ghosts()); err != nil {
-			return nil, err
-		}
-	}
-	found, err := p.eigenpairs(ctx, operator)
+	found, err := s.findEigenpairs(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -112,9 +91,9 @@ func Solve(ctx context.Context, p Problem) (*Solution, error) {
 		s.MaxResidual = max(s.MaxResidual, found.Residuals[i])
 	}
 	s.angle = found.Angle
-	s.inexact = s.regrouped.HomeVertices(operator.Vertices(found.Inexact))
+	s.inexact = found.Inexact
 	p.freeMemory()
-	s.f = s.minimiser(operator, found.Vectors)
+	s.f = s.minimiser(found)
 	repeats := p.Nodes.Repeats
 	s.Nodes = p.Nodes.With(repeats.Expand(s.regrouped.Home(s.f)), repeats.Divide(p.Graph.Weights()))
 	return s, nil
@@ -139,57 +118,21 @@ func (p Problem) freeMemory() {
 	}
 }
 
-// eigenpairs finds the K − 1 eigenpairs that follow the known first one, √w.
-func (p Problem) eigenpairs(ctx context.Context, operator *graph.Operator) (*subspace.Result, error) {
-	if p.K == 1 {
-		return &subspace.Result{Vectors: dense.New(operator.Size(), 1)}, nil
-	}
-	found, err := subspace.Solve(ctx, operator, subspace.Options{
-		Wanted:       p.K - 1,
-		Tolerance:    p.Tolerance,
-		PositiveOnly: true,
-		Seed:         p.Seed,
-		Progress:     p.Progress,
-		World:        p.Job.World(),
-		Checkpoint:   p.checkpoint(operator),
-	})
-	if unusable, ok := errors.AsType[*tensorfile.FormatError](err); ok {
-		const remedy = "; repeat the earlier command, or remove this file to start from the beginning"
-		return nil, &fault.Error{File: p.Job.Checkpoint, Reason: unusable.Message + remedy, Err: err}
-	}
-	if err != nil {
-		return nil, err
-	}
-	if p.Job != nil {
-		p.Job.SentPerProduct = operator.Sent()
-	}
-	if !found.Converged {
-		best := &eigen.Result{Values: found.Values, Residuals: found.Residuals}
-		return nil, &eigen.ConvergenceError{Tolerance: p.Tolerance, Best: best}
-	}
-	return found, nil
-}
-
-// checkpoint returns the one that the job asks for, if any, for this very graph.
-func (p Problem) checkpoint(operator *graph.Operator) *subspace.Checkpoint {
-	if p.Job == nil || p.Job.Checkpoint == "" {
-		return nil
-	}
-	return &subspace.Checkpoint{
-		Path:    p.Job.Checkpoint,
-		Every:   p.Job.CheckpointEvery,
-		Note:    p.Job.Note,
-		Problem: fmt.Sprint(p.Fingerprint(), p.Groups, ranks.All(p.Job.World(), Checksum(operator.Rows()))),
-	}
-}
-
 // minimiser turns the eigenvectors after √w into f, in the solver's own memory. Each column gets the
 // sign that makes its eigenvector's cubes sum to a positive number.
-func (s *Solution) minimiser(operator *graph.Operator, eigenvectors dense.Matrix) dense.Matrix {
-	columns := s.Rank() - 1
+func (s *Solution) minimiser(found *eigenpairs) dense.Matrix {
+	eigenvectors, columns := found.Vectors, s.Rank()-1
+	scaleOf := func(scales []float32, row int) float32 {
+		if scales == nil {
+			return 1
+		}
+		return scales[row]
+	}
 	cubes := parallel.Sum(eigenvectors.Rows, rowChunk, columns, func(lo, hi int, sums []float64) {
 		for i := lo; i < hi; i++ {
+			scale := scaleOf(found.toVector, i)
 			for j, v := range eigenvectors.Row(i)[:len(sums)] {
+				v *= scale
 				sums[j] += float64(v * v * v)
 			}
 		}
@@ -201,17 +144,17 @@ func (s *Solution) minimiser(operator *graph.Operator, eigenvectors dense.Matrix
 	}
 	f := eigenvectors.ColRange(0, len(s.Values))
 	parallel.For(f.Rows, rowChunk, func(lo, hi int) {
-		for i, inverseRoot := range operator.InverseRoots()[lo:hi] {
+		for i := lo; i < hi; i++ {
 			// Each column moves one to the right, to make room for the constant.
-			row := f.Row(lo + i)
+			row, scale := f.Row(i), scaleOf(found.toFunction, i)
 			for j := columns - 1; j >= 0; j-- {
-				row[j+1] = row[j] * inverseRoot * factors[j]
+				row[j+1] = row[j] * scale * factors[j]
 			}
 			row[0] = 1
 			clear(row[columns+1:])
 		}
 	})
-	return f.Rearranged(operator.Rows())
+	return f.Rearranged(found.rows)
 }
 
 // GroupMeans takes the groups of a graph that was solved on its items. It gives each the mean of its

@@ -5,48 +5,26 @@ import (
 	"slices"
 )
 
-const (
-	// anglePerTolerance is the sine that the solver aims for, as a multiple of the tolerance.
-	anglePerTolerance = 100
-	// leastResidual is the least that the gaps may ask of float32.
-	leastResidual = 2e-6
-	// tie is the distance within which float32 cannot order two eigenvalues.
-	tie = 5e-7
-	// Unsettled is the sine from which a vector, or a span, says too little about the true one.
-	Unsettled = 0.1
-)
-
-// A small residual r does not make a vector right. Its error along an eigenvector at the distance d is up to r/d
-// (Davis and Kahan). But the residual is orthogonal to the block, so only the part of that eigenvector which
-// the block lacks counts. That part is about the eigenvector's own residual over its distance from the block's end.
-// The true eigenvalues beyond the block are not known, so these are estimates.
-
-// mixing estimates the sine of the angle by which column j is turned towards the i-th eigenvector.
-func (s *solver) mixing(j, i int) float64 {
-	missing := 1.0
-	if fromEnd := s.Values[i] - s.Values[len(s.Values)-1]; fromEnd > s.Residuals[i] {
-		missing = s.Residuals[i] / fromEnd
-	}
+func (s *solver) ritz() Ritz {
+	r := Ritz{Values: s.Values, Residuals: s.Residuals, Wanted: s.Wanted, Edge: s.Values[len(s.Values)-1], Scale: 1}
 	if s.space.isWhole() {
-		missing = 0
+		r.Edge = math.Inf(-1)
 	}
-	return s.Residuals[j] * missing / math.Abs(s.Values[j]-s.Values[i])
+	return r
 }
 
 // goal returns the residual that wanted column j must reach, to be within the tolerance and near enough to
 // the span of the wanted eigenvectors.
 func (s *solver) goal(j int) float64 {
-	if s.Content || s.PositiveOnly && s.Values[j] <= s.Tolerance {
+	if s.Content || s.Walk && s.Values[j] <= s.Tolerance {
 		return s.Tolerance
 	}
-	angle := anglePerTolerance * s.Tolerance
-	goal := angle * (s.Values[j] - s.Values[len(s.Values)-1])
-	for i := s.Wanted; i < len(s.Values); i++ {
-		if excess := s.mixing(j, i) / angle; excess > 1 && s.Values[j]-s.Values[i] > tie {
-			goal = min(goal, s.Residuals[j]/math.Sqrt(excess)) // both residuals fall
-		}
+	sine := AnglePerTolerance * s.Tolerance
+	goal := min(s.Tolerance, s.ritz().Goal(j, sine))
+	if s.Walk && !s.space.isWhole() {
+		goal = min(goal, max(leastResidual, sine*(1-s.Values[j])))
 	}
-	return min(s.Tolerance, max(goal, leastResidual))
+	return goal
 }
 
 // setGoals follows each measurement of the residuals.
@@ -85,29 +63,4 @@ func (s *solver) accurate() bool {
 		}
 	}
 	return true
-}
-
-// angles estimates, for the wanted columns, the sine of the largest angle from their span to the true one.
-// It also lists those that may be far from their own eigenvectors.
-func (s *solver) angles() (span float64, ambiguous []int) {
-	for j := range s.Wanted {
-		own := 0.0
-		for i, value := range s.Values {
-			if i == j {
-				continue
-			}
-			sine := 1.0
-			if distance := math.Abs(s.Values[j] - value); distance > tie {
-				sine = min(1, s.mixing(j, i)+rounding/4/distance)
-			}
-			own = max(own, sine)
-			if i >= s.Wanted {
-				span = max(span, sine)
-			}
-		}
-		if own > Unsettled {
-			ambiguous = append(ambiguous, j)
-		}
-	}
-	return span, ambiguous
 }

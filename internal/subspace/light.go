@@ -10,10 +10,12 @@ import (
 
 const (
 	maxRefinements = 30
-	// lightSlack is the multiple of the tolerance that a light row's residual may reach, relative to its length.
-	lightSlack = 10
-	// farOff is the multiple of that from which a row is reported as inexact.
-	farOff = 10
+	// LightShare is the share of the mean weight under which a row is light.
+	LightShare = 1e-3
+	// LightSlack is the multiple of the tolerance that a light row's residual may reach, relative to its length.
+	LightSlack = 10
+	// FarOff is the multiple of that from which a row is reported as inexact.
+	FarOff = 10
 )
 
 // refineLightRows goes on filtering a converged block until each light row of a Weighted operator satisfies
@@ -34,7 +36,7 @@ func (s *solver) refineLightRows() error {
 		s.measureLightRows(rows, weights)
 		worst := slices.Max(s.lightErrors)
 		// A row that is all error stays so for some rounds, so only a small error can be said to have stalled.
-		stalled := worst >= previous && worst <= farOff*s.Tolerance
+		stalled := worst >= previous && worst <= FarOff*s.Tolerance
 		if worst <= s.Tolerance || stalled || refinements == maxRefinements || s.budgetSpent() {
 			break
 		}
@@ -62,7 +64,7 @@ func (s *solver) refine() error {
 	return s.iterate()
 }
 
-// measureLightRows sets lightErrors to each column's largest residual in a light row, over lightSlack times
+// measureLightRows sets lightErrors to each column's largest residual in a light row, over LightSlack times
 // that row's length, in which the root of its weight counts as one more entry.
 // It lists in inexact the rows that are far off.
 func (s *solver) measureLightRows(rows []int, weights []float64) {
@@ -72,7 +74,7 @@ func (s *solver) measureLightRows(rows []int, weights []float64) {
 		for _, value := range s.space.block.Row(row)[:s.Wanted] {
 			square += float64(value) * float64(value)
 		}
-		scales[i] = 1 / (lightSlack * math.Sqrt(square))
+		scales[i] = 1 / (LightSlack * math.Sqrt(square))
 	}
 	byColumn := make([]float64, s.Wanted)
 	off := make([][]int, s.space.panels())
@@ -84,7 +86,7 @@ func (s *solver) measureLightRows(rows []int, weights []float64) {
 				residual := float64(image.Row(row)[j-lo]) - s.Values[j]*float64(x.Row(row)[j-lo])
 				relative := math.Abs(residual) * scales[i]
 				byColumn[j] = max(byColumn[j], relative)
-				if relative > farOff*s.Tolerance {
+				if relative > FarOff*s.Tolerance {
 					off[panel] = append(off[panel], row)
 				}
 			}

@@ -11,7 +11,8 @@ type Operator interface {
 	Bounds() (lo, hi float64)
 	// SideBySide reports whether several workers should run at once.
 	SideBySide() bool
-	NewWorker() Worker
+	// NewWorker returns a worker for panels of so many lanes.
+	NewWorker(lanes int) Worker
 }
 
 // Weighted is an Operator whose eigenvectors will be divided, row by row, by the roots of some weights.

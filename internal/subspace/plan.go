@@ -3,8 +3,6 @@ package subspace
 import (
 	"math"
 	"slices"
-
-	"github.com/eigenpair/eigenpair/internal/kernel"
 )
 
 const (
@@ -123,7 +121,7 @@ func (s *solver) dampedInterval(degree float64) interval {
 	cut := max(s.Edge, spare+min(s.Residuals[last]/2, 0.4*(wanted-spare)))
 	cut = min(cut, wanted-max(wanted-s.Lo, s.Tolerance)/(degree*degree))
 	if s.lightErrors != nil { // eigenvectors nearer than this add too little to a residual to matter
-		cut = min(cut, wanted-lightSlack*s.Tolerance/2)
+		cut = min(cut, wanted-LightSlack*s.Tolerance/2)
 	}
 	// Rounding errors grow with the square of the degree at the interval's very end, where groups and
 	// bipartite graphs have eigenvalues.
@@ -137,12 +135,12 @@ func (s *solver) neededDegrees(damped interval) []float64 {
 	needs := make([]float64, s.space.panels())
 	for j := range s.Wanted {
 		if s.excess(j) > 1 {
-			panel := j / kernel.Lanes
+			panel := j / s.space.lanes
 			reduction := overshoot * s.excess(j)
 			needs[panel] = max(needs[panel], math.Acosh(reduction)/damped.rate(s.Values[j]))
 		}
 	}
-	for panel := max(1, s.Wanted/kernel.Lanes); panel < len(needs); panel++ {
+	for panel := max(1, s.Wanted/s.space.lanes); panel < len(needs); panel++ {
 		needs[panel] = max(needs[panel], needs[panel-1])
 	}
 	return needs

@@ -27,9 +27,10 @@ type Options struct {
 	// Tolerance bounds ‖Ax − θx‖, for unit x. The solver also aims for a sine of 100 times
 	// this between the span of its vectors and the true one.
 	Tolerance float64
-	// PositiveOnly says that vectors whose values are not above the tolerance are of no use.
-	PositiveOnly bool
-	Seed         uint64
+	// Walk says that the operator is a graph's. Vectors whose values are not above the tolerance are then of no
+	// use. The residual of one whose value is near 1 must be small beside 1 − θ, or a chain comes out of order.
+	Walk bool
+	Seed uint64
 	// Progress, if not nil, is told the work done and an estimate of the whole.
 	Progress func(done, total int64)
 	// World, if not nil, holds the ranks that each have some rows of the operator and the vectors.
@@ -141,7 +142,15 @@ func (s *solver) iterate() error {
 // between the wanted eigenvalues and the damped ones. A block that would hold most of
 // the space holds all of it, and then one Rayleigh–Ritz step is a dense solver.
 func Width(size, wanted int) int {
-	width := kernel.Lanes * parallel.Chunks(wanted+max(kernel.Lanes, wanted/8), kernel.Lanes)
+	var width int
+	switch {
+	case wanted <= 3:
+		width = kernel.NarrowLanes
+	case wanted <= 8:
+		width = kernel.Lanes
+	default:
+		width = kernel.Lanes * parallel.Chunks(wanted+max(kernel.Lanes, wanted/8), kernel.Lanes)
+	}
 	if size <= 3*width/2 {
 		return size
 	}
@@ -173,7 +182,7 @@ func (s *solver) rayleighRitz(p plan) error {
 		return err
 	}
 	h, settled := dense.New64(gram.Rows, gram.Rows), p.settledPanels()
-	for i := range settled * kernel.Lanes {
+	for i := range settled * s.space.lanes {
 		for j := range i + 1 {
 			h.Set(i, j, gram.At(i, j)*(s.Values[i]+s.Values[j])/2)
 		}
@@ -256,7 +265,7 @@ func (s *solver) result(err error) (*Result, error) {
 		return nil, err
 	}
 	k := s.Wanted
-	angle, ambiguous := s.angles()
+	angle, ambiguous := s.ritz().Angles()
 	return &Result{
 		Values:    s.Values[:k],
 		Vectors:   s.space.block.ColRange(0, k),

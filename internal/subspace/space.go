@@ -25,16 +25,21 @@ type space struct {
 	operator Operator
 	block    dense.Matrix // with zero columns past width, up to whole panels
 	width    int
+	lanes    int // of a panel
 	workers  []Worker
 }
 
 func newSpace(ctx context.Context, world *ranks.World, operator Operator, wanted int) *space {
 	rows := ranks.Held(world, operator.Size())
 	width := Width(rows.Total(), wanted)
-	panels := parallel.Chunks(width, kernel.Lanes)
+	lanes := kernel.Lanes
+	if width <= kernel.NarrowLanes {
+		lanes = kernel.NarrowLanes
+	}
+	panels := parallel.Chunks(width, lanes)
 	return &space{
-		ctx: ctx, world: world, rows: rows, operator: operator, width: width,
-		block:   dense.New(operator.Size(), panels*kernel.Lanes),
+		ctx: ctx, world: world, rows: rows, operator: operator, width: width, lanes: lanes,
+		block:   dense.New(operator.Size(), panels*lanes),
 		workers: make([]Worker, panels),
 	}
 }
@@ -61,12 +66,12 @@ func (s *space) panels() int { return len(s.workers) }
 
 // columns returns the range of a panel's columns.
 func (s *space) columns(panel int) (lo, hi int) {
-	return panel * kernel.Lanes, min(s.width, (panel+1)*kernel.Lanes)
+	return panel * s.lanes, min(s.width, (panel+1)*s.lanes)
 }
 
 func (s *space) worker(i int) Worker {
 	if s.workers[i] == nil {
-		s.workers[i] = s.operator.NewWorker()
+		s.workers[i] = s.operator.NewWorker(s.lanes)
 	}
 	return s.workers[i]
 }
@@ -80,7 +85,7 @@ func (s *space) eachPanel(first int, do func(w Worker, panel int, x kernel.Panel
 			return
 		}
 		panel := first + count - 1 - task
-		do(s.worker(worker), panel, dense.Panel(s.block, panel*kernel.Lanes))
+		do(s.worker(worker), panel, dense.Panel(s.block, panel*s.lanes))
 	}
 	if s.operator.SideBySide() {
 		parallel.Each(count, run)
@@ -125,12 +130,12 @@ func (s *space) bulk() (mean, deviation float64) {
 	x := dense.Panel(s.block, 0)
 	image := s.worker(0).Apply(x)
 	products := s.sum(dense.Gram(dense.OfPanel(x, s.block.Rows), dense.OfPanel(image, s.block.Rows)))
-	for lane := range kernel.Lanes {
-		mean += products.At(lane, lane) / kernel.Lanes
+	for lane := range s.lanes {
+		mean += products.At(lane, lane) / float64(s.lanes)
 	}
 	variance := 0.0
 	for _, square := range s.combine(image, x, &[3]kernel.Row{0: kernel.Fill(-mean), 2: kernel.Fill(1)}) {
-		variance += square / kernel.Lanes
+		variance += square / float64(s.lanes)
 	}
 	return mean, math.Sqrt(variance)
 }
@@ -160,8 +165,8 @@ func (s *space) filterNested(w Worker, panel int, r recurrence) {
 	n, locked := s.block.Rows, s.block.ColRange(0, r.locked)
 	lo, hi := s.columns(panel)
 	free := s.block.ColRange(max(lo, r.locked), hi)
-	current, previous := dense.New(n, kernel.Lanes), dense.New(n, kernel.Lanes)
-	image := dense.New(n, kernel.Lanes)
+	current, previous := dense.New(n, s.lanes), dense.New(n, s.lanes)
+	image := dense.New(n, s.lanes)
 	current.ColRange(0, free.Cols).CopyFrom(free)
 	for _, step := range r.outer {
 		copy(image.Data, current.Data)
@@ -169,7 +174,7 @@ func (s *space) filterNested(w Worker, panel int, r recurrence) {
 		overlaps := dense.Convert[float32](s.sum(dense.Gram(locked, image)))
 		factors := [3]kernel.Row{kernel.Fill(step.Gain), kernel.Fill(-step.Gain), kernel.Fill(step.Old)}
 		parallel.For(n, rowChunk, func(lo, hi int) {
-			along := dense.New(hi-lo, kernel.Lanes)
+			along := dense.New(hi-lo, s.lanes)
 			dense.Mul(along, locked.RowRange(lo, hi), overlaps)
 			out := dense.Panel(previous, 0).From(lo)
 			filtered := dense.Panel(image, 0).From(lo)
@@ -215,11 +220,11 @@ func (s *space) residuals(values []float64) []float64 {
 
 // Combine is kernel.Combine on all cores. It returns the squared length of each column.
 func Combine(out, x, y kernel.Panel, rows int, factors *[3]kernel.Row) []float64 {
-	return parallel.Sum(rows, 4*rowChunk, kernel.Lanes, func(lo, hi int, sums []float64) {
+	return parallel.Sum(rows, 4*rowChunk, out.Lanes(), func(lo, hi int, sums []float64) {
 		squares := new(kernel.Row)
 		for ; lo < hi; lo += rowChunk {
 			kernel.Combine(out.From(lo), x.From(lo), y.From(lo), min(rowChunk, hi-lo), factors, squares)
-			for lane, square := range squares {
+			for lane, square := range squares[:len(sums)] {
 				sums[lane] += float64(square)
 			}
 		}

@@ -20,10 +20,8 @@ func describePath(p *program) {
 		fmt.Sprintf("neural: &%sNeural", p.name),
 		"tiles32: " + tileSet(p, single),
 		"tiles64: " + tileSet(p, double),
-		"gather: " + gather(p, "gather", false),
-		"gatherWeighted: " + gather(p, "gatherWeighted", true),
-		"rescale: " + rescale(p),
-		"combine: " + combine(p),
+		"wide: " + panelKernels(*p, "", rowBytes),
+		"narrow: " + panelKernels(*p, "Narrow", rowBytes/2),
 		"dot: " + dot(p),
 		"addScaled: " + addScaled(p),
 		"rotate: " + rotate(p),
@@ -42,8 +40,12 @@ func tileSet(p *program, e element) string {
 		}
 		return fmt.Sprintf("[]tile[%s]{%s}", e.goType(), strings.Join(names, ", "))
 	}
-	return fmt.Sprintf("tileSet[%s]{\nrows: %d,\nlanes: %d,\ntall: %s,\nflat: %s,\n}",
-		e.goType(), p.tileRows, p.bytes/int(e), shapes(p.tileRows), shapes(1))
+	rest := ""
+	if p.half != "" {
+		rest = fmt.Sprintf("rest: &%s.tiles%d,\n", p.half, 8*e)
+	}
+	return fmt.Sprintf("tileSet[%s]{\nrows: %d,\nlanes: %d,\ntall: %s,\nflat: %s,\n%s}",
+		e.goType(), p.tileRows, p.bytes/int(e), shapes(p.tileRows), shapes(1), rest)
 }
 
 // tile keeps rows × width vectors of C in registers, and for each step of the depth
@@ -103,164 +105,6 @@ func tile(p *program, e element, rows, width int) string {
 			eachOfC(func(sum vector, entry memory) { f.add(sum, sum, entry) })
 		})
 		eachOfC(func(sum vector, entry memory) { f.store(entry, sum) })
-	})
-}
-
-// parts is the number of vectors in one row of a panel.
-func (f *function) parts() int { return rowBytes / f.bytes }
-
-// rowConstant holds the index-th row after base.
-func (f *function) rowConstant(base scalar, index int) []operand {
-	row := make([]operand, f.parts())
-	for j := range row {
-		row[j] = f.constant(at(base, index*rowBytes+j*f.bytes))
-	}
-	return row
-}
-
-// storeAll writes vectors one after another at the pointer in a parameter.
-func (f *function) storeAll(parameter string, scratch scalar, vectors []vector) {
-	f.loadArgument(scratch, f.arguments[parameter])
-	for j, v := range vectors {
-		f.store(at(scratch, j*f.bytes), v)
-	}
-}
-
-// gather sums the neighbours of four rows at once, which keeps four chains of loads
-// in flight and takes one branch for all of them.
-func gather(p *program, name string, weighted bool) string {
-	const list = "out *Row, own *Row, in *Row, lengths *uint32, index *uint32, values *float32, scale *float32, " +
-		"weight *float32, count int, distant int, mix *Mix, totals *Totals"
-	const prefetchAhead = 256 // entries; equal to kernel.IndexSlack
-	return p.define(name, single, parameters(list), func(f *function) {
-		out, own := f.argument("out"), f.argument("own")
-		in := f.argument("in")
-		mix := f.argument("mix")
-		lengths := f.argument("lengths")
-		index, values := f.argument("index"), f.argument("values")
-		scale, weight := f.argument("scale"), f.argument("weight")
-		length, source := f.newScalar(), f.newScalar()
-		parts := f.parts()
-		sums, totals := f.newVectors(sliceRows*parts), f.zeros(2*parts)
-		factor, rowWeight := f.newVector(), f.newVector()
-		result := f.newVector()
-		start := f.rowConstant(mix, 0)
-		gain, shift := f.rowConstant(mix, 1), f.rowConstant(mix, 2)
-		ownFactor, oldFactor := f.rowConstant(mix, 3), f.rowConstant(mix, 4)
-
-		f.repeat(f.argument("count"), func() {
-			for i, sum := range sums {
-				f.load(sum, start[i%parts])
-			}
-			f.loadUint32(length, at(lengths, 0))
-			sumEntries := func(prefetching bool) {
-				f.repeat(length, func() {
-					for i := range sliceRows {
-						if prefetching {
-							f.loadUint32(source, at(index, 4*(i+prefetchAhead)))
-							f.prefetch(memory{base: in, index: source, scale: 8})
-						}
-						f.loadUint32(source, at(index, 4*i))
-						if weighted {
-							f.broadcast(factor, at(values, 4*i))
-						}
-						for j, sum := range sums[i*parts:][:parts] {
-							neighbor := memory{base: in, index: source, scale: 8, offset: j * f.bytes}
-							if weighted {
-								f.multiplyAdd(sum, factor, neighbor)
-							} else {
-								f.add(sum, sum, neighbor)
-							}
-						}
-					}
-					f.addConstant(index, 4*sliceRows)
-					if weighted {
-						f.addConstant(values, 4*sliceRows)
-					}
-				})
-			}
-			f.loadArgument(source, f.arguments["distant"])
-			f.unlessZero(source, func() { sumEntries(true) })
-			sumEntries(false) // which finds no entries left, if the first loop ran
-			for i := range sliceRows {
-				f.broadcast(factor, at(scale, 4*i))
-				f.broadcast(rowWeight, at(weight, 4*i))
-				for j, sum := range sums[i*parts:][:parts] {
-					offset := i*rowBytes + j*f.bytes
-					f.multiply(sum, sum, factor)
-					f.load(result, shift[j])
-					f.multiplyAdd(result, sum, gain[j])
-					f.load(sum, at(own, offset))
-					f.multiplyAdd(result, sum, ownFactor[j])
-					f.load(sum, at(out, offset))
-					f.multiplyAdd(result, sum, oldFactor[j])
-					f.store(at(out, offset), result)
-					f.add(totals[j], totals[j], result)
-					f.multiplyAdd(totals[parts+j], rowWeight, result)
-				}
-			}
-			f.addConstant(lengths, 4)
-			f.addConstant(scale, 4*sliceRows)
-			f.addConstant(weight, 4*sliceRows)
-			f.addConstant(out, rowBytes*sliceRows)
-			f.addConstant(own, rowBytes*sliceRows)
-		})
-		f.storeAll("totals", length, totals)
-	})
-}
-
-func rescale(p *program) string {
-	const list = "out *Row, in *Row, outRow int, inRow int, scale *float32, weight *float32, count int, totals *Totals"
-	return p.define("rescale", single, parameters(list), func(f *function) {
-		out, in := f.argument("out"), f.argument("in")
-		outRow, inRow := f.argument("outRow"), f.argument("inRow")
-		scale, weight := f.argument("scale"), f.argument("weight")
-		parts := f.parts()
-		totals := f.zeros(2 * parts)
-		factor, rowWeight := f.newVector(), f.newVector()
-		result := f.newVector()
-		f.repeat(f.argument("count"), func() {
-			f.broadcast(factor, at(scale, 0))
-			f.broadcast(rowWeight, at(weight, 0))
-			for j := range parts {
-				f.multiply(result, factor, at(in, j*f.bytes))
-				f.store(at(out, j*f.bytes), result)
-				f.add(totals[j], totals[j], result)
-				f.multiplyAdd(totals[parts+j], rowWeight, result)
-			}
-			f.addConstant(scale, 4)
-			f.addConstant(weight, 4)
-			f.sum(out, out, outRow)
-			f.sum(in, in, inRow)
-		})
-		f.storeAll("totals", out, totals)
-	})
-}
-
-func combine(p *program) string {
-	const list = "out *Row, x *Row, y *Row, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row"
-	return p.define("combine", single, parameters(list), func(f *function) {
-		rows := []scalar{f.argument("x"), f.argument("y"), f.argument("out")}
-		strides := []scalar{f.argument("xRow"), f.argument("yRow"), f.argument("outRow")}
-		squares := f.zeros(f.parts())
-		term, result := f.newVector(), f.newVector()
-		base := f.argument("factors")
-		factors := [][]operand{f.rowConstant(base, 0), f.rowConstant(base, 1), f.rowConstant(base, 2)}
-		f.repeat(f.argument("count"), func() {
-			for j, square := range squares {
-				f.zero(result)
-				for i, row := range rows {
-					f.load(term, at(row, j*f.bytes))
-					f.multiplyAdd(result, term, factors[i][j])
-				}
-				f.store(at(rows[2], j*f.bytes), result)
-				f.multiplyAdd(square, result, result)
-			}
-			for i, row := range rows {
-				f.sum(row, row, strides[i])
-			}
-		})
-		f.storeAll("squares", base, squares)
 	})
 }
 

@@ -71,12 +71,14 @@ type target struct {
 	scalars, vectors int // registers that a kernel may use
 	tileRows         int
 	speller          func(*function) instructions
+	half             string // the target whose kernels take what is narrower than a vector, if any
 }
 
 // A program collects the functions of one target.
 type program struct {
 	target
 	assembly, stubs *bytes.Buffer
+	panelBytes      int // in a row of the panels whose kernels are being written
 }
 
 // A function is one kernel being written.

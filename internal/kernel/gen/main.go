@@ -1,5 +1,5 @@
 // Command gen writes package kernel's assembly. Each kernel is described once, in
-// kernels.go or neural.go, against an abstract vector machine; x86.go and neon.go spell
+// kernels.go, panels.go or neural.go, against an abstract vector machine; x86.go and neon.go spell
 // that machine's instructions. Run it with go generate in the kernel folder.
 package main
 
@@ -29,7 +29,7 @@ func generate() map[string][]byte {
 			assembly := bytes.NewBufferString(header + "#include \"textflag.h\"\n")
 			stubs := bytes.NewBufferString(header + "package kernel\n")
 			for _, t := range targets {
-				describe(&program{target: t, assembly: assembly, stubs: stubs})
+				describe(&program{target: t, assembly: assembly, stubs: stubs, panelBytes: rowBytes})
 			}
 			source, err := format.Source(stubs.Bytes())
 			if err != nil {

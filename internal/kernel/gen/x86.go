@@ -3,8 +3,10 @@ package main
 import "fmt"
 
 var (
-	avx512 = target{name: "avx512", bytes: 64, scalars: len(x86Scalars), vectors: 32, tileRows: 8, speller: newX86}
-	avx2   = target{name: "avx2", bytes: 32, scalars: len(x86Scalars), vectors: 16, tileRows: 4, speller: newX86}
+	avx512 = target{
+		name: "avx512", bytes: 64, scalars: len(x86Scalars), vectors: 32, tileRows: 8, speller: newX86, half: "avx2",
+	}
+	avx2 = target{name: "avx2", bytes: 32, scalars: len(x86Scalars), vectors: 16, tileRows: 4, speller: newX86}
 )
 
 var x86Scalars = []string{"AX", "BX", "CX", "DX", "SI", "DI", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15"}
