@@ -76,7 +76,7 @@ func gatherRate(x kernel.Panel) float64 {
 	for range pairs {
 		entries.Row, entries.Col = append(entries.Row, rng.Int32N(rows)), append(entries.Col, rng.Int32N(rows))
 	}
-	worker := graph.Pairs(rows, entries, 0.1).Operator().NewWorker(kernel.Lanes)
+	worker := graph.Pairs(rows, entries, 0.1).Operator(kernel.Lanes).NewWorker(kernel.Lanes)
 	return rate(steps*(2*pairs*(4+line)+3*rows*line), func() {
 		worker.Filter(x, slices.Repeat([]subspace.Step{{Gain: 1, Own: 0.7}}, steps))
 	})

@@ -37,14 +37,20 @@ func (g *Graph) oneCommunity() communities {
 // refresh brings the ghosts of a side up to date.
 func (c communities) refresh(s *side) { ranks.Fill(s.halo, c.of[s][len(s.weight):], c.of[s], 1) }
 
+// mostRows returns the size of the larger side.
+func (g *Graph) mostRows() int {
+	return max(g.hops[0].from.owners.Total(), g.hops[0].to.owners.Total())
+}
+
+// usualPasses returns how many passes findCommunities should take. One costs about six products, and the larger the
+// graph, the more it saves.
+func (g *Graph) usualPasses() int { return min(8, bits.Len(uint(g.mostRows())>>12)) }
+
 // findCommunities grows communities from random seeds by label propagation: in each
 // pass, a row joins the community that most of its neighbours are in.
-func (g *Graph) findCommunities() communities {
-	c, rows := g.oneCommunity(), 0
-	for _, h := range g.hops {
-		rows = max(rows, h.to.owners.Total())
-	}
-	c.count = min(maxCommunities, rows/rowsPerSeed+1)
+func (g *Graph) findCommunities(passes int) communities {
+	c := g.oneCommunity()
+	c.count = min(maxCommunities, g.mostRows()/rowsPerSeed+1)
 	seeded, key := c.of[g.vertices()], random.NewKey(0, "communities")
 	lo, hi := g.Owners().Own(g.World())
 	for community := 1; community < c.count; community++ {
@@ -53,8 +59,7 @@ func (g *Graph) findCommunities() communities {
 		}
 	}
 	c.refresh(g.vertices())
-	// A pass costs about six products, and the larger the graph, the more it saves.
-	for range min(8, bits.Len(uint(rows)>>12)) {
+	for range passes {
 		for _, h := range g.hops {
 			c.propagate(h)
 		}

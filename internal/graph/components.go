@@ -58,31 +58,30 @@ func (g *Graph) findComponents() (count int, sizes []int32) {
 }
 
 // joined returns the components of a graph on one process. The vertices of a dual side follow the graph's own.
+//
+// Two links of each vertex join most of a large component. Since each link is in the rows of both of its ends,
+// the other links of that component's vertices need not be read (Afforest; Sutton, Ben-Nun and Barak).
 func (g *Graph) joined() forest {
-	first, offset := g.hops[0], 0
-	if g.dual != nil {
-		offset = g.Size()
+	const sampled = 2
+	b := g.bothSides()
+	f := newForest(b.size())
+	link := func(vertex int32, first, end int) {
+		side, x := b.locate(vertex)
+		columns := side.sorted.columns(x)
+		for _, column := range columns[min(first, len(columns)):min(end, len(columns))] {
+			f.join(vertex, column+int32(side.firstColumn))
+		}
 	}
-	f := newForest(offset + len(first.to.weight))
-	for i, row := range first.lists[0].Row {
-		f.join(row+int32(offset), first.lists[0].Col[i])
+	for vertex := range int32(len(f)) {
+		link(vertex, 0, sampled)
+	}
+	largest := int32(slices.Index(f, slices.Min(f)))
+	for vertex := range int32(len(f)) {
+		if f.find(vertex) != f.find(largest) {
+			link(vertex, sampled, math.MaxInt)
+		}
 	}
 	return f
-}
-
-// Reached reports for each vertex whether a path joins it to one of the given vertices, teleport aside.
-// The graph must be on one process.
-func (g *Graph) Reached(from []int) []bool {
-	f := g.joined()
-	isRoot := make([]bool, len(f))
-	for _, x := range from {
-		isRoot[f.find(int32(x))] = true
-	}
-	reached := make([]bool, g.Size())
-	for x := range reached {
-		reached[x] = isRoot[f.find(int32(x))]
-	}
-	return reached
 }
 
 func (g *Graph) sharedComponents() (count int, sizes []int32) {

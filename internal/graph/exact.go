@@ -33,7 +33,7 @@ type exactHop struct {
 
 // Exact returns the float64 operator.
 func (g *Graph) Exact() *Exact {
-	e, orders := &Exact{}, g.orders()
+	e, orders := &Exact{}, g.orders(g.usualPasses())
 	places := make([][]int32, len(orders))
 	for i, order := range orders {
 		places[i] = make([]int32, len(order))

@@ -89,7 +89,7 @@ type Graph struct {
 
 func newGraph(hops ...*hop) *Graph {
 	g := &Graph{hops: hops}
-	g.packed = sync.OnceValue(g.pack)
+	g.packed = sync.OnceValue(func() *packing { return g.pack(g.usualPasses()) })
 	g.shape = sync.OnceValue(g.measure)
 	g.components = sync.OnceValues(g.findComponents)
 	return g

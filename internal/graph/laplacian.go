@@ -92,6 +92,8 @@ func (g *Graph) bothSides() bothSides {
 	}
 }
 
+func (b bothSides) size() int { return b[len(b)-1].firstRow + b[len(b)-1].sorted.size() }
+
 // locate returns the hop that has a vertex's row, and that row.
 func (b bothSides) locate(vertex int32) (*numberedHop, int) {
 	if last := &b[len(b)-1]; int(vertex) >= last.firstRow {
@@ -103,8 +105,7 @@ func (b bothSides) locate(vertex int32) (*numberedHop, int) {
 // breadthFirst returns the vertices in the order of a search, which keeps neighbours near each other,
 // and the place of each in that order.
 func (b bothSides) breadthFirst() (order, places []int32) {
-	last := b[len(b)-1]
-	count := last.firstRow + last.sorted.size()
+	count := b.size()
 	order, places = make([]int32, 0, count), make([]int32, count)
 	seen := make([]bool, count)
 	for start := range count {

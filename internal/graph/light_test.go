@@ -30,7 +30,7 @@ func randomGroups(rng *rand.Rand, groups, items int, weight func(group, item int
 // It leaves out the rows that the solver reports as inexact, which must be few.
 func worstRow(t *testing.T, g *graph.Graph, wanted int) float64 {
 	t.Helper()
-	operator := g.Operator()
+	operator := g.Operator(wanted)
 	found, err := subspace.Solve(t.Context(), operator, subspace.Options{Wanted: wanted, Tolerance: 1e-4})
 	if err != nil {
 		t.Fatal(err)

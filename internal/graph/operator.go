@@ -11,6 +11,8 @@ const (
 	// sharedCacheRows is the panel height from which the cores do better on one panel
 	// together than on one each.
 	sharedCacheRows = 1 << 16
+	// unorderedEntries is the size of block up to which the rows are left in their order.
+	unorderedEntries = 1 << 19
 )
 
 // Operator is Ā = D^-½ W D^-½ without its known eigenvector √w, with the rows in an
@@ -21,8 +23,14 @@ type Operator struct {
 	packing *packing
 }
 
-// Operator returns the operator whose top eigenvectors are the embedding.
-func (g *Graph) Operator() *Operator { return &Operator{g, g.packed()} }
+// Operator returns the operator whose top eigenvectors are the embedding. The width is that of the block that
+// will be solved for. A narrow one stays in cache in any order, and is solved before a better order would pay.
+func (g *Graph) Operator(width int) *Operator {
+	if g.dual == nil && g.Owners().Total()*width <= unorderedEntries {
+		return &Operator{g, g.pack(0)}
+	}
+	return &Operator{g, g.packed()}
+}
 
 // Rows returns the row that holds each vertex.
 func (o *Operator) Rows() []int32 { return o.packing.hops[0].from.place[:o.Size()] }

@@ -57,7 +57,7 @@ func checkFilter(t *testing.T, rng *rand.Rand, g *graph.Graph) {
 	}
 	kernel.AddScaled(want.Data, -1, dense.Product(roots, dense.Gram(roots, want)).Data) // the filter removes √w
 
-	operator := g.Operator()
+	operator := g.Operator(1 << 10)
 	kerneltest.EachPath(t, func(t *testing.T) {
 		block := dense.New(n, kernel.Lanes)
 		for x, row := range operator.Rows() {

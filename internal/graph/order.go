@@ -12,10 +12,10 @@ const window = 1024
 
 // orders returns, for each hop, the order in which to store its rows: community by
 // community, so that most of a row's neighbours are still in cache from the rows before.
-func (g *Graph) orders() [][]int32 {
+func (g *Graph) orders(passes int) [][]int32 {
 	c := g.oneCommunity() // Regrouped has numbered them so already
-	if g.vertices().moved == nil {
-		c = g.findCommunities()
+	if g.vertices().moved == nil && passes > 0 {
+		c = g.findCommunities(passes)
 	}
 	chain := c.chain(g.hops[0])
 	orders := make([][]int32, len(g.hops))

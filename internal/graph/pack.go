@@ -85,9 +85,10 @@ type packedHop struct {
 	unit         float64 // the part of the hop's unit that is in the rows' scales
 }
 
-func (g *Graph) pack() *packing {
+// pack orders the rows by so many passes of the search for communities.
+func (g *Graph) pack(passes int) *packing {
 	layouts := map[*side]*layout{}
-	for i, order := range g.orders() {
+	for i, order := range g.orders(passes) {
 		layouts[g.hops[i].to] = newLayout(g.hops[i].to, order)
 	}
 	p := &packing{}
@@ -187,22 +188,28 @@ func packRows(h *hop, from *layout, rows []span, scale, weight []float32) []chun
 
 // write stores the span in a chunk at every SliceRows-th place from at, padded to length.
 func (s span) write(c *chunk, at, length int, m *csr, from *layout) {
-	for j := range length {
-		row, value := from.zeroRow(), 1.0
-		switch {
-		case j >= s.length:
-		case s.ofPieces:
-			row = s.start + j
-		default:
-			row = int(from.place[m.column[s.start+j]])
-			if c.Values != nil {
-				value = s.unit * float64(m.value[s.start+j])
+	const unit, stride = uint32(kernel.IndexUnit), kernel.SliceRows
+	index, written := c.Index[at:], 0
+	if !s.ofPieces {
+		place := from.place
+		for j, column := range m.column[s.start:][:s.length] {
+			index[j*stride] = uint32(place[column]) * unit
+		}
+		if c.Values != nil {
+			for j, value := range m.value[s.start:][:s.length] {
+				c.Values[at+j*stride] = float32(s.unit * float64(value))
 			}
 		}
-		c.Index[at] = uint32(row * kernel.IndexUnit)
-		if c.Values != nil {
-			c.Values[at] = float32(value)
+		written = s.length
+	}
+	for j := written; j < length; j++ {
+		row := from.zeroRow()
+		if j < s.length {
+			row = s.start + j
 		}
-		at += kernel.SliceRows
+		index[j*stride] = uint32(row) * unit
+		if c.Values != nil {
+			c.Values[at+j*stride] = 1
+		}
 	}
 }

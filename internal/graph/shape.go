@@ -77,6 +77,7 @@ func (g *Graph) measure() Shape {
 	w, n, weights := g.World(), g.Owners().Total(), g.Weights()
 	heaviest := slices.Max(ranks.All(w, slices.Max(weights)))
 	s := g.newSearch(slices.Index(weights, heaviest))
+	s.hasty = true
 	if enough := max(n/2, nearCount); s.reach(enough, nearSteps) >= enough {
 		return Shape{}
 	}
@@ -113,6 +114,7 @@ type search struct {
 	seen         map[*side][]uint8 // for the vertices, and then the ghosts
 	front        []int32           // the own vertices that the last step has met
 	steps, count int               // so far; the count is of all ranks' vertices
+	hasty        bool              // whether to leave the last step unfinished, so that the search cannot go on
 }
 
 // The states of a vertex in a search.
@@ -148,19 +150,26 @@ func (s *search) betweenQuartiles(size int) int {
 // reach steps on until it has met enough vertices, or has taken so many steps in all. It returns how many it has met.
 func (s *search) reach(enough, steps int) int {
 	for ; s.count < enough && s.steps < steps; s.steps++ {
-		for _, h := range slices.Backward(s.graph.hops) {
-			s.cross(h)
+		for i, h := range slices.Backward(s.graph.hops) {
+			limit := math.MaxInt
+			if i == 0 && s.hasty {
+				limit = enough - s.count
+			}
+			s.cross(h, limit)
 		}
 		s.count += ranks.Total(s.graph.World(), len(s.front))
 	}
 	return s.count
 }
 
-// cross replaces the front by the new vertices in its rows of a hop.
-func (s *search) cross(h *hop) {
+// cross replaces the front by the new vertices in its rows of a hop, until those are as many as the limit.
+func (s *search) cross(h *hop, limit int) {
 	m, seen, own := h.rows(), s.seen[h.from], int32(len(h.from.weight))
 	next := make([]int32, 0, 2*len(s.front))
 	for _, x := range s.front {
+		if len(next) >= limit {
+			break
+		}
 		for _, y := range m.columns(int(x)) {
 			if seen[y] != unseen {
 				continue

@@ -148,7 +148,7 @@ func (g *Graph) Regrouped() *Graph {
 	if w == nil {
 		return g
 	}
-	c := g.findCommunities()
+	c := g.findCommunities(g.usualPasses())
 	chain, sides := c.chain(g.hops[0]), map[*side]*side{}
 	for _, h := range g.hops {
 		numbers := c.places(w, h.to, chain)

@@ -1,6 +1,7 @@
 package spectral
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -10,6 +11,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/ident"
+	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
@@ -41,15 +43,28 @@ func ValidateIDs(ids []string, lists ...[]int32) error {
 	if len(ids) > MaxNodes {
 		return fault.Limitf("%d ids are more than the limit of %d", len(ids), MaxNodes)
 	}
+	var repeated, unused error
+	parallel.Each(2, func(_, task int) {
+		if task == 0 {
+			repeated = refuseRepeated(ids)
+		} else if lists != nil {
+			unused = refuseUnused(ids, lists)
+		}
+	})
+	return cmp.Or(repeated, unused)
+}
+
+func refuseRepeated(ids []string) error {
 	var table ident.Table
 	for i, number := range table.AddAll(make([]int32, 0, len(ids)), ids) {
 		if int(number) != i {
 			return fault.Errorf("the id %q is listed twice", ids[i])
 		}
 	}
-	if lists == nil {
-		return nil
-	}
+	return nil
+}
+
+func refuseUnused(ids []string, lists [][]int32) error {
 	used := make([]bool, len(ids))
 	for _, list := range lists {
 		for _, index := range list {

@@ -96,7 +96,7 @@ func (s *Solution) byFilters(ctx context.Context) (*eigenpairs, error) {
 		p.freeMemory()
 		s.regrouped = p.Graph.Regrouped()
 		p.freeMemory()
-		operator = s.regrouped.Operator()
+		operator = s.regrouped.Operator(subspace.Width(s.regrouped.Owners().Total(), p.K-1))
 	})
 	p.freeMemory()
 	if w != nil {

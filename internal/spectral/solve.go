@@ -10,6 +10,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 	"github.com/eigenpair/eigenpair/internal/subspace"
@@ -154,6 +155,9 @@ func (s *Solution) minimiser(found *eigenpairs) dense.Matrix {
 			clear(row[columns+1:])
 		}
 	})
+	if f.Cols <= kernel.Lanes { // a copy is faster, and takes little memory
+		return f.SelectRows(found.rows)
+	}
 	return f.Rearranged(found.rows)
 }
 
