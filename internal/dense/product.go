@@ -79,7 +79,7 @@ func Product[T kernel.Float](a, b Of[T]) Of[T] {
 func Transform[T kernel.Float](x, b Of[T]) {
 	tasks := parallel.Chunks(x.Rows, taskRows)
 	scratch := Make[T](parallel.Workers(tasks)*taskRows, b.Cols)
-	parallel.Each(tasks, func(worker, task int) {
+	parallel.EachNear(tasks, func(worker, task int) {
 		rows := x.RowRange(task*taskRows, min(x.Rows, (task+1)*taskRows))
 		result := scratch.RowRange(worker*taskRows, worker*taskRows+rows.Rows)
 		Mul(result, rows, b)

@@ -84,6 +84,21 @@ func (g *Graph) joined() forest {
 	return f
 }
 
+// Reached reports for each vertex whether a path joins it to one of the given vertices, teleport aside.
+// The graph must be on one process.
+func (g *Graph) Reached(from []int) []bool {
+	f := g.joined()
+	isRoot := make([]bool, len(f))
+	for _, x := range from {
+		isRoot[f.find(int32(x))] = true
+	}
+	reached := make([]bool, g.Size())
+	for x := range reached {
+		reached[x] = isRoot[f.find(int32(x))]
+	}
+	return reached
+}
+
 func (g *Graph) sharedComponents() (count int, sizes []int32) {
 	s, leaders := g.vertices(), g.leaders()
 	halo := ranks.NewHalo(s.world, s.owners, leaders)

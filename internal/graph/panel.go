@@ -29,7 +29,7 @@ func (p *panel) write(count int, fill func(part int, totals *kernel.Totals)) {
 	if len(p.partials) < count {
 		p.partials = make([]kernel.Totals, count)
 	}
-	parallel.Each(count, func(_, part int) { fill(part, &p.partials[part]) })
+	parallel.EachNear(count, func(_, part int) { fill(part, &p.partials[part]) })
 	var plain [kernel.Lanes]float64
 	clear(p.mean[:])
 	for i := range count {
@@ -68,7 +68,7 @@ func (p *panel) load(src kernel.Panel, scale []float32) {
 
 // store is the reverse of load.
 func (p *panel) store(dst kernel.Panel, scale []float32) {
-	parallel.For(len(scale), 4*chunkRows, func(lo, hi int) {
+	parallel.ForNear(len(scale), 4*chunkRows, func(lo, hi int) {
 		kernel.Rescale(dst.From(lo), p.From(lo), scale[lo:hi], p.layout.rowWeight[lo:], new(kernel.Totals))
 	})
 }

@@ -110,7 +110,7 @@ func (s *solver) project() {
 	along := dense.Convert[float32](dense.Wrap(s.width+1, lanes, overlaps))
 	means := kernel.Panel{Data: along.Row(s.width)} // its one row stands for all
 	factors := &[3]kernel.Row{kernel.Fill(-1), kernel.Fill(-1), kernel.Fill(1)}
-	parallel.For(l.size, chunkRows, func(lo, hi int) {
+	parallel.ForNear(l.size, chunkRows, func(lo, hi int) {
 		dense.Mul(dense.OfPanel(l.scratch.From(lo), hi-lo), s.block.RowRange(lo, hi), along.RowRange(0, s.width))
 		kernel.Combine(l.correction.From(lo), l.scratch.From(lo), means, hi-lo, factors, new(kernel.Row))
 	})
@@ -122,7 +122,7 @@ func (s *solver) projectResidual() {
 	l := s.level
 	along := dense.Convert[float32](dense.Gram(s.block, dense.OfPanel(l.residual, l.size)))
 	factors := &[3]kernel.Row{0: kernel.Fill(-1), 2: kernel.Fill(1)}
-	parallel.For(l.size, chunkRows, func(lo, hi int) {
+	parallel.ForNear(l.size, chunkRows, func(lo, hi int) {
 		part := l.scratch.From(lo)
 		dense.Mul(dense.OfPanel(part, hi-lo), s.block.RowRange(lo, hi), along)
 		kernel.Rescale(part, part, l.mass[lo:hi], ones[:], new(kernel.Totals))

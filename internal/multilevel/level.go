@@ -70,7 +70,7 @@ func (l *level) newPanel(lanes int) kernel.Panel {
 func (l *level) prepare(lanes int, shift float64) {
 	for ; l != nil; l = l.coarser {
 		l.shift, l.step = shift, make([]float32, l.ground())
-		parallel.For(l.size, chunkRows, func(lo, hi int) {
+		parallel.ForNear(l.size, chunkRows, func(lo, hi int) {
 			for x := lo; x < hi; x++ {
 				l.step[x] = float32(shortStep / (l.absoluteDegree(x) + shift*float64(l.mass[x])))
 			}
@@ -85,7 +85,7 @@ type sums [kernel.Lanes]float64
 // relax is kernel.Relax on all rows. A nil scale is 1.
 func (l *level) relax(out, in, source kernel.Panel, scale []float32, mix *kernel.Relaxation) (own, given sums) {
 	dots := make([]kernel.Dots, len(l.links))
-	parallel.Each(len(l.links), func(_, i int) {
+	parallel.EachNear(len(l.links), func(_, i int) {
 		first, slices := i*chunkRows, l.links[i].Slices
 		slices.Scale, slices.Weight = ones[:], l.mass[first:]
 		if scale != nil {
@@ -115,7 +115,7 @@ func (l *level) product(out, in kernel.Panel, gain float64, shifts kernel.Row) s
 
 // rescale sets out[x] = scale[x]·in[x].
 func (l *level) rescale(out, in kernel.Panel, scale []float32) {
-	parallel.For(l.size, chunkRows, func(lo, hi int) {
+	parallel.ForNear(l.size, chunkRows, func(lo, hi int) {
 		kernel.Rescale(out.From(lo), in.From(lo), scale[lo:hi], ones[:], new(kernel.Totals))
 	})
 }
@@ -123,14 +123,14 @@ func (l *level) rescale(out, in kernel.Panel, scale []float32) {
 // combine sets out = factors·in + keep·out.
 func (l *level) combine(out, in kernel.Panel, factors, keep kernel.Row) {
 	all := &[3]kernel.Row{0: factors, 2: keep}
-	parallel.For(l.size, chunkRows, func(lo, hi int) {
+	parallel.ForNear(l.size, chunkRows, func(lo, hi int) {
 		kernel.Combine(out.From(lo), in.From(lo), in.From(lo), hi-lo, all, new(kernel.Row))
 	})
 }
 
 // copy sets out = in.
 func (l *level) copy(out, in kernel.Panel) {
-	parallel.For(l.size, chunkRows, func(lo, hi int) {
+	parallel.ForNear(l.size, chunkRows, func(lo, hi int) {
 		kernel.Rescale(out.From(lo), in.From(lo), ones[:hi-lo], ones[:], new(kernel.Totals))
 	})
 }

@@ -60,7 +60,7 @@ func newMatrix(rows int, newWriter func() func(row int) []term) matrix {
 	}
 	m := make(matrix, parallel.Chunks(rows, chunkRows))
 	workers := make([]worker, parallel.Workers(len(m)))
-	parallel.Each(len(m), func(i, task int) {
+	parallel.EachNear(len(m), func(i, task int) {
 		w, c := workers[i], &m[task]
 		if w.write == nil {
 			w.write = newWriter()
@@ -160,7 +160,7 @@ var ones = func() (ones [chunkRows]float32) {
 // multiply sets out = M·in + keep·out.
 func (m matrix) multiply(out, in kernel.Panel, keep float64) {
 	mix := &kernel.Mix{Gain: kernel.Fill(1), Old: kernel.Fill(keep)}
-	parallel.Each(len(m), func(_, i int) {
+	parallel.EachNear(len(m), func(_, i int) {
 		part, rows := m[i].Slices, out.From(i*chunkRows)
 		part.Scale, part.Weight = ones[:], ones[:]
 		kernel.Gather(rows, rows, in, part, mix, new(kernel.Totals))

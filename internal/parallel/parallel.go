@@ -19,7 +19,13 @@ func Workers(count int) int {
 // overlap have different workers, below Workers(count), which may index scratch memory.
 //
 // If a call panics, no more are started, and Each panics in its caller's goroutine once the others have returned.
-func Each(count int, do func(worker, task int)) {
+func Each(count int, do func(worker, task int)) { each(count, false, do) }
+
+// EachNear is Each in no fixed order, for passes over the same rows again and again. A worker starts on the
+// same part of the tasks each time, and so finds their rows in its own cache.
+func EachNear(count int, do func(worker, task int)) { each(count, true, do) }
+
+func each(count int, near bool, do func(worker, task int)) {
 	workers := Workers(count)
 	if workers == 1 {
 		for task := range count {
@@ -28,11 +34,18 @@ func Each(count int, do func(worker, task int)) {
 		return
 	}
 	l := &loop{do: do, count: count}
-	l.helpers.Add(workers - 1)
-	for worker := 1; worker < workers; worker++ {
-		go l.help(worker)
+	if near {
+		l.shares = make([]share, workers)
+		for i := range l.shares {
+			l.shares[i].next.Store(int64(i * count / workers))
+			l.shares[i].end = (i + 1) * count / workers
+		}
 	}
-	l.lead()
+	l.expect(workers - 1)
+	for worker := 1; worker < workers; worker++ {
+		l.recruit(worker)
+	}
+	l.lead(workers)
 }
 
 // Chunks returns the number of ranges into which For cuts n.
@@ -41,8 +54,13 @@ func Chunks(n, chunk int) int {
 }
 
 // For calls do on [0, chunk), [chunk, 2·chunk) and so on, up to n.
-func For(n, chunk int, do func(lo, hi int)) {
-	Each(Chunks(n, chunk), func(_, task int) {
+func For(n, chunk int, do func(lo, hi int)) { ranges(n, chunk, false, do) }
+
+// ForNear is For in the order of EachNear.
+func ForNear(n, chunk int, do func(lo, hi int)) { ranges(n, chunk, true, do) }
+
+func ranges(n, chunk int, near bool, do func(lo, hi int)) {
+	each(Chunks(n, chunk), near, func(_, task int) {
 		do(task*chunk, min(n, (task+1)*chunk))
 	})
 }
@@ -58,7 +76,8 @@ func Sum(n, chunk, width int, add func(lo, hi int, sums []float64)) []float64 {
 		total    = make([]float64, width)
 		added    int
 	)
-	For(n, chunk, func(lo, hi int) {
+	const fewNumbers = 1 << 16 // out of order, all the partial sums may wait at once
+	ranges(n, chunk, len(finished)*width <= fewNumbers, func(lo, hi int) {
 		var partial []float64
 		lock.Lock()
 		if last := len(spare) - 1; last >= 0 {

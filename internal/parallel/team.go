@@ -24,9 +24,9 @@ func (t *Team) Each(count int, do func(worker, task int)) {
 	t.loop.do, t.loop.count = do, count
 	t.loop.next.Store(0)
 	helpers := t.helpers[:max(0, min(count-1, len(t.helpers)))]
-	t.loop.helpers.Add(len(helpers))
+	t.loop.expect(len(helpers))
 	for _, help := range helpers {
 		go help()
 	}
-	t.loop.lead()
+	t.loop.lead(0)
 }

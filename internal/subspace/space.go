@@ -110,7 +110,7 @@ func (s *space) randomize(key random.Key, first int) {
 	for i := range levels {
 		levels[i] = float32((float64(i) - 127.5) * math.Sqrt(12/(65535*float64(s.rows.Total()))))
 	}
-	parallel.For(s.block.Rows, rowChunk, func(lo, hi int) {
+	parallel.ForNear(s.block.Rows, rowChunk, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			rowKey := key.At(uint64(s.firstRow() + i))
 			for row := s.block.Row(i)[first:s.width]; len(row) > 0; row = row[min(8, len(row)):] {
