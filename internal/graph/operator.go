@@ -12,7 +12,7 @@ const (
 	// together than on one each.
 	sharedCacheRows = 1 << 16
 	// unorderedEntries is the size of block up to which the rows are left in their order.
-	unorderedEntries = 1 << 19
+	unorderedEntries = 3 << 19
 )
 
 // Operator is Ā = D^-½ W D^-½ without its known eigenvector √w, with the rows in an

@@ -11,7 +11,7 @@ const (
 	// IndexSlack is how far past its last entry Slices.Index is read, for prefetching.
 	IndexSlack = 256
 	// cachedBytes is the size of input above which its rows are prefetched.
-	cachedBytes = 2 << 20
+	cachedBytes = 4 << 20
 )
 
 // Slices are consecutive rows of a sparse matrix, in sliced ELLPACK form: slice s

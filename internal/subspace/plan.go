@@ -47,8 +47,8 @@ func (s *solver) plan() (plan, error) {
 func (s *solver) firstPlan() (plan, error) {
 	const (
 		deviations = 1.9
-		maxDegree  = 16
-		maxGrowth  = 1e7
+		maxDegree  = 20
+		maxGrowth  = 1e9
 	)
 	mean, deviation := s.space.bulk()
 	if !finite([]float64{mean, deviation}) {
@@ -131,7 +131,7 @@ func (s *solver) dampedInterval(degree float64) interval {
 // neededDegrees returns, for each panel, the degree that should bring its wanted columns
 // to their goals. Spare columns must keep up with the wanted ones before them.
 func (s *solver) neededDegrees(damped interval) []float64 {
-	const overshoot = 2.2 // a few more products cost less than another round
+	const overshoot = 3 // a few more products cost less than another round
 	needs := make([]float64, s.space.panels())
 	for j := range s.Wanted {
 		if s.excess(j) > 1 {
