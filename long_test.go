@@ -45,6 +45,19 @@ func TestTeleportIsChosenFromTheGraph(t *testing.T) {
 	frayed := separatePaths(200)
 	frayed.Weights = slices.Repeat([]float32{1}, len(frayed.First))
 	frayed.Weights[0] = 1e-35
+	stream := rand.New(rand.NewPCG(3, 4))
+	band := joined(1500, func(join func(a, b int)) {
+		for i := range 7 * 1499 {
+			join(i/7, min(1499, i/7+1+stream.IntN(120)))
+		}
+	})
+	crossed := separatePaths(200)
+	crossed.Weights = slices.Repeat([]float32{1}, len(crossed.First))
+	for range 100 {
+		crossed.First = append(crossed.First, stream.Int32N(200))
+		crossed.Second = append(crossed.Second, stream.Int32N(200))
+		crossed.Weights = append(crossed.Weights, 1e-9)
+	}
 	for name, c := range map[string]struct {
 		input    eigenpair.Input
 		teleport float64
@@ -52,6 +65,8 @@ func TestTeleportIsChosenFromTheGraph(t *testing.T) {
 		"a network":               {network, 0.1},
 		"groups":                  {topicalGroups(100, 160), 0.1},
 		"a chain":                 {separatePaths(200), 0},
+		"a thick chain":           {band, 0},
+		"faint shortcuts":         {crossed, 0},
 		"a small sheet":           {gridOf(20, 24), 0},
 		"a chain with an outlier": {frayed, 5e-5},
 		"a chain of groups":       {windowsOf(200), 0},
@@ -68,6 +83,16 @@ func TestTeleportIsChosenFromTheGraph(t *testing.T) {
 				wantNote(t, info.Notes, fmt.Sprintf("is %g; the usual 0.1", c.teleport), c.teleport != 0.1)
 			}
 		})
+	}
+}
+
+func TestNotesOnLongGraphs(t *testing.T) {
+	options := eigenpair.EmbedOptions{K: 2}
+	wantNote(t, modelToProbe(t, separatePaths(2000, 20), options).Info().Notes, "the second among them", true)
+	for items, warned := range map[int]bool{300: false, 4000: true} {
+		model := must(eigenpair.Load(must(listed(t, separatePaths(items)).embed(t, 2, options, nil))(t)))(t)
+		wantNote(t, model.Info().Notes, "too long for the method that ranks use", warned)
+		must(0, model.Close())(t)
 	}
 }
 

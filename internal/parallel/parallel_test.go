@@ -14,9 +14,9 @@ import (
 
 func TestEachRunsEveryTaskOnceAndSharesNoWorker(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
-	for _, count := range []int{0, 1, 3, 200} {
+	for i, count := range []int{0, 0, 1, 1, 3, 3, 200, 200} {
 		runs, busy := make([]int, count), make([]atomic.Bool, Workers(count))
-		Each(count, func(worker, task int) {
+		each(count, i%2 == 1, func(worker, task int) {
 			if busy[worker].Swap(true) {
 				t.Errorf("worker %d has two tasks at once", worker)
 			}
@@ -27,6 +27,21 @@ func TestEachRunsEveryTaskOnceAndSharesNoWorker(t *testing.T) {
 		if slices.ContainsFunc(runs, func(n int) bool { return n != 1 }) {
 			t.Errorf("tasks ran %v times", runs)
 		}
+	}
+}
+
+// Loops that run at once, or within each other, vie for the helpers that stand by.
+func TestNestedLoopsRunEveryTask(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	const outer, rounds, inner = 4, 200, 5
+	var runs atomic.Int32
+	Each(outer, func(_, _ int) {
+		for range rounds {
+			EachNear(inner, func(_, _ int) { runs.Add(1) })
+		}
+	})
+	if runs.Load() != outer*rounds*inner {
+		t.Errorf("%d tasks ran", runs.Load())
 	}
 }
 
@@ -61,7 +76,10 @@ func TestAPanicInAnyWorkerReachesTheCaller(t *testing.T) {
 	const workers = 3
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(workers))
 	broken := errors.New("broken")
-	for name, each := range map[string]func(int, func(worker, task int)){"Each": Each, "Team": NewTeam(workers).Each} {
+	loops := map[string]func(int, func(worker, task int)){
+		"Each": Each, "EachNear": EachNear, "Team": NewTeam(workers).Each,
+	}
+	for name, each := range loops {
 		for culprit := range workers {
 			var started sync.WaitGroup // makes each worker take one task
 			started.Add(workers)

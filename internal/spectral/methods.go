@@ -108,6 +108,9 @@ func (s *Solution) byFilters(ctx context.Context) (*eigenpairs, error) {
 	if err != nil {
 		return nil, err
 	}
+	const leastGap = 1e-6     // between 1 and an eigenvalue, that float32 resolves
+	first := s.Components - 1 // the first column that is more than a choice of components
+	s.unresolved = s.isLong && first < len(result.Values) && 1-result.Values[first] < leastGap
 	result.Inexact = s.regrouped.HomeVertices(operator.Vertices(result.Inexact))
 	return &eigenpairs{Result: result, rows: operator.Rows(), toFunction: operator.InverseRoots()}, nil
 }

@@ -72,6 +72,8 @@ type Solution struct {
 	f              dense.Matrix // a row for each of those
 	componentSizes []int32      // for each vertex
 	angle          float64      // the solver's estimate of the sine from its span to the true one
+	isLong         bool         // whether the graph is
+	unresolved     bool         // whether the leading eigenvalues are closer than the method can tell apart
 	inexact        []int        // the vertices whose vectors the solver could not make accurate
 }
 
@@ -81,7 +83,7 @@ func Solve(ctx context.Context, p Problem) (*Solution, error) {
 	if err := p.Job.World().Agree(p.checkLightest()); err != nil {
 		return nil, err
 	}
-	s := &Solution{problem: p}
+	s := &Solution{problem: p, isLong: p.Graph.Shape().Long}
 	found, err := s.findEigenpairs(ctx)
 	if err != nil {
 		return nil, err

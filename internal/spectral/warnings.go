@@ -26,29 +26,42 @@ func (s *Solution) NoteSmallComponents(notes *fault.Notes) {
 	n, rank := s.Nodes, s.Rank()
 	largest := slices.Max(ranks.All(n.World, slices.Max(s.componentSizes)))
 	small := min(largest, int32(n.Vertices()/20))
-	taken := 0.0
+	var taken, ofSecond float64
 	for i, weight := range n.Weights {
 		if s.componentSizes[n.VertexOf(i)] >= small {
 			continue
 		}
 		for j, f := range n.Vectors.Row(i)[:rank] {
-			taken += weight * float64(f) * float64(f) / s.Values[j]
+			share := weight * float64(f) * float64(f) / s.Values[j]
+			taken += share
+			if j == 1 {
+				ofSecond += share
+			}
 		}
 	}
-	taken = ranks.Total(n.World, taken)
-	if taken > float64(rank)/2 {
+	taken, ofSecond = ranks.Total(n.World, taken), ranks.Total(n.World, ofSecond)
+	switch {
+	case s.isLong && ofSecond > 0.5:
+		notes.Addf("small components take about %.0f of the %d columns, the second among them; "+
+			"to lay out the largest component, read later columns or embed it alone", taken, rank)
+	case taken > float64(rank)/2:
 		notes.Addf("small components take about %.0f of the %d columns; "+
 			"raise `Teleport`, or embed the largest component alone", taken, rank)
 	}
 }
 
-// NoteLastColumns warns of columns that are zero, or that depend on the seed.
+// NoteLastColumns warns of columns that are zero, that are in doubt, or that depend on the seed.
 func (s *Solution) NoteLastColumns(notes *fault.Notes) {
 	k := len(s.Values)
 	switch last := s.Values[k-1]; {
 	case s.Rank() < k:
 		notes.Addf("only %d of the %d eigenvalues are positive by more than the tolerance; "+
 			"the other columns are zero", s.Rank(), k)
+	case s.unresolved && s.Nodes.World != nil:
+		notes.Addf("the graph is too long for the method that ranks use, so its leading columns may be wrong; " +
+			"embed it without `Job`")
+	case s.unresolved:
+		notes.Addf("the leading eigenvalues are too close to 1 to tell apart, so the leading columns may be wrong")
 	case s.angle > subspace.Unsettled:
 		notes.Addf("k = %d splits eigenvalues that are equal or too close to tell apart (%.4f), "+
 			"so the last columns depend on the seed", k, last)

@@ -16,7 +16,7 @@ func (s *solver) ritz() Ritz {
 // goal returns the residual that wanted column j must reach, to be within the tolerance and near enough to
 // the span of the wanted eigenvectors.
 func (s *solver) goal(j int) float64 {
-	if s.Content || s.Walk && s.Values[j] <= s.Tolerance {
+	if s.Content {
 		return s.Tolerance
 	}
 	sine := AnglePerTolerance * s.Tolerance

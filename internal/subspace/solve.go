@@ -27,8 +27,8 @@ type Options struct {
 	// Tolerance bounds ‖Ax − θx‖, for unit x. The solver also aims for a sine of 100 times
 	// this between the span of its vectors and the true one.
 	Tolerance float64
-	// Walk says that the operator is a graph's. Vectors whose values are not above the tolerance are then of no
-	// use. The residual of one whose value is near 1 must be small beside 1 − θ, or a chain comes out of order.
+	// Walk says that the operator is a graph's. The residual of a vector whose value is near 1 must then
+	// be small beside 1 − θ, or a chain comes out of order.
 	Walk bool
 	Seed uint64
 	// Progress, if not nil, is told the work done and an estimate of the whole.
