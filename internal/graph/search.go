@@ -70,7 +70,7 @@ func (s *search) quartiles() (near, far int) {
 	size := s.counts[len(s.counts)-1]
 	near, _ = slices.BinarySearch(s.counts, size/4+1)
 	far, _ = slices.BinarySearch(s.counts, size-size/4)
-	return min(near, far), far
+	return near, far
 }
 
 // cross returns the new vertices in some rows of a hop. It may stop when those are as many as the limit.

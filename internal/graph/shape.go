@@ -107,7 +107,8 @@ func (g *Graph) measure() Shape {
 		near, far = s.quartiles()
 	}
 	shape.Length = far - near
-	isSheet, isChain := size <= sheetArea*shape.Length*shape.Length, 2*shape.Length >= 3*near
+	isSheet := size <= sheetArea*shape.Length*shape.Length
+	isChain := 2*(len(s.counts)-2) <= 5*shape.Length // half of the vertices take about half of the steps
 	shape.Long = shape.Length >= longLength || shape.Length >= leastLength && (isSheet || isChain)
 	return shape
 }

@@ -10,6 +10,8 @@ const (
 	rounding = 1e-7
 	// roundCost is what a round costs for each panel beyond its filter, in products.
 	roundCost = 6
+	// safeGrowth is the most that a column may grow, for its square to stay well within float32.
+	safeGrowth = 1e15
 )
 
 // A plan is one round's filter.
@@ -73,6 +75,9 @@ func (s *solver) nextPlan() plan {
 	// The cut improves with each round, so the degree may grow only step by step.
 	limit := min(20*math.Pow(1.6, float64(len(s.History)-1)), 500)
 	damped := s.dampedInterval(limit)
+	if len(s.History) == 1 { // the first filter may have all but hidden the top eigenvector, which must not overflow
+		limit = max(1, min(limit, math.Log(safeGrowth)/damped.rate(s.hi)))
+	}
 	needs := s.neededDegrees(damped)
 	most := min(limit, slices.Max(needs))
 	p := plan{target: max(slices.Min(s.goals), s.worst()/math.Cosh(most*damped.rate(s.Values[s.Wanted-1])))}
@@ -87,10 +92,6 @@ func (s *solver) nextPlan() plan {
 		for safe(last, locked) < most && s.excess(locked) <= 1 {
 			locked++
 		}
-	}
-	if locked > 0 && s.Residuals[locked] > (s.Values[locked]-damped.cut)/2 {
-		// The first free column may hide a far higher eigenvector, which must not overflow.
-		limit = min(limit, math.Log(1/rounding)/damped.rate(s.Values[locked-1]))
 	}
 	for panel, need := range needs {
 		start, _ := s.space.columns(panel)
