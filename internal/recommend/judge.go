@@ -37,24 +37,29 @@ func (f *Filter) Judge(
 	if err != nil {
 		return v, err
 	}
-	popular, groups := f.Popular(f.history.Items, allowed), float64(len(hidden))
+	popular := f.Popular(f.history.Items, allowed)
 	for i, wanted := range hidden {
-		hit, ideal := 1/float64(len(wanted.Items))/groups, idealGain(min(count, len(wanted.Items)))
+		var hits, popularHits, gain float64
 		for rank, listed := range lists[i] {
 			if contains(wanted.Items, listed.Item) {
-				v.Recall += hit
-				v.NDCG += discount(rank) / ideal / groups
+				hits++
+				gain += discount(rank)
 			}
 		}
 		own := basket(i)
 		for at, left := 0, len(lists[i]); left > 0; at++ {
-			if item := popular[at].Item; contains(wanted.Items, item) {
-				v.PopularityRecall += hit
-				left--
-			} else if !own.Has(item) {
+			item := popular[at].Item
+			if contains(wanted.Items, item) {
+				popularHits++
+			}
+			if !own.Has(item) {
 				left--
 			}
 		}
+		v.Recall += hits / float64(len(wanted.Items))
+		v.PopularityRecall += popularHits / float64(len(wanted.Items))
+		v.NDCG += gain / idealGain(min(count, len(wanted.Items)))
 	}
-	return v, nil
+	groups := float64(len(hidden))
+	return Verdict{v.Recall / groups, v.NDCG / groups, v.PopularityRecall / groups}, nil
 }

@@ -28,7 +28,7 @@ type Overlap struct {
 // A tally has the weight that one thing shares with each other.
 type tally struct {
 	shared  []float32 // zero between uses
-	touched []int32
+	touched List
 }
 
 // newOverlap adds a multiple of the mean squared length to each thing's, so that few links are weak evidence.
@@ -110,29 +110,51 @@ func OfPairs(nodes *spectral.Nodes, entries graph.Entries, spectrum spectral.Spe
 	return o
 }
 
-// each visits the other things that share a link with one, with their overlap.
-func (o *Overlap) each(self int32, visit func(other int32, overlap float32)) {
+// best returns the count best of the other things that share a link with one, given their cosines with it.
+func (o *Overlap) best(self int32, count int, cosine func(other int32) float32) List {
 	t := o.scratch.Get().(*tally)
-	t.touched = t.touched[:0]
+	defer o.scratch.Put(t)
+	overlaps := o.measure(t, self)
+	var sum, squares float32
+	for _, other := range overlaps {
+		sum += other.Score
+		squares += other.Score * other.Score
+	}
+	// The large overlaps go first. They raise the floor, so that few of the others need their cosine.
+	best := recommend.NewBest(count)
+	floor, large := best.Floor(), squares/sum
+	for _, wantsLarge := range []bool{true, false} {
+		for _, other := range overlaps {
+			if (other.Score > large) == wantsLarge && o.bound(other.Score) >= floor {
+				best.Offer(recommend.Scored{Item: other.Item, Score: o.score(other.Score, cosine(other.Item))})
+				floor = best.Floor()
+			}
+		}
+	}
+	return best.Sorted()
+}
+
+// measure returns, in the tally, the other things that share a link with one, and their overlaps.
+func (o *Overlap) measure(t *tally, self int32) List {
+	touched := t.touched[:0]
 	for _, link := range o.links.Of(int(self)) {
 		weight := o.weights[link]
 		if weight == 0 {
 			continue
 		}
 		for _, other := range o.holders.Of(int(link)) {
-			if t.shared[other] == 0 {
-				t.touched = append(t.touched, other)
+			if t.shared[other] == 0 && other != self {
+				touched = append(touched, recommend.Scored{Item: other})
 			}
 			t.shared[other] += weight
 		}
 	}
-	for _, other := range t.touched {
-		if other != self {
-			visit(other, min(1, t.shared[other]*o.scales[self]*o.scales[other]))
-		}
-		t.shared[other] = 0
+	for i, other := range touched {
+		touched[i].Score = min(1, t.shared[other.Item]*o.scales[self]*o.scales[other.Item])
+		t.shared[other.Item] = 0
 	}
-	o.scratch.Put(t)
+	t.shared[self], t.touched = 0, touched
+	return touched
 }
 
 // bound returns the score of an overlap if the vectors are equal.

@@ -63,14 +63,9 @@ func (s *Search) linked(ctx context.Context, things []int32, count int, progress
 	var done int64
 	parallel.For(len(things), chunk, func(lo, hi int) {
 		for i := lo; i < hi && ctx.Err() == nil; i++ {
-			best, unit := recommend.NewBest(count), s.units.Row(int(things[i]))
-			s.overlap.each(things[i], func(other int32, overlap float32) {
-				if s.overlap.bound(overlap) >= best.Floor() {
-					score := s.overlap.score(overlap, kernel.Dot32(unit, s.units.Row(int(other))))
-					best.Offer(recommend.Scored{Item: other, Score: score})
-				}
-			})
-			lists[i] = best.Sorted()
+			unit := s.units.Row(int(things[i]))
+			cosine := func(other int32) float32 { return kernel.Dot32(unit, s.units.Row(int(other))) }
+			lists[i] = s.overlap.best(things[i], count, cosine)
 		}
 		reporting.Lock()
 		defer reporting.Unlock()
