@@ -75,7 +75,7 @@ func TestRecommendListsWhatAGroupLacks(t *testing.T) {
 		t.Errorf("a new basket of Ann's items gets %v", fresh.Lists[0])
 	}
 
-	scores := must(model.ScorePairs(t.Context(), []string{"ann", "zed", "ann"}, []string{"lime", "gin", "sugar"}))(t)
+	scores := must(model.ScorePairs(t.Context(), []string{"ann", "zed", "ann"}, []string{"lime", "gin", "sugar"}, nil))(t)
 	lime := ann.Items[slices.Index(idsIn(ann), "lime")]
 	wantClose(t, "scores", []float32{float32(scores.Scores[0]), float32(scores.Scores[2])},
 		[]float32{lime.Score, ann.Items[0].Score}, 1e-6)
@@ -102,6 +102,10 @@ func TestRecommendationsAreTestedOnNewEntriesAlone(t *testing.T) {
 	wantClose(t, "figures", []float64{got.Recall, got.NDCG, got.PopularityRecall}, []float64{0.25, 0.5, 0.5}, 1e-12)
 	if got.IDs != 2 || got.Entries != 3 || len(got.Notes) != 3 {
 		t.Errorf("got %+v", got)
+	}
+	only := eigenpair.RecommendOptions{N: 1, Only: []string{"sugar"}}
+	if got := must(model.TestRecommendations(t.Context(), hidden, only))(t); got.Recall != 1 || got.Entries != 1 {
+		t.Errorf("with Only: %+v", got)
 	}
 	_, err := model.TestRecommendations(t.Context(), groupsOf(shoppers), eigenpair.RecommendOptions{})
 	wantRefusal(t, err, "has them already: 17")
@@ -172,6 +176,14 @@ func TestPartnersOutOfReachComeLastWithNoReason(t *testing.T) {
 	ids, _, _ := model.IDs("")
 	if !slices.Equal(idsIn(got), ids[2:]) || got.Items[2].Score != 0 || len(got.Items[2].Because) > 0 {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestWeightsThatDoNotCountGetANote(t *testing.T) {
+	groups := groupsOf("ann=a,b bob=b,c")
+	for _, groups.Weights = range [][]float32{nil, {5, 1, 3, 3}} {
+		got := must(modelToProbe(t, groups, plain(2)).Recommend(t.Context(), nil, eigenpair.RecommendOptions{}))(t)
+		wantNote(t, got.Notes, "weights do not count", groups.Weights != nil)
 	}
 }
 

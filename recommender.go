@@ -102,7 +102,11 @@ func (pairsKind) filter(_ context.Context, m *Model, _ Progress) (*recommend.Fil
 		return nil, err
 	}
 	n := m.info.Items
-	return recommend.ForPairs(recommend.NewHistory(n, n, input.entries, input.entries.Transposed())), nil
+	history := recommend.NewHistory(n, n, input.entries, input.entries.Transposed())
+	if err := budget.Check("recommending", history.FilterBytes()); err != nil {
+		return nil, err
+	}
+	return recommend.ForPairs(history), nil
 }
 
 func (groupsKind) history(m *Model) (*recommend.History, error) {
@@ -110,7 +114,8 @@ func (groupsKind) history(m *Model) (*recommend.History, error) {
 	if err != nil {
 		return nil, err
 	}
-	return recommend.NewTimedHistory(m.info.Groups, m.info.Items, input.entries, input.times), nil
+	history := recommend.NewTimedHistory(m.info.Groups, m.info.Items, input.entries, input.times)
+	return history, budget.Check("recommending", history.FilterBytes())
 }
 
 func (k groupsKind) tune(ctx context.Context, m *Model, options PrepareOptions) (*tuning, error) {
@@ -121,7 +126,7 @@ func (k groupsKind) tune(ctx context.Context, m *Model, options PrepareOptions) 
 	if err != nil {
 		return nil, err
 	}
-	if err := budget.Check("tuning recommendations", history.Bytes()); err != nil {
+	if err := budget.Check("tuning recommendations", history.TuningBytes()); err != nil {
 		return nil, err
 	}
 	t := &tuning{}

@@ -73,6 +73,7 @@ func (f *Filter) Basket(group int) Basket {
 type workspace struct {
 	stepper *graph.Stepper
 	values  []float32 // a row for each item, and a column for each basket
+	fronts  [2]front
 }
 
 // newWorkspaces returns a free list with a workspace for each thread. Further callers wait.
@@ -97,7 +98,7 @@ func (s *space) inBatches(ctx context.Context, n, size int, progress Progress, d
 		if ctx.Err() != nil {
 			return
 		}
-		if w.stepper == nil {
+		if w.stepper == nil && s.walk != nil {
 			w.stepper = s.walk.NewStepper()
 		}
 		do(w, lo, hi)
@@ -173,9 +174,14 @@ func (f *Filter) Popular(count int, allowed []bool) []Scored {
 }
 
 // Scores returns the score of each of some items, for each basket.
-func (f *Filter) Scores(ctx context.Context, baskets []Basket, items [][]int32) ([][]float32, error) {
+func (f *Filter) Scores(
+	ctx context.Context, baskets []Basket, items [][]int32, progress Progress,
+) ([][]float32, error) {
+	if f.walk == nil {
+		return f.scoresByPaths(ctx, baskets, items, progress)
+	}
 	scores := make([][]float32, len(baskets))
-	return scores, f.inBatches(ctx, len(baskets), kernel.Lanes, nil, func(w *workspace, lo, hi int) {
+	return scores, f.inBatches(ctx, len(baskets), kernel.Lanes, progress, func(w *workspace, lo, hi int) {
 		panel := f.spread(w, baskets[lo:hi])
 		for i := lo; i < hi; i++ {
 			coordinates := f.coordinates(baskets[i])
@@ -198,7 +204,7 @@ func (f *Filter) Because(ctx context.Context, basket Basket, list []Scored, coun
 	for i, listed := range list {
 		alone[i].Items, own[i] = []int32{listed.Item}, basket.Items
 	}
-	backward, err := f.Scores(ctx, alone, own)
+	backward, err := f.Scores(ctx, alone, own, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,10 @@ func newScreen(f *Filter, head int) screen {
 	slices.SortFunc(s.order, func(a, b int32) int { return cmp.Or(cmp.Compare(f.out[b], f.out[a]), int(a-b)) })
 	for at, item := range s.order {
 		s.place[item] = int32(at)
-		s.rows, s.outs = append(s.rows, f.walk.Rows()[item]), append(s.outs, f.out[item])
+		s.outs = append(s.outs, f.out[item])
+		if f.walk != nil {
+			s.rows = append(s.rows, f.walk.Rows()[item])
+		}
 		if f.gains != nil {
 			row := f.basis.Row(int(item))
 			copy(s.heads.Row(at), row[:head])
@@ -61,6 +64,12 @@ func (f *Filter) Rank(
 ) ([][]Scored, error) {
 	lists := make([][]Scored, n)
 	return lists, f.inBatches(ctx, n, batchSize, progress, func(w *workspace, lo, hi int) {
+		if f.walk == nil {
+			for i := lo; i < hi; i++ {
+				lists[i] = f.rankByPaths(w, basket(i), count, allowed)
+			}
+			return
+		}
 		baskets := make([]Basket, hi-lo)
 		for i := range baskets {
 			baskets[i] = basket(lo + i)

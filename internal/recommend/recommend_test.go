@@ -140,7 +140,7 @@ func TestARoughBasisHasTheTopEigenvaluesAndScreensExactly(t *testing.T) {
 	for group := range baskets {
 		baskets[group] = f.Basket(group)
 	}
-	scores, err := f.Scores(t.Context(), baskets, slices.Repeat([][]int32{every}, groups))
+	scores, err := f.Scores(t.Context(), baskets, slices.Repeat([][]int32{every}, groups), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -149,7 +149,10 @@ func TestARoughBasisHasTheTopEigenvaluesAndScreensExactly(t *testing.T) {
 
 func TestPartnersCountPathsOfTwoAndThree(t *testing.T) {
 	const items = 60
-	entries := tastes(items, items)
+	var entries graph.Entries // a ring with some chords, so that some items are out of reach
+	for item := range int32(items) {
+		entries.Row, entries.Col = append(entries.Row, item, item/4), append(entries.Col, (item+1)%items, item/2)
+	}
 	w := matrixOf(items, items, graph.Entries{
 		Row: slices.Concat(entries.Row, entries.Col), Col: slices.Concat(entries.Col, entries.Row),
 	})
@@ -159,7 +162,14 @@ func TestPartnersCountPathsOfTwoAndThree(t *testing.T) {
 	two.Mul(w, &step)
 	three.Mul(&two, &step)
 	two.Add(&two, &three)
-	wantLists(t, ForPairs(NewHistory(items, items, entries, entries.Transposed())), items, nil, two.At)
+	for _, byPaths := range []bool{false, true} {
+		f := forPairs(NewHistory(items, items, entries, entries.Transposed()), byPaths)
+		wantLists(t, f, 50, nil, two.At)
+		scores, _ := f.Scores(t.Context(), []Basket{f.Basket(9)}, [][]int32{{5}}, nil)
+		if !(math.Abs(float64(scores[0][0])/two.At(5, 9)-1) < 1e-5) {
+			t.Errorf("a pair scores %g, want %g", scores[0][0], two.At(5, 9))
+		}
+	}
 }
 
 func TestReasonsAreTheLargestTermsOfAScore(t *testing.T) {
@@ -180,7 +190,7 @@ func TestReasonsAreTheLargestTermsOfAScore(t *testing.T) {
 		best, total := NewBest(3), float32(0)
 		for i, item := range basket.Items {
 			alone := Basket{Items: []int32{item}, weights: basket.weights[i : i+1]}
-			term, _ := f.Scores(t.Context(), []Basket{alone}, [][]int32{{listed.Item}})
+			term, _ := f.Scores(t.Context(), []Basket{alone}, [][]int32{{listed.Item}}, nil)
 			best.Offer(Scored{item, term[0][0]})
 			total += term[0][0]
 		}

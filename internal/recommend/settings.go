@@ -36,7 +36,7 @@ func (s Settings) gain(value float64) float64 { return value/(1+value/s.Ridge) -
 // A space is the items of a history, with a walk on them.
 type space struct {
 	history *History
-	walk    *graph.Scaled
+	walk    *graph.Scaled // nil where a filter for pairs follows each path instead
 	counts  []float64
 	// degree is an item's count plus a ninth of the mean count, so that one entry is no strong evidence.
 	degree      []float64
@@ -113,10 +113,14 @@ func ForGroups(h *History, t Tuning) *Filter { return newGroupSpace(h).filter(t.
 // ForPairs returns the filter for a history whose groups are the items, each holding its partners. With M = D⁻¹W it
 // scores partners x by D(M + M²)D⁻¹x. That counts the paths of two and of three pairs, each divided by the degrees
 // of the items inside it. So it is symmetric, and it has nothing to tune.
-func ForPairs(h *History) *Filter {
+func ForPairs(h *History) *Filter { return forPairs(h, hasFewPaths(h)) }
+
+func forPairs(h *History, byPaths bool) *Filter {
 	f := newFilter(newSpace(h))
 	f.paired = true
-	f.walk = graph.ScaledPairs(h.entries(), f.degree)
+	if !byPaths {
+		f.walk = graph.ScaledPairs(h.entries(), f.degree)
+	}
 	for _, degree := range f.degree {
 		f.in, f.out = append(f.in, float32(1/degree)), append(f.out, float32(degree))
 	}

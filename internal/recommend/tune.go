@@ -53,10 +53,17 @@ type Tuning struct {
 	Basis Basis
 }
 
-// Bytes returns about the memory that tuning takes, and then the filter.
-func (h *History) Bytes() float64 {
-	perItem := 4 * (4*widthFor(h) + parallel.Workers(math.MaxInt)*(batchSize+4*kernel.Lanes))
-	return float64(perItem)*float64(h.Items) + 64*float64(len(h.item))
+// FilterBytes returns about the memory that a filter takes at work, beside its basis.
+func (h *History) FilterBytes() float64 {
+	const panels = 4 // on the items: a stepper's two, and a batch's
+	perThread := 4 * kernel.Lanes * float64(panels*h.Items+h.Groups())
+	return float64(parallel.Workers(math.MaxInt))*perThread + 400*float64(h.Items) + 40*float64(len(h.item))
+}
+
+// TuningBytes returns about the memory that [Tune] takes.
+func (h *History) TuningBytes() float64 {
+	const blocks = 4 // two for each basis
+	return 2*h.FilterBytes() + 4*blocks*float64(widthFor(h))*float64(h.Items)
 }
 
 // Tune chooses the settings that best find some hidden entries, with a basis that was solved without them. It

@@ -2,16 +2,13 @@ package related
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/recommend"
 	"github.com/eigenpair/eigenpair/internal/spectral"
 )
-
-// mostHolders is the most things that a link may have and still count. One with more says next to nothing about
-// any two of them, and would make the time quadratic.
-const mostHolders = 2048
 
 // An Overlap compares things by the links that they share: the groups of an item, the items of a group, or the
 // partners of a paired item. It is the cosine of their sets of links, in which a link of n things weighs 1/√n.
@@ -39,9 +36,6 @@ func newOverlap(links *recommend.History, doubt float64) *Overlap {
 	squares, mean := make([]float64, things), 0.0
 	for link := range o.weights {
 		holders := o.holders.Of(link)
-		if len(holders) > mostHolders {
-			continue
-		}
 		weight := 1 / math.Sqrt(float64(len(holders)))
 		o.weights[link] = float32(weight)
 		for _, thing := range holders {
@@ -50,7 +44,7 @@ func newOverlap(links *recommend.History, doubt float64) *Overlap {
 		}
 	}
 	for _, square := range squares {
-		o.scales = append(o.scales, float32(1/math.Sqrt(square+doubt*mean))) // if infinite, it is never used
+		o.scales = append(o.scales, float32(1/math.Sqrt(square+doubt*mean)))
 	}
 	return o
 }
@@ -110,11 +104,12 @@ func OfPairs(nodes *spectral.Nodes, entries graph.Entries, spectrum spectral.Spe
 	return o
 }
 
-// best returns the count best of the other things that share a link with one, given their cosines with it.
-func (o *Overlap) best(self int32, count int, cosine func(other int32) float32) List {
+// best returns the count best of the other things that share a light link with one, given their cosines with it.
+// A link is light if it has at most mostHolders. The scores count the heavy links too.
+func (o *Overlap) best(self int32, count, mostHolders int, cosine func(other int32) float32) List {
 	t := o.scratch.Get().(*tally)
 	defer o.scratch.Put(t)
-	overlaps := o.measure(t, self)
+	overlaps, hasHeavy := o.measure(t, self, mostHolders)
 	var sum, squares float32
 	for _, other := range overlaps {
 		sum += other.Score
@@ -125,24 +120,31 @@ func (o *Overlap) best(self int32, count int, cosine func(other int32) float32) 
 	floor, large := best.Floor(), squares/sum
 	for _, wantsLarge := range []bool{true, false} {
 		for _, other := range overlaps {
-			if (other.Score > large) == wantsLarge && o.bound(other.Score) >= floor {
-				best.Offer(recommend.Scored{Item: other.Item, Score: o.score(other.Score, cosine(other.Item))})
-				floor = best.Floor()
+			overlap := other.Score
+			if (overlap > large) != wantsLarge || o.bound(overlap) < floor {
+				continue
 			}
+			if hasHeavy {
+				overlap = o.between(self, other.Item)
+			}
+			best.Offer(recommend.Scored{Item: other.Item, Score: o.score(overlap, cosine(other.Item))})
+			floor = best.Floor()
 		}
 	}
 	return best.Sorted()
 }
 
-// measure returns, in the tally, the other things that share a link with one, and their overlaps.
-func (o *Overlap) measure(t *tally, self int32) List {
-	touched := t.touched[:0]
+// measure returns, in the tally, the other things that share a light link with one. Their overlaps are as if
+// they shared all its heavy links.
+func (o *Overlap) measure(t *tally, self int32, mostHolders int) (overlaps List, hasHeavy bool) {
+	touched, heavy := t.touched[:0], float32(0)
 	for _, link := range o.links.Of(int(self)) {
-		weight := o.weights[link]
-		if weight == 0 {
+		holders, weight := o.holders.Of(int(link)), o.weights[link]
+		if len(holders) > mostHolders {
+			heavy += weight
 			continue
 		}
-		for _, other := range o.holders.Of(int(link)) {
+		for _, other := range holders {
 			if t.shared[other] == 0 && other != self {
 				touched = append(touched, recommend.Scored{Item: other})
 			}
@@ -150,11 +152,43 @@ func (o *Overlap) measure(t *tally, self int32) List {
 		}
 	}
 	for i, other := range touched {
-		touched[i].Score = min(1, t.shared[other.Item]*o.scales[self]*o.scales[other.Item])
+		touched[i].Score = min(1, (t.shared[other.Item]+heavy)*o.scales[self]*o.scales[other.Item])
 		t.shared[other.Item] = 0
 	}
 	t.shared[self], t.touched = 0, touched
-	return touched
+	return touched, heavy > 0
+}
+
+// between returns the overlap of two things.
+func (o *Overlap) between(self, other int32) float32 {
+	few, many := self, other
+	if len(o.links.Of(int(few))) > len(o.links.Of(int(many))) {
+		few, many = many, few
+	}
+	var shared float32
+	for _, link := range o.links.Of(int(few)) {
+		if o.links.Holds(int(many), link) {
+			shared += o.weights[link]
+		}
+	}
+	return min(1, shared*o.scales[self]*o.scales[other])
+}
+
+// hasHeavy reports whether a thing has a link of more than mostHolders.
+func (o *Overlap) hasHeavy(thing int32, mostHolders int) bool {
+	return slices.ContainsFunc(o.links.Of(int(thing)), func(link int32) bool {
+		return len(o.holders.Of(int(link))) > mostHolders
+	})
+}
+
+// heavyPairs returns the number of visits that links of more than mostHolders add to measuring all things.
+func (o *Overlap) heavyPairs(mostHolders int) (pairs float64) {
+	for link := range o.weights {
+		if holders := len(o.holders.Of(link)); holders > mostHolders {
+			pairs += float64(holders) * float64(holders)
+		}
+	}
+	return pairs
 }
 
 // bound returns the score of an overlap if the vectors are equal.

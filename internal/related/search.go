@@ -11,7 +11,6 @@ import (
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/nearest"
 	"github.com/eigenpair/eigenpair/internal/parallel"
-	"github.com/eigenpair/eigenpair/internal/random"
 	"github.com/eigenpair/eigenpair/internal/recommend"
 )
 
@@ -26,11 +25,14 @@ type Search struct {
 	units   dense.Matrix
 	overlap *Overlap
 	index   func() *nearest.Index
+	// The first step follows only links with at most this many things. Only All lowers it.
+	mostHolders int
 }
 
 // NewSearch keeps unit vectors, and an overlap of the same things. If that is nil, a score is the vectors' cosine.
 func NewSearch(units dense.Matrix, overlap *Overlap) *Search {
-	return &Search{units, overlap, sync.OnceValue(func() *nearest.Index { return nearest.NewIndex(units) })}
+	index := sync.OnceValue(func() *nearest.Index { return nearest.NewIndex(units) })
+	return &Search{units, overlap, index, math.MaxInt}
 }
 
 // Exact returns the count nearest others of each of some things. There must be that many.
@@ -65,7 +67,7 @@ func (s *Search) linked(ctx context.Context, things []int32, count int, progress
 		for i := lo; i < hi && ctx.Err() == nil; i++ {
 			unit := s.units.Row(int(things[i]))
 			cosine := func(other int32) float32 { return kernel.Dot32(unit, s.units.Row(int(other))) }
-			lists[i] = s.overlap.best(things[i], count, cosine)
+			lists[i] = s.overlap.best(things[i], count, s.mostHolders, cosine)
 		}
 		reporting.Lock()
 		defer reporting.Unlock()
@@ -75,16 +77,19 @@ func (s *Search) linked(ctx context.Context, things []int32, count int, progress
 	return lists, ctx.Err()
 }
 
-// isOpen reports whether a thing that shares no link could still enter a list.
-func (s *Search) isOpen(list List, count int) bool {
-	return len(list) < count || count > 0 && list[count-1].Score < s.overlap.bound(0)
+// isOpen reports whether a thing that the first step did not meet could still enter a list.
+func (s *Search) isOpen(thing int32, list List, count int) bool {
+	if len(list) < count {
+		return true
+	}
+	return count > 0 && (list[count-1].Score < s.overlap.bound(0) || s.overlap.hasHeavy(thing, s.mostHolders))
 }
 
 // complete is the second step. It replaces lists, and does not change them.
 func (s *Search) complete(things []int32, lists []List, count int, find finder) error {
 	var open, asked []int32
 	for i, list := range lists {
-		if s.isOpen(list, count) {
+		if s.isOpen(things[i], list, count) {
 			open, asked = append(open, int32(i)), append(asked, things[i])
 		}
 	}
@@ -105,10 +110,9 @@ func (s *Search) complete(things []int32, lists []List, count int, find finder) 
 				listed = append(listed, neighbor.Item)
 			}
 			slices.Sort(listed)
-			// One that shares a link and is not listed scores too low here, but its true score did not list it either.
 			for j := at * found.Count; j < (at+1)*found.Count; j++ {
 				if _, known := slices.BinarySearch(listed, found.Index[j]); !known {
-					best.Offer(recommend.Scored{Item: found.Index[j], Score: s.unlinked(found.Distance[j])})
+					best.Offer(s.scored(asked[at], found.Index[j], found.Distance[j]))
 				}
 			}
 			lists[open[at]] = best.Sorted()
@@ -117,104 +121,11 @@ func (s *Search) complete(things []int32, lists []List, count int, find finder) 
 	return nil
 }
 
-// unlinked returns the score of things that share no link, given their unit vectors' squared distance.
-func (s *Search) unlinked(distance float32) float32 {
-	cosine := max(-1, 1-distance/2)
-	if s.overlap == nil {
-		return cosine
+// scored returns another thing with its score, given the squared distance between the unit vectors.
+func (s *Search) scored(self, other int32, distance float32) recommend.Scored {
+	score := max(-1, 1-distance/2)
+	if s.overlap != nil {
+		score = s.overlap.score(s.overlap.between(self, other), score)
 	}
-	return s.overlap.score(0, cosine)
-}
-
-const (
-	// mostExactPairs is the most comparisons of vectors that All makes exactly, in about a second.
-	mostExactPairs = 2e8
-	// The reach is chosen on one sample of things, and the recall measured on another.
-	tuningThings, testingThings = 500, 1000
-	aimedRecall                 = 0.96
-)
-
-var reaches = []float64{1e-9, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8, 1.2, 2}
-
-// All returns the lists of all things. Where the second step would be slow it is approximate. The recall is then
-// the share of the true neighbours that were found, on a sample. It is NaN if the lists are exact.
-func (s *Search) All(
-	ctx context.Context, count int, seed uint64, progress nearest.Progress,
-) (lists []List, recall float64, err error) {
-	things := make([]int32, s.units.Rows)
-	for i := range things {
-		things[i] = int32(i)
-	}
-	if lists, err = s.linked(ctx, things, count, progress); err != nil {
-		return nil, 0, err
-	}
-	open := 0
-	for _, list := range lists {
-		if s.isOpen(list, count) {
-			open++
-		}
-	}
-	if open <= 2*(tuningThings+testingThings) || float64(open)*float64(len(things)) <= mostExactPairs {
-		return lists, math.NaN(), s.complete(things, lists, count, s.exactly(ctx, count, progress))
-	}
-	recall, err = s.completeRoughly(ctx, things, lists, count, seed, progress)
-	return lists, recall, err
-}
-
-// completeRoughly takes the least reach that meets the aim, or else the greatest.
-func (s *Search) completeRoughly(
-	ctx context.Context, things []int32, lists []List, count int, seed uint64, progress nearest.Progress,
-) (recall float64, err error) {
-	stream := random.NewKey(seed, "related things").Stream()
-	cells, err := nearest.NewCells(ctx, s.units, count, stream)
-	if err != nil {
-		return 0, err
-	}
-	within := func(reach float64, progress nearest.Progress) finder {
-		return func(things []int32) (nearest.Neighbors, error) { return cells.Search(ctx, things, reach, progress) }
-	}
-	var sample []int32
-	for _, thing := range stream.Perm(len(things))[:tuningThings+testingThings] {
-		sample = append(sample, int32(thing))
-	}
-	truth := pick(lists, sample)
-	if err := s.complete(sample, truth, count, s.exactly(ctx, count, nil)); err != nil {
-		return 0, err
-	}
-	var reach float64
-	for _, reach = range reaches {
-		tried := pick(lists, sample[:tuningThings])
-		if err := s.complete(sample[:tuningThings], tried, count, within(reach, nil)); err != nil {
-			return 0, err
-		}
-		if recallOf(tried, truth) >= aimedRecall {
-			break
-		}
-	}
-	if err := s.complete(things, lists, count, within(reach, progress)); err != nil {
-		return 0, err
-	}
-	return recallOf(pick(lists, sample[tuningThings:]), truth[tuningThings:]), nil
-}
-
-func pick(lists []List, things []int32) []List {
-	picked := make([]List, len(things))
-	for i, thing := range things {
-		picked[i] = lists[thing]
-	}
-	return picked
-}
-
-// recallOf returns the share of the found neighbours that score as high as the last true one.
-func recallOf(found, truth []List) float64 {
-	hits, all := 0, 0
-	for i, list := range found {
-		for _, neighbor := range list {
-			all++
-			if neighbor.Score >= truth[i][len(truth[i])-1].Score {
-				hits++
-			}
-		}
-	}
-	return float64(hits) / float64(all)
+	return recommend.Scored{Item: other, Score: score}
 }

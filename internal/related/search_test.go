@@ -27,8 +27,6 @@ func randomUnits(n, k int, stream *rand.Rand) dense.Matrix {
 	return units
 }
 
-func quiet(_, _ int64) {}
-
 func TestListsAreTheBestOfAllScores(t *testing.T) {
 	const groups, items, count = 120, 90, 12
 	stream := rand.New(rand.NewPCG(3, 4))
@@ -62,7 +60,19 @@ func TestListsAreTheBestOfAllScores(t *testing.T) {
 		return (overlap + 0.1) / 1.1 * math.Exp(-9*0.8*4/20*(1-cosine)/2)
 	}
 
-	lists, recall, err := NewSearch(units, OfItems(groups, items, entries, spectrum)).All(t.Context(), count, 0, quiet)
+	search := NewSearch(units, OfItems(groups, items, entries, spectrum))
+	quick := *search
+	quick.mostHolders = 4 // what it finds without the larger groups still has its whole score
+	hasty, _ := quick.Exact(t.Context(), []int32{0, 1, 2, 3}, count, silent)
+	for self, list := range hasty {
+		for _, neighbor := range list {
+			if want := score(self, int(neighbor.Item)); !(math.Abs(float64(neighbor.Score)-want) < 1e-5) {
+				t.Fatalf("item %d, in haste: got %v, want %g", self, neighbor, want)
+			}
+		}
+	}
+
+	lists, recall, err := search.All(t.Context(), count, 0, silent)
 	if err != nil || !math.IsNaN(recall) {
 		t.Fatal(recall, err)
 	}
@@ -86,7 +96,7 @@ func TestListsAreTheBestOfAllScores(t *testing.T) {
 func TestAnApproximateSearchReportsItsTrueRecall(t *testing.T) {
 	const n, count = 15_000, 5
 	s := NewSearch(randomUnits(n, 6, rand.New(rand.NewPCG(5, 6))), nil)
-	lists, reported, err := s.All(t.Context(), count, 0, quiet)
+	lists, reported, err := s.All(t.Context(), count, 0, silent)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +104,7 @@ func TestAnApproximateSearchReportsItsTrueRecall(t *testing.T) {
 	for thing := int32(0); thing < n; thing += 10 {
 		things = append(things, thing)
 	}
-	exact, _ := s.Exact(t.Context(), things, count, quiet)
+	exact, _ := s.Exact(t.Context(), things, count, silent)
 	recall := 0.0
 	for i, thing := range things {
 		for _, neighbor := range exact[i] {

@@ -28,7 +28,7 @@ var (
 
 	// Thing holds every name for a column of ids.
 	Thing = slices.Concat(ID, Item, Group)
-	usual = slices.Concat(Thing, Source, Target, Weight, Class, Text, Time, Answer)
+	usual = slices.Concat(Thing, Source, Target, Weight, Class, Text, Time, Answer, names("title"))
 )
 
 // These roles are too rare, or too much like ids, to show that a row is a header.

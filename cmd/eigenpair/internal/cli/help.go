@@ -31,6 +31,11 @@ func addHelp(parser *kong.Kong) error {
 		if command, ok := command.Target.Interface().(helpful); ok {
 			own = command.flagHelp()
 		}
+		for _, flag := range command.Flags {
+			if slices.ContainsFunc(command.Positional, func(v *kong.Value) bool { return v.Name == flag.Name }) {
+				flag.Help = readingHelp[flag.Name] // the command's own is for the argument
+			}
+		}
 		for _, value := range valuesOf(command) {
 			value.Help = cmp.Or(value.Help, own[value.Name], sharedHelp[value.Name], readingHelp[value.Name])
 		}

@@ -98,16 +98,29 @@ func (r *recommendCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	isNew := model.Info().Recommender == nil && tuned.Info().Recommender != nil
+	r.noteTuning(c, model.Info(), tuned.Info(), time.Since(start))
 	if r.Save != "" {
-		err = tuned.Save(r.Save)
-	} else if isNew && !r.All && time.Since(start) > time.Second {
-		c.note("tuning took a while; add --save MODEL to keep it, so that later calls start at once")
-	}
-	if err != nil {
-		return err
+		if err := tuned.Save(r.Save); err != nil {
+			return err
+		}
 	}
 	return job(tuned)
+}
+
+// noteTuning says where the tuning is not what the user may expect.
+func (r *recommendCommand) noteTuning(c *console, before, after eigenpair.Info, took time.Duration) {
+	switch settings := after.Recommender; {
+	case settings == nil:
+	case before.Recommender != nil:
+		if c.Seed != 0 || r.Save != "" {
+			c.note("the model is tuned already, and keeps its settings; to tune it anew, run embed again")
+		}
+	case after.Timed && settings.HalfLife == 0 && settings.Trend == 0:
+		c.note("recent entries count no more than others: that did not predict the latest ones better, " +
+			"or too few groups have entries of different times to tell")
+	case r.Save == "" && !r.All && took > time.Second:
+		c.note("tuning took a while; add --save MODEL to keep it, so that later calls start at once")
+	}
 }
 
 // job reads the files, so that a fault in one is reported before the tuning.
@@ -229,7 +242,7 @@ func (r *recommendCommand) pairsJob(c *console) (recommendJob, error) {
 	}
 	first, second, err := dataset.ReadIDPairs(c.ctx, r.Pairs, options)
 	return func(model *eigenpair.Model) error {
-		result, err := model.ScorePairs(c.ctx, first, second)
+		result, err := model.ScorePairs(c.ctx, first, second, c.progress)
 		if err != nil {
 			return err
 		}
