@@ -119,7 +119,7 @@ func (k *certifyCommand) ask(c *console) error {
 func (c *console) writeQuestions(path string, questions []eigenpair.Question) error {
 	return c.writeTable(path, questionColumns, func(w *sheet.Writer) {
 		for _, q := range questions {
-			w.Row(q.Tag, q.First, q.Second, "")
+			w.Row(q.Tag, q.First, q.Second, onlyIf(q.Answer == eigenpair.Same, "same"))
 		}
 	})
 }
