@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 import warnings
@@ -98,3 +100,14 @@ def test_a_program_that_is_killed_is_reported():
 
     with pytest.raises(RuntimeError, match="ended with code"):
         eigenpair.train(**LONG_JOB, progress=kill)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows keeps a working folder")
+def test_the_program_cleans_up_after_a_python_that_is_killed(scratch):
+    die = "lambda *_: os.kill(os.getpid(), 9)"
+    script = f"import os, numpy, eigenpair; eigenpair.train(numpy.eye(99), epochs=99_999, progress={die})"
+    assert subprocess.run([sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(scratch)}).returncode == -9
+    deadline = time.monotonic() + 10
+    while list(scratch.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert list(scratch.iterdir()) == []

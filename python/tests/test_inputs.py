@@ -84,6 +84,9 @@ def test_a_graph_and_a_matrix_keep_their_order_and_their_lone_nodes():
         labels = model.probe(["right", None, None, None, "left", None, None]).predictions["label"]
         assert labels.fillna("").tolist() == ["right", "", "right", "left", "left", "left", "right"]
     assert model.info.total_weight == 28
+    eigenpair.embed(graph).save("m")
+    with pytest.raises(ValueError, match="does not keep the order"):
+        eigenpair.load("m").probe([0, 1] * 3)
 
 
 def test_messages_and_baskets_are_numbered_from_0_or_by_their_index():
@@ -113,6 +116,29 @@ def test_labels_follow_a_frames_rows_or_its_column_of_ids():
         model.probe(frame["churn"][3:9])
     with pytest.raises(ValueError, match="3 labels for 20 rows"):
         model.probe([0, 1, 0])
+
+    model.save("m")
+    loaded = eigenpair.load("m")
+    for labels in by_id, frame["churn"].to_numpy():
+        assert loaded.probe(labels).predictions["label"].to_dict() == by_id.to_dict()
+    with pytest.raises(ValueError, match="could hold the ids of the column 'customer_id', or the index"):
+        loaded.probe(frame["churn"])
+
+
+def test_labels_without_ids_go_by_the_programs_order_where_the_input_has_none(tmp_path):
+    (tmp_path / "messages.txt").write_text("win cash\ncash prize\nlunch today\nnoon lunch\n")
+    predictions = eigenpair.embed("messages.txt", "text").probe(pd.Series(["a", None, None, "b"])).predictions
+    assert predictions["label"].to_dict() == {"1": "a", "2": "a", "3": "b", "4": "b"}
+    predictions = eigenpair.embed(TRIANGLES[::-1], k=2).probe(["1.0", *[None] * 4, "2.0"]).predictions
+    assert predictions["label"].sort_index().tolist() == ["1.0"] * 3 + ["2.0"] * 3
+
+
+def test_a_kind_in_doubt_is_named():
+    with pytest.warns(eigenpair.EigenpairWarning, match='kind="pairs" or kind="table"'):
+        assert eigenpair.embed(np.array(TRIANGLES)).info.kind == "pairs"
+    assert eigenpair.embed([[1, 2, 0.5, 7], [1, 3, 0.2, 7]]).info.kind == "table"
+    with pytest.warns(eigenpair.EigenpairWarning, match="missing cells: 1"):
+        eigenpair.embed(np.ma.masked_equal([[1, 2, 3, 4], [5, 6, 7, 8], [1, 1, 1, 1]], 8))
 
 
 def test_counts_from_groupby_are_weights():

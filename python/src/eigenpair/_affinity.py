@@ -93,11 +93,11 @@ class Function:
     """Weighs rows by a function from all rows to their affinity matrix."""
 
     def __init__(self, X: Rows, function: Callable[[Rows], Rows]) -> None:
-        self._X = X
+        self._X = X.copy()
         self._function = function
 
     def __call__(self, X: Rows) -> Rows:
-        if X is self._X:
+        if X.shape == self._X.shape and np.array_equal(_row_keys(X), _row_keys(self._X)):
             return self._function(X)
         count = self._X.shape[0]
         stack = scipy.sparse.vstack if scipy.sparse.issparse(self._X) else np.vstack

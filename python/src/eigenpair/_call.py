@@ -16,6 +16,7 @@ from ._messages import ERRORS, respell, warn
 from ._options import as_flags
 from ._progress import ProgressLine
 
+_FOLDER_PREFIX = "eigenpair-call-"  # the program removes such a folder too, in case Python is killed
 _GRACE = 2.0  # the seconds that the program gets to remove its drafts
 
 logger = logging.getLogger("eigenpair")
@@ -43,7 +44,7 @@ class Call:
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
-            self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="eigenpair-")))
+            self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=_FOLDER_PREFIX)))
             self._cleanup = stack.pop_all()
         return self
 
@@ -128,8 +129,8 @@ def _started(folder: Path, errors: int) -> Iterator[subprocess.Popen[bytes]]:
         yield process
     finally:
         try:
-            process.communicate(timeout=_GRACE)
-        except BaseException:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=_GRACE)
+        finally:
             process.kill()
             process.wait()
-            raise

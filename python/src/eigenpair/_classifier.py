@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from ._inputs import to_pandas
+from ._messages import warn
 from ._options import Side
 from ._sklearn import RandomState, common_options, own_names, place, table_of, table_options
 from ._verbs import embed
@@ -87,6 +88,8 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, counts = np.unique(known, return_counts=True)
         if len(self.classes_) < 2:
             raise ValueError("y has only one class; it needs at least two")
+        if -1 in self.classes_.tolist():
+            warn("y has only -1 and 1, so -1 is taken for a class; None and NaN always mean no label")
         self._prior = counts / counts.sum()
 
         options = common_options(self)
@@ -104,6 +107,9 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         side: Side = "groups" if self._is_text else "items"
         self.probe_ = model.probe(labels, on=side, all_classes=True, trust_labels=True, **options)
         self.model_ = self.probe_.model
+        changed = self.probe_.per_class["class"][lambda learned: ~learned.isin(self.classes_)]
+        if len(changed):
+            raise ValueError(f"y: the program reads one of the classes as {changed.iloc[0]!r}; spell it so")
         predicted = pd.Index(self.classes_).get_indexer(self.probe_.predictions["label"])
         self.transduction_ = self.classes_[np.where(predicted < 0, counts.argmax(), predicted)]
         self.transduction_[labelled] = known
@@ -118,6 +124,7 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
         count, width = len(X) if self._is_text else X.shape[0], len(self.classes_)
 
         def pick(new: Any) -> pd.DataFrame:
+            # A class has no column if all its messages were without words.
             return new.probabilities.reindex(columns=self.classes_, fill_value=0)
 
         chances = place(self.model_, X, range(count), width, pick, options)
@@ -153,7 +160,7 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _is_text(X: Any) -> bool:
-    X = to_pandas(X)
+    X = X if hasattr(X, "columns") else to_pandas(X)
     is_column = isinstance(X, list | tuple | pd.Series) or isinstance(X, np.ndarray) and X.ndim == 1
     return is_column and any(isinstance(cell, str) for cell in X)
 

@@ -24,13 +24,15 @@ _TEXT_COLUMNS = ("id", "label", "neighbor", "item", "first", "second", "suggeste
 def write_array(path: Path, array: npt.NDArray[Any]) -> None:
     """Writes .npy in C order, a few rows at a time, so that no layout or type costs a copy."""
     dtype = array.dtype
-    if dtype.kind == "V" or dtype.kind == "f" and dtype.itemsize > 8:  # such as bfloat16 and longdouble
+    if (
+        np.ma.is_masked(array) or dtype.kind == "V" or dtype.kind == "f" and dtype.itemsize > 8
+    ):  # such as bfloat16 and longdouble
         dtype = np.dtype(np.float64)
     step = max(1, CHUNK_CELLS * len(array) // max(1, array.size))
     with path.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, {"descr": dtype.str, "fortran_order": False, "shape": array.shape})
         for start in range(0, len(array), step):
-            file.write(array[start : start + step].astype(dtype, copy=False).tobytes())
+            file.write(np.ma.filled(array[start : start + step].astype(dtype, copy=False), np.nan).tobytes())
 
 
 def write_sparse(path: Path, matrix: Any) -> None:

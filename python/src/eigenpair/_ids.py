@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import json
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from pandas.api.types import is_bool_dtype, is_float_dtype, is_integer_dtype
 from ._messages import warn
 
 TIME_UNIT = "us"  # of the times that the program is given, which it spells as whole numbers
+_FLOAT = re.compile(r"-?\d+(\.\d+)?([eE]\+\d+)?")
 
 
 def spell(value: Any) -> str:
@@ -58,6 +60,9 @@ class Ids:
     """Whether the input had one row or node for each value, in this order."""
     rows: pd.Index | None = None
     """The index of the input's frame, if one of its columns held the values."""
+    lost_order: bool = False
+    lost_rows: bool = False
+    """Whether the model had an order of its own, or those rows, before it was saved."""
 
     @classmethod
     def among(cls, values: Iterable[Any], argument: str, *, ordered: bool = False, rows: Any = None) -> Self:
@@ -107,7 +112,13 @@ class Ids:
         at = self._texts.get_indexer(index)
         if (at >= 0).all():
             return self.values.take(at)
-        return as_index(self.values[i] if i >= 0 else text for i, text in zip(at, index, strict=True))
+        # Among whole numbers, the program spells the text "2.0" as "2".
+        whole = {
+            spell(float(text)): value
+            for text, value in zip(self._texts, self.values, strict=True)
+            if _FLOAT.fullmatch(text)
+        }
+        return as_index(self.values[i] if i >= 0 else whole.get(text, text) for i, text in zip(at, index, strict=True))
 
     def index(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Indexes a result by its column `id`."""
@@ -144,18 +155,25 @@ class Ids:
         """Returns ids of the same type that name nothing."""
         return Ids(self.values[:0].copy(deep=True))
 
-    def to_tag(self) -> str:
-        """Returns what a model file keeps of these ids: their type, and their count if they are rows' numbers."""
+    def to_tag(self, *, by_row: bool) -> str:
+        """Returns what a model file keeps of these ids. `by_row` says that the program keeps their order itself."""
         is_numbering = self.ordered and self.values.equals(pd.RangeIndex(len(self.values)))
-        return json.dumps({"dtype": str(self.values.dtype), "rows": len(self.values) if is_numbering else 0})
+        name = self.values.name
+        kept = {
+            "dtype": str(self.values.dtype),
+            "name": name if isinstance(name, str) else None,
+            "count": len(self.values) if is_numbering else 0,
+            "lost_order": self.lost_order or self.ordered and not is_numbering and not by_row,
+            "lost_rows": self.lost_rows or self.rows is not None and not self.rows.equals(self.values),
+        }
+        return json.dumps(kept)
 
     @classmethod
-    def from_tag(cls, tag: str | None) -> Self:
-        """Is the inverse of to_tag. Without a tag, ids are text."""
-        if tag is None:
-            return cls()
+    def from_tag(cls, tag: str) -> Self:
+        """Is the inverse of to_tag."""
         kept = json.loads(tag)
-        return cls.numbered(int(kept["rows"])) if kept["rows"] else cls(pd.Index([], dtype=kept["dtype"]))
+        values = pd.RangeIndex(kept["count"]) if kept["count"] else pd.Index([], dtype=kept["dtype"])
+        return cls(values.rename(kept["name"]), bool(kept["count"]), None, kept["lost_order"], kept["lost_rows"])
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_texts"}

@@ -92,7 +92,7 @@ def put_data(call: Call, name: str, data: Data, kind: str | None, *, described: 
     if isinstance(data, pd.Series):
         return _put_series(call, name, data, kind)
     if hasattr(data, "__array__"):
-        return _put_array(call, name, _unmasked(data), kind)
+        return _put_array(call, name, data if np.ma.is_masked(data) else np.asarray(data), kind)
     if isinstance(data, Mapping | bytes) or not isinstance(data, Iterable):
         raise ValueError(
             f"{name} is a {type(data).__name__}; give a path, an array, a sparse matrix, a frame, a list or a graph"
@@ -147,12 +147,6 @@ def name_columns(call: Call, data: Any, options: Iterable[str] = _COLUMN_OPTIONS
             call.options[option] = [spelled(option, column) for column in columns]
 
 
-def _unmasked(data: Any) -> npt.NDArray[Any]:
-    if np.ma.is_masked(data):
-        return np.asarray(data.astype(np.promote_types(data.dtype, np.float32)).filled(np.nan))
-    return np.asarray(data)
-
-
 def _row_sides(kind: str, rows: Ids) -> Sides:
     """Names the side whose things are the rows. With noise, those of a table are groups."""
     return {"groups": rows} if kind in _GROUPED else {"items": rows, "groups": rows}
@@ -187,7 +181,7 @@ def _put_array(call: Call, name: str, array: npt.NDArray[Any], kind: str | None)
         return _put_frame(call, name, pd.DataFrame(array), kind or "pairs")
     if array.dtype.kind in "OUT" and array.ndim <= 2 or kind == "baskets" and not call.options.get("layout"):
         return _put_series(call, name, pd.Series(array.tolist(), dtype=object), kind)
-    kind = kind or ("pairs" if _may_be_pairs(array) else "table")
+    kind = kind or (_guessed(call, name, "pairs", "table") if _may_be_pairs(array) else "table")
     write_array(call.folder / name, array)
 
     def find_ids(read: Read) -> Sides:
@@ -225,7 +219,7 @@ def _put_series(call: Call, name: str, series: pd.Series, kind: str | None) -> G
         return _put_frame(call, name, series.to_frame("text" if kind == "text" else "value"), kind)
     if not cells.map(is_list_like).all():
         raise ValueError(f"{name} has both lists and single values")
-    kind = kind or _kind_of_rows(cells)
+    kind = kind or _kind_of_rows(call, name, cells)
     if kind == "baskets" or kind == "groups" and not isinstance(series.index, pd.RangeIndex):
         return _put_frame(call, name, series.to_frame("items"), "baskets")
     if cells.map(len).nunique() > 1:
@@ -236,14 +230,25 @@ def _put_series(call: Call, name: str, series: pd.Series, kind: str | None) -> G
     return _put_frame(call, name, frame.rename(columns=lambda j: f"column {j + 1}"), kind)
 
 
-def _kind_of_rows(rows: pd.Series) -> str:
-    first = list(rows.iloc[0])
-    if rows.map(len).nunique() > 1 or isinstance(rows.iloc[0], set | frozenset):
+def _kind_of_rows(call: Call, name: str, rows: pd.Series) -> str:
+    first = rows.iloc[0]
+    if rows.map(len).nunique() > 1 or isinstance(first, set | frozenset):
         return "baskets"
-    if any(isinstance(cell, float | np.floating) for cell in first[:2]):
+    has_weight = len(first) == 3 and isinstance(first, tuple) and not isinstance(first[2], str)
+    id_count = 2 if has_weight else None
+    if any(isinstance(cell, float | np.floating) for row in rows for cell in row[:id_count]):
         return "table"
-    has_weight = len(first) == 3 and isinstance(rows.iloc[0], tuple) and not isinstance(first[2], str)
-    return "pairs" if len(first) == 2 or has_weight else "baskets"
+    are_words = isinstance(first[0], str) if len(first) else True
+    if len(first) == 2 or has_weight:
+        return (
+            "pairs" if isinstance(first, tuple) else _guessed(call, name, "pairs", "baskets" if are_words else "table")
+        )
+    return "baskets" if are_words else _guessed(call, name, "table", "baskets")
+
+
+def _guessed(call: Call, name: str, kind: str, other: str) -> str:
+    call.note(f'{name} could be kind="{kind}" or kind="{other}", and is taken for the first; give one to settle it')
+    return kind
 
 
 def _put_frame(call: Call, name: str, frame: pd.DataFrame, kind: str) -> Given:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_integer_dtype
 
 from ._call import Call, Reply
 from ._files import write_frame
@@ -64,26 +65,29 @@ def put_labels(
     if isinstance(labels, pd.DataFrame):
         labels = labels.iloc[:, 0]
     sides = {side: ids for side, ids in sides.items() if on in (None, side)}
-    side = None
+    if isinstance(labels, pd.Series) and not sides and _has_default_index(labels):
+        labels = labels.array  # no id of a file is known to be a row's number from 0
+    side = ids = None
     if isinstance(labels, Mapping):
-        series = pd.Series(list(labels.values()), index=as_index(labels), dtype=object)
+        series, ids = pd.Series(list(labels.values()), dtype=object), as_index(labels)
     elif isinstance(labels, pd.Series):
-        series = _by_id(name, labels, sides)
-        named = [
-            side
-            for side, ids in sides.items()
-            if labels.index.name is not None and ids.values.name == labels.index.name
-        ]
+        series, ids = labels, _ids_of(name, labels.index, sides)
+        named = [side for side, own in sides.items() if own.values.name == labels.index.name is not None]
         side = named[0] if len(named) == 1 else None
     else:
-        series, side = _by_position(name, labels, sides)
+        series = _as_series(name, labels)
+        side = _side_of_rows(name, len(series), sides)
+        ids = sides[side].values if side else None
         keep_blanks = False  # such labels have a blank for all that is not meant
-    positional = series.index.name is _POSITION
-    series = series if positional or keep_blanks else series.dropna()
-    return GivenLabels(name, side, _write(call, name, series, positional=positional))
+    if ids is not None:
+        series = series.set_axis(ids)
+        series = series if keep_blanks else series.dropna()
+    return GivenLabels(name, side, _write(call, name, series, positional=ids is None))
 
 
-_POSITION = object()  # the name of an index that holds no ids
+def _has_default_index(series: pd.Series) -> bool:
+    index = series.index
+    return index.name is None and isinstance(index, pd.RangeIndex) and bool(index.equals(pd.RangeIndex(len(index))))
 
 
 def _is_column(labels: Any) -> bool:
@@ -91,37 +95,43 @@ def _is_column(labels: Any) -> bool:
     return hasattr(labels, "to_pandas") and not hasattr(labels, "columns")
 
 
-def _by_id(name: str, series: pd.Series, sides: Sides) -> pd.Series:
-    """Returns a Series whose index holds ids, where it may hold that of the data's frame."""
-    index = series.index
+def _ids_of(name: str, index: pd.Index, sides: Sides) -> pd.Index:
+    """Returns the ids that a Series' index stands for, where it may be that of the data's frame."""
     for ids in sides.values():
-        if ids.rows is None or index.name == ids.values.name or not index.isin(ids.rows).all():
+        column = ids.values.name
+        if index.name == column:
             continue
-        if index.isin(ids.values).all():
+        are_rows = ids.rows is not None and index.isin(ids.rows).all()
+        if are_rows and index.isin(ids.values).all() or ids.lost_rows and is_integer_dtype(index):
             raise ValueError(
-                f"{name}: its index could hold the ids of the column {ids.values.name!r}, or the index of the data's "
-                f"frame; for ids give {name}.to_dict(), and for rows a Series of frame.set_index({ids.values.name!r})"
+                f"{name}: its index could hold the ids of the column {column!r}, or the index of the data's frame; "
+                f"for ids give {name}.to_dict(), and for rows a Series of frame.set_index({column!r})"
             )
-        return series.set_axis(ids.values.take(ids.rows.get_indexer(index)))
-    is_default = index.name is None and isinstance(index, pd.RangeIndex) and index.equals(pd.RangeIndex(len(index)))
-    return series.rename_axis(_POSITION) if is_default and not sides else series
+        if are_rows and ids.rows is not None:
+            return ids.values.take(ids.rows.get_indexer(index))
+    return index
 
 
-def _by_position(name: str, labels: Any, sides: Sides) -> tuple[pd.Series, str | None]:
-    """Gives each label the id of the input's row. Without such rows, the program goes by its own order."""
+def _as_series(name: str, labels: Any) -> pd.Series:
     if isinstance(labels, np.ndarray) and labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if isinstance(labels, np.ndarray) and labels.ndim != 1 or not hasattr(labels, "__len__"):
         raise ValueError(f"{name} must be a dict, a Series, a frame, a path, or one label for each row")
-    series = pd.Series(labels, dtype=getattr(labels, "dtype", object))
-    ordered = {side: sides[side].values for side in ("groups", "items") if side in sides and sides[side].ordered}
-    for side, ids in ordered.items():
-        if len(ids) == len(series):
-            return series.set_axis(ids), side
+    return pd.Series(labels, dtype=None if hasattr(labels, "dtype") else object)
+
+
+def _side_of_rows(name: str, count: int, sides: Sides) -> str | None:
+    """Returns the side whose rows or nodes so many labels are for. With None, the program goes by its own order."""
+    if any(ids.lost_order for ids in sides.values()):
+        raise ValueError(f"{name} has no ids, and a saved model does not keep the order of the nodes: give a dict")
+    ordered = {side: len(sides[side].values) for side in ("groups", "items") if side in sides and sides[side].ordered}
+    for side, rows in ordered.items():
+        if rows == count:
+            return side
     if ordered:
-        count = len(next(iter(ordered.values())))
-        raise ValueError(f"{name} has {len(series)} labels for {count} rows; give None where there is none, or a dict")
-    return series.rename_axis(_POSITION), None
+        rows = next(iter(ordered.values()))
+        raise ValueError(f"{name} has {count} labels for {rows} rows; give None where there is none, or a dict")
+    return None
 
 
 def _write(call: Call, name: str, series: pd.Series, *, positional: bool) -> Callable[[dict[str, Any]], Ids]:

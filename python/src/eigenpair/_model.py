@@ -290,7 +290,8 @@ class Model(Recommending):
 
     def save(self, path: Path) -> None:
         """Writes the model file, which `load`, the command line and the Go library open."""
-        tags = [f"{_TAG}{name}={ids.to_tag()}" for name, ids in self._ids.items()]
+        by_row = self.info.kind not in ("pairs", "groups")
+        tags = [f"{_TAG}{name}={ids.to_tag(by_row=by_row)}" for name, ids in self._ids.items()]
         with self._call("save", {}, Common) as call:
             call.run("export", MODEL, whole=True, tag=tags, path=whole_path(path))
 

@@ -58,19 +58,26 @@ def common_options(estimator: Any, *, seeded: bool = True) -> dict[str, Any]:
 
 def table_of(estimator: Any, X: Any, *, reset: bool, missing: bool = False) -> Any:
     """Checks X as scikit-learn does. A frame stays one if it has categories, or if `missing` cells are allowed."""
-    frame = to_pandas(X)
-    if not isinstance(frame, pd.DataFrame) or not missing and all(map(is_numeric_dtype, frame.dtypes)):
+    if not hasattr(X, "columns") or not missing and _has_only_numbers(X):
         finite = "allow-nan" if missing else True
         least = 2 if reset else 1
         return validate_data(
             estimator, X, reset=reset, accept_sparse="csr", ensure_all_finite=finite, ensure_min_samples=least
         )
     validate_data(estimator, X, reset=reset, skip_check_array=True)
+    frame = to_pandas(X)
     if len(frame) < (2 if reset else 1):
         raise ValueError(f"X has {len(frame)} samples, which is too few")
     if not hasattr(estimator, "feature_names_in_"):  # then columns go by position, as an array's do
         frame = frame.set_axis([f"column {j + 1}" for j in range(frame.shape[1])], axis="columns")
     return frame.set_axis(pd.RangeIndex(len(frame))).assign(**{_ROW: np.arange(len(frame))})
+
+
+def _has_only_numbers(frame: Any) -> bool:
+    """Takes a frame of pandas or of polars."""
+    if isinstance(frame, pd.DataFrame):
+        return all(map(is_numeric_dtype, frame.dtypes))
+    return hasattr(frame, "dtypes") and all(dtype.is_numeric() for dtype in frame.dtypes)
 
 
 def table_options(X: Any) -> dict[str, Any]:

@@ -31,8 +31,8 @@ def embed(
 ) -> Model:
     """Makes a model from pairs, groups, baskets, text or a table. An argument that is None has its flag's default.
 
-    Without `kind`, strings are text, ragged lists are baskets, an array of anything but whole numbers in two or three
-    columns is a table, a sparse matrix that is not square is groups, and the rest is pairs.
+    Without `kind`, strings are text, ragged lists are baskets, an array is a table unless it may be pairs, a sparse
+    matrix that is not square is groups, and the rest is pairs. A warning says if that is in doubt.
     """
     check_keywords("embed", reading, Reading)
     with Call({**reading, "time": time}) as call:

@@ -6,7 +6,11 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/eigenpair/eigenpair"
@@ -36,15 +40,22 @@ func (k *callCommand) Run(c *console) error {
 		return usage("standard input must hold a JSON list of arguments: %w", err)
 	}
 	if k.Attached {
+		signal.Ignore(syscall.SIGPIPE) // which would end the process before it has cleaned up
 		go exitWithInput()
 	}
 	return c.run(args)
 }
 
+// scratchPrefix starts the name of a working folder that a caller made for this one call.
+const scratchPrefix = "eigenpair-call-"
+
 // exitWithInput ends the process when standard input ends, for whatever reason.
 func exitWithInput() {
 	_, _ = io.Copy(io.Discard, os.Stdin)
 	atomicfile.Abandon()
+	if folder, err := os.Getwd(); err == nil && strings.HasPrefix(filepath.Base(folder), scratchPrefix) {
+		_ = os.RemoveAll(folder) // there is nobody left to tell
+	}
 	os.Exit(exitFailure)
 }
 
