@@ -94,7 +94,7 @@ func (c *ClusterChoice) Sentence() string {
 }
 
 // Cluster divides the model's things into exactly n non-empty clusters, and describes each. If n is 0 it
-// chooses the number, from 2 to 50. A model that was trained without pairs has no graph, so each item
+// chooses the number, from 2 to 64. A model that was trained without pairs has no graph, so each item
 // is paired with its nearest. docs/guide-clusters.md describes the method.
 func (m *Model) Cluster(ctx context.Context, n int, options ClusterOptions) (_ *Clustering, err error) {
 	defer publish(&err)

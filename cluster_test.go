@@ -207,6 +207,25 @@ func TestGroupsAreMarkedByTheirItemsAndItemsByTheirHubs(t *testing.T) {
 		[]float64{float64(len(holders))}, 1e-9)
 }
 
+func TestItemsAreMarkedByTheirOwnFeatures(t *testing.T) {
+	pairs, tags := plantedClusters(1, 120, 4, 0.1), topicalGroups(120, 40)
+	tags.GroupIDs = pairs.IDs
+	rows := mixedTable(120)
+	rows.IDs = pairs.IDs
+	model := modelToProbe(t, &eigenpair.PairsWithFeatures{Pairs: pairs, Features: tags}, eigenpair.EmbedOptions{K: 8})
+	for _, cluster := range clustered(t, model, 4, "").Clusters {
+		if must(strconv.Atoi(cluster.Marks[0][1:]))(t)%4 != must(strconv.Atoi(cluster.Examples[0]))(t)%4 {
+			t.Errorf("got the cluster %+v", cluster)
+		}
+	}
+	pairs = plantedClusters(1, 120, 3, 0.1)
+	model = modelToProbe(t, &eigenpair.PairsWithFeatures{Pairs: pairs, Features: rows}, eigenpair.EmbedOptions{K: 8})
+	found := clustered(t, model, 3, "")
+	if low := found.Clusters[found.Of[0]]; found.MarkedBy != eigenpair.MarkFeatures || low.Marks[0] != "low x" {
+		t.Errorf("got the cluster %+v, marked by %s", low, found.MarkedBy)
+	}
+}
+
 func TestEveryModelClustersAndMaps(t *testing.T) {
 	models := sampleModels(t)
 	images, _ := stripes(24)

@@ -13,10 +13,11 @@ type MarkKind string
 
 // The kinds of marks. A clustering of images has none, and its MarkKind is empty.
 const (
-	MarkWords   MarkKind = "words"   // that a cluster's messages hold more often than others do
-	MarkItems   MarkKind = "items"   // that a cluster's groups hold more often than others do
-	MarkColumns MarkKind = "columns" // in which its rows differ, such as "high age" or "job = clerk"
-	MarkMembers MarkKind = "members" // the ids of its best connected items
+	MarkWords    MarkKind = "words"    // that a cluster's messages hold more often than others do
+	MarkItems    MarkKind = "items"    // that a cluster's groups hold more often than others do
+	MarkColumns  MarkKind = "columns"  // in which its rows differ, such as "high age" or "job = clerk"
+	MarkFeatures MarkKind = "features" // the words, tags or columns of items that have features of their own
+	MarkMembers  MarkKind = "members"  // the ids of its best connected items
 )
 
 // Contrast is the evidence for a mark. For a word, an item or a category it is the share of the things that have it,
@@ -95,15 +96,22 @@ func (groupsKind) mark(m *Model, on *collection, parts graph.Labels) (*marking, 
 	if err != nil {
 		return nil, err
 	}
-	found := &marking{
-		kind:  MarkItems,
-		marks: cluster.ItemMarks(parts, source.entries, len(m.items.IDs), clusterMarks),
-		spell: func(mark cluster.Mark) (string, bool) { return m.items.IDs[mark.Feature], false },
-	}
 	if m.info.Kind == KindText {
-		found.kind = MarkWords
+		return markByCounts(MarkWords, parts, source.entries, m.items.IDs), nil
 	}
-	return found, nil
+	return markByCounts(MarkItems, parts, source.entries, m.items.IDs), nil
+}
+
+func (k featuresKind) mark(m *Model, _ *collection, parts graph.Labels) (*marking, error) {
+	source, err := m.source()
+	if err != nil {
+		return nil, err
+	}
+	if k.Encoding == nil {
+		return markByCounts(MarkFeatures, parts, source.features.Counts, k.Words.IDs), nil
+	}
+	table := columns.Table{Columns: k.Encoding.Columns, Cells: source.features.Cells}
+	return markByCells(MarkFeatures, parts, table), nil
 }
 
 func (tabular) mark(m *Model, _ *collection, parts graph.Labels) (*marking, error) {
@@ -124,8 +132,21 @@ func (m *Model) markByColumns(parts graph.Labels) (*marking, error) {
 	if err != nil {
 		return nil, err
 	}
+	table := columns.Table{Columns: list, Cells: source.cells}
+	found := markByCells(MarkColumns, parts, table)
+	found.typical = cluster.TypicalRows(parts, table, clusterExamples)
+	return found, nil
+}
+
+// markByCounts takes entries with a row for each thing, and a column for each name.
+func markByCounts(kind MarkKind, parts graph.Labels, counts graph.Entries, names []string) *marking {
+	spell := func(mark cluster.Mark) (string, bool) { return names[mark.Feature], false }
+	return &marking{kind: kind, marks: cluster.ItemMarks(parts, counts, len(names), clusterMarks), spell: spell}
+}
+
+func markByCells(kind MarkKind, parts graph.Labels, table columns.Table) *marking {
 	spell := func(mark cluster.Mark) (string, bool) {
-		switch column := list[mark.Feature]; {
+		switch column := table.Columns[mark.Feature]; {
 		case column.Categories != nil:
 			return column.Name + " = " + column.Categories[mark.Category], false
 		case mark.Inside > mark.Outside:
@@ -134,7 +155,5 @@ func (m *Model) markByColumns(parts graph.Labels) (*marking, error) {
 			return "low " + column.Name, true
 		}
 	}
-	table := columns.Table{Columns: list, Cells: source.cells}
-	marks := cluster.ColumnMarks(parts, table, clusterMarks)
-	return &marking{MarkColumns, marks, cluster.TypicalRows(parts, table, clusterExamples), spell}, nil
+	return &marking{kind: kind, marks: cluster.ColumnMarks(parts, table, clusterMarks), spell: spell}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/eigenpair/eigenpair/internal/random"
 )
 
-// triedCounts are the numbers of parts that Choose compares.
-var triedCounts = []int{2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 18, 20, 22, 24, 28, 32, 37, 43, 50}
+// triedCounts are the numbers of parts that Choose compares first.
+var triedCounts = []int{2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 18, 21, 24, 28, 32, 37, 43, 50, 57, 64}
 
 // sampledPairs is the number of pairs on which they are compared, in a large graph.
 const sampledPairs = 25_000
@@ -28,12 +28,10 @@ func (p Problem) Choose(ctx context.Context) (Partition, []Rival, error) {
 		whole, err := p.Split(ctx, 1)
 		return whole, nil, err
 	}
-	ladder, err := p.ladder(ctx)
+	tried, err := p.compareCounts(ctx)
 	if err != nil {
 		return Partition{}, nil, err
 	}
-	tried := merits(ladder)
-	slices.SortStableFunc(tried, func(a, b Rival) int { return cmp.Compare(b.Merit, a.Merit) })
 	rivals := tried[1:]
 	for i := range rivals {
 		rivals[i].Merit /= tried[0].Merit
@@ -42,33 +40,66 @@ func (p Problem) Choose(ctx context.Context) (Partition, []Rival, error) {
 	return best, rivals, err
 }
 
-// ladder returns rough partitions into 2, 3, 4 and more parts. Those of a large graph are of a sample of its pairs.
-func (p Problem) ladder(ctx context.Context) ([]Partition, error) {
+// compareCounts returns numbers of parts with their merits, the best first. It takes wide steps among the larger
+// numbers, and then fills in those around the best. A large graph is judged by a sample of its pairs.
+func (p Problem) compareCounts(ctx context.Context) ([]Rival, error) {
 	most := max(2, min(p.Graph.Size()/3, 2*len(p.Eigenvalues)))
 	counts := slices.DeleteFunc(slices.Clone(triedCounts), func(parts int) bool { return parts > most })
-	even, sweeps := isEven(p.Graph), 3
+	l := &ladder{problem: p, even: isEven(p.Graph), sweeps: 3}
 	if p.Graph.Size() > 2*sampledPairs || p.Graph.Entries() > 40*sampledPairs {
-		p, sweeps = p.sampled(), 0
+		l.problem, l.sweeps = p.sampled(), 0
 	}
-	ladder := make([]Partition, len(counts))
+	if err := l.add(ctx, counts); err != nil {
+		return nil, err
+	}
+	at := slices.Index(counts, l.merits()[0].Parts)
+	var between []int
+	for parts := counts[max(0, at-1)] + 1; parts < counts[min(at+1, len(counts)-1)]; parts++ {
+		if parts != counts[at] {
+			between = append(between, parts)
+		}
+	}
+	if err := l.add(ctx, between); err != nil {
+		return nil, err
+	}
+	return l.merits(), nil
+}
+
+// A ladder holds rough partitions into ever more parts.
+type ladder struct {
+	problem Problem
+	even    bool // whether the whole graph is
+	sweeps  int  // for refining
+	rungs   []Partition
+}
+
+// add gives the ladder a rung for each of some new counts.
+func (l *ladder) add(ctx context.Context, counts []int) error {
+	p, added := l.problem, make([]Partition, len(counts))
 	err := p.each(ctx, len(counts), func(i int) {
 		var found []Partition
 		for number, r := range p.recipes(counts[i])[:3] {
 			found = append(found, p.round(r, counts[i], 1+10/counts[i], uint64(number)))
 		}
-		ladder[i] = refine(p.Graph, judge(found, even), sweeps)
+		added[i] = refine(p.Graph, judge(found, l.even), l.sweeps)
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
+	l.rungs = append(l.rungs, added...)
+	slices.SortFunc(l.rungs, func(a, b Partition) int { return a.Count - b.Count })
 	// Merging the next finer partition mends a count at which k-means was unlucky.
-	for i := len(ladder) - 2; i >= 0 && ctx.Err() == nil; i-- {
-		merged := refine(p.Graph, measure(p.Graph, merge(ladder[i+1], counts[i])), sweeps/2)
-		if merged.Modularity() > ladder[i].Modularity() && merged.leakage() < ladder[i].leakage() {
-			ladder[i] = merged
+	for i := len(l.rungs) - 2; i >= 0 && ctx.Err() == nil; i-- {
+		rung := &l.rungs[i]
+		if !slices.Contains(counts, rung.Count) && !slices.Contains(counts, l.rungs[i+1].Count) {
+			continue
+		}
+		merged := refine(p.Graph, measure(p.Graph, merge(l.rungs[i+1], rung.Count)), l.sweeps/2)
+		if merged.Modularity() > rung.Modularity() && merged.leakage() < rung.leakage() {
+			*rung = merged
 		}
 	}
-	return ladder, ctx.Err()
+	return ctx.Err()
 }
 
 // sampled returns the problem of some random pairs, each with two vertices of its own.
@@ -85,15 +116,15 @@ func (p Problem) sampled() Problem {
 	return p
 }
 
-// merits compares partitions into ever more parts. Modularity alone would cut any large cluster into pieces. So
-// it is multiplied by a power of the jump: the factor by which the mean cut of every finer partition, with over
+// merits returns those of the rungs, the best first. Modularity alone would cut any large cluster into pieces.
+// So it is multiplied by a power of the jump: the factor by which the mean cut of every finer partition, with over
 // a tenth more parts, exceeds this one's. Fewer parts are slightly preferred.
-func merits(ladder []Partition) []Rival {
+func (l *ladder) merits() []Rival {
 	const floor, jumpPower, countPower = 0.002, 1.5, -0.1
-	tried := make([]Rival, len(ladder))
-	for i, p := range ladder {
+	tried := make([]Rival, len(l.rungs))
+	for i, p := range l.rungs {
 		var jumps []float64
-		for _, finer := range ladder[i+1:] {
+		for _, finer := range l.rungs[i+1:] {
 			if finer.Count > p.Count+p.Count/10 {
 				jumps = append(jumps, (finer.meanCut()+floor)/(p.meanCut()+floor))
 			}
@@ -104,5 +135,6 @@ func merits(ladder []Partition) []Rival {
 		}
 		tried[i] = Rival{p.Count, merit}
 	}
+	slices.SortStableFunc(tried, func(a, b Rival) int { return cmp.Compare(b.Merit, a.Merit) })
 	return tried
 }

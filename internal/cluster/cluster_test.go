@@ -75,15 +75,11 @@ func TestFiguresOfTwoTriangles(t *testing.T) {
 	}
 }
 
+// The number 17 is not among those that are tried first.
 func TestALargeGraphsNumberIsChosenOnASample(t *testing.T) {
-	p, truth := planted(2*sampledPairs+6, 3, 0.2)
-	ladder, err := p.ladder(t.Context())
-	if err != nil || len(ladder[0].Class) > 2*sampledPairs {
-		t.Fatalf("no sample was taken, or %v", err)
-	}
-	best := slices.MaxFunc(merits(ladder), func(a, b Rival) int { return int(1e6 * (a.Merit - b.Merit)) })
-	if best.Parts != 3 || !(math.Abs(ladder[1].Modularity()-truth.Modularity()) < 0.01) {
-		t.Errorf("chose %d parts; 3 have a modularity of %.3f, for %.3f", best.Parts, ladder[1].Modularity(),
-			truth.Modularity())
+	p, _ := planted(17*(sampledPairs/8), 17, 0.05)
+	tried, err := p.compareCounts(t.Context())
+	if err != nil || tried[0].Parts != 17 {
+		t.Errorf("got the merits %v, and the error %v", tried, err)
 	}
 }

@@ -20,7 +20,7 @@ import (
 const NeighborCount = 12
 
 // BytesPerPoint bounds the memory of Plane, beside the rows.
-const BytesPerPoint = 600
+const BytesPerPoint = 1000
 
 // Point is a place on the plane.
 type Point struct{ X, Y float32 }
@@ -62,8 +62,9 @@ func Plane(ctx context.Context, rows dense.Matrix, options Options) ([]Point, er
 			options.Placing(int64(epoch+1), epochs)
 		}
 	}
-	fit(d.points, 1)
-	return d.points, nil
+	places := d.places()
+	fit(places, 1)
+	return places, nil
 }
 
 // fit centres the points in the square [0, width]², and scales them to span it one way.

@@ -27,6 +27,22 @@ type pulls struct {
 
 func (p *pulls) on(i int) []pull { return p.list[p.start[i]:p.start[i+1]] }
 
+// inOrder returns the pulls for a new numbering, in which point i is the earlier order[i].
+func (p *pulls) inOrder(order []int32) *pulls {
+	number := make([]int32, len(order))
+	for i, earlier := range order {
+		number[earlier] = int32(i)
+	}
+	other := &pulls{start: make([]int, 1, len(p.start)), list: make([]pull, 0, len(p.list))}
+	for _, earlier := range order {
+		for _, each := range p.on(int(earlier)) {
+			other.list = append(other.list, pull{number[each.to], each.weight})
+		}
+		other.start = append(other.start, len(other.list))
+	}
+	return other
+}
+
 // newPulls joins each of n points with its first count neighbours, of which the nearer pull harder, and with
 // a random few of its partners. Every pull acts both ways.
 func newPulls(n int, neighbors nearest.Neighbors, count int, partners graph.Entries, key random.Key) *pulls {

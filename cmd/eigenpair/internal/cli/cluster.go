@@ -30,7 +30,7 @@ type clusterCommand struct {
 func (clusterCommand) flagHelp() flagHelp {
 	return flagHelp{
 		"model":  "A model file.",
-		"count":  "The number of clusters (default: chosen from the data, up to 50).",
+		"count":  "The number of clusters (default: chosen from the data, up to 64).",
 		"output": "Write id,cluster,conductance as CSV.",
 		"report": "Write a page with the map and the clusters. It shows examples from the data.",
 		"save":   "Save a model with which apply labels new things by their cluster.",
