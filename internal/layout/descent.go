@@ -9,7 +9,6 @@ import (
 )
 
 const (
-	epochs        = 300
 	pushes        = 16   // on each point, in each epoch
 	repulsion     = 4    // the weight of all of a point's pushes, where its pulls weigh 1 on average
 	finalCohesion = 0.12 // c in the last epoch
@@ -29,6 +28,7 @@ type descent struct {
 	shuffle []int
 	pool    []Point
 	key     random.Key
+	epochs  int
 }
 
 func newDescent(points []Point, pulls *pulls, key random.Key) *descent {
@@ -37,6 +37,8 @@ func newDescent(points []Point, pulls *pulls, key random.Key) *descent {
 	for i := range int32(n) {
 		d.row = append(d.row, i)
 	}
+	// In a large map the finest detail is too small to see, and fewer epochs serve: 200 for a million points.
+	d.epochs = int(300 * math.Pow(max(1, float64(n)/10_000), -0.088))
 	d.shuffle = key.At(0).Stream().Perm(n)
 	d.pool = make([]Point, min(n, poolSize)+pushes)
 	return d
@@ -56,7 +58,7 @@ func (d *descent) step(epoch int) {
 	if epoch == gathered || epoch == 4*gathered {
 		d.renumber()
 	}
-	progress := float64(epoch) / epochs
+	progress := float64(epoch) / float64(d.epochs)
 	softness := float32(math.Pow(finalCohesion, -progress)) // 1/c
 	rate := float32((1 - progress) * (1 - progress))
 	runs := len(d.pool) - pushes
@@ -69,7 +71,7 @@ func (d *descent) step(epoch int) {
 			p, v := d.points[i], &d.velocity[i]
 			first := int(uint64(key.At(uint64(i))) >> 32 * uint64(runs) >> 32)
 			pulled, stiffness := d.pulled(p, d.pulls.on(i), softness)
-			pushed := pushed(p, d.pool[first:first+pushes], softness)
+			pushed := pushed(p, (*[pushes]Point)(d.pool[first:]), softness)
 			// At a rate of 1, this step would take the point to the weighted mean of its neighbours.
 			step := rate / max(1/softness, stiffness)
 			v.X = momentum*v.X + step*(pulled.X+strength*pushed.X)
@@ -124,7 +126,7 @@ func (d *descent) pulled(p Point, pulls []pull, softness float32) (force Point, 
 }
 
 // pushed returns the force of some other points on a point.
-func pushed(p Point, others []Point, softness float32) (force Point) {
+func pushed(p Point, others *[pushes]Point, softness float32) (force Point) {
 	for _, q := range others {
 		x, y := p.X-q.X, p.Y-q.Y
 		spread := 1 + x*x + y*y

@@ -53,13 +53,13 @@ func Plane(ctx context.Context, rows dense.Matrix, options Options) ([]Point, er
 	key := random.NewKey(options.Seed, "layout")
 	pulls := newPulls(rows.Rows, neighbors, min(count, neighbors.Count), options.Partners, key)
 	d := newDescent(firstGuess(rows, key.Stream()), pulls, key)
-	for epoch := range epochs {
+	for epoch := range d.epochs {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		d.step(epoch)
 		if options.Placing != nil {
-			options.Placing(int64(epoch+1), epochs)
+			options.Placing(int64(epoch+1), int64(d.epochs))
 		}
 	}
 	places := d.places()

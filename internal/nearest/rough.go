@@ -13,15 +13,16 @@ import (
 )
 
 const (
-	roughTrees = 4
-	leafRows   = 2048 // at most; a leaf has at least half as many
+	roughTrees = 5
+	leafRows   = 1024   // at most
+	leastRough = 16_000 // rows; fewer are searched as quickly in full
 )
 
-// Rough returns count near rows for each row, where count is small, at a cost that is nearly linear in the rows.
+// Rough returns count near rows for each row, where count is under 64, at a cost that is nearly linear in the rows.
 // It promises no recall, and is meant for pictures. Each of a few random trees halves the rows until the
 // leaves are small, and a row takes the nearest rows of its own leaves. Few rows are searched exactly.
 func Rough(ctx context.Context, rows dense.Matrix, count int, seed uint64, progress Progress) (Neighbors, error) {
-	if rows.Rows <= 2*roughTrees*leafRows {
+	if rows.Rows < leastRough {
 		return Exact(ctx, rows, count, progress)
 	}
 	searches := newSearches(rows.Rows, count, func(i int) ([]float32, int32) { return rows.Row(i), int32(i) })
@@ -81,44 +82,62 @@ func (x *Index) collectUnmet(s *search, scores []float32, block int) {
 }
 
 // growTree returns the leaves of a random tree, each a list of rows that ascends.
-func growTree(rows dense.Matrix, key random.Key) [][]int32 {
+func growTree(rows dense.Matrix, key random.Key) (leaves [][]int32) {
 	nodes := [][]int32{make([]int32, rows.Rows)}
 	for i := range nodes[0] {
 		nodes[0][i] = int32(i)
 	}
-	for len(nodes[len(nodes)-1]) > leafRows { // the last is the largest
+	for depth := uint64(0); len(nodes) > 0; depth++ {
 		halves := make([][]int32, 2*len(nodes))
 		parallel.Each(len(nodes), func(_, i int) {
-			halves[2*i], halves[2*i+1] = halve(rows, nodes[i], key.At(uint64(len(nodes)+i)).Stream())
+			halves[2*i], halves[2*i+1] = halve(rows, nodes[i], key.At(depth).At(uint64(i)).Stream())
 		})
-		nodes = halves
+		nodes = nil
+		for _, half := range halves {
+			if len(half) > leafRows {
+				nodes = append(nodes, half)
+			} else {
+				leaves = append(leaves, half)
+			}
+		}
 	}
-	return nodes
+	return leaves
 }
 
-// halve divides some rows at the median of their projections on a direction along which they spread widely.
+// halve divides some rows near the median of their projections on a direction along which they spread widely.
+// Each half has at least a sixteenth of them. The projections must be finite.
 func halve(rows dense.Matrix, ids []int32, stream *rand.Rand) (low, high []int32) {
+	const stride = 8 // of the sample whose median is taken
 	direction := wideDirection(rows, ids, stream)
-	type projection struct {
-		along float32
-		id    int32
-	}
-	projections := make([]projection, len(ids))
-	for i, id := range ids {
-		projections[i] = projection{project(rows.Row(int(id)), direction), id}
-	}
-	slices.SortFunc(projections, func(a, b projection) int {
-		if a.along == b.along {
-			return int(a.id - b.id)
+	along := make([]float32, len(ids))
+	parallel.For(len(ids), 64*blockSize, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			along[i] = project(rows.Row(int(ids[i])), direction)
 		}
-		return cmp.Compare(a.along, b.along)
 	})
-	for i, p := range projections {
-		ids[i] = p.id
+	var sample []float32
+	for i := 0; i < len(ids); i += stride {
+		sample = append(sample, along[i])
 	}
-	low, high = ids[:len(ids)/2], ids[len(ids)/2:]
-	slices.Sort(low)
-	slices.Sort(high)
+	slices.Sort(sample)
+	median := sample[len(sample)/2]
+	// Rows at the median, which may be most of them, fill up the lower half first.
+	room := len(ids) / 2
+	for _, value := range along {
+		if value < median {
+			room--
+		}
+	}
+	for i, id := range ids {
+		if along[i] == median {
+			room--
+		}
+		if along[i] < median || along[i] == median && room >= 0 {
+			low = append(low, id)
+		} else {
+			high = append(high, id)
+		}
+	}
 	return low, high
 }
 

@@ -9,9 +9,9 @@ import (
 )
 
 func TestRoughFindsMostNeighboursOnce(t *testing.T) {
-	const count, copies = 6, 40
+	const count, copies = 6, 1500
 	stream := rand.New(rand.NewPCG(1, 2))
-	rows := dense.New(2*roughTrees*leafRows+1, 6)
+	rows := dense.New(leastRough, 6)
 	for i := copies * rows.Cols; i < len(rows.Data); i++ { // the first rows stay equal
 		rows.Data[i] = float32(stream.NormFloat64())
 	}
