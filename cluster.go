@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/eigenpair/eigenpair/internal/budget"
 	"github.com/eigenpair/eigenpair/internal/certify"
 	"github.com/eigenpair/eigenpair/internal/cluster"
 	"github.com/eigenpair/eigenpair/internal/fault"
@@ -48,7 +49,7 @@ func (c *Clustering) Things() string {
 
 // Cluster describes one part.
 type Cluster struct {
-	Name   string  `json:"name"` // its first marks; empty if it has none
+	Name   string  `json:"name"` // a few of its first marks; it may be empty
 	Size   int     `json:"size"`
 	Weight float64 `json:"weight"`
 	// Conductance is the fraction of the part's pairs that leave it, teleport included.
@@ -123,6 +124,9 @@ func (m *Model) Cluster(ctx context.Context, n int, options ClusterOptions) (_ *
 		Eigenvalues: solved.spectrum().NonZero(),
 		Seed:        options.Seed,
 		Progress:    options.Progress.of("clustering"),
+	}
+	if err := budget.Check("finding these clusters", problem.Bytes(n)); err != nil {
+		return nil, err
 	}
 	parts, choice, err := divide(ctx, problem, n)
 	if err != nil {

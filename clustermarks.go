@@ -1,6 +1,7 @@
 package eigenpair
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/eigenpair/eigenpair/internal/cluster"
@@ -70,19 +71,25 @@ func (m *Model) describeClusters(c *Clustering, on *collection, problem cluster.
 	c.MarkedBy = found.kind
 	for part, marks := range found.marks {
 		c.Clusters[part].Examples = on.IDsAt(found.typical[part])
-		c.Clusters[part].setMarks(marks, found.spell)
+		c.Clusters[part].setMarks(marks, found)
 	}
 	return nil
 }
 
-func (c *Cluster) setMarks(marks []cluster.Mark, spell func(cluster.Mark) (string, bool)) {
+func (c *Cluster) setMarks(marks []cluster.Mark, found *marking) {
 	const mostNamed, longestName = 3, 48
 	c.Marks, c.Contrasts = []string{}, []Contrast{}
-	for i, mark := range marks {
-		text, means := spell(mark)
+	for _, mark := range marks {
+		text, means := found.spell(mark)
 		c.Marks = append(c.Marks, text)
 		c.Contrasts = append(c.Contrasts, Contrast{mark.Inside, mark.Outside, means})
-		if name := strings.Join(c.Marks, ", "); i == 0 || i < mostNamed && len([]rune(name)) <= longestName {
+	}
+	// The shortest words, such as "in" and "to", make poor names.
+	named := slices.DeleteFunc(slices.Clone(c.Marks), func(text string) bool {
+		return found.kind == MarkWords && len(text) < 3
+	})
+	for i := range min(mostNamed, len(named)) {
+		if name := strings.Join(named[:i+1], ", "); i == 0 || len([]rune(name)) <= longestName {
 			c.Name = name
 		}
 	}

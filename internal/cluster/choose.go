@@ -116,25 +116,38 @@ func (p Problem) sampled() Problem {
 	return p
 }
 
-// merits returns those of the rungs, the best first. Modularity alone would cut any large cluster into pieces.
-// So it is multiplied by a power of the jump: the factor by which the mean cut of every finer partition, with over
-// a tenth more parts, exceeds this one's. Fewer parts are slightly preferred.
+// merits returns those of the rungs, the best first. Modularity alone would cut any large cluster into pieces, so
+// it is multiplied by a power of the rung's jump. Fewer parts are slightly preferred, and a mere knot is no cluster.
 func (l *ladder) merits() []Rival {
-	const floor, jumpPower, countPower = 0.002, 1.5, -0.1
+	const (
+		jumpPower, countPower = 1.5, -0.1
+		knot                  = 0.03 // of the mean part's weight
+	)
 	tried := make([]Rival, len(l.rungs))
 	for i, p := range l.rungs {
-		var jumps []float64
-		for _, finer := range l.rungs[i+1:] {
-			if finer.Count > p.Count+p.Count/10 {
-				jumps = append(jumps, (finer.meanCut()+floor)/(p.meanCut()+floor))
-			}
-		}
-		merit := max(1e-9, p.Modularity()) * math.Pow(float64(p.Count), countPower)
-		if jumps != nil {
-			merit *= math.Pow(slices.Min(jumps), jumpPower)
+		merit := max(1e-9, p.Modularity()) * math.Pow(l.jump(i), jumpPower) * math.Pow(float64(p.Count), countPower)
+		if slices.Min(p.weights)*float64(p.Count) < knot {
+			merit /= 2
 		}
 		tried[i] = Rival{p.Count, merit}
 	}
 	slices.SortStableFunc(tried, func(a, b Rival) int { return cmp.Compare(b.Merit, a.Merit) })
 	return tried
+}
+
+// jump returns the factor by which the mean cut of every finer rung exceeds that of rung i. One bad part among many
+// hardly moves the mean, so a rung with at most a tenth more parts counts only if its modularity is higher.
+func (l *ladder) jump(i int) float64 {
+	const floor = 0.002 // a cut below this is as good as none
+	p := l.rungs[i]
+	var jumps []float64
+	for _, finer := range l.rungs[i+1:] {
+		if finer.Count > p.Count+p.Count/10 || finer.Modularity() > p.Modularity() {
+			jumps = append(jumps, (finer.meanCut()+floor)/(p.meanCut()+floor))
+		}
+	}
+	if jumps == nil {
+		return 1
+	}
+	return slices.Min(jumps)
 }

@@ -88,6 +88,17 @@ func (p Problem) Split(ctx context.Context, parts int) (Partition, error) {
 	return judge(found, isEven(p.Graph)), nil
 }
 
+// Bytes estimates the memory of Split or, for 0 parts, of Choose.
+func (p Problem) Bytes(parts int) float64 {
+	const recipes, perVertex, largestTally = 12, 80, 2 << 30
+	parts = cmp.Or(parts, triedCounts[len(triedCounts)-1])
+	each := perVertex * p.Graph.Size()
+	if dual := p.Graph.Dual(); dual != nil {
+		each += min(8*dual.Size()*(2*parts+4), largestTally)
+	}
+	return float64(parallel.Workers(recipes))*float64(each) + recipes*float64(4*p.Graph.Size()+8*parts*parts)
+}
+
 // round follows a recipe, with this many starts of k-means.
 func (p Problem) round(r recipe, parts, starts int, number uint64) Partition {
 	stream := random.NewKey(p.Seed, "clusters").At(number).Stream()
