@@ -3,7 +3,6 @@ package eigenpair
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +32,7 @@ type Clustering struct {
 	Clusters []Cluster      `json:"clusters"` // the heaviest first
 	MarkedBy MarkKind       `json:"marked_by"`
 	Choice   *ClusterChoice `json:"choice"` // nil if the number of clusters was given
-	// Modularity is the share of the pairs that stay within a cluster, less what it would be by chance.
+	// Modularity is the share of the pairs that stay within a cluster, less that of a random partition.
 	Modularity       float64  `json:"modularity"`
 	WorstConductance float64  `json:"worst_conductance"`
 	IDs              []string `json:"-"`
@@ -64,27 +63,41 @@ type Cluster struct {
 
 // ClusterChoice says how clear the choice of the number of clusters was.
 type ClusterChoice struct {
+	Verdict ChoiceVerdict `json:"verdict"`
 	// Clarity is the lead over the next best number, as a fraction of the best one's merit.
 	Clarity float64 `json:"clarity"`
 	// Alternatives are the numbers whose merit is within 20% of the best, the better first.
 	Alternatives []int `json:"alternatives"`
 }
 
+// ChoiceVerdict sums up a [ClusterChoice].
+type ChoiceVerdict string
+
+// The verdicts.
+const (
+	ChoiceClear    ChoiceVerdict = "clear"    // no other number comes near
+	ChoiceClose    ChoiceVerdict = "close"    // a few do
+	ChoiceUnclear  ChoiceVerdict = "unclear"  // many do, so the data may have no natural clusters
+	ChoiceCapped   ChoiceVerdict = "capped"   // the number is near the most that could be seen
+	ChoiceSeparate ChoiceVerdict = "separate" // the clusters are the graph's connected components
+)
+
 // Sentence says how clear the choice was, in English. It is empty for a nil choice.
 func (c *ClusterChoice) Sentence() string {
-	const mostListed = 4
-	if c == nil {
+	switch {
+	case c == nil:
 		return ""
-	}
-	if len(c.Alternatives) == 0 {
+	case c.Verdict == ChoiceSeparate:
+		return "They are the separate parts of the data: no pair joins two of them."
+	case c.Verdict == ChoiceCapped:
+		return "That is about the most that this search can tell apart, so there may be more."
+	case c.Verdict == ChoiceUnclear:
+		return "No number of clusters stands out, so these may be mere slices of one mass."
+	case len(c.Alternatives) == 0:
 		return "That number was a clear choice."
 	}
-	if len(c.Alternatives) > 2*mostListed {
-		return fmt.Sprintf("No number stands out: others from %d to %d fit nearly as well.",
-			slices.Min(c.Alternatives), slices.Max(c.Alternatives))
-	}
 	var numbers []string
-	for _, n := range slices.Sorted(slices.Values(c.Alternatives[:min(mostListed, len(c.Alternatives))])) {
+	for _, n := range slices.Sorted(slices.Values(c.Alternatives)) {
 		numbers = append(numbers, strconv.Itoa(n))
 	}
 	list := numbers[len(numbers)-1]
@@ -95,7 +108,7 @@ func (c *ClusterChoice) Sentence() string {
 }
 
 // Cluster divides the model's things into exactly n non-empty clusters, and describes each. If n is 0 it
-// chooses the number, from 2 to 64. A model that was trained without pairs has no graph, so each item
+// chooses the number. A model that was trained without pairs has no graph, so each item
 // is paired with its nearest. docs/guide-clusters.md describes the method.
 func (m *Model) Cluster(ctx context.Context, n int, options ClusterOptions) (_ *Clustering, err error) {
 	defer publish(&err)
@@ -142,11 +155,23 @@ func (m *Model) Cluster(ctx context.Context, n int, options ClusterOptions) (_ *
 		return nil, err
 	}
 	result.sortByWeight()
-	if n > solved.info.K {
-		(*fault.Notes)(&result.Notes).Addf("the model has %d columns; one with `K: %d` would give better clusters",
-			solved.info.K, n)
-	}
+	result.noteLimits(problem.Graph.Islands(), solved.info.K)
 	return result, nil
+}
+
+// noteLimits says where more clusters, or more columns, would serve better.
+func (c *Clustering) noteLimits(islands, k int) {
+	notes, n := (*fault.Notes)(&c.Notes), len(c.Clusters)
+	switch {
+	case n == islands:
+	case n < islands:
+		notes.Addf("the graph falls into %d separate parts, so a cluster may join parts that have nothing in common",
+			islands)
+	case c.Choice != nil && c.Choice.Verdict == ChoiceCapped:
+		notes.Addf("to look for more clusters, give `N`, and a model with at least as many columns (`K`)")
+	case n > k:
+		notes.Addf("the model has %d columns; one with `K: %d` would give better clusters", k, n)
+	}
 }
 
 func checkClusterCount(n int, on *collection) error {
@@ -158,18 +183,31 @@ func checkClusterCount(n int, on *collection) error {
 
 // divide splits a problem into n parts or, if n is 0, into the number that it chooses.
 func divide(ctx context.Context, problem cluster.Problem, n int) (cluster.Partition, *ClusterChoice, error) {
-	const nearlyAsGood = 0.8
+	const nearlyAsGood, fewAlternatives = 0.8, 6
+	choice := &ClusterChoice{Verdict: ChoiceClear, Clarity: 1, Alternatives: []int{}}
+	if n > 0 {
+		choice = nil
+	} else if islands := problem.Graph.Islands(); islands <= labels.MaxClasses && islands > 0 {
+		n, choice.Verdict = islands, ChoiceSeparate
+	}
 	if n > 0 {
 		parts, err := problem.Split(ctx, n)
-		return parts, nil, err
+		return parts, choice, err
 	}
 	parts, rivals, err := problem.Choose(ctx)
-	choice := &ClusterChoice{Clarity: 1, Alternatives: []int{}}
 	for _, rival := range rivals {
 		choice.Clarity = min(choice.Clarity, 1-rival.Merit)
 		if rival.Merit >= nearlyAsGood {
 			choice.Alternatives = append(choice.Alternatives, rival.Parts)
 		}
+	}
+	switch {
+	case len(choice.Alternatives) > fewAlternatives:
+		choice.Verdict = ChoiceUnclear
+	case problem.MayHaveMore(parts.Count):
+		choice.Verdict = ChoiceCapped
+	case len(choice.Alternatives) > 0:
+		choice.Verdict = ChoiceClose
 	}
 	return parts, choice, err
 }

@@ -115,8 +115,23 @@ func TestClusterChoosesThePlantedNumber(t *testing.T) {
 		}
 	}
 	random := modelToProbe(t, plantedClusters(7, 400, 2, 1), eigenpair.EmbedOptions{K: 24})
-	if said := clustered(t, random, 0, "").Choice.Sentence(); !strings.Contains(said, "No number stands out") {
+	if said := clustered(t, random, 0, "").Choice.Sentence(); !strings.Contains(said, "slices of one mass") {
 		t.Errorf("of a random graph it says %q", said)
+	}
+}
+
+func TestClusterKnowsWhenThereAreMoreThanItsColumnsShow(t *testing.T) {
+	islands := modelToProbe(t, separatePaths(slices.Repeat([]int{5}, 70)...), eigenpair.EmbedOptions{K: 4})
+	found := clustered(t, islands, 0, "")
+	wantClasses(t, found.Of, func(i int) int { return i / 5 }, 1)
+	if found.Choice.Verdict != eigenpair.ChoiceSeparate || len(found.Notes) > 0 {
+		t.Errorf("got %+v, with the notes %q", found.Choice, found.Notes)
+	}
+	wantNote(t, clustered(t, islands, 3, "").Notes, "70 separate parts", true)
+
+	found = clustered(t, modelToProbe(t, plantedClusters(1, 400, 10, 0.02), eigenpair.EmbedOptions{K: 3}), 0, "")
+	if verdict := found.Choice.Verdict; verdict != eigenpair.ChoiceCapped {
+		t.Errorf("%d of 10 clusters are a %s choice", len(found.Clusters), verdict)
 	}
 }
 

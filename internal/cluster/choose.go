@@ -40,6 +40,12 @@ func (p Problem) Choose(ctx context.Context) (Partition, []Rival, error) {
 	return best, rivals, err
 }
 
+// MayHaveMore reports whether a chosen number of parts is near the most that Choose can see.
+func (p Problem) MayHaveMore(parts int) bool {
+	isTruncated := len(p.Eigenvalues) == p.Vectors.Cols && p.Vectors.Cols < p.Graph.Size()
+	return isTruncated && parts >= len(p.Eigenvalues) || parts >= triedCounts[len(triedCounts)-2]
+}
+
 // compareCounts returns numbers of parts with their merits, the best first. It takes wide steps among the larger
 // numbers, and then fills in those around the best. A large graph is judged by a sample of its pairs.
 func (p Problem) compareCounts(ctx context.Context) ([]Rival, error) {
@@ -121,11 +127,13 @@ func (p Problem) sampled() Problem {
 func (l *ladder) merits() []Rival {
 	const (
 		jumpPower, countPower = 1.5, -0.1
+		manyChosen            = 16   // beyond this, the rough rungs have jumps by chance
 		knot                  = 0.03 // of the mean part's weight
 	)
 	tried := make([]Rival, len(l.rungs))
 	for i, p := range l.rungs {
 		merit := max(1e-9, p.Modularity()) * math.Pow(l.jump(i), jumpPower) * math.Pow(float64(p.Count), countPower)
+		merit *= math.Pow(max(1, float64(p.Count)/manyChosen), 2*countPower)
 		if slices.Min(p.weights)*float64(p.Count) < knot {
 			merit /= 2
 		}

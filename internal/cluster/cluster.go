@@ -67,6 +67,9 @@ func (p Problem) Split(ctx context.Context, parts int) (Partition, error) {
 	if parts == 1 {
 		return measure(p.Graph, p.Graph.Labels(make([]int32, p.Graph.Size()), 1)), nil
 	}
+	if parts == p.Graph.Islands() {
+		return measure(p.Graph, p.Graph.ComponentLabels()), ctx.Err()
+	}
 	recipes := p.recipes(parts)
 	if parts > manyParts {
 		recipes = recipes[:basicRecipes]

@@ -42,6 +42,16 @@ func NewLinks(g *graph.Graph) *Links {
 	return l
 }
 
+// Islands returns the number of connected components, if none has over a quarter of the vertices, and otherwise 0.
+// The components are then the graph's plainest structure, and may be more than the vectors can tell apart.
+func (l *Links) Islands() int {
+	count, sizes := l.Components()
+	if 4*int(slices.Max(sizes)) > l.Size() {
+		return 0
+	}
+	return count
+}
+
 func measure(l *Links, labels graph.Labels) Partition {
 	p := Partition{Labels: labels, sizes: sizes(labels.Class, labels.Count), mixing: l.Mixing(labels)}
 	p.weights = labels.Sum(func(x int) float64 { return l.weights[x] })

@@ -84,6 +84,20 @@ func (g *Graph) joined() forest {
 	return f
 }
 
+// ComponentLabels numbers the connected components before teleport. The graph must be on one process.
+func (g *Graph) ComponentLabels() Labels {
+	f, numbers := g.joined(), map[int32]int32{}
+	class := make([]int32, g.Size())
+	for x := range class {
+		root := f.find(int32(x))
+		if _, seen := numbers[root]; !seen {
+			numbers[root] = int32(len(numbers))
+		}
+		class[x] = numbers[root]
+	}
+	return g.Labels(class, len(numbers))
+}
+
 // Reached reports for each vertex whether a path joins it to one of the given vertices, teleport aside.
 // The graph must be on one process.
 func (g *Graph) Reached(from []int) []bool {

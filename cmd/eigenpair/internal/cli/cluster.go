@@ -30,7 +30,7 @@ type clusterCommand struct {
 func (clusterCommand) flagHelp() flagHelp {
 	return flagHelp{
 		"model":  "A model file.",
-		"count":  "The number of clusters (default: chosen from the data, up to 64).",
+		"count":  "The number of clusters (default: chosen from the data).",
 		"output": "Write id,cluster,conductance as CSV.",
 		"report": "Write a page with the map and the clusters. It shows examples from the data.",
 		"save":   "Save a model with which apply labels new things by their cluster.",
@@ -139,11 +139,8 @@ func (k *clusterCommand) writeParts(c *console, result *eigenpair.Clustering) er
 
 func describeClusters(p *page, result *eigenpair.Clustering, captions *dataset.Captions) {
 	count := len(result.Clusters)
-	p.line("%s of %s. The modularity is %.2f, where 0 is chance.", words.Counted(count, "clusters"),
-		words.Counted(len(result.IDs), result.Things()), result.Modularity)
-	if result.Choice != nil {
-		p.line("%s", result.Choice.Sentence())
-	}
+	p.paragraph(words.Counted(count, "clusters") + " of " + words.Counted(len(result.IDs), result.Things()) + ". " +
+		result.Choice.Sentence())
 	captioned := func(ids []string) (texts []string) {
 		for _, id := range ids {
 			texts = append(texts, cmp.Or(captions.Line(id), id))
