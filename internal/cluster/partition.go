@@ -110,11 +110,17 @@ func (p Partition) leakage() float64 {
 }
 
 // meanCut returns the normalised cut, which is the sum of the parts' conductances, as a fraction of what it would
-// be by chance. Unlike the leakage, it counts a light part as much as a heavy one.
+// be by chance. Unlike the leakage, it rises much for a light part that is ill cut. A light part that is well cut
+// is a mere knot, and counts as an ordinary one.
 func (p Partition) meanCut() float64 {
-	sum := 0.0
-	for part := range p.weights {
-		sum += 1 - p.Cohesion(part)
+	const light = 0.25 // of the mean part's weight
+	sum, leakage := 0.0, p.leakage()
+	for part, weight := range p.weights {
+		conductance := 1 - p.Cohesion(part)
+		if weight*float64(p.Count) < light {
+			conductance = max(conductance, leakage)
+		}
+		sum += conductance
 	}
 	return sum / float64(p.Count-1)
 }
