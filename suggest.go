@@ -148,14 +148,17 @@ func (m *Model) teachMost(ctx context.Context, list []Label, given *labelling, o
 	if err := budget.Check("suggesting this many", 36*float64(len(pool))*float64(input.vectors.Cols)); err != nil {
 		return nil, err
 	}
-	doubts := slices.Repeat([]float64{1}, len(pool))
+	things := suggest.Pool{Units: probe.Units(input.vectors, input.variances, candidates)}
+	for _, position := range pool {
+		things.Doubts = append(things.Doubts, 1)
+		things.Weights = append(things.Weights, on.Weights[position])
+	}
 	if len(given.Classes) > 1 {
-		if err := m.findDoubts(ctx, list, probing, candidates, doubts); err != nil {
+		if err := m.findDoubts(ctx, list, probing, candidates, things.Doubts); err != nil {
 			return nil, err
 		}
 	}
-	picks, err := suggest.Pick(ctx, probe.Units(input.vectors, input.variances, candidates),
-		probe.Units(input.vectors, input.variances, labelled), doubts, count)
+	picks, err := things.Pick(ctx, probe.Units(input.vectors, input.variances, labelled), count)
 	chosen := make([]int32, len(picks))
 	for i, pick := range picks {
 		chosen[i] = pool[pick]

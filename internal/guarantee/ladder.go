@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 )
 
 // rungs is the most thresholds that are tried.
@@ -47,12 +48,18 @@ func (l *Ladder) counts(check []Trial) (counts []count, size int) {
 		if trial.Score != Never {
 			size++
 		}
-		for j := len(counts) - 1; j >= 0 && trial.Score >= l.thresholds[j]; j-- {
-			counts[j].things++
-			if trial.wrong() {
-				counts[j].wrong++
-			}
+		first := sort.Search(len(counts), func(j int) bool { return trial.Score >= l.thresholds[j] })
+		if first == len(counts) {
+			continue
 		}
+		counts[first].things++
+		if trial.wrong() {
+			counts[first].wrong++
+		}
+	}
+	for j := 1; j < len(counts); j++ {
+		counts[j].things += counts[j-1].things
+		counts[j].wrong += counts[j-1].wrong
 	}
 	return counts, size
 }

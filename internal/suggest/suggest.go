@@ -4,6 +4,7 @@ package suggest
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -35,17 +36,27 @@ func Draw(positions []int32, count int, key random.Key) []int32 {
 	return drawn[:count]
 }
 
-// Pick returns count rows of the pool. Each is the one whose label would most lower the variance of
-// ridge predictions over the pool, given the labelled rows and the earlier picks. A row counts, both as a
-// pick and as a prediction, by its doubt. Rows have length 1.
+// Pool is the things among which some are picked.
+type Pool struct {
+	Units   dense.Matrix // their vectors, at length 1
+	Doubts  []float64
+	Weights []float64 // their shares of all pairs
+}
+
+// Pick returns count rows of the pool. Each is the one whose label would most lower the variance of ridge
+// predictions over the pool, given the labelled rows and the earlier picks. A row counts, both as a pick and as a
+// prediction, by its doubt d. As a pick it also counts by the fourth root of its weight w, since a
+// thing with few pairs or words has a noisy vector.
 //
-// With U the pool, S = (LᵀL + penalty·I)⁻¹, Z = U·S and Y = Z·Σ doubt·u·uᵀ, the gain of row i is
-// doubt_i·(Y_i·Z_i)/(1 + Z_i·U_i). It costs 6·pool·k² operations, and 10·pool·k a pick.
-func Pick(ctx context.Context, pool, labelled dense.Matrix, doubts []float64, count int) ([]int, error) {
-	u := dense.Convert[float64](pool)
+// With U the pool, S = (LᵀL + penalty·I)⁻¹, Z = U·S and Y = Z·Σ d·u·uᵀ, the gain of row i is
+// w^¼·d·(Y_i·Z_i)/(1 + Z_i·U_i). It costs 6·pool·k² operations, and 10·pool·k a pick.
+func (p *Pool) Pick(ctx context.Context, labelled dense.Matrix, count int) ([]int, error) {
+	u := dense.Convert[float64](p.Units)
 	weighted := u.Clone()
-	for i, doubt := range doubts {
+	merits := make([]float64, u.Rows)
+	for i, doubt := range p.Doubts {
 		floats.Scale(doubt, weighted.Row(i))
+		merits[i] = doubt * math.Sqrt(math.Sqrt(p.Weights[i]))
 	}
 	z := dense.Product(u, covariance(labelled))
 	y := dense.Product(z, dense.SymmetricGram(u, weighted))
@@ -54,8 +65,8 @@ func Pick(ctx context.Context, pool, labelled dense.Matrix, doubts []float64, co
 	taken := make([]bool, u.Rows)
 	for len(picks) < min(count, u.Rows) && ctx.Err() == nil {
 		best, bestGain := -1, 0.0
-		for i, doubt := range doubts {
-			gain := doubt * kernel.Dot(y.Row(i), z.Row(i)) / (1 + kernel.Dot(z.Row(i), u.Row(i)))
+		for i, merit := range merits {
+			gain := merit * kernel.Dot(y.Row(i), z.Row(i)) / (1 + kernel.Dot(z.Row(i), u.Row(i)))
 			if !taken[i] && (best < 0 || gain > bestGain) {
 				best, bestGain = i, gain
 			}

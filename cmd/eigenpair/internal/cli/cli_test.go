@@ -170,9 +170,13 @@ func TestDemo(t *testing.T) {
 	if !regexp.MustCompile(`accuracy +9[5-9]\.\d%`).MatchString(tour) || strings.Contains(tour, "vacuous") {
 		t.Errorf("the accuracy is below 95%%, or the bound vacuous:\n%s", tour)
 	}
+	ending := regexp.MustCompile(`\nAccept 1,\d+ of 1,657 predictions .* at most 2% of them are wrong.(\n.+){0,3}\n$`)
+	if !ending.MatchString(tour) {
+		t.Errorf("the demo does not end on a guarantee:\n%s", tour)
+	}
 	t.Run("its commands repeat its results", func(t *testing.T) {
 		want := contents(t)
-		for _, name := range []string{"digits.model", "predictions.csv", "report.html"} {
+		for _, name := range []string{"digits.model", "predictions.csv", "report.html", "next.csv", "accepted.csv"} {
 			write(t, name, "")
 		}
 		commands := regexp.MustCompile(`(?m)^\$ eigenpair (.*)\n(.*)`).FindAllStringSubmatch(tour, -1)
@@ -186,7 +190,7 @@ func TestDemo(t *testing.T) {
 	})
 	// train.csv is checked last, so the first refusal shows that another seed's files may be replaced.
 	t.Run("it keeps edited files", func(t *testing.T) {
-		for _, name := range []string{"train.csv", "labels.csv"} {
+		for _, name := range []string{"train.csv", "labels.csv", "check.csv"} {
 			write(t, name, strings.Replace(contentOf(t, name), ",3\n", ",8\n", 1))
 			wantRefused(t, map[string]string{"demo -o . --seed 2": name + " is not as the demo wrote it"})
 		}

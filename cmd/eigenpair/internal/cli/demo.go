@@ -80,8 +80,10 @@ func (d *demoCommand) runSteps(c *console) (result *reply.Demo, err error) {
 	}
 	certify := certifyCommand{Model: model, Labels: d.path("labels.csv")}
 	certify.Report = d.path("report.html")
-	result.Certify, err = certify.certify(c)
-	return result, err
+	if result.Certify, err = certify.certify(c); err != nil {
+		return nil, err
+	}
+	return result, d.label(c, result)
 }
 
 func (d *demoCommand) describe(p *page, result *reply.Demo, seed uint64) {
@@ -103,6 +105,7 @@ func (d *demoCommand) describe(p *page, result *reply.Demo, seed uint64) {
 	p.line("")
 	p.paragraph(result.Certify.Advice)
 	p.line("Open %s for the pictures.", d.path("report.html"))
+	describeLabelling(p, result, step)
 }
 
 func (d *demoCommand) path(name string) string { return filepath.Join(d.Output, name) }
@@ -122,6 +125,7 @@ func (d *demoCommand) writeInputs(c *console) error {
 		{path: d.path("predictions.csv"), format: tableFormat},
 		{path: d.path("report.html"), format: reportFormat},
 	}
+	outputs = append(outputs, d.labellingOutputs(inputs["labels.csv"])...)
 	var writes []atomicfile.File
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
 		isUnchanged := func(file *os.File) bool {

@@ -65,15 +65,10 @@ func claim(p *eigenpair.Promise, them string) string {
 	return confidence + fmt.Sprintf("at most %s of %s are wrong", exactPercent(p.MaxError), them)
 }
 
-func describeGuarantee(p *page, r *eigenpair.ProbeResult) {
-	g := r.Guarantee
-	if g == nil {
-		return
-	}
-	p.line("")
+func describeGuarantee(p *page, g *eigenpair.Acceptance, on eigenpair.Side) {
 	things := words.Counted(g.Total, "predictions")
 	if g.Positive != "" || g.NewData {
-		things = words.Counted(g.Total, onlyIf(g.NewData, "new ")+onlyIf(!g.NewData, "unlabelled ")+string(r.On))
+		things = words.Counted(g.Total, onlyIf(g.NewData, "new ")+onlyIf(!g.NewData, "unlabelled ")+string(on))
 	}
 	accept := fmt.Sprintf("Accept %s of %s (%s)", words.Count(g.Accepted), things, words.Roughly(g.Coverage))
 	rest := g.Total - g.Accepted

@@ -82,7 +82,10 @@ func (p *probeCommand) Run(c *console) error {
 		describeProbe(page, result, p.Positive)
 		describeProbeClasses(page, result)
 		describeSuspects(page, result, p.Suspects != "")
-		describeGuarantee(page, result)
+		if result.Guarantee != nil {
+			page.line("")
+			describeGuarantee(page, result.Guarantee, result.On)
+		}
 		for _, path := range []string{p.Predictions, p.Suspects, p.Output} {
 			if path != "" {
 				page.line("Wrote %s.", path)

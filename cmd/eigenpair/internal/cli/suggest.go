@@ -124,18 +124,24 @@ func (s *suggestCommand) write(c *console, ids []string, captions *dataset.Capti
 }
 
 func (s *suggestCommand) describe(p *page, r *eigenpair.Suggestions) {
-	unlabelled := words.Counted(r.Unlabelled, "unlabelled "+r.On)
-	if r.Random {
-		p.line("Wrote a check sample to %s: %s of the %s, drawn at random.", s.Output, words.Count(len(r.IDs)), unlabelled)
-		p.line("Fill in every label. Then give it to probe as --test, with --max-error or --min-recall.")
-		return
-	}
-	p.line("Wrote to %s the %s of %s that would teach most.", s.Output, words.Count(len(r.IDs)), unlabelled)
-	if s.Labels == "" {
-		p.line("Fill in their labels. Then give that file to suggest, for the next round.")
-	} else {
+	describeSuggestions(p, r, s.Output)
+	switch {
+	case r.Random:
+		p.line("Fill in every label. Then give the file to probe as --test, with --max-error or --min-recall.")
+	case s.Labels == "":
+		p.line("Fill in their labels. Then give the file to suggest, for the next round.")
+	default:
 		p.line("Fill in their labels, and add the rows to %s.", s.Labels)
 	}
+}
+
+func describeSuggestions(p *page, r *eigenpair.Suggestions, path string) {
+	how := "those that would teach most"
+	if r.Random {
+		how = "a check sample, drawn at random"
+	}
+	p.line("Wrote %s of the %s to %s: %s.",
+		words.Count(len(r.IDs)), words.Counted(r.Unlabelled, "unlabelled ids"), path, how)
 }
 
 // toLabelFormat is a table that a person is to fill in. It may replace only one that nobody has started on.

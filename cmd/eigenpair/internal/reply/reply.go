@@ -8,13 +8,16 @@ import (
 	"github.com/eigenpair/eigenpair"
 )
 
-// Demo holds the replies of the demo's three steps.
+// Demo holds the replies of the demo's steps.
 type Demo struct {
-	Certify *eigenpair.Certificate `json:"certify"`
-	Embed   *Embed                 `json:"embed"`
-	Folder  string                 `json:"folder"`
-	Probe   *eigenpair.ProbeResult `json:"probe"`
-	URL     string                 `json:"url,omitempty"` // with --serve
+	Certify   *eigenpair.Certificate `json:"certify"`
+	Embed     *Embed                 `json:"embed"`
+	Folder    string                 `json:"folder"`
+	Probe     *eigenpair.ProbeResult `json:"probe"`
+	Suggest   *Suggest               `json:"suggest"`
+	Check     *Suggest               `json:"check"`         // of suggest --random
+	Guarantee *eigenpair.Acceptance  `json:"guarantee"`     // of the last probe
+	URL       string                 `json:"url,omitempty"` // with --serve
 }
 
 // Embed describes a new model, and what it took to make.
