@@ -145,7 +145,8 @@ func (f *fit) keep(result *eigenpair.ProbeResult, version int) {
 	for _, prediction := range f.predictions {
 		f.shares[prediction.Label] += 1 / float64(len(f.predictions))
 	}
-	for _, suspect := range result.Suspects {
+	// Suggested things are hard cases, so many that are right look wrong. Only the worst twentieth comes up.
+	for _, suspect := range result.Suspects[:min(len(result.Suspects), 1+result.TrainSize/20)] {
 		if suspect.Score >= suspectScore {
 			f.suspects = append(f.suspects, suspect)
 		}

@@ -21,7 +21,8 @@ type modelState struct {
 	Count      int            `json:"count"`
 	Noun       string         `json:"noun"`      // a plural
 	OtherNoun  string         `json:"otherNoun"` // empty if the model has one side
-	Captions   bool           `json:"captions"`  // or pictures
+	Captions   bool           `json:"captions"`
+	Pictures   bool           `json:"pictures"`
 	Recommends bool           `json:"recommends"`
 }
 
@@ -55,7 +56,8 @@ func (s *Server) modelState(m *snapshot) modelState {
 		Count:      len(m.shown.ids),
 		Noun:       m.nounOf(m.shown),
 		OtherNoun:  m.nounOf(m.other),
-		Captions:   m.Captions != nil || m.Pictures != nil,
+		Captions:   m.Captions != nil,
+		Pictures:   m.Pictures != nil,
 		Recommends: m.hasBaskets() || m.about.Kind == eigenpair.KindPairs,
 	}
 }

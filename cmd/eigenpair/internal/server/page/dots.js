@@ -58,7 +58,8 @@ export function scattered(n) {
   return order
 }
 
-// hearts returns, for each of the first groups, the middle of the square that holds most of its points.
+// hearts returns, for each of the first groups, the middle of the square that holds most of its points, and as `at`
+// the point of the group that is nearest to that.
 export function hearts(x, y, of, groups) {
   const side = 9, squares = side * side
   const sums = Array.from({length: groups * squares}, () => ({n: 0, x: 0, y: 0}))
@@ -70,8 +71,13 @@ export function hearts(x, y, of, groups) {
     sum.x += x[i]
     sum.y += y[i]
   })
-  return Array.from({length: groups}, (_, group) => {
+  const found = Array.from({length: groups}, (_, group) => {
     const best = sums.slice(group * squares, (group + 1) * squares).reduce((a, b) => b.n > a.n ? b : a)
-    return best.n > 0 && {x: best.x / best.n, y: best.y / best.n}
+    return best.n > 0 && {x: best.x / best.n, y: best.y / best.n, distance: Infinity}
   })
+  of.forEach((group, at) => {
+    const heart = found[group], distance = heart && Math.hypot(x[at] - heart.x, y[at] - heart.y)
+    if (heart && distance < heart.distance) Object.assign(heart, {at, distance})
+  })
+  return found
 }

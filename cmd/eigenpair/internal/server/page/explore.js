@@ -2,7 +2,7 @@
 
 import {app, get, latest} from './api.js'
 import {byName, colourAt, colourOf, dot} from './classes.js'
-import {$, count, counted, fill, h, problem, progress, singular, waiting} from './dom.js'
+import {$, count, counted, fill, h, problem, progress, waiting} from './dom.js'
 import {labelThis} from './label.js'
 import {ThingMap} from './map.js'
 import {body, list, nameOf, picture, relatives, row, title, verdict} from './things.js'
@@ -12,7 +12,7 @@ const panel = $('.panel', screen), search = $('input', screen), cover = $('.cove
 const legend = $('.legend', screen), tip = $('.tip', screen), ring = $('.ring', screen)
 const mostInLegend = 12
 
-export const map = new ThingMap($('canvas', screen), {onPick: pick, onHover: hover})
+export const map = new ThingMap($('canvas', screen), {onPick: pick, onHover: hover, pictureAt})
 
 const forMap = latest(), forColours = latest(), forPanel = latest(), forTip = latest()
 const drawn = {} // what the map, its colours and the panel were last asked to show
@@ -27,6 +27,10 @@ async function pick(at) {
   search.value = ''
   open(at >= 0 && await get('thing', {at}))
   draw()
+}
+
+async function pictureAt(at) {
+  return app.model.pictures ? picture(await get('thing', {at})) : null
 }
 
 function hover(at) {
@@ -88,7 +92,7 @@ function showColours(colouring) {
 
 async function showClusters(signal) {
   const heading = h('h1', counted(app.model.count, app.model.noun))
-  const advice = h('p.muted', `Near dots are alike. Click one, or search, to see that ${singular(app.model.noun)}.`)
+  const advice = h('p.muted', 'Near dots are alike. Click one to see it.')
   const onProgress = job => fill(panel, heading, advice, progress('Finding clusters…', job))
   map.mark(-1)
   onProgress()
@@ -117,7 +121,7 @@ async function showResults(text, signal) {
   }
   map.mark(-1, things.map(thing => thing.at).filter(at => at >= 0))
   if (total === 0) {
-    const hint = app.model.captions ? 'No id or text has all of those words.' :
+    const hint = app.model.captions || app.model.pictures ? 'Nothing has all of those words.' :
       ['Only ids are searched. To search text too, start the server with ', h('code', '--data FILE'), '.']
     return fill(panel, h('h1', 'Nothing found'), h('p.muted', hint))
   }
@@ -133,7 +137,7 @@ async function showCard(query, signal) {
     h('header', h('h1', title(thing)), h('button.quiet', {ariaLabel: 'Close', onclick: () => open(null)}, '✕')),
     body(thing),
     h('.chips', verdict(thing),
-      thing.cluster && h('span.chip.guess', {title: 'Cluster'}, h('small', 'cluster'), h('bdi', thing.cluster)),
+      thing.cluster && h('span.chip.guess', {title: 'Cluster'}, h('small', 'in'), h('bdi', thing.cluster)),
       canLabel && h('button.link', {onclick: () => labelThis(thing)}, thing.label ? 'Change its label' : 'Label it')),
     recommended, near)
   panel.scrollTop = 0
@@ -160,6 +164,7 @@ export function draw() {
     button.title = !button.disabled ? '' :
       desk?.promise ? 'Hidden until the check sample is labelled' : 'This needs labels'
   }
+  screen.classList.toggle('by-cluster', by === 'cluster')
   search.placeholder = model.captions ? 'Search by id or text' : 'Search by id'
   const ifChanged = (part, key, redraw) => {
     if (drawn[part] === key) return

@@ -93,7 +93,7 @@ function drawStage(desk) {
 }
 
 function learning({labelled, curve: points, problem: fault, predicts}) {
-  const {noun} = app.model, heading = h('h2', 'Accuracy')
+  const {noun} = app.model, heading = h('h2', labelled === 0 && !fault ? 'To start' : 'Accuracy')
   if (fault) return [heading, problem(fault)]
   if (points.length === 0 || !predicts) {
     return [heading, h('p.muted', labelled === 0 ?
@@ -103,7 +103,7 @@ function learning({labelled, curve: points, problem: fault, predicts}) {
   return [
     heading,
     curve(points, [
-      {key: 'estimate', name: `The unlabelled ${noun}, by its own confidence`},
+      {key: 'estimate', name: 'The unlabelled ones, by its confidence'},
       {key: 'heldOut', name: 'Your labels, each held out in turn'},
       {key: 'baseline', name: 'Always the commonest of your labels'},
     ]),

@@ -18,9 +18,9 @@ export class ThingMap {
   #rest = 0
   #flight = 0
 
-  // The callbacks get a thing's position among the points, or −1 for none.
-  constructor(canvas, {onPick, onHover}) {
-    Object.assign(this, {canvas, onPick, onHover, context: canvas.getContext('2d', {alpha: false})})
+  // The callbacks get a thing's position among the points, or −1 for none. pictureAt promises an image, or null.
+  constructor(canvas, {onPick, onHover, pictureAt}) {
+    Object.assign(this, {canvas, onPick, onHover, pictureAt, context: canvas.getContext('2d', {alpha: false})})
     new ResizeObserver(() => this.#resize()).observe(canvas)
     matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.colour(this.colouring))
     canvas.addEventListener('wheel', event => this.#wheel(event), {passive: false})
@@ -64,7 +64,16 @@ export class ThingMap {
     this.#names = hearts(this.x, this.y, of, Math.min(groups.length, mostNames))
       .map((heart, group) => heart && (only < 0 || only === group) && {...heart, ...groups[group]})
       .filter(Boolean)
+    for (const name of this.#names) this.#illustrate(name).catch(() => {}) // the name then stands alone
     this.#redraw()
+  }
+
+  async #illustrate(name) {
+    const image = await this.pictureAt(name.at)
+    image?.addEventListener('load', () => {
+      name.image = image
+      this.#redraw()
+    })
   }
 
   // mark rings one point, or −1, and some that are linked to it. It brings them into sight.
@@ -144,36 +153,40 @@ export class ThingMap {
     this.#drawMarks()
   }
 
-  // Names stand above their groups' hearts. One that would cover another, or the chosen point, is left out.
+  // Names stand above their groups' hearts, or below. One that would cover another, or the chosen point, is left out.
   #drawNames() {
-    const {context} = this, height = 22, taken = []
+    const {context} = this, isNarrow = this.width < 500, taken = []
     if (this.#chosen >= 0) {
       const [x, y] = this.screenOf(this.#chosen)
-      taken.push({left: x - 10, top: y - 10, width: 20})
+      taken.push({left: x - 16, top: y - 16, width: 32, height: 32})
     }
     context.font = `600 12.5px ${this.#style('font-family')}`
-    context.textBaseline = 'middle'
-    context.lineWidth = 1.5
     for (const group of this.#names) {
-      const letters = [...group.name], most = this.width < 500 ? 16 : 26
+      const letters = [...group.name], most = isNarrow ? 16 : 26
       const text = letters.length > most ? `${letters.slice(0, most - 1).join('')}…` : group.name
-      const [x, y] = this.#toScreen(group.x, group.y), width = context.measureText(text).width + 16
+      const side = !group.image ? 0 : isNarrow ? 20 : 30, height = Math.max(22, side + 6)
+      const [x, y] = this.#toScreen(group.x, group.y), width = context.measureText(text).width + side + 18
       if (x < 0 || x > this.width) continue
       const left = clamp(x - width / 2, 4, this.width - width - 4)
-      const isFree = top => !taken.some(other => Math.abs(other.top - top) < height + 2 &&
+      const isFree = top => !taken.some(other => top < other.top + other.height + 2 && other.top < top + height + 2 &&
         left < other.left + other.width + 2 && other.left < left + width + 2)
-      const top = [y - height - 10, y + 12].find(isFree)
+      const top = [y - height - 10, y + 18].find(isFree)
       if (top === undefined) continue
-      taken.push({left, top, width})
-      context.beginPath()
-      context.roundRect(left, top, width, height, height / 2)
-      context.fillStyle = this.#style('--card')
-      context.strokeStyle = group.colour
-      context.fill()
-      context.stroke()
-      context.fillStyle = this.#style('--ink')
-      context.fillText(text, left + 8, top + height / 2 + 0.5)
+      taken.push({left, top, width, height})
+      this.#drawName(group, text, side, taken.at(-1))
     }
+  }
+
+  #drawName({colour, image}, text, side, {left, top, width, height}) {
+    const {context} = this
+    context.beginPath()
+    context.roundRect(left, top, width, height, image ? 7 : height / 2)
+    Object.assign(context, {fillStyle: this.#style('--card'), strokeStyle: colour, lineWidth: 1.5})
+    context.fill()
+    context.stroke()
+    if (image) context.drawImage(image, left + 3, top + 3, side, side)
+    Object.assign(context, {fillStyle: this.#style('--ink'), textBaseline: 'middle'})
+    context.fillText(text, left + side + 9, top + height / 2 + 0.5)
   }
 
   #drawMarks() {

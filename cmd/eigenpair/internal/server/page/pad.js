@@ -2,7 +2,7 @@
 
 import {app} from './api.js'
 import {byName, classOfKey, colourOf, keyOf} from './classes.js'
-import {count, h, paint, percent, singular} from './dom.js'
+import {count, counted, h, paint, percent, singular} from './dom.js'
 import {body, title} from './things.js'
 
 const mostButtons = 36 // further classes are typed
@@ -46,7 +46,8 @@ export class Pad {
         ariaPressed: String(name === thing?.label),
         style: {'--colour': colourOf(name)},
         onclick: () => this.onAnswer(name),
-      }, h('kbd', keyOf(name)), h('bdi', name), h('small', {title: 'Labels so far'}, count(size)),
+      }, h('kbd', keyOf(name)),
+      name === keyOf(name) ? h('small', counted(size, 'labels')) : [h('bdi', name), h('small', count(size))],
       name === guess && h('em', thing.suggested ? 'likelier' : percent(thing.confidence)))))
     paint(this.#names, this.#shown.names, () => this.#shown.names.map(value => h('option', {value})))
     paint(this.#actions, actions.map(({name, run}) => [name, !run]), () => actions.map(({sign, name, run}, i) =>

@@ -16,9 +16,10 @@ export function picture(thing) {
     address.then(URL.revokeObjectURL, () => {})
     addresses.delete(oldest)
   }
-  const image = h('img.picture', {
-    alt: `Image ${thing.id}`,
-    onload: () => image.classList.toggle('coarse', image.naturalWidth <= 32),
+  const image = h('img.picture', {alt: ''}) // with a text, it would show as broken until it has loaded
+  image.addEventListener('load', () => {
+    image.alt = `Image ${thing.id}`
+    image.classList.toggle('coarse', image.naturalWidth <= 16)
   })
   addresses.get(key)?.then(address => image.src = address, () => addresses.delete(key))
   return image
