@@ -1,6 +1,7 @@
 package server
 
 import (
+	"strings"
 	"unicode/utf8"
 
 	"github.com/eigenpair/eigenpair"
@@ -61,7 +62,9 @@ func (v view) brief(side eigenpair.Side, id string) card {
 		return c
 	}
 	c.At, c.Picture, c.Label = at, v.Pictures != nil, v.classOf[id]
-	c.Line = clip(v.Captions.Line(id), lineLetters)
+	if v.Captions != nil {
+		c.Line = clip(strings.Join(v.Captions.Cells[id], " · "), lineLetters)
+	}
 	if v.predictions != nil {
 		c.Prediction, c.Confidence = v.predictions[at].Label, v.predictions[at].Confidence
 	}

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +17,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/labels"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 const (
@@ -25,20 +25,23 @@ const (
 	shownSuspects = 20
 )
 
-// A desk is the work of labelling. For the file NAME.csv, all that must outlast the server is in three files:
+// A desk is the work of labelling. For the file NAME.csv, all that must outlast the server is in these files:
 //
 //	NAME.csv        the labels that the classifier learns from
 //	NAME.check.csv  the check sample of a promise, which it never learns from
 //	NAME.page.json  the memo
+//	NAME.lost.csv   labels that another program has taken out of the first two
 type desk struct {
 	server   *Server
 	memoPath string
+	lostPath string
 	wake     chan struct{} // tells work that the labels or the model have changed
 
 	lock           sync.Mutex
 	labels, checks *store
 	memo           memo
-	fit            *fit // the latest, which may be of earlier labels; nil before the first
+	loss           string // tells of the last labels that were rescued
+	fit            *fit   // the latest, which may be of earlier labels; nil before the first
 	curve          []curvePoint
 	judged         *judgement // of the promise
 }
@@ -47,21 +50,23 @@ type desk struct {
 type memo struct {
 	Skipped []string `json:"skipped"` // not to be suggested again
 	Kept    []string `json:"kept"`    // looked at again, and so not suspect
-	Samples int      `json:"samples"` // the check samples that have been drawn
 	Promise *promise `json:"promise"`
 }
 
 func openDesk(s *Server) (d *desk, err error) {
 	path := s.options.Labels
 	stem := strings.TrimSuffix(path, filepath.Ext(path))
-	d = &desk{server: s, memoPath: stem + ".page.json", wake: make(chan struct{}, 1)}
+	d = &desk{server: s, memoPath: stem + ".page.json", lostPath: stem + ".lost.csv", wake: make(chan struct{}, 1)}
+	m := s.current.Load()
+	if m.about.ForApply {
+		return nil, fault.Errorf("this model was exported with `ForApply`, and has nothing to label: leave out `Labels`")
+	}
 	if d.labels, err = openStore(path); err != nil {
 		return nil, err
 	}
 	if d.checks, err = openStore(stem + ".check" + filepath.Ext(path)); err != nil {
 		return nil, err
 	}
-	m := s.current.Load()
 	if count := len(d.labels.labels); count > 0 && len(m.known(d.labels.labels)) == 0 {
 		return nil, fault.Errorf("no id of %s, such as %q, is among the model's %s, which are %s",
 			path, d.labels.labels[0].ID, m.shown.side, fault.Examples(m.shown.ids))
@@ -109,7 +114,7 @@ func conflict(format string, args ...any) error { return refuse(http.StatusConfl
 func (d *desk) attend(m *snapshot, change func() error) (*pageState, error) {
 	d.lock.Lock()
 	defer d.lock.Unlock()
-	if err := errors.Join(d.labels.refresh(), d.checks.refresh()); err != nil {
+	if err := errors.Join(d.labels.refresh(d.rescue), d.checks.refresh(d.rescue)); err != nil {
 		return nil, err
 	}
 	if err := change(); err != nil {
@@ -125,10 +130,33 @@ func (d *desk) attend(m *snapshot, change func() error) (*pageState, error) {
 	return &pageState{d.server.modelState(m), state}, nil
 }
 
+// rescue keeps labels that are gone from their file, as they are once an editor saves an earlier state of it.
+func (d *desk) rescue(gone []eigenpair.Label) error {
+	lost, err := openStore(d.lostPath)
+	if err == nil {
+		err = lost.put(gone...)
+	}
+	if err == nil {
+		d.loss = fmt.Sprintf("another program has removed %s; in case that was a mistake, %s has a copy",
+			words.Counted(len(gone), "labels"), d.lostPath)
+		d.server.note(d.loss)
+	}
+	return err
+}
+
 // An answer gives a thing its class. An empty class takes that back.
 type answer struct {
 	ID    string `json:"id"`
 	Class string `json:"class"`
+	Was   string `json:"was"` // the class that the page showed
+}
+
+// follows refuses to replace a class that the user has not seen, such as one from another tab.
+func (a answer) follows(present string) error {
+	if present == a.Was || present == ident.Clean(a.Class) { // the latter if the page has sent it again
+		return nil
+	}
+	return conflict("the label of %q has been changed elsewhere, to %q, and is left so", a.ID, present)
 }
 
 // vet returns an answer as a label, if the model has its id and a file can hold its class.
@@ -145,7 +173,7 @@ func (d *desk) vet(m *snapshot, given answer) (eigenpair.Label, error) {
 	case len(classes) >= labels.MaxClasses:
 		return label, fault.Limitf("there are %d classes, which is the limit", len(classes))
 	}
-	return label, checkNewClass(label.Class, classes)
+	return label, d.labels.checkNewClass(label.Class, classes)
 }
 
 // classesOf lists them in order of first appearance.
@@ -162,6 +190,9 @@ func (d *desk) label(r *request, given answer) error {
 		return conflict("the labels are frozen while there is a promise about their classifier")
 	}
 	label, err := d.vet(r.snapshot, given)
+	if err == nil {
+		err = given.follows(d.labels.classOf[label.ID])
+	}
 	switch {
 	case err != nil:
 		return err
@@ -201,98 +232,4 @@ func (d *desk) keep(r *request, given mark) error {
 	next := d.memo
 	next.Kept = given.on(next.Kept)
 	return d.remember(next)
-}
-
-type deskState struct {
-	File     string        `json:"file"`
-	Version  string        `json:"version"` // changes with the labels and the predictions
-	Busy     bool          `json:"busy"`    // the state is about to change
-	Labelled int           `json:"labelled"`
-	Classes  []classState  `json:"classes"`
-	Predicts bool          `json:"predicts"`
-	Problem  string        `json:"problem"` // why there is no classifier, or no suggestion
-	Next     *card         `json:"next"`
-	Recent   []card        `json:"recent"`
-	Suspects []card        `json:"suspects"`
-	Curve    []curvePoint  `json:"curve"`
-	Promise  *promiseState `json:"promise"`
-}
-
-type classState struct {
-	Name  string  `json:"name"`
-	Size  int     `json:"size"`  // of the labels or, during a promise, of the check sample's
-	Share float64 `json:"share"` // of the predictions
-}
-
-// view hides the predictions while a check sample is being labelled.
-func (d *desk) view(m *snapshot) view {
-	v := view{snapshot: m, classOf: d.labels.classOf}
-	if p := d.memo.Promise; d.fit != nil && d.fit.snapshot == m && (p == nil || p.Revealed) {
-		v.predictions = d.fit.predictions
-	}
-	return v
-}
-
-func (d *desk) state(m *snapshot) *deskState {
-	v := d.view(m)
-	f := d.fit
-	if f == nil || f.snapshot != m {
-		f = &fit{}
-	}
-	known := m.known(d.labels.labels)
-	state := &deskState{
-		File:     filepath.Base(d.labels.path),
-		Version:  fmt.Sprint(m.name, d.labels.version, f.version, v.predictions != nil),
-		Busy:     !d.fitIsOf(m),
-		Labelled: len(known),
-		Classes:  d.classStates(m, f),
-		Predicts: v.predictions != nil,
-		Problem:  cmp.Or(f.noClassifier, f.noSuggestion),
-		Recent:   []card{},
-		Suspects: []card{},
-		Curve:    append([]curvePoint{}, d.curve...),
-	}
-	if d.memo.Promise != nil {
-		state.Promise = d.promiseState(v)
-		state.Busy = state.Busy || state.Promise.isBeingJudged()
-		return state
-	}
-	if queue := d.queue(f); len(queue) > 0 {
-		state.Next = new(v.whole(m.shown.side, queue[0]))
-	}
-	for _, label := range slices.Backward(known[max(0, len(known)-shownRecent):]) {
-		state.Recent = append(state.Recent, v.whole(m.shown.side, label.ID))
-	}
-	for _, suspect := range f.suspects {
-		stands := v.classOf[suspect.ID] == suspect.Label && !slices.Contains(d.memo.Kept, suspect.ID)
-		if stands && len(state.Suspects) < shownSuspects {
-			c := v.whole(m.shown.side, suspect.ID)
-			c.Suggested, c.Score = suspect.Suggested, new(float32(suspect.Score))
-			state.Suspects = append(state.Suspects, c)
-		}
-	}
-	return state
-}
-
-// classStates also lists the classes of a classifier that the model file has.
-func (d *desk) classStates(m *snapshot, f *fit) []classState {
-	all, counted := d.labels.labels, d.labels.labels
-	if d.memo.Promise != nil {
-		all, counted = slices.Concat(all, d.checks.labels), d.checks.labels
-	}
-	var saved []eigenpair.Label
-	if probe := m.about.Probe; probe != nil && probe.On == m.shown.side {
-		for _, class := range probe.Classes {
-			saved = append(saved, eigenpair.Label{Class: class})
-		}
-	}
-	sizes := map[string]int{}
-	for _, label := range counted {
-		sizes[label.Class]++
-	}
-	states := []classState{}
-	for _, name := range classesOf(all, saved) {
-		states = append(states, classState{name, sizes[name], f.shares[name]})
-	}
-	return states
 }

@@ -3,6 +3,7 @@ package server_test
 import (
 	"bytes"
 	"fmt"
+	"image/png"
 	"os"
 	"slices"
 	"strings"
@@ -45,7 +46,8 @@ func (s *running) desk() (state deskState) {
 
 func (s *running) label(id, class string) {
 	s.t.Helper()
-	s.post("/ui/label", `{"id": %q, "class": %q}`, id, class)
+	was := parse[card](s.get("/ui/thing?id=" + id)).Label
+	s.post("/ui/label", `{"id": %q, "class": %q, "was": %q}`, id, class, was)
 }
 
 func TestLabelsFromManyHandsAllReachAFileThatProbeReads(t *testing.T) {
@@ -68,6 +70,9 @@ func TestLabelsFromManyHandsAllReachAFileThatProbeReads(t *testing.T) {
 	for _, unread := range []string{"NA", "?", "two\nlines", strings.Repeat("long", 26)} {
 		s.want(400, "POST /ui/label", fmt.Sprintf(`{"id": "30", "class": %q}`, unread))
 	}
+	s.want(409, "POST /ui/label", `{"id": "3", "class": "from another tab"}`)
+	s.want(409, "POST /ui/label", `{"id": "3", "class": "", "was": "from another tab"}`)
+	s.post("/ui/label", `{"id": "3", "class": %q}`, classes["billing"]) // as when a reply is lost
 	s.want(404, "POST /ui/label", `{"id": "ghost", "class": "a"}`)
 	s.kill()
 
@@ -107,6 +112,17 @@ func TestAUsersOwnFileLosesNothing(t *testing.T) {
 		if got := contentOf(name); !strings.Contains(got, "edited") {
 			t.Errorf("another program's change to %s is lost: %q", name, got)
 		}
+	}
+}
+
+func TestLabelsThatAnEditorSavesOverAreKept(t *testing.T) {
+	withMessages(t, 30)
+	write(t, "labels.csv", "id,label\n1,a\n")
+	s := serve(t, "serve text.model --labels labels.csv")
+	s.label("2", "b")
+	write(t, "labels.csv", "id,label\n1,corrected\n")
+	if !strings.Contains(s.get("/ui/state"), "removed 1 label") || contentOf("labels.lost.csv") != "id,label\n2,b\n" {
+		t.Error("a label is gone without a word, or without a copy")
 	}
 }
 
@@ -197,15 +213,37 @@ func TestAPromiseGetsOneLookAndItsCheckTrainsNothing(t *testing.T) {
 		t.Error("the labels have changed")
 	}
 
-	write(t, "labels.csv", strings.Replace(labels, "\n5,spam", "\n5,billing", 1))
-	if promise := s.desk().Promise; promise.Result != nil || !strings.Contains(promise.Problem, "have changed") {
-		t.Errorf("the promise outlives its classifier: %+v", promise)
+	holds := func(want bool, after string) {
+		t.Helper()
+		promise := s.desk().Promise
+		if (promise.Result != nil) != want || strings.Contains(promise.Problem, "have changed") == want {
+			t.Errorf("after %s: %+v", after, promise)
+		}
 	}
+	replaceModel := func(line string) {
+		before := s.get("/healthz")
+		command(t, line)
+		eventually(t, "the new model", func() bool { return s.get("/healthz") != before })
+	}
+	answers := contentOf("labels.check.csv")
+	write(t, "labels.check.csv", strings.Replace(answers, ",spam", ",billing", 1))
+	holds(false, "a changed answer")
+	sorted := slices.Sorted(slices.Values(strings.Fields(answers)[1:]))
+	write(t, "labels.check.csv", "id,label\n"+strings.Join(sorted, "\n"))
+	holds(true, "sorting the sample")
+	replaceModel(strings.TrimPrefix(result.Command, "eigenpair ") + " -o text.model")
+	holds(true, "saving the classifier")
+	write(t, "labels.csv", strings.Replace(labels, "\n5,spam", "\n5,billing", 1))
+	holds(false, "a changed label")
+	write(t, "labels.csv", labels)
+	replaceModel("embed messages.txt --as text -k 5 -o text.model")
+	holds(false, "other vectors")
+
 	s.post("/ui/reopen", "{}")
 	if state := s.desk(); state.Promise != nil || state.Labelled != 60 || !state.Predicts {
 		t.Errorf("once the promise has ended: %+v", state)
 	}
-	write(t, "labels.check.csv", "id,label\n149,spam\n150,billing\n")
+	write(t, "labels.check.csv", "id,label,text\n149,,a sample that suggest drew\n")
 	s.want(409, "POST /ui/promise", fmt.Sprintf(terms, 0.2, 30))
 }
 
@@ -249,4 +287,18 @@ func TestExploreShowsWhatTheCommandsFind(t *testing.T) {
 	}
 	s.want(404, "GET /ui/picture?id=private.png", "")
 	s.want(404, "GET /ui/picture?id=../messages.txt", "")
+}
+
+func TestTheDemoServesItsDigitsAsImages(t *testing.T) {
+	t.Chdir(t.TempDir())
+	s := serve(t, "demo --serve -o tour")
+	state := s.desk()
+	if state.Labelled != 10 || !state.Predicts {
+		t.Fatalf("the demo starts with %+v", state)
+	}
+	size := must(png.DecodeConfig(strings.NewReader(s.get("/ui/picture?id=" + state.Next.ID))))
+	s.label(state.Next.ID, "7")
+	if size.Width != 8 || len(readTable("tour/my-labels.csv")) != 11 {
+		t.Errorf("a digit is %d pixels wide, and the labels are %q", size.Width, contentOf("tour/my-labels.csv"))
+	}
 }

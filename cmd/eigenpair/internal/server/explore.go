@@ -169,6 +169,18 @@ func (s *Server) thing(r *request) (any, error) {
 	return &c, nil
 }
 
+// points gives the cards of some points of the map, to be written beside them.
+func (s *Server) points(r *request) (any, error) {
+	places, err := r.ids("at", maxThings)
+	v, result := s.view(r), &listing{Things: []card{}}
+	for _, place := range places {
+		if at, err := strconv.Atoi(place); err == nil && at >= 0 && at < len(r.shown.ids) {
+			result.Things = append(result.Things, v.brief(r.shown.side, r.shown.ids[at]))
+		}
+	}
+	return result, err
+}
+
 func (s *Server) neighbors(r *request) (any, error) {
 	side, id, err := r.named()
 	if err != nil {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -58,10 +59,12 @@ func (j *job[T]) poll() (none T, err error) {
 	j.start()
 	select {
 	case <-j.finished:
-		return j.result, j.err
+		if !errors.Is(j.err, context.Canceled) { // which it is for a new model, whose job the next poll finds
+			return j.result, j.err
+		}
 	case <-time.After(400 * time.Millisecond):
-		return none, j.progress.Load()
 	}
+	return none, j.progress.Load()
 }
 
 // peek starts the job, and reports whether it has finished.

@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,28 +37,46 @@ type terms struct {
 }
 
 // A promise holds for one look at one sample. So its terms are fixed before the sample is drawn, the labels are
-// frozen from then on, and the answers are frozen once the result has been seen.
+// frozen from then on, and the answers and the classifier are frozen once the result has been seen.
 type promise struct {
 	terms
 	Basis    string `json:"basis"` // the fingerprint of what the sample was drawn from
 	Revealed bool   `json:"revealed"`
+	Seen     string `json:"seen"` // the fingerprint of the answers and the predictions, once their result has been shown
 }
 
 // A judgement is what follows from a promise, for one state of the model and the files.
 type judgement struct {
-	key    string
-	basis  string
-	result *job[*eigenpair.ProbeResult]
+	key     string
+	basis   string
+	verdict *job[verdict]
+}
+
+type verdict struct {
+	*eigenpair.ProbeResult
+	seen string // as in a promise
+}
+
+// fingerprint hashes lists, whatever the order within each: a spreadsheet may have sorted a file.
+func fingerprint(lists ...[]string) []byte {
+	hash := sha256.New()
+	for _, list := range lists {
+		fmt.Fprintf(hash, "%q", slices.Sorted(slices.Values(list)))
+	}
+	return hash.Sum(nil)
+}
+
+// spell writes each element of a list as text.
+func spell[T any](list []T) (texts []string) {
+	for _, element := range list {
+		texts = append(texts, fmt.Sprint(element))
+	}
+	return texts
 }
 
 // basis is a fingerprint of the model's things, the labels and the sample's ids.
 func (d *desk) basis(m *snapshot) string {
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %q", m.shown.ids, d.labels.labels)
-	for _, row := range d.checks.rows {
-		fmt.Fprintf(hash, "%q", row[0])
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
+	return hex.EncodeToString(fingerprint(m.shown.ids, spell(d.labels.labels), d.checks.ids()))
 }
 
 // judgement returns that of the promise. Its job is for when the result is revealed.
@@ -75,8 +96,12 @@ func (d *desk) judgement(m *snapshot) (*judgement, error) {
 			Confidence: p.Confidence,
 			Seed:       d.server.options.Seed,
 		}
-		judge := func(ctx context.Context, _ eigenpair.Progress) (*eigenpair.ProbeResult, error) {
-			return m.model.Probe(ctx, learned, options)
+		judge := func(ctx context.Context, _ eigenpair.Progress) (verdict, error) {
+			result, err := m.model.Probe(ctx, learned, options)
+			if err != nil {
+				return verdict{}, err
+			}
+			return verdict{result, hex.EncodeToString(fingerprint(spell(options.Test), spell(result.Predictions)))}, nil
 		}
 		d.judged = &judgement{key, d.basis(m), newJob(d.server.life, judge)}
 	}
@@ -100,20 +125,22 @@ func (d *desk) startPromise(r *request, given terms) error {
 		return nil
 	case p != nil:
 		return conflict("a check sample has been drawn, and its terms cannot change")
-	case len(d.checks.labels) > 0:
-		return conflict("%s holds answers, which a new sample would replace: move it away", d.checks.path)
 	}
-	next := d.memo
-	next.Samples++
-	seed := d.server.options.Seed + uint64(d.memo.Samples)
+	// Other terms or labels get another sample, and the same ones cannot draw again for a luckier one.
+	seed := d.server.options.Seed ^ binary.LittleEndian.Uint64(fingerprint(spell(learned), spell([]terms{given})))
 	options := eigenpair.SuggestOptions{N: given.Size, Random: true, On: r.shown.side, Seed: seed}
 	sample, err := r.model.Suggest(r.ctx, learned, options)
 	if err != nil {
 		return err
 	}
+	isOwn := len(d.checks.labels) == 0 && slices.Equal(d.checks.ids(), sample.IDs) // left by a crash just here
+	if len(d.checks.rows) > 0 && !isOwn {
+		return conflict("%s holds another sample, which a new one would replace: move it away", d.checks.path)
+	}
 	if err := d.checks.ask(sample.IDs); err != nil {
 		return err
 	}
+	next := d.memo
 	next.Promise = &promise{terms: given, Basis: d.basis(r.snapshot)}
 	return d.remember(next)
 }
@@ -149,8 +176,11 @@ func (d *desk) check(r *request, given answer) error {
 		return err
 	case d.memo.Promise.Revealed:
 		return conflict("the result has been seen, so the answers cannot change")
-	case !d.checks.has(label.ID):
+	case !slices.Contains(d.checks.ids(), label.ID):
 		return conflict("%q is not in the check sample", label.ID)
+	}
+	if err := given.follows(d.checks.classOf[label.ID]); err != nil {
+		return err
 	}
 	return d.checks.put(label)
 }
@@ -188,7 +218,7 @@ func (d *desk) reopen(*request, struct{}) error {
 	}
 	next := d.memo
 	next.Promise = nil
-	return errors.Join(d.checks.refresh(), d.remember(next))
+	return errors.Join(d.checks.refresh(nil), d.remember(next))
 }
 
 type promiseState struct {
@@ -227,13 +257,29 @@ func (d *desk) promiseState(v view) *promiseState {
 	return state
 }
 
-// result returns nil until the promise has been revealed and judged.
+// result returns nil until the promise has been revealed and judged. The first result that it gives is the only one.
 func (d *desk) result(m *snapshot) (*eigenpair.ProbeResult, error) {
 	judged, err := d.judgement(m)
-	if err != nil || !d.memo.Promise.Revealed || !judged.result.peek() {
+	if err != nil || !d.memo.Promise.Revealed || !judged.verdict.peek() {
 		return nil, err
 	}
-	return judged.result.result, judged.result.err
+	v, err := judged.verdict.poll()
+	if err != nil {
+		return nil, err
+	}
+	if d.memo.Promise.Seen == "" {
+		next := d.memo
+		next.Promise = new(*next.Promise)
+		next.Promise.Seen = v.seen
+		if err := d.remember(next); err != nil {
+			return nil, err
+		}
+	}
+	if d.memo.Promise.Seen != v.seen {
+		return nil, conflict("the answers, the model, `Seed` or `Layer` have changed since the result was seen, and " +
+			"a sample is good for one look: put them back, or end this promise and draw another")
+	}
+	return v.ProbeResult, nil
 }
 
 // command is the line that gives the same result, and the same file as the download.

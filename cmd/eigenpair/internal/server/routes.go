@@ -37,6 +37,7 @@ func (s *Server) routes() []route {
 		{get, "/ui/colours", names("by"), s.colours, false},
 		{get, "/ui/search", names("q"), s.search, false},
 		{get, "/ui/thing", names("id", "on", "at"), s.thing, false},
+		{get, "/ui/points", names("at"), s.points, false},
 		{get, "/ui/neighbors", names("id", "on"), s.neighbors, false},
 		{get, "/ui/recommendations", names("id", "on"), s.recommendations, false},
 		{get, "/ui/picture", names("id"), s.picture, false},

@@ -45,7 +45,7 @@ func openStore(path string) (*store, error) {
 		return nil, fault.Errorf("%s is to hold the page's labels: name it .csv or .tsv", path)
 	}
 	s := &store{path: path, header: []string{"id", "label"}}
-	return s, s.refresh()
+	return s, s.refresh(nil)
 }
 
 func (s *store) separator() byte {
@@ -55,8 +55,8 @@ func (s *store) separator() byte {
 	return ','
 }
 
-// refresh reads the file again if it has changed.
-func (s *store) refresh() error {
+// refresh reads the file again if it has changed. Labels that are gone from it go to rescue, unless that is nil.
+func (s *store) refresh(rescue func(gone []eigenpair.Label) error) error {
 	status, err := os.Stat(s.path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -67,6 +67,12 @@ func (s *store) refresh() error {
 	read := store{path: s.path, status: status, header: []string{"id", "label"}, version: s.version + 1}
 	if status != nil {
 		if err := read.read(); err != nil {
+			return err
+		}
+	}
+	stays := func(label eigenpair.Label) bool { return read.classOf[label.ID] != "" }
+	if gone := slices.DeleteFunc(slices.Clone(s.labels), stays); len(gone) > 0 && rescue != nil {
+		if err := rescue(gone); err != nil {
 			return err
 		}
 	}
@@ -220,18 +226,16 @@ func (s *store) ask(ids []string) error {
 	return s.write(rows, nil)
 }
 
-func (s *store) has(id string) bool {
-	return slices.ContainsFunc(s.rows, func(row []string) bool { return ident.Clean(row[0]) == id })
+func (s *store) ids() (ids []string) {
+	for _, row := range s.rows {
+		ids = append(ids, ident.Clean(row[0]))
+	}
+	return ids
 }
 
 // waiting returns the ids whose rows have no label.
-func (s *store) waiting() (ids []string) {
-	for _, row := range s.rows {
-		if id := ident.Clean(row[0]); s.classOf[id] == "" {
-			ids = append(ids, id)
-		}
-	}
-	return ids
+func (s *store) waiting() []string {
+	return slices.DeleteFunc(s.ids(), func(id string) bool { return s.classOf[id] != "" })
 }
 
 func writeRows(out io.Writer, separator byte, header []string, rows [][]string) error {
@@ -256,7 +260,7 @@ func writeDurably(path string, fill func(io.Writer) error) error {
 }
 
 // checkNewClass refuses a name that probe would not read back as a class of its own, beside the known ones.
-func checkNewClass(class string, known []string) error {
+func (s *store) checkNewClass(class string, known []string) error {
 	if utf8.RuneCountInString(class) > maxClassName || strings.ContainsFunc(class, unicode.IsControl) {
 		return malformed("a class's name is one line of at most %d characters", maxClassName)
 	}
@@ -265,7 +269,7 @@ func checkNewClass(class string, known []string) error {
 	for i, class := range classes {
 		rows = append(rows, []string{"thing" + strconv.Itoa(i), class})
 	}
-	trial, err := os.CreateTemp("", "eigenpair-classes-*.csv")
+	trial, err := os.CreateTemp(filepath.Dir(atomicfile.Target(s.path)), ".eigenpair-*.csv")
 	if err != nil {
 		return err
 	}

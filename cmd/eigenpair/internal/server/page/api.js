@@ -21,12 +21,14 @@ export function update(changes) {
 // A Refusal is the server's own answer. Any other error means that it was not reached.
 class Refusal extends Error {}
 
+const conflict = 409
+
 async function call(route, query = {}, options = {}) {
   const token = sessionStorage.getItem('token')
   const headers = token ? {Authorization: `Bearer ${token}`} : {}
   const response = await fetch(`ui/${route}?${new URLSearchParams(query)}`, {...options, headers})
   if (response.status === 401) update({locked: true})
-  if (!response.ok) throw new Refusal((await response.json()).error)
+  if (!response.ok) throw Object.assign(new Refusal((await response.json()).error), {status: response.status})
   return response
 }
 
@@ -67,8 +69,9 @@ export function latest() {
 let changes = 0 // sent so far, so that a poll which overlaps one is passed over
 
 // change sends one change, again and again until the server answers, and reports whether it is on the disk.
-// Once it is, onSaved runs before the new state is drawn. While one change is under way, no other is taken.
-export async function change(route, body, onSaved) {
+// Once it is, onSaved runs before the new state is drawn; onStale does if the page was out of date.
+// While one change is under way, no other is taken.
+export async function change(route, body, onSaved, onStale) {
   if (app.saving) return false
   update({saving: true, refusal: ''})
   for (;;) {
@@ -80,7 +83,10 @@ export async function change(route, body, onSaved) {
       return true
     } catch (error) {
       if (error instanceof Refusal) {
-        update({saving: false, offline: false, refusal: error.message})
+        const isStale = error.status === conflict
+        const state = isStale ? await get('state').catch(() => {}) : {}
+        if (isStale) onStale?.()
+        update({...state, saving: false, offline: false, refusal: error.message})
         return false
       }
       update({offline: true})

@@ -12,7 +12,7 @@ const panel = $('.panel', screen), search = $('input', screen), cover = $('.cove
 const legend = $('.legend', screen), tip = $('.tip', screen), ring = $('.ring', screen)
 const mostInLegend = 12
 
-export const map = new ThingMap($('canvas', screen), {onPick: pick, onHover: hover, pictureAt})
+export const map = new ThingMap($('canvas', screen), {onPick: pick, onHover: hover, describe})
 
 const forMap = latest(), forColours = latest(), forPanel = latest(), forTip = latest()
 const drawn = {} // what the map, its colours and the panel were last asked to show
@@ -29,8 +29,9 @@ async function pick(at) {
   draw()
 }
 
-async function pictureAt(at) {
-  return app.model.pictures ? picture(await get('thing', {at})) : null
+async function describe(points) {
+  const {things} = await get('points', points.map(at => ['at', at]))
+  return things.map(thing => ({at: thing.at, text: nameOf(thing), image: picture(thing)}))
 }
 
 function hover(at) {
@@ -51,7 +52,8 @@ function hover(at) {
 }
 
 function drawMap() {
-  const onProgress = job => fill(cover, h('', progress(`Laying out ${counted(app.model.count, app.model.noun)}…`, job)))
+  const task = `Laying out ${counted(app.model.count, app.model.noun)}…`
+  const onProgress = job => fill(cover, h('', progress(task, job)))
   map.place(null)
   onProgress()
   forMap(async signal => {

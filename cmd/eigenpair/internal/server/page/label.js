@@ -29,12 +29,13 @@ function act(route, body, undoing) {
   return change(route, {id: thing.id, ...body}, () => {
     history.push({thing, route, body: {id: thing.id, ...undoing}})
     current = null
-  })
+  }, () => current = null)
 }
 
 function answer(name) {
   if (!current) return false
-  return name === current.label ? keep() : act('label', {class: name}, {class: current.label ?? ''})
+  const was = current.label ?? ''
+  return name === was ? keep() : act('label', {class: name, was}, {class: was, was: name})
 }
 
 const keep = () => act('keep', {}, {undo: true})
@@ -45,7 +46,7 @@ function undo() {
   change(route, body, () => {
     history.pop()
     current = thing
-  })
+  }, () => history.pop())
 }
 
 function review() {
@@ -89,7 +90,7 @@ function drawStage(desk) {
   if (!thing || contextOf === thing) return
   contextOf = thing
   forContext(signal => relatives(context, 'Most alike', 'neighbors', thing, signal,
-    things => list(things.slice(0, thing.picture ? 10 : 5), labelThis)))
+    things => list(things.slice(0, thing.picture ? 8 : 5), labelThis)))
 }
 
 function learning({labelled, curve: points, problem: fault, predicts}) {

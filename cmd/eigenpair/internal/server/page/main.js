@@ -10,6 +10,8 @@ import * as promise from './promise.js'
 const screens = {explore, label, promise}
 const names = Object.keys(screens)
 
+let dismissed // the news of lost labels, once it has been clicked away
+
 const screenName = () => names.find(name => location.hash.split('?')[0] === `#${name}`) ?? 'explore'
 
 function alertText() {
@@ -20,6 +22,7 @@ function alertText() {
   }
   if (app.refusal) return `Not done: ${app.refusal}.`
   if (app.fault) return sentence(app.fault)
+  if (app.desk?.loss && app.desk.loss !== dismissed) return sentence(app.desk.loss)
   return app.model?.stale ? 'The model file has changed, and cannot be loaded. This is the earlier model.' : ''
 }
 
@@ -32,9 +35,11 @@ function drawBar(shown) {
   document.title = `${model.name} · eigenpair`
   paint($('#about'), model, () => [h('bdi', model.name), ` · ${counted(model.count, model.noun)}`])
   $('#saved').className = app.saving ? 'saving' : ''
-  paint($('#saved'), [desk?.labelled, desk?.promise?.answered, app.saving && app.offline], () => desk && [
-    app.saving && app.offline ? 'Not saved' : `${counted(desk.labelled + (desk.promise?.answered ?? 0), 'labels')} saved`,
-    h('span.muted', ' in ', h('bdi', desk.file)),
+  if (!desk) return
+  const saved = desk.labelled + (desk.promise?.answered ?? 0)
+  const status = app.saving && app.offline ? 'Not saved' : `${counted(saved, 'labels')} saved`
+  paint($('#saved'), [status, !desk.promise], () => [
+    status, !desk.promise && h('span.muted', ' in ', h('bdi', desk.file)),
   ])
 }
 
@@ -71,6 +76,10 @@ $('#sign-in form').addEventListener('submit', async event => {
   sessionStorage.setItem('token', event.target.elements.token.value.trim())
   await refresh()
   $('#sign-in .problem').hidden = !app.locked
+})
+$('#alert').addEventListener('click', () => {
+  dismissed = app.desk?.loss
+  update({refusal: ''})
 })
 // A click leaves no button in focus, so that Enter goes on meaning "new class".
 addEventListener('click', event => event.detail > 0 && event.target.closest('#label button, .pad button')?.blur())

@@ -1,15 +1,18 @@
 // The map: a dot for each thing, which pans and zooms by mouse, touch and keyboard.
 
 import {Stamp, hearts, pixelOf, scattered, stampAll} from './dots.js'
+import {Lettering} from './lettering.js'
 
 const mostWhileMoving = 150_000 // dots in a frame; the rest are drawn when the map comes to rest
 const mostNames = 30
+const pixelsPerTag = 2500 // points get their tags once each in sight has this much of the screen
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value))
 
 export class ThingMap {
   #view = {x: 0.5, y: 0.5, zoom: 1} // the point at the centre
   #layers = [] // faint dots, and then strong ones
   #names = []
+  #tags = new Map() // what is written or shown beside a point
   #chosen = -1
   #linked = []
   #pointers = new Map()
@@ -18,9 +21,10 @@ export class ThingMap {
   #rest = 0
   #flight = 0
 
-  // The callbacks get a thing's position among the points, or −1 for none. pictureAt promises an image, or null.
-  constructor(canvas, {onPick, onHover, pictureAt}) {
-    Object.assign(this, {canvas, onPick, onHover, pictureAt, context: canvas.getContext('2d', {alpha: false})})
+  // The callbacks get a thing's position among the points, or −1 for none.
+  // describe takes a list of positions, and promises {at, text, image} of each.
+  constructor(canvas, {onPick, onHover, describe}) {
+    Object.assign(this, {canvas, onPick, onHover, describe, context: canvas.getContext('2d', {alpha: false})})
     new ResizeObserver(() => this.#resize()).observe(canvas)
     matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.colour(this.colouring))
     canvas.addEventListener('wheel', event => this.#wheel(event), {passive: false})
@@ -36,6 +40,7 @@ export class ThingMap {
   place(points) {
     this.x = Float32Array.from(points?.x ?? [])
     this.y = Float32Array.from(points?.y ?? [], y => 1 - y)
+    this.#tags = new Map()
     this.order = scattered(this.x.length)
     const span = values => values.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [1, 0])
     const [left, right] = span(this.x), [top, bottom] = span(this.y)
@@ -64,16 +69,8 @@ export class ThingMap {
     this.#names = hearts(this.x, this.y, of, Math.min(groups.length, mostNames))
       .map((heart, group) => heart && (only < 0 || only === group) && {...heart, ...groups[group]})
       .filter(Boolean)
-    for (const name of this.#names) this.#illustrate(name).catch(() => {}) // the name then stands alone
+    this.#fetchTags(this.#names.map(name => name.at))
     this.#redraw()
-  }
-
-  async #illustrate(name) {
-    const image = await this.pictureAt(name.at)
-    image?.addEventListener('load', () => {
-      name.image = image
-      this.#redraw()
-    })
   }
 
   // mark rings one point, or −1, and some that are linked to it. It brings them into sight.
@@ -127,7 +124,32 @@ export class ThingMap {
       this.draw(mostWhileMoving)
     })
     clearTimeout(this.#rest)
-    if (this.x?.length > mostWhileMoving) this.#rest = setTimeout(() => this.draw(), 200)
+    this.#rest = setTimeout(() => {
+      if (this.x?.length > mostWhileMoving) this.draw()
+      this.#fetchTags(this.#fewInSight())
+    }, 200)
+  }
+
+  // fewInSight returns the points that can be seen, or none if they are too many to tag.
+  #fewInSight() {
+    if (!this.x?.length || !this.width) return []
+    const most = Math.min(400, this.width * this.height / pixelsPerTag), seen = []
+    const across = this.width / 2 / this.#scale, down = this.height / 2 / this.#scale, {x, y} = this.#view
+    for (const i of this.order) {
+      if (Math.abs(this.x[i] - x) < across && Math.abs(this.y[i] - y) < down && seen.push(i) > most) return []
+    }
+    return seen
+  }
+
+  async #fetchTags(points) {
+    const tags = this.#tags, fresh = points.filter(at => !tags.has(at))
+    if (fresh.length === 0) return
+    for (const at of fresh) tags.set(at, {})
+    for (const tag of await this.describe(fresh)) {
+      tags.set(tag.at, tag)
+      tag.image?.addEventListener('load', () => this.#redraw())
+    }
+    this.#redraw()
   }
 
   draw(most = Infinity) {
@@ -149,44 +171,13 @@ export class ThingMap {
     context.putImageData(image, 0, 0)
     if (n === 0) return
     context.setTransform(ratio, 0, 0, ratio, 0, 0)
-    this.#drawNames()
-    this.#drawMarks()
-  }
-
-  // Names stand above their groups' hearts, or below. One that would cover another, or the chosen point, is left out.
-  #drawNames() {
-    const {context} = this, isNarrow = this.width < 500, taken = []
-    if (this.#chosen >= 0) {
-      const [x, y] = this.screenOf(this.#chosen)
-      taken.push({left: x - 16, top: y - 16, width: 32, height: 32})
-    }
-    context.font = `600 12.5px ${this.#style('font-family')}`
+    const lettering = new Lettering(context, this.width, name => this.#style(name))
+    if (this.#chosen >= 0) lettering.keepClear(...this.screenOf(this.#chosen))
     for (const group of this.#names) {
-      const letters = [...group.name], most = isNarrow ? 16 : 26
-      const text = letters.length > most ? `${letters.slice(0, most - 1).join('')}…` : group.name
-      const side = !group.image ? 0 : isNarrow ? 20 : 30, height = Math.max(22, side + 6)
-      const [x, y] = this.#toScreen(group.x, group.y), width = context.measureText(text).width + side + 18
-      if (x < 0 || x > this.width) continue
-      const left = clamp(x - width / 2, 4, this.width - width - 4)
-      const isFree = top => !taken.some(other => top < other.top + other.height + 2 && other.top < top + height + 2 &&
-        left < other.left + other.width + 2 && other.left < left + width + 2)
-      const top = [y - height - 10, y + 18].find(isFree)
-      if (top === undefined) continue
-      taken.push({left, top, width, height})
-      this.#drawName(group, text, side, taken.at(-1))
+      lettering.name(...this.#toScreen(group.x, group.y), group, this.#tags.get(group.at)?.image)
     }
-  }
-
-  #drawName({colour, image}, text, side, {left, top, width, height}) {
-    const {context} = this
-    context.beginPath()
-    context.roundRect(left, top, width, height, image ? 7 : height / 2)
-    Object.assign(context, {fillStyle: this.#style('--card'), strokeStyle: colour, lineWidth: 1.5})
-    context.fill()
-    context.stroke()
-    if (image) context.drawImage(image, left + 3, top + 3, side, side)
-    Object.assign(context, {fillStyle: this.#style('--ink'), textBaseline: 'middle'})
-    context.fillText(text, left + side + 9, top + height / 2 + 0.5)
+    for (const at of this.#fewInSight()) lettering.tag(...this.screenOf(at), this.radius, this.#tags.get(at) ?? {})
+    this.#drawMarks()
   }
 
   #drawMarks() {

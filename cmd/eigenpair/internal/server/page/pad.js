@@ -73,7 +73,7 @@ export class Pad {
   // A name that differs from a class only in case is that class.
   async #submit(event) {
     event.preventDefault()
-    const typed = this.#box.value.trim(), {names} = this.#shown
+    const typed = this.#box.value.trim().normalize(), {names} = this.#shown
     const isLike = name => name.toLowerCase() === typed.toLowerCase()
     if (typed && !await this.onAnswer(names.includes(typed) ? typed : names.find(isLike) ?? typed)) return
     this.#box.value = ''

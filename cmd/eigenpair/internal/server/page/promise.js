@@ -8,7 +8,7 @@ import {Pad, subject} from './pad.js'
 
 const screen = $('#promise'), stage = $('.stage', screen)
 const pad = new Pad(stage, answer)
-const answered = [] // ids, for undo
+const answered = [] // of {id, was}, for undo
 const risks = [0.01, 0.02, 0.05, 0.1, 0.2]
 const confidence = 0.95
 
@@ -22,11 +22,11 @@ function upNext({waiting: things}) {
 
 function answer(name) {
   const {id} = upNext(app.desk.promise)
-  return change('check', {id, class: name}, () => answered.push(id))
+  return change('check', {id, class: name}, () => answered.push({id, was: name}))
 }
 
 function undo() {
-  change('check', {id: answered.at(-1), class: ''}, () => returnedTo = answered.pop())
+  change('check', {...answered.at(-1), class: ''}, () => returnedTo = answered.pop().id, () => answered.pop())
 }
 
 function postpone() {
@@ -164,7 +164,9 @@ function step({desk}) {
   if (promise?.revealed) return [2, 'judging', () => h('.card.empty', waiting('Judging the predictions…'))]
   if (promise?.waiting.length === 0) return [1, 'complete', () => complete(promise)]
   if (promise) return [1, 'checking', () => null]
-  if (desk.labelled === app.model.count) return [0, 'all', () => empty('Everything has a label', h('p', 'So there is no prediction to judge.'))]
+  if (desk.labelled === app.model.count) {
+    return [0, 'all', () => empty('Everything has a label', h('p', 'So there is no prediction to judge.'))]
+  }
   if (desk.predicts) return [0, [desk.labelled, desk.classes.map(({name}) => name)], () => choice(desk)]
   if (desk.busy) return [0, 'fitting', () => h('.card.empty', waiting('Fitting the classifier…'))]
   return [0, 'too few', () => empty('First, teach it',

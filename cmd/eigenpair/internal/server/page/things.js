@@ -68,6 +68,7 @@ export function list(things, onclick) {
 // relatives fills a host with the reply of a route about a thing, as draw shows it, and returns that reply.
 export async function relatives(host, heading, route, thing, signal, draw) {
   const show = (...children) => fill(host, h('h2', heading), children)
+  if (!host.hasChildNodes()) show()
   try {
     const onProgress = job => show(progress('Getting ready…', job))
     const reply = await get(route, {id: thing.id, on: thing.side}, {signal, onProgress})
