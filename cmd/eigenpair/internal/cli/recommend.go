@@ -180,13 +180,7 @@ func (r *recommendCommand) list(
 	if r.Output != "" {
 		return r.write(c, result.Recommendations, captions)
 	}
-	for _, list := range result.Lists {
-		for _, item := range list.Items {
-			for _, id := range append([]string{item.ID}, item.Because...) {
-				result.Captions.Add(id, captions.Line(id))
-			}
-		}
-	}
+	result.Caption(captions.Line)
 	return c.show(result, func(p *page) {
 		for _, list := range result.Lists {
 			describeList(p, list, captions)

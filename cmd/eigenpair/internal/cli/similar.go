@@ -78,14 +78,7 @@ func (s *similarCommand) Run(c *console) error {
 	if s.Output != "" {
 		return s.write(c, found, captions)
 	}
-	result := &reply.Similar{Lists: found.Lists}
-	for _, list := range found.Lists {
-		result.Captions.Add(list.ID, captions.Line(list.ID))
-		for _, neighbor := range list.Neighbors {
-			result.Captions.Add(neighbor.ID, captions.Line(neighbor.ID))
-		}
-	}
-	return c.show(result, func(p *page) {
+	return c.show(reply.NewSimilar(found.Lists, captions.Line), func(p *page) {
 		for _, list := range found.Lists {
 			p.line("%s", strings.Join(captioned(list.ID, captions), "  "))
 			for _, neighbor := range list.Neighbors {

@@ -41,3 +41,26 @@ type Tuned struct {
 	Recommender *eigenpair.RecommenderInfo `json:"recommender"`
 	Output      string                     `json:"output"`
 }
+
+// NewSimilar returns the reply of similar. An id's caption may be empty.
+func NewSimilar(lists []eigenpair.Neighbors, captionOf func(id string) string) *Similar {
+	result := &Similar{Lists: lists}
+	for _, list := range lists {
+		result.Captions.Add(list.ID, captionOf(list.ID))
+		for _, neighbor := range list.Neighbors {
+			result.Captions.Add(neighbor.ID, captionOf(neighbor.ID))
+		}
+	}
+	return result
+}
+
+// Caption adds the captions of the listed items, and of their reasons.
+func (r *Recommend) Caption(captionOf func(id string) string) {
+	for _, list := range r.Lists {
+		for _, item := range list.Items {
+			for _, id := range append([]string{item.ID}, item.Because...) {
+				r.Captions.Add(id, captionOf(id))
+			}
+		}
+	}
+}

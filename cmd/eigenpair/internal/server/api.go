@@ -3,6 +3,7 @@ package server
 import (
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
+	"github.com/eigenpair/eigenpair/dataset"
 )
 
 func (s *Server) health(r *request) (any, error) {
@@ -30,7 +31,7 @@ func (*Server) similar(r *request) (any, error) {
 		return nil, err
 	}
 	lists, err := r.model.Similar(r.ctx, ids, options)
-	return &reply.Similar{Lists: lists}, err
+	return reply.NewSimilar(lists, r.captionsOf(options.On).Line), err
 }
 
 func (*Server) recommend(r *request) (any, error) {
@@ -53,8 +54,23 @@ func (*Server) recommend(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	result := &reply.Recommend{}
 	if len(items) > 0 {
-		return model.RecommendFor(r.ctx, items, options)
+		result.Recommendations, err = model.RecommendFor(r.ctx, items, options)
+	} else {
+		result.Recommendations, err = model.Recommend(r.ctx, ids, options)
 	}
-	return model.Recommend(r.ctx, ids, options)
+	if err != nil {
+		return nil, err
+	}
+	result.Caption(r.captionsOf(eigenpair.SideItems).Line)
+	return result, nil
+}
+
+// captionsOf returns nil for a side that the data is not about.
+func (m *snapshot) captionsOf(side eigenpair.Side) *dataset.Captions {
+	if side != m.shown.side {
+		return nil
+	}
+	return m.Captions
 }

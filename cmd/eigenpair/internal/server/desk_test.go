@@ -272,6 +272,9 @@ func TestExploreShowsWhatTheCommandsFind(t *testing.T) {
 			t.Errorf("a search for %s finds %v", query, found)
 		}
 	}
+	api := parse[document](s.get("/openapi.json"))
+	checkOf(t, s, api, twin{path: "/v1/similar?id=film1", line: "similar m film1 --data titles.csv"})()
+	checkOf(t, s, api, twin{path: "/v1/recommend?id=u1", line: "recommend m u1 --data titles.csv"})()
 	type lists struct{ Recommendations []struct{ Items []card } }
 	want := parse[lists](command(t, "recommend m u1 --json")).Recommendations[0].Items[0]
 	got := parse[listing](s.get("/ui/recommendations?id=u1&on=groups")).Things[0]

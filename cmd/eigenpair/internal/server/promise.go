@@ -232,7 +232,6 @@ type promiseState struct {
 
 type promiseResult struct {
 	Guarantee *eigenpair.Acceptance `json:"guarantee"`
-	Notes     []string              `json:"notes"`
 	Command   string                `json:"command"`
 }
 
@@ -252,7 +251,7 @@ func (d *desk) promiseState(v view) *promiseState {
 		_, state.Problem = d.server.explain(err)
 	case result != nil:
 		// The reply is respelled, so it gets a guarantee of its own.
-		state.Result = &promiseResult{new(*result.Guarantee), result.Notes, d.command()}
+		state.Result = &promiseResult{new(*result.Guarantee), d.command()}
 	}
 	return state
 }

@@ -79,7 +79,8 @@ function drawStage(desk) {
     if (thing?.suggested) return subject(thing, h('span.remark.warning', 'Is ', chip(thing.label), ' right?'))
     if (thing) return subject(thing, thing.label && h('span.remark', 'Labelled ', chip(thing.label)))
     if (desk.busy) return h('.content', waiting(`Choosing the ${noun} that would teach most…`))
-    return h('.content', desk.problem ? problem(desk.problem) : h('p.text', `No ${singular(noun)} is left that would teach more.`))
+    if (desk.problem) return h('.content', problem(desk.problem))
+    return h('.content', h('p.text', `No ${singular(noun)} is left that would teach more.`))
   })
   pad.draw(desk.classes, thing, [
     {key: 'ArrowLeft', sign: '←', name: 'Undo', run: history.length > 0 && undo},
@@ -87,8 +88,8 @@ function drawStage(desk) {
   ])
   const context = $('.context', screen)
   context.hidden = !thing
-  if (!thing || contextOf === thing) return
-  contextOf = thing
+  if (!thing || (contextOf?.thing === thing && contextOf.predicts === desk.predicts)) return
+  contextOf = {thing, predicts: desk.predicts}
   forContext(signal => relatives(context, 'Most alike', 'neighbors', thing, signal,
     things => list(things.slice(0, thing.picture ? 8 : 5), labelThis)))
 }

@@ -34,15 +34,15 @@ export class Pad {
     stage.append(this.element)
   }
 
-  // draw takes the classes, a thing if its label and prediction may be shown, and {key, sign, name, run} of each action.
-  // An action without run is disabled.
+  // draw takes the classes, a thing if its label and prediction may be shown, and {key, sign, name, run} of each
+  // action. One without run is disabled.
   draw(classes, thing, actions) {
     this.#shown = {names: classes.map(({name}) => name), actions}
     const withKeys = classes.filter(({name}) => keyOf(name)).slice(0, mostButtons)
     const guess = thing && (thing.suggested ?? (!thing.label && thing.prediction))
     paint(this.#buttons, [withKeys, guess, thing?.confidence, thing?.label], () =>
-      withKeys.sort((a, b) => byName(a.name, b.name)).map(({name, size}) => h('button.key', {
-        className: `key ${name === guess ? 'likely' : ''}`,
+      withKeys.sort((a, b) => byName(a.name, b.name)).map(({name, size}) => h('button', {
+        className: ['key', name === guess && 'likely', name.length > 8 && 'long'].filter(Boolean).join(' '),
         ariaPressed: String(name === thing?.label),
         style: {'--colour': colourOf(name)},
         onclick: () => this.onAnswer(name),

@@ -116,7 +116,7 @@ async function download() {
 
 function outcome(promise) {
   const {guarantee, command} = promise.result, {accepted, total: pool} = guarantee
-  const notes = [guarantee.advice, ...guarantee.notes ?? [], ...promise.result.notes].filter(Boolean)
+  const notes = [guarantee.advice, ...guarantee.notes ?? []].filter(Boolean)
   const rest = counted(pool - accepted, app.model.noun)
   const headline = accepted > 0 ? [
     h('h1', `Accept ${count(accepted)} of ${counted(pool, 'predictions')}`),
