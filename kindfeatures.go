@@ -126,17 +126,15 @@ func (k featuresKind) pose(m *Model, p *joint.Problem, input *PairsWithFeatures,
 	var ids ident.Table
 	ids.AddAll(nil, input.Pairs.IDs)
 	settlesUnits := o.Standardize || o.NoStandardize
-	if table, ok := input.Features.(*Table); ok && (settlesUnits || !joint.HoldsCounts(table.plain())) {
+	switch table, isTable := input.Features.(*Table); {
+	case isTable && (settlesUnits || !joint.HoldsCounts(table.plain())):
 		itemOf := ids.AddAll(nil, table.IDs)
 		p.Items = ids.Len()
 		p.SetTable(table.plain(), m.fitEncoding(table.plain(), o), itemOf)
-	} else if settlesUnits {
+	case settlesUnits:
 		return nil, fault.Errorf("`Standardize` and `NoStandardize` are for a table, and these features are counts")
-	} else {
-		counts, err := k.counts(input.Features)
-		if err != nil {
-			return nil, err
-		}
+	default:
+		counts := k.counts(input.Features)
 		itemOf := ids.AddAll(nil, counts.IDs)
 		p.Items = ids.Len()
 		p.SetCounts(counts, itemOf)
@@ -145,7 +143,7 @@ func (k featuresKind) pose(m *Model, p *joint.Problem, input *PairsWithFeatures,
 }
 
 // counts returns a table or groups as counts.
-func (k featuresKind) counts(input Input) (joint.Counts, error) {
+func (k featuresKind) counts(input Input) joint.Counts {
 	groups, ok := input.(*Groups)
 	if !ok {
 		return joint.CountsOf(input.(*Table).plain())
@@ -153,7 +151,7 @@ func (k featuresKind) counts(input Input) (joint.Counts, error) {
 	if groups.Kind == KindText {
 		groups = k.words.apply(groups)
 	}
-	return joint.Counts{IDs: groups.GroupIDs, Names: groups.ItemIDs, Entries: groups.entries()}, nil
+	return joint.Counts{IDs: groups.GroupIDs, Names: groups.ItemIDs, Entries: groups.entries()}
 }
 
 // noteOverlap counts the items that lack features or pairs. The first so many ids have pairs.
@@ -192,9 +190,8 @@ func (k featuresKind) solve(ctx context.Context, m *Model, progress Progress) er
 	if err := k.pairsKind.solve(ctx, m, progress); err != nil {
 		return err
 	}
-	g, _ := m.graph() // it has been solved
-	input, _ := m.source()
-	k.Joint = k.Solved(g, input.entries, input.features, m.items.Vectors)
+	input, _ := m.source() // the graph was made from it
+	k.Joint = k.Solved(m.items.Nodes, input.entries, input.features, m.info.Teleport)
 	m.kind = k
 	return nil
 }
@@ -319,10 +316,7 @@ func (k featuresKind) addFeatures(f *freshItems, input Input) error {
 	case input == nil:
 		return nil
 	case k.Encoding == nil:
-		counts, err := k.counts(input)
-		if err != nil {
-			return err
-		}
+		counts := k.counts(input)
 		rows, unknown := k.KnownRows(counts)
 		positions, _ := k.Words.Positions(counts.Names)
 		isKnown := func(name int32) bool { return positions[name] >= 0 }
@@ -351,19 +345,10 @@ func (k featuresKind) addFeatures(f *freshItems, input Input) error {
 	return nil
 }
 
-// reduce keeps the items, and the features that two of them have.
-func (k featuresKind) reduce(m *Model) error {
-	input, err := m.source()
-	if err != nil {
-		return err
-	}
-	var kept []int32
-	if k.Joint, kept, err = k.Shareable(input.features, m.info.Items, m.info.K); err != nil {
-		return err
-	}
-	m.kind = k
-	m.shareProbe(kept)
-	return nil
+// reduce refuses, since a few dozen sums over a sparse row are enough to solve for it.
+func (featuresKind) reduce(*Model) error {
+	return fault.Errorf("this model places a new item by the stored items' features, or by vectors from which " +
+		"those can be worked out, so it cannot be handed on without them")
 }
 
 func (k featuresKind) save(m *Model, w *modelfile.Writer, input *source) {

@@ -113,7 +113,7 @@ func (m *Model) loadKind(r *modelfile.Reader) {
 	case m.info.Noise != nil: // before tables, since its Kind may be KindTable too
 		groups.Repeats = r.Repeats(m.info.Groups)
 		m.setNoise(items, groups, r.Encoding())
-	case m.info.Features != nil && r.Require(m.info.Kind == KindPairs, "info"):
+	case m.info.Features != nil && r.Require(m.info.Kind == KindPairs && !m.info.ForApply, "info"):
 		m.loadFeatures(r, items)
 	case m.info.Kind == KindTable:
 		items.Repeats = r.Repeats(m.info.Items)

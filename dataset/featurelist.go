@@ -9,6 +9,7 @@ import (
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 	"github.com/eigenpair/eigenpair/internal/budget"
 	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/ident"
 )
 
@@ -112,20 +113,39 @@ func (l *featureList) refuseRepeats() error {
 		grid.Quote(l.ids.IDs()[repeat.id]), grid.Quote(l.names.IDs()[repeat.name]), earlier.place)
 }
 
-// holdsCounts reports whether no value is negative, and at least half of the table's cells would be 0.
+// holdsCounts reports whether at least half of the table's cells would be 0. A few features with
+// signs are a table all the same.
 func (l *featureList) holdsCounts() bool {
+	const fewFeatures = 100
 	filled := 0
 	for _, entry := range l.entries {
-		if entry.value < 0 {
+		if entry.value < 0 && l.names.Len() <= fewFeatures {
 			return false
 		}
-		filled += grid.OneIf(entry.value > 0)
+		filled += grid.OneIf(entry.value != 0)
 	}
 	return 2*filled <= l.ids.Len()*l.names.Len()
 }
 
-// groups returns a group for each id that has a value above 0.
+// splitSigns makes each negative value a positive one of a feature of its own.
+func (l *featureList) splitSigns() {
+	names, split := l.names.IDs(), 0
+	for i, entry := range l.entries {
+		if entry.value < 0 {
+			l.entries[i].name = l.names.Add(features.Negative + names[entry.name])
+			l.entries[i].value = -entry.value
+			split++
+		}
+	}
+	if split > 0 {
+		l.grid.Notef("negative values, each of which counts for a feature named %q and its own name: %d",
+			features.Negative, split)
+	}
+}
+
+// groups returns a group for each id that has a value other than 0.
 func (l *featureList) groups() (*eigenpair.Groups, error) {
+	l.splitSigns()
 	groups := &eigenpair.Groups{Kind: eigenpair.KindGroups, Dialect: dialectOf(l.grid)}
 	idNumbers, nameNumbers := make([]int32, l.ids.Len()), make([]int32, l.names.Len()) // from 1, once they are kept
 	keep := func(numbers []int32, all []string, kept *[]string, i int32) int32 {
@@ -137,9 +157,6 @@ func (l *featureList) groups() (*eigenpair.Groups, error) {
 	}
 	ids, names := l.ids.IDs(), l.names.IDs()
 	for _, entry := range l.entries {
-		if entry.value < 0 {
-			return nil, l.grid.FaultAt(int(entry.place), "the value is negative, but the model's features are counts")
-		}
 		if entry.value > 0 {
 			groups.Group = append(groups.Group, keep(idNumbers, ids, &groups.GroupIDs, entry.id))
 			groups.Item = append(groups.Item, keep(nameNumbers, names, &groups.ItemIDs, entry.name))

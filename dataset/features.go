@@ -16,11 +16,11 @@ import (
 //   - rows of an id, a feature and perhaps a value, or a sparse matrix;
 //   - rows of an id and a text, as for [ReadText].
 //
-// Text gives [*eigenpair.Groups], and so do listed features if none is negative and most are absent.
+// Text gives [*eigenpair.Groups], and so do listed features if most are absent.
 // All else gives a [*eigenpair.Table]. For new items, set Like and Dialect from [eigenpair.Model.FeatureLayout].
 func ReadFeatures(ctx context.Context, path string, opts Options) (eigenpair.Input, error) {
 	return readSource(ctx, path, opts, grid.ForTable, func(s *grid.Source) (eigenpair.Input, error) {
-		s.KeepSparse = true
+		s.OfFeatures = true
 		g, err := openGrid(s)
 		if err != nil {
 			return nil, err
@@ -69,7 +69,7 @@ func mayBeIDs(g *grid.Grid, columns []int) bool {
 // holdsText reports whether a column holds texts, rather than one category or feature each.
 func holdsText(g *grid.Grid, column int) bool {
 	p := grid.ProfileColumn(g.Sample, column)
-	return g.Model != nil && g.Model.Form == grid.TextForm || role.Text.Has(g.ColumnName(column)) ||
+	return g.Model != nil && g.Model.Form == grid.TextForm || role.Prose.Has(g.ColumnName(column)) ||
 		2*p.Phrases > p.Filled() && 2*p.Distinct > p.Filled()
 }
 

@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// Negative starts the name of a count that stands for the negative values of a feature.
+const Negative = "negative "
+
 // Set is the features of all of a model's things.
 type Set struct {
 	Scaling
@@ -58,10 +61,10 @@ func (s Scaling) Apply(scaled *Row, raw Row) {
 }
 
 func dampen(count float64) float64 {
-	if math.Abs(count) <= 1 {
+	if count <= 1 {
 		return count
 	}
-	return math.Copysign(1+math.Log(math.Abs(count)), count)
+	return 1 + math.Log(count)
 }
 
 func finite(value float64) float32 {

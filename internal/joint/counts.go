@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/columns"
-	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/labels"
@@ -34,20 +33,21 @@ func HoldsCounts(table columns.Table) bool {
 	return len(table.Columns) > mostColumns && 2*zeros > len(table.Cells)
 }
 
-// CountsOf returns a table's cells that are above 0. A category is a feature named like "job = clerk".
-func CountsOf(table columns.Table) (Counts, error) {
+// CountsOf returns a table's cells that are not 0. A category is a feature named like "job = clerk", and
+// the size of a negative number one named like "negative balance".
+func CountsOf(table columns.Table) Counts {
 	c := Counts{IDs: table.IDs}
 	first := make([]int, len(table.Columns)) // each column's first feature
 	for j, column := range table.Columns {
 		first[j] = len(c.Names)
 		if column.Categories == nil {
-			c.Names = append(c.Names, column.Name)
+			c.Names = append(c.Names, column.Name, features.Negative+column.Name)
 		}
 		for _, category := range column.Categories {
 			c.Names = append(c.Names, column.Name+" = "+category)
 		}
 	}
-	for i, id := range table.IDs {
+	for i := range table.IDs {
 		for j, cell := range table.Row(i) {
 			feature, value := first[j], float64(cell)+table.Columns[j].Offset
 			switch {
@@ -56,8 +56,7 @@ func CountsOf(table columns.Table) (Counts, error) {
 			case table.Columns[j].Categories != nil:
 				feature, value = feature+int(cell), 1
 			case value < 0:
-				return c, fault.Errorf("row %q, column %q: the value is negative, but the model's features are counts",
-					id, table.Columns[j].Name)
+				feature, value = feature+1, -value
 			}
 			if value > 0 {
 				c.Entries.Row = append(c.Entries.Row, int32(i))
@@ -66,7 +65,7 @@ func CountsOf(table columns.Table) (Counts, error) {
 			}
 		}
 	}
-	return c, nil
+	return c
 }
 
 // SetCounts gives a problem its features. The item of the counts' row i is itemOf[i]. Features that no item has are

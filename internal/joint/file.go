@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
-	"github.com/eigenpair/eigenpair/internal/equal"
-	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/modelfile"
 	"github.com/eigenpair/eigenpair/internal/ranks"
@@ -23,7 +21,7 @@ type metadata struct {
 	Holders int `json:"holders"` // 0 for groups
 }
 
-// Save writes the joint, and the data unless that is nil.
+// Save writes the joint and its data.
 func (j *Joint) Save(w *modelfile.Writer, d *Data) {
 	stored := metadata{Balance: j.Balance, Holders: len(j.holders)}
 	if j.Encoding != nil {
@@ -38,9 +36,6 @@ func (j *Joint) Save(w *modelfile.Writer, d *Data) {
 		w.Matrix(prefix+"points", j.points)
 	} else {
 		w.Matrix(prefix+"gains", j.gains)
-	}
-	if d == nil {
-		return
 	}
 	w.Add(tensorfile.Of(prefix+"nearest", d.Nearest))
 	if j.Encoding != nil {
@@ -106,22 +101,4 @@ func (j *Joint) LoadData(r *modelfile.Reader, ids []string) *Data {
 	isValid := spectral.ValidateEntries(d.Counts, len(ids), j.Width()) == nil
 	r.Require(isValid && spectral.ValidateIDs(j.Words.IDs, d.Counts.Col) == nil, prefix+"feature")
 	return d
-}
-
-// Shareable returns the joint without the features that only one item has, equal items counted once, and
-// lists those that it keeps. It refuses features that its vectors of k columns would give away.
-func (j *Joint) Shareable(d *Data, items, k int) (_ *Joint, kept []int32, err error) {
-	if j.Encoding != nil {
-		return nil, nil, fault.Errorf("this model places a new item by comparing its row of features with " +
-			"the stored ones, so it cannot do without them")
-	}
-	kept = equal.InTwoGroups(d.Counts, items, j.Width())
-	if least := 4 * max(k, topics); len(kept) < least {
-		return nil, nil, fault.Errorf("only %d features are shared by two items; with fewer than %d, an item's "+
-			"vectors would give its features away", len(kept), least)
-	}
-	slices.Sort(kept)
-	shared := *j
-	shared.setWords(j.Words.Select(kept))
-	return &shared, kept, nil
 }

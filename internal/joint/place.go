@@ -125,17 +125,18 @@ func (j *Joint) placeInGroups(e spectral.Extension, vectors dense.Matrix, item *
 	return vector
 }
 
-// Solved returns the joint for the vectors that were found on its graph g.
+// Solved returns the joint for the items whose vectors were found on its graph.
 //
 // For groups, each word gets the mean of its items' vectors. The gain of a column is the least-squares factor
 // from the mean over an item's words, or over its partners, to its own vector.
-func (j *Joint) Solved(g *graph.Graph, pairs graph.Entries, d *Data, vectors dense.Matrix) *Joint {
+func (j *Joint) Solved(items *spectral.Nodes, pairs graph.Entries, d *Data, teleport float64) *Joint {
 	if j.Neighbors > 0 {
 		return j
 	}
-	solved := *j
-	solved.Words = j.Words.With(g.Across(vectors).RowRange(0, j.Width()).Clone(), j.Words.Weights)
+	solved, vectors := *j, items.Vectors
 	rows := features.FromEntries(d.Counts, vectors.Rows, j.Width())
+	withoutPairs := graph.Groups(j.Width(), vectors.Rows, j.weigh(rows).Transposed(), teleport)
+	solved.Words = j.Words.With(withoutPairs.Across(vectors), j.Words.Weights)
 	means := dense.New(vectors.Rows, vectors.Cols)
 	parallel.For(means.Rows, 256, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
@@ -146,12 +147,12 @@ func (j *Joint) Solved(g *graph.Graph, pairs graph.Entries, d *Data, vectors den
 		}
 	})
 	solved.gains = dense.New(2, vectors.Cols)
-	fitGains(solved.gains.Row(fromFeatures), means, vectors, g.Weights())
+	fitGains(solved.gains.Row(fromFeatures), means, vectors, items.Weights)
 	PairsAlone(vectors.Rows, pairs).Walk(means, vectors)
 	for _, item := range unpaired(vectors.Rows, pairs) {
 		clear(means.Row(int(item)))
 	}
-	fitGains(solved.gains.Row(fromPairs), means, vectors, g.Weights())
+	fitGains(solved.gains.Row(fromPairs), means, vectors, items.Weights)
 	return &solved
 }
 

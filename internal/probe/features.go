@@ -26,8 +26,8 @@ const (
 // Fits that only calibrate the rule may be rougher than those that answer. Both stop far nearer to the
 // optimum than another sample of labels would move it.
 var (
-	answering   = effort{steps: 60, gain: 1e-3, patience: 2, memory: 6}
-	calibrating = effort{steps: 30, gain: 1e-2, patience: 1, memory: 6}
+	answering   = effort{steps: 60, gain: 1e-3, patience: 2, memory: 6, excess: 0.001}
+	calibrating = effort{steps: 30, gain: 1e-2, patience: 1, memory: 6, excess: 0.2}
 )
 
 // Linear is logistic regression on things' own features.
@@ -81,6 +81,7 @@ type featureFits struct {
 	mean       []float32               // nil for sparse rows
 	rotation   dense.Matrix            // empty for none
 	stretch    []float32               // of each column
+	wide       *wide                   // nil unless that is the cheaper way to fit
 	fits       [allFolds + 1][]float64 // nil until it is needed
 }
 
@@ -104,7 +105,8 @@ func (t *Trainer) newFeatureFits() *featureFits {
 	}
 
 	squares := make([]float64, columns+1)
-	if len(examples)*columns > denseFrom*entries {
+	isSparse := len(examples)*columns > denseFrom*entries
+	if isSparse {
 		for fold, members := range t.folds {
 			for part := range slices.Chunk(members, sparseBlockRows) {
 				rows := &features.Rows{}
@@ -133,8 +135,32 @@ func (t *Trainer) newFeatureFits() *featureFits {
 			rows = rows.RowRange(len(members), rows.Rows)
 		}
 	}
+	asWide := isSparse && isWide(len(examples), columns, entries, t.Classes)
+	if asWide {
+		clear(squares) // which makes every penalty 1
+	}
 	f.stretchColumns(squares)
+	if isSparse {
+		f.transpose(asWide)
+	}
 	return f
+}
+
+// transpose prepares sparse rows for the products of their fits.
+func (f *featureFits) transpose(asWide bool) {
+	all := &features.Rows{}
+	for _, b := range slices.Concat(f.folds[:]...) {
+		if !asWide {
+			b.sparse.columns = b.sparse.rows.Transposed(len(f.stretch))
+			continue
+		}
+		for i := range b.labels {
+			all.Append(b.sparse.rows.Row(i))
+		}
+	}
+	if asWide {
+		f.wide = newWide(all, len(f.stretch))
+	}
 }
 
 func addSquares(squares []float64, row features.Row) {
@@ -229,7 +255,6 @@ func (f *featureFits) stretchColumns(squares []float64) {
 				row.Values[at] *= f.stretch[column]
 			}
 		}
-		b.sparse.columns = b.sparse.rows.Transposed(len(f.stretch))
 	}
 }
 
@@ -246,7 +271,7 @@ func (f *featureFits) prepare(ctx context.Context, training, heldOut foldSet) {
 	f.fit(ctx, training)
 }
 
-// fit reads the labels of some folds alone. If they include fold 0, it starts from the fit without that one.
+// fit reads the labels of some folds alone. If they include fold 0, L-BFGS starts from the fit without that one.
 func (f *featureFits) fit(ctx context.Context, folds foldSet) {
 	if f.fits[folds] != nil {
 		return
@@ -254,7 +279,7 @@ func (f *featureFits) fit(ctx context.Context, folds foldSet) {
 	r, e, start := f.regression, answering, make([]float64, len(f.penalties)*f.classes)
 	if leftOut := bits.OnesCount(uint(allFolds &^ folds)); leftOut > 1 {
 		e = calibrating
-	} else if folds.has(0) {
+	} else if folds.has(0) && f.wide == nil {
 		f.fit(ctx, folds.without(0))
 		start = f.fits[folds.without(0)]
 	}
@@ -263,10 +288,28 @@ func (f *featureFits) fit(ctx context.Context, folds foldSet) {
 			r.blocks = append(r.blocks, blocks...)
 		}
 	}
-	f.fits[folds] = start
-	if len(r.blocks) > 0 {
+	switch {
+	case len(r.blocks) == 0:
+		f.fits[folds] = start
+	case f.wide != nil:
+		f.fits[folds] = f.wide.fit(ctx, r, f.labelsIn(folds), e)
+	default:
 		f.fits[folds] = r.fit(ctx, start, e)
 	}
+}
+
+// labelsIn returns the labels of all examples in the order of their folds, with nil for those of other folds.
+func (f *featureFits) labelsIn(folds foldSet) (labels [][]int) {
+	for fold, blocks := range f.folds {
+		for _, b := range blocks {
+			if folds.has(fold) {
+				labels = append(labels, b.labels...)
+			} else {
+				labels = append(labels, make([][]int, len(b.labels))...)
+			}
+		}
+	}
+	return labels
 }
 
 // heldOut fills the logits of a fold's first examples, by the fit to some other folds.

@@ -22,6 +22,7 @@ package probe
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
@@ -71,6 +72,7 @@ func (p *Problem) Bytes() float64 {
 	if p.Features != nil {
 		const copies = 60 // the fits, and what two runs of L-BFGS remember
 		moments += 8 * copies * min(mostFeatureWeights, float64(p.Features.Width()*p.Classes))
+		moments += 4 * math.Pow(float64(min(len(p.Examples), mostWideExamples)), 2)
 	}
 	if p.Graph == nil {
 		return moments

@@ -198,7 +198,8 @@ type effort struct {
 	steps    int
 	gain     float64 // relative to the loss
 	patience int
-	memory   int // the steps that it remembers; 0 for gonum's default
+	memory   int     // the steps that it remembers; 0 for gonum's default
+	excess   float64 // for a wide fit: what may be left to gain, relative to the loss
 }
 
 // fit returns the best weights that L-BFGS finds from a start, until ctx is done.

@@ -51,7 +51,7 @@ func (m *sparse) open() (*grid.Grid, error) {
 			"use `ReadGroups`", m.rows, m.columns)
 	case s.Purpose == grid.ForBaskets || s.Purpose == grid.ForText:
 		return nil, errors.New("a sparse matrix holds no baskets or messages; use `ReadGroups`")
-	case s.KeepSparse && len(s.Like) == 0:
+	case s.OfFeatures && len(s.Like) == 0:
 		g.Cursor = &entryRows{sparse: m}
 		g.SetNames([]string{"id", "feature", "value"}[:g.Len()])
 		s.Found.Form = grid.ListForm

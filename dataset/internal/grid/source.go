@@ -34,8 +34,8 @@ type Source struct {
 	Size    int64         // in bytes as stored, or 0 if that is not known
 	Portion Portion
 	Found   Dialect // as far as the reading has come
-	// KeepSparse asks a sparse matrix of features for its entries, in place of its rows.
-	KeepSparse bool
+	// OfFeatures means that the file has the features of a graph. A sparse matrix then gives its entries.
+	OfFeatures bool
 
 	done          int64   // the stored bytes read so far
 	held, checked float64 // the bytes of memory that the result takes: now, and at the last check

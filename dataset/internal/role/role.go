@@ -36,6 +36,7 @@ var (
 	ShortWeight = names("w wt n")
 	Distance    = names("distance dist dissimilarity length cost km miles metres meters duration")
 	Axis        = names("x y z t f column feature position day month week step age")
+	Prose       = slices.Concat(Text, names("abstract title summary bio"))
 	Feature     = names("feature variable attribute property key column word token term tag keyword")
 	Annotator   = names("annotator rater labeller labeler worker coder judge reviewer")
 	// Goods holds the names of what users pick, and Picker those of users.

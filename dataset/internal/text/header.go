@@ -156,10 +156,11 @@ func givenNames(opts grid.Options) map[string]bool {
 
 // evidence counts the cells of a row that speak for or against its being a header.
 type evidence struct {
-	purpose  grid.Purpose
-	forModel bool
-	cells    []string
-	below    sample
+	purpose    grid.Purpose
+	forModel   bool
+	ofFeatures bool
+	cells      []string
+	below      sample
 
 	filled      int
 	numbers     int
@@ -185,7 +186,7 @@ func shape(cell string) string {
 
 // weigh compares a row with those below it.
 func weigh(s *grid.Source, cells []string, below sample) evidence {
-	e := evidence{purpose: s.Purpose, forModel: s.Model != nil, cells: cells, below: below}
+	e := evidence{purpose: s.Purpose, forModel: s.Model != nil, ofFeatures: s.OfFeatures, cells: cells, below: below}
 	given := givenNames(s.Options)
 	shapes := map[string]bool{}
 	for _, row := range below {
@@ -243,6 +244,7 @@ var headerRules = []struct {
 	{evidence.hasUsualNames, true},
 	{evidence.recursBelow, false},
 	{evidence.namesMessages, true},
+	{evidence.namesFeatures, true},
 	{evidence.hasOneNameInItsPlace, true},
 	{evidence.isForModel, false},
 	{evidence.isCommonRow, false},
@@ -348,6 +350,11 @@ func (e evidence) hasWordsOverCodes() bool { return e.overCodes == e.filled }
 // namesMessages reports whether a file of text has a cell such as "text" or "message".
 func (e evidence) namesMessages() bool {
 	return e.purpose == grid.ForText && slices.ContainsFunc(e.cells, role.Text.Has)
+}
+
+// namesFeatures reports whether a file of features starts like "paper,abstract" or "paper,tag".
+func (e evidence) namesFeatures() bool {
+	return e.ofFeatures && len(e.cells) == 2 && (role.Prose.Has(e.cells[1]) || role.Feature.Has(e.cells[1]))
 }
 
 // hasWordsOverCategories reports whether a table's row is like "hue,fit" above many of "red,big".
