@@ -3,8 +3,9 @@
     python bench/embedding.py [roll] [box] [blobs] [wide] [--rows 100000]
 
 An answer is right if the sine of its largest angle to the exact columns is below 0.02. Those come from scikit-learn's
-graph, by LOBPCG with multigrid to a residual of 1e-9. A solver is stopped once it is slower than a right one of
-scikit-learn's, since only the fastest counts.
+graph, by LOBPCG with multigrid towards a residual of 1e-9. That graph is made once, as its estimator makes it, and
+its time is added to each solver's. A solver is stopped once it is slower than a right one, since only the fastest
+counts.
 """
 
 import argparse
@@ -21,14 +22,16 @@ import pyamg
 import scipy.linalg
 import scipy.sparse
 import scipy.sparse.linalg
-from sklearn import datasets, manifold
+from sklearn import datasets, manifold, neighbors
 
 import eigenpair
 
 Array = npt.NDArray[np.float64]
 
 SETTINGS: dict[str, Any] = {"n_components": 2, "n_neighbors": 10, "n_jobs": -1, "random_state": 0}
+SOLVERS = [("amg", "auto"), ("amg", 1e-5), ("amg", 1e-6), ("amg", 1e-7), ("lobpcg", 1e-5), ("arpack", "auto")]
 RIGHT = 0.02
+LONGEST = 30.0  # the seconds that a solver may take
 
 
 def make(name: str, rows: int) -> Array:
@@ -52,19 +55,20 @@ def timed(estimator: Any, X: Array) -> tuple[float, Array]:
     return time.perf_counter() - start, answer
 
 
-def enter(solver: str, X: Array, results: Connection) -> None:
-    """Says that it is ready, and then sends a solver's seconds, its answer and its graph."""
+def solve(settings: dict[str, Any], graph: Any, results: Connection) -> None:
+    """Says that it is ready, and then sends a solver's seconds and its answer."""
     warnings.simplefilter("ignore")
-    estimator = manifold.SpectralEmbedding(eigen_solver=solver, **SETTINGS)
-    estimator.fit(X[:200])
+    estimator = manifold.SpectralEmbedding(affinity="precomputed", **settings, **SETTINGS)
     results.send(None)
-    results.send((*timed(estimator, X), estimator.affinity_matrix_))
+    results.send(timed(estimator, graph))
 
 
-def run(solver: str, X: Array, limit: float | None) -> Any:
+def run(settings: dict[str, Any], graph: Any, limit: float) -> Any:
     """Returns what a solver sends from a process of its own, or None if it takes longer than the limit."""
     ours, theirs = multiprocessing.Pipe()
-    process = multiprocessing.get_context("spawn").Process(target=enter, args=(solver, X, theirs))
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["eigenpair", "pyamg", "sklearn.datasets", "sklearn.manifold"])
+    process = context.Process(target=solve, args=(settings, graph, theirs))
     process.start()
     theirs.close()
     ours.recv()
@@ -90,26 +94,29 @@ def exact(graph: Any, start: Array) -> Array:
 def race(name: str, rows: int) -> None:
     """Prints one table."""
     X = make(name, rows)
-    print(f"{name}: {rows} × {X.shape[1]}", flush=True)
-    truth, fastest = None, None
+    start = time.perf_counter()
+    graph = neighbors.kneighbors_graph(X, SETTINGS["n_neighbors"], include_self=True, n_jobs=-1)
+    graph = 0.5 * (graph + graph.T)
+    searching = time.perf_counter() - start
+    print(f"{name}: {rows} × {X.shape[1]}; scikit-learn's graph takes {searching:.2f} s", flush=True)
+    ours, our_answer = timed(eigenpair.SpectralEmbedding(verbose=False, **SETTINGS), X)
+    truth = exact(graph, our_answer)
 
     def is_right(entrant: str, seconds: float, answer: Array) -> bool:
         sine = np.sin(scipy.linalg.subspace_angles(answer, truth)).max()
-        print(f"  {entrant:10} {seconds:6.2f} s  sine {sine:.1e}  {'ok' if sine < RIGHT else 'WRONG'}", flush=True)
+        print(f"  {entrant:14} {seconds:6.2f} s  sine {sine:.1e}  {'ok' if sine < RIGHT else 'WRONG'}", flush=True)
         return bool(sine < RIGHT)
 
-    for solver in ("amg", "arpack", "lobpcg"):
-        result = run(solver, X, fastest)
+    fastest = LONGEST
+    for solver, tolerance in SOLVERS:
+        entrant = f"{solver} {tolerance}"
+        result = run({"eigen_solver": solver, "eigen_tol": tolerance}, graph, fastest)
         if result is None:
-            print(f"  {solver:10} stopped", flush=True)
-            continue
-        seconds, answer, graph = result
-        truth = exact(graph, answer) if truth is None else truth
-        if is_right(solver, seconds, answer):
-            fastest = min(seconds, fastest or seconds)
-    seconds, answer = timed(eigenpair.SpectralEmbedding(verbose=False, **SETTINGS), X)
-    if is_right("eigenpair", seconds, answer) and fastest:
-        print(f"  ratio {fastest / seconds:.1f}")
+            print(f"  {entrant:14} stopped", flush=True)
+        elif is_right(entrant, searching + result[0], result[1]):
+            fastest = min(fastest, result[0])
+    if is_right("eigenpair", ours, our_answer):
+        print(f"  ratio {'above ' * (fastest == LONGEST)}{(searching + fastest) / ours:.1f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,11 @@
 // Rows must be finite and fewer than 2³¹.
 package nearest
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Neighbors holds Count neighbours for each query: those of query i are at
 // [i·Count, (i+1)·Count), nearest first, ties by lower index.
 type Neighbors struct {
@@ -22,11 +27,15 @@ func newNeighbors(queries, count int) Neighbors {
 	return Neighbors{count, make([]int32, queries*count), make([]float32, queries*count)}
 }
 
-// set stores a finished search as that of query i. It empties the search's heap, worst first.
+// set stores a finished search as that of query i.
 func (n Neighbors) set(i int, s *search) {
-	for rank := len(s.heap) - 1; rank >= 0; rank-- {
-		n.Index[i*n.Count+rank] = s.heap[0].index
-		n.Distance[i*n.Count+rank] = float32(s.heap[0].distance)
-		replaceWorst(s.heap[:max(1, rank)], s.heap[rank])
+	if len(s.heap) > maxSorted {
+		slices.SortFunc(s.heap, func(a, b candidate) int {
+			return cmp.Or(cmp.Compare(b.distance, a.distance), cmp.Compare(b.index, a.index))
+		})
+	}
+	for worse, c := range s.heap {
+		at := i*n.Count + len(s.heap) - 1 - worse
+		n.Index[at], n.Distance[at] = c.index, float32(c.distance)
 	}
 }

@@ -69,9 +69,19 @@ func (s *search) offerCopies(indices []int32, row []float32) {
 	}
 }
 
+// maxSorted is the size up to which a heap is kept in descending order, since shifting mispredicts less than sifting.
+const maxSorted = 32
+
 // replaceWorst drops the top of a heap, and adds c.
 func replaceWorst(heap []candidate, c candidate) {
 	at := 0
+	if len(heap) <= maxSorted {
+		for ; at+1 < len(heap) && c.before(heap[at+1]); at++ {
+			heap[at] = heap[at+1]
+		}
+		heap[at] = c
+		return
+	}
 	for child := 1; child < len(heap); child = 2*at + 1 {
 		if child+1 < len(heap) && heap[child].before(heap[child+1]) {
 			child++

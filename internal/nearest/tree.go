@@ -16,14 +16,16 @@ const (
 	minTreeRows = 8 * blockSize
 	// surelyTreeCols is the width up to which a tree also beats an approximate search.
 	surelyTreeCols = 6
+	// Up to maxDescentCols, each query goes alone through a tree with leaves of smallLeaf rows.
+	maxDescentCols, smallLeaf = 4, 16
 )
 
-// A tree is a k-d tree whose leaves are the blocks of an index. It rules out whole blocks, and the index's products
-// screen the rows of the others.
+// A tree is a k-d tree. For all but the narrowest rows its leaves are the blocks of an index: it rules out whole blocks,
+// and the index's products screen the rows of the others.
 type tree struct {
 	box
-	first, blocks int   // the blocks that it holds
-	left, right   *tree // nil for a leaf
+	lo, hi      int   // the rows that it holds, in the tree's order
+	left, right *tree // nil for a leaf
 }
 
 // A box bounds some rows in each column.
@@ -43,34 +45,39 @@ func (x *Index) hasManyCopies() bool {
 }
 
 // plant returns a tree of some rows, and their order in it.
-func plant(rows dense.Matrix) (root *tree, order []int32) {
+func plant(rows dense.Matrix, leaf int) (root *tree, order []int32) {
 	order = make([]int32, rows.Rows)
 	for i := range order {
 		order[i] = int32(i)
 	}
-	return grow(rows, order, make([]float32, rows.Rows), 0), order
+	return grow(rows, order, make([]float32, rows.Rows), 0, leaf), order
 }
 
 // grow orders some rows, halving them along their widest column. Keys is scratch of the same length.
-func grow(rows dense.Matrix, order []int32, keys []float32, first int) *tree {
-	t := &tree{box: boxOf(rows, order), first: first, blocks: parallel.Chunks(len(order), blockSize)}
-	if t.blocks == 1 {
+func grow(rows dense.Matrix, order []int32, keys []float32, lo, leaf int) *tree {
+	t := &tree{box: boxOf(rows, order), lo: lo, hi: lo + len(order)}
+	if len(order) <= leaf {
 		return t
 	}
 	widest := t.widest()
 	for i, row := range order {
 		keys[i] = rows.Row(int(row))[widest]
 	}
-	half := t.blocks / 2
-	cut := half * blockSize
+	cut := parallel.Chunks(len(order), leaf) / 2 * leaf
 	selectLeast(keys, order, cut)
-	parallel.Each(2, func(_, side int) {
+	growSide := func(_, side int) {
 		if side == 0 {
-			t.left = grow(rows, order[:cut], keys[:cut], first)
+			t.left = grow(rows, order[:cut], keys[:cut], lo, leaf)
 		} else {
-			t.right = grow(rows, order[cut:], keys[cut:], first+half)
+			t.right = grow(rows, order[cut:], keys[cut:], lo+cut, leaf)
 		}
-	})
+	}
+	if len(order) < minTreeRows {
+		growSide(0, 0)
+		growSide(0, 1)
+	} else {
+		parallel.Each(2, growSide)
+	}
 	return t
 }
 
@@ -137,6 +144,18 @@ func (b box) gap(other box) float64 {
 	return sum * (0.25 - 1e-12)
 }
 
+// gapTo is gap for a box of one point.
+func (b *box) gapTo(point []float32) float64 {
+	sum := 0.0
+	low, high := b.low[:len(point)], b.high[:len(point)]
+	for j, value := range point {
+		above, below := float64(value)-float64(high[j]), float64(low[j])-float64(value)
+		twice := above + math.Abs(above) + (below + math.Abs(below))
+		sum += twice * twice
+	}
+	return sum * (0.25 - 1e-12)
+}
+
 // centreGap orders boxes that touch another: it is four times the squared distance between their centres.
 func (b box) centreGap(other box) float64 {
 	sum := 0.0
@@ -151,26 +170,31 @@ func (b box) centreGap(other box) float64 {
 func searchTree(
 	ctx context.Context, rows dense.Matrix, queries *dense.Matrix, count int, progress Progress,
 ) (Neighbors, error) {
-	root, order := plant(rows)
-	sorted := newFlatIndex(rows.SelectRows(order), order)
+	descends := rows.Cols <= maxDescentCols
+	leaf, index := blockSize, newFlatIndex
+	if descends {
+		leaf, index = smallLeaf, func(rows dense.Matrix, ids []int32) *Index { return &Index{rows: rows, ids: ids} }
+	}
+	root, order := plant(rows, leaf)
+	sorted := index(rows.SelectRows(order), order)
 	query := querySource(sorted.member)
 	if queries != nil {
-		_, order = plant(*queries) // so that the queries of a block are near each other
+		_, order = plant(*queries, blockSize) // so that the queries of a block are near each other
 		query = func(i int) ([]float32, int32) { return queries.Row(int(order[i])), noRow }
 	} else {
 		queries = &rows
 	}
 	found := newNeighbors(len(order), count)
 	err := runBlocks(ctx, len(order), progress, func(w *workspace, lo, hi int) {
-		walk := treeWalk{
-			index:    sorted,
-			w:        w,
-			searches: newSearches(hi-lo, count, func(i int) ([]float32, int32) { return query(lo + i) }),
-			box:      boxOf(*queries, order[lo:hi]),
-			radius:   math.Inf(1),
+		searches := newSearches(hi-lo, count, func(i int) ([]float32, int32) { return query(lo + i) })
+		if !descends {
+			bounds := boxOf(*queries, order[lo:hi])
+			(&treeWalk{index: sorted, w: w, searches: searches, box: bounds, radius: math.Inf(1)}).visit(root)
 		}
-		walk.visit(root)
-		for i, s := range walk.searches {
+		for i, s := range searches {
+			if descends {
+				root.descend(s, sorted)
+			}
 			found.set(int(order[lo+i]), s)
 		}
 	})
@@ -178,6 +202,39 @@ func searchTree(
 		return Neighbors{}, err
 	}
 	return found, nil
+}
+
+// descend takes one search through the tree, the nearer half first.
+func (t *tree) descend(s *search, sorted *Index) {
+	if t.left == nil {
+		for i := t.lo; i < t.hi; i++ {
+			if row := sorted.rows.Row(i); roughDistance(s.query, row) <= s.radius() {
+				s.offer(sorted.ids[i], row)
+			}
+		}
+		return
+	}
+	near, far := t.left, t.right
+	nearGap, farGap := near.gapTo(s.query), far.gapTo(s.query)
+	if farGap < nearGap {
+		near, far, nearGap, farGap = far, near, farGap, nearGap
+	}
+	if nearGap <= s.radius() {
+		near.descend(s, sorted)
+	}
+	if farGap <= s.radius() {
+		far.descend(s, sorted)
+	}
+}
+
+// roughDistance is a little below squaredDistance, and quicker for a few columns.
+func roughDistance(a, b []float32) (sum float64) {
+	b = b[:len(a)]
+	for j, value := range a {
+		d := float64(value) - float64(b[j])
+		sum += d * d
+	}
+	return sum * (1 - 1e-12)
 }
 
 // A treeWalk takes one block of queries through a tree, the nearer half first.
@@ -210,15 +267,15 @@ func (v *treeWalk) visit(t *tree) {
 func (v *treeWalk) scanLeaf(leaf *tree) {
 	v.active = v.active[:0]
 	for _, s := range v.searches {
-		if leaf.gap(box{s.query, s.query}) <= s.radius() {
+		if leaf.gapTo(s.query) <= s.radius() {
 			v.active = append(v.active, s)
 		}
 	}
 	if len(v.active) == 0 {
 		return
 	}
-	x := v.index
-	x.collect(v.active, x.score(v.w, x.encode(v.w, v.active), leaf.first), leaf.first)
+	x, block := v.index, leaf.lo/blockSize
+	x.collect(v.active, x.score(v.w, x.encode(v.w, v.active), block), block)
 	v.radius = 0
 	for _, s := range v.searches {
 		v.radius = max(v.radius, s.radius())

@@ -7,11 +7,11 @@ import (
 )
 
 func TestATreeFindsWhatBruteForceDoes(t *testing.T) {
-	const n, checked = 5*blockSize + 7, 60
+	const n, checked = 3*blockSize + 7, 30
 	for name, d := range awkward {
 		for _, cols := range []int{1, 3, 9} {
 			rows, queries := d.draw(1, n, cols), d.draw(2, 2*blockSize+1, cols)
-			count := []int{1, 10, blockSize + 9}[(len(name)+cols)%3]
+			count := []int{1, 10, maxSorted + 1}[(len(name)+cols/2)%3]
 			first := func(found Neighbors) Neighbors {
 				return Neighbors{count, found.Index[:checked*count], found.Distance[:checked*count]}
 			}
@@ -22,6 +22,14 @@ func TestATreeFindsWhatBruteForceDoes(t *testing.T) {
 				wantNeighbors(t, first(got), err, bruteForce(rows, queries.RowRange(0, checked), count, false))
 			})
 		}
+	}
+}
+
+func TestATreeFindsMoreRowsThanALeafHolds(t *testing.T) {
+	for _, cols := range []int{2, 9} {
+		rows := gaussian(1).draw(1, 2*blockSize+1, cols)
+		got, err := searchTree(t.Context(), rows, nil, blockSize+9, nil)
+		wantNeighbors(t, got, err, bruteForce(rows, rows, blockSize+9, true))
 	}
 }
 

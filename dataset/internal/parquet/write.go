@@ -12,7 +12,7 @@ import (
 
 const (
 	groupCells = 1 << 23 // about the size of a row group, which the writer holds in memory
-	batchCells = 1 << 16
+	batchCells = 1 << 12
 )
 
 // orderedGroup keeps its fields in the given order; a parquet.Group sorts them by name.
