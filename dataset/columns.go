@@ -157,13 +157,25 @@ type rowIDs struct {
 	grid   *grid.Grid
 	column int // or noColumn, to number the rows
 	table  ident.Table
+	counts []string // in place of the table, if the rows are numbered
+}
+
+// list returns the ids so far.
+func (r *rowIDs) list() []string {
+	if r.column == noColumn {
+		return r.counts
+	}
+	return r.table.IDs()
 }
 
 // add records and returns the id of the current row.
 func (r *rowIDs) add() (id string, err error) {
 	if r.column == noColumn {
 		id = r.grid.RowID()
-	} else if id, err = r.grid.Key(r.column); err != nil {
+		r.counts = append(r.counts, id)
+		return id, r.grid.Hold(bytesPerID + len(id))
+	}
+	if id, err = r.grid.Key(r.column); err != nil {
 		return "", err
 	}
 	known := r.table.Len()

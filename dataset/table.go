@@ -199,7 +199,7 @@ func readFeatures(g *grid.Grid, idColumn int, features []feature) (ids []string,
 	if err != nil {
 		return nil, nil, err
 	}
-	ids = rows.table.IDs()
+	ids = rows.list()
 	last := len(ids) - 1
 	if len(g.Like) == 0 && endsWithTotals(features, ids[last], values) {
 		g.Notef("left out the last row, %s, which sums the others", grid.Quote(ids[last]))

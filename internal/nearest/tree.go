@@ -207,10 +207,14 @@ func searchTree(
 // descend takes one search through the tree, the nearer half first.
 func (t *tree) descend(s *search, sorted *Index) {
 	if t.left == nil {
-		for i := t.lo; i < t.hi; i++ {
-			if row := sorted.rows.Row(i); roughDistance(s.query, row) <= s.radius() {
-				s.offer(sorted.ids[i], row)
+		query, radius := s.query, s.radius()
+		cells := sorted.rows.Data[t.lo*len(query):] // the rows are contiguous
+		for _, id := range sorted.ids[t.lo:t.hi] {
+			if roughDistance(query, cells) <= radius {
+				s.offer(id, cells[:len(query)])
+				radius = s.radius()
 			}
+			cells = cells[len(query):]
 		}
 		return
 	}
@@ -227,7 +231,7 @@ func (t *tree) descend(s *search, sorted *Index) {
 	}
 }
 
-// roughDistance is a little below squaredDistance, and quicker for a few columns.
+// roughDistance is a little below squaredDistance, and quicker for a few columns. The slice b may go on.
 func roughDistance(a, b []float32) (sum float64) {
 	b = b[:len(a)]
 	for j, value := range a {

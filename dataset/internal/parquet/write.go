@@ -41,10 +41,14 @@ func Write(w io.Writer, v *eigenpair.Vectors) error {
 		parquet.MaxRowsPerRowGroup(int64(max(1, groupCells/v.K))))
 
 	rows := make([]parquet.Row, max(1, batchCells/v.K))
+	var ids []byte // of a batch, end to end
 	for start := 0; start < len(v.IDs); start += len(rows) {
 		rows = rows[:min(len(rows), len(v.IDs)-start)]
+		ids = ids[:0]
 		for i := range rows {
-			rows[i] = appendRow(slices.Grow(rows[i][:0], len(root.fields)), v, start+i)
+			id := v.IDs[start+i]
+			ids = append(ids, id...)
+			rows[i] = appendRow(slices.Grow(rows[i][:0], len(root.fields)), ids[len(ids)-len(id):], v, start+i)
 		}
 		if _, err := out.WriteRows(rows); err != nil {
 			return err
@@ -53,9 +57,9 @@ func Write(w io.Writer, v *eigenpair.Vectors) error {
 	return out.Close()
 }
 
-func appendRow(row parquet.Row, v *eigenpair.Vectors, i int) parquet.Row {
+func appendRow(row parquet.Row, id []byte, v *eigenpair.Vectors, i int) parquet.Row {
 	add := func(value parquet.Value) { row = append(row, value.Level(0, 0, len(row))) }
-	add(parquet.ByteArrayValue([]byte(v.IDs[i])))
+	add(parquet.ByteArrayValue(id))
 	for _, value := range v.Row(i) {
 		add(parquet.FloatValue(value))
 	}
