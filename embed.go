@@ -43,7 +43,10 @@ type EmbedOptions struct {
 	Standardize   bool
 	NoStandardize bool
 	// Align is an earlier model. Exported vectors are turned to lie near its own.
-	Align    *Model
+	Align *Model
+	// From is a model of the same data before that changed. Its vectors are the solver's start, its settings
+	// are the defaults of the other options, and it is the default of Align.
+	From     *Model
 	Seed     uint64
 	Progress Progress
 	// Job is set by the command line under MPI. It is nil for one process.
@@ -90,7 +93,13 @@ func (o EmbedOptions) settings() (Info, error) {
 // If the tolerance cannot be met, the error is an [*eigen.ConvergenceError].
 func Embed(ctx context.Context, input Input, options EmbedOptions) (_ *Model, err error) {
 	defer publish(&err)
+	if options, err = options.inherit(input); err != nil {
+		return nil, err
+	}
 	m, err := newUnsolved(ctx, input, options)
+	if err == nil && options.From != nil {
+		err = m.startFrom(options.From)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -266,6 +275,7 @@ func (m *Model) solveOn(ctx context.Context, on *collection, progress Progress) 
 		Size:      m.size(input.entries),
 		Graph:     g,
 		Nodes:     on.Nodes,
+		Earlier:   m.earlier,
 		Tolerance: m.info.Tolerance,
 		Seed:      m.info.Seed,
 		Progress:  progress.of("solving"),
@@ -276,6 +286,10 @@ func (m *Model) solveOn(ctx context.Context, on *collection, progress Progress) 
 	})
 	if err != nil {
 		return nil, err
+	}
+	m.earlier = nil
+	if solution.Spares != nil {
+		m.attachments = m.with((*spares)(solution.Spares)).attachments
 	}
 	m.info.Components = solution.Components
 	m.info.Eigenvalues = solution.Values

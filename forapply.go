@@ -43,7 +43,7 @@ func (m *Model) ForApply() (_ *Model, err error) {
 	reduced.info.Notes = []string{} // some name ids
 	reduced.info.Timed = false
 	reduced.attachments = slices.DeleteFunc(slices.Clone(m.attachments), func(a attachment) bool {
-		return a.name() == tuningName
+		return a.name() == tuningName || a.name() == sparesName
 	})
 	reduced.closeFile = nil
 	if err := k.reduce(reduced); err != nil {

@@ -120,6 +120,7 @@ var attachmentLoaders = map[string]func(m *Model, r *modelfile.Reader) attachmen
 	familiarityName: loadFamiliarity,
 	landingName:     loadLanding,
 	probeName:       loadProbe,
+	sparesName:      loadSpares,
 	tuningName:      loadTuning,
 }
 

@@ -27,8 +27,9 @@ type Model struct {
 	graph     func() (*graph.Graph, error) // on the items
 	extension func() spectral.Extension
 
-	job       *ranks.Job   // nil unless the model is one rank's shard; its Info is that of the whole
-	closeFile func() error // nil unless the model was loaded
+	earlier   *spectral.Earlier // what an unsolved model starts from, or nil
+	job       *ranks.Job        // nil unless the model is one rank's shard; its Info is that of the whole
+	closeFile func() error      // nil unless the model was loaded
 }
 
 // source is the input, as far as the ids do not already hold it.

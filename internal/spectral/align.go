@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
 // Align returns the R with orthonormal rows that minimises ‖source·R − target‖. It is U·Vᵀ, where
@@ -27,12 +28,31 @@ func Align(source, target dense.Matrix) (dense.Matrix, error) {
 	return dense.Convert[float32](dense.Wrap(source.Cols, width, rotation.RawMatrix().Data)), nil
 }
 
+// Locate returns the position of each of the other nodes among these, or −1.
+func (n *Nodes) Locate(other *Nodes) []int32 {
+	positions := make([]int32, len(other.IDs))
+	parallel.For(len(positions), rowChunk, func(lo, hi int) {
+		next := lo // ids mostly keep their order, which spares a look-up
+		for i := lo; i < hi; i++ {
+			position, known := next, next < len(n.IDs) && n.IDs[next] == other.IDs[i]
+			if !known {
+				position, known = n.Find(other.IDs[i])
+			}
+			positions[i] = -1
+			if known {
+				positions[i], next = int32(position), position+1
+			}
+		}
+	})
+	return positions
+}
+
 // Shared returns the positions, in each, of the ids that both have.
 func Shared(a, b *Nodes) (inA, inB []int32) {
-	for i, id := range a.IDs {
-		if j, known := b.Find(id); known {
+	for i, j := range b.Locate(a) {
+		if j >= 0 {
 			inA = append(inA, int32(i))
-			inB = append(inB, int32(j))
+			inB = append(inB, j)
 		}
 	}
 	return inA, inB

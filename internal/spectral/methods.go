@@ -128,6 +128,7 @@ func (p Problem) filter(ctx context.Context, operator *graph.Operator) (*subspac
 		Progress:   p.Progress,
 		World:      p.Job.World(),
 		Checkpoint: p.checkpoint(operator),
+		Start:      p.start(operator),
 	})
 	if unusable, ok := errors.AsType[*tensorfile.FormatError](err); ok {
 		const remedy = "; repeat the earlier command, or remove this file to start from the beginning"

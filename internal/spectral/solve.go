@@ -51,7 +51,8 @@ func (s Size) Check(w *ranks.World, ghosts int) error {
 type Problem struct {
 	Size
 	Graph     *graph.Graph
-	Nodes     *Nodes // the graph's vertices
+	Nodes     *Nodes   // the graph's vertices
+	Earlier   *Earlier // nil, or where to start; the multilevel method has a start of its own
 	Tolerance float64
 	Seed      uint64
 	Progress  func(done, total int64)
@@ -66,6 +67,7 @@ type Solution struct {
 	Nodes       *Nodes // those of the problem, with their vectors and weights
 	MaxResidual float64
 	Components  int
+	Spares      *Spares // nil for none
 
 	problem        Problem
 	regrouped      *graph.Graph // the graph with its vertices in the solver's order
@@ -95,6 +97,7 @@ func Solve(ctx context.Context, p Problem) (*Solution, error) {
 	}
 	s.angle = found.Angle
 	s.inexact = found.Inexact
+	s.Spares = s.spares(found)
 	p.freeMemory()
 	s.f = s.minimiser(found)
 	repeats := p.Nodes.Repeats

@@ -33,6 +33,9 @@ func (s *solver) setGoals() {
 	for j := range s.Wanted {
 		s.goals = append(s.goals, s.goal(j))
 	}
+	if s.Start != nil && !s.space.isWhole() {
+		s.goals = append(s.goals, s.spareGoal())
+	}
 }
 
 // giveUpOnGapsIfStuck settles for the tolerance once the rounds beyond it stall, or have used half of the budget.
@@ -44,9 +47,9 @@ func (s *solver) giveUpOnGapsIfStuck() {
 	}
 }
 
-// excess returns the factor by which column j must still improve. A spare column has the strictest goal.
+// excess returns the factor by which column j must still improve. One without a goal has the strictest goal.
 func (s *solver) excess(j int) float64 {
-	if j >= s.Wanted {
+	if j >= len(s.goals) {
 		return s.Residuals[j] / slices.Min(s.goals)
 	}
 	if j < len(s.lightErrors) {
@@ -55,7 +58,7 @@ func (s *solver) excess(j int) float64 {
 	return s.Residuals[j] / s.goals[j]
 }
 
-// accurate reports whether every wanted column has reached its goal.
+// accurate reports whether every column that has a goal has reached it.
 func (s *solver) accurate() bool {
 	for j, goal := range s.goals {
 		if s.Residuals[j] > goal {

@@ -60,6 +60,9 @@ func (s *solver) firstPlan() (plan, error) {
 	endOfBulk := mean + min(deviations, tail)*deviation
 	room := (s.hi - s.Lo) / 100
 	damped := interval{s.Lo, min(max(endOfBulk, s.Lo+room), s.hi-room)}
+	if s.isWarm() {
+		return s.warmPlan(damped), nil
+	}
 	degree := int(max(1, min(maxDegree, math.Log(maxGrowth)/damped.rate(s.hi))))
 	panels := s.space.panels()
 	return plan{
@@ -74,6 +77,9 @@ func (s *solver) firstPlan() (plan, error) {
 func (s *solver) nextPlan() plan {
 	// The cut improves with each round, so the degree may grow only step by step.
 	limit := min(20*math.Pow(1.6, float64(len(s.History)-1)), 500)
+	if s.Start != nil { // the wanted values are known well from the first
+		limit *= 1.6
+	}
 	damped := s.dampedInterval(limit)
 	if len(s.History) == 1 { // the first filter may have all but hidden the top eigenvector, which must not overflow
 		limit = max(1, min(limit, math.Log(safeGrowth)/damped.rate(s.hi)))
@@ -134,11 +140,11 @@ func (s *solver) dampedInterval(degree float64) interval {
 func (s *solver) neededDegrees(damped interval) []float64 {
 	const overshoot = 3 // a few more products cost less than another round
 	needs := make([]float64, s.space.panels())
-	for j := range s.Wanted {
+	for j := range s.goals {
 		if s.excess(j) > 1 {
 			panel := j / s.space.lanes
 			reduction := overshoot * s.excess(j)
-			needs[panel] = max(needs[panel], math.Acosh(reduction)/damped.rate(s.Values[j]))
+			needs[panel] = max(needs[panel], math.Acosh(reduction)/damped.rate(s.Values[min(j, s.Wanted-1)]))
 		}
 	}
 	for panel := max(1, s.Wanted/s.space.lanes); panel < len(needs); panel++ {

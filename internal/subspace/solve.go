@@ -36,6 +36,7 @@ type Options struct {
 	// World, if not nil, holds the ranks that each have some rows of the operator and the vectors.
 	World      *ranks.World
 	Checkpoint *Checkpoint // nil for none
+	Start      *Start      // nil for noise
 }
 
 // Result holds the wanted Ritz pairs, largest first.
@@ -47,6 +48,10 @@ type Result struct {
 	Ambiguous []int        // the columns whose eigenvalues are too near another to tell the vectors apart
 	Converged bool         // whether every residual is within the tolerance
 	Inexact   []int        // the light rows of a Weighted operator that could not be made accurate
+
+	// Spares are the rough columns that follow, for a later Start. The first is the room that Vectors has.
+	Spares      dense.Matrix
+	SpareValues []float64
 }
 
 // The budget: rounds, and the sum of their highest degrees.
@@ -78,7 +83,7 @@ type solver struct {
 	space   *space
 	hi      float64   // the upper end of the spectrum
 	savedAt time.Time // of the last checkpoint
-	goals   []float64 // the residual that each wanted column must reach
+	goals   []float64 // the residual that each wanted column, and after a Start the first spare one, must reach
 
 	// These are set by refineLightRows.
 	lightErrors []float64 // for each wanted column
@@ -118,6 +123,9 @@ func (s *solver) iterate() error {
 		next, err := s.plan()
 		if err != nil {
 			return err
+		}
+		if len(s.History) == 0 && s.Start != nil { // only now, since the plan has measured the noise
+			s.fill()
 		}
 		s.filter(next)
 		err = s.rayleighRitz(next)
@@ -274,5 +282,8 @@ func (s *solver) result(err error) (*Result, error) {
 		Ambiguous: ambiguous,
 		Converged: s.converged(),
 		Inexact:   s.inexact,
+
+		Spares:      s.space.block.ColRange(k, s.space.width),
+		SpareValues: s.Values[k:],
 	}, nil
 }

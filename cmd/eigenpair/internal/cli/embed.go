@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/cmd/eigenpair/internal/reply"
 	"github.com/eigenpair/eigenpair/internal/ranks"
@@ -14,13 +16,14 @@ import (
 
 type embedCommand struct {
 	File   string `arg:"" predictor:"file" file:"in"`
-	Output string `short:"o" required:"" placeholder:"MODEL" predictor:"file" file:"model" updates:"align"`
+	Output string `short:"o" required:"" placeholder:"MODEL" predictor:"file" file:"model" updates:"align,from"`
 	kindFlag
 	featuresFlag
 	K             *int     `short:"k" name:"dimensions" placeholder:"N"`
 	Teleport      *float64 `placeholder:"P"`
 	Tolerance     *float64 `placeholder:"T"`
 	Align         string   `placeholder:"MODEL" predictor:"file" file:"in"`
+	From          string   `placeholder:"MODEL" predictor:"file" file:"in"`
 	Neighbors     *int     `placeholder:"N"`
 	Noise         *float64 `placeholder:"SIGMA"`
 	Views         *int     `placeholder:"M"`
@@ -30,6 +33,8 @@ type embedCommand struct {
 	mpiFlag
 	CheckpointEvery *time.Duration `placeholder:"TIME"`
 	dataFlags
+
+	kindGiven bool
 }
 
 func (embedCommand) flagHelp() flagHelp {
@@ -41,6 +46,8 @@ func (embedCommand) flagHelp() flagHelp {
 			"(default: 0.1, or less for a long graph such as a chain).",
 		"tolerance": "Largest residual of an eigenvector (default: 1e-4).",
 		"align":     "Turn exported vectors to match an earlier model's.",
+		"from": "Refresh this model after its data has changed: start from its vectors, keep its settings, " +
+			"and align with it.",
 		"neighbors": "Nearest rows that a table's row is paired with (default: 10).",
 		"noise": "Pair two noisy views of a row or an image, in place of nearest rows: the deviation of " +
 			"Gaussian noise on each number. Pixels run from 0 to 1.",
@@ -59,6 +66,7 @@ func (embedCommand) Help() string {
 		"eigenpair embed citations.tsv -o papers.model",
 		"eigenpair embed citations.tsv --features abstracts.csv -o papers.model",
 		"eigenpair embed baskets.csv --as baskets -k 32 -o shop.model",
+		"eigenpair embed baskets.csv --from shop.model -o shop.model",
 		"eigenpair embed images.npy --as table --noise 2 -o images.model",
 	)
 }
@@ -98,14 +106,16 @@ func (e *embedCommand) embed(c *console) (*reply.Embed, error) {
 		return nil, usage("--time needs --as groups, and does not go with --mpi")
 	}
 	e.timeColumn = e.Time
-	input, err := e.readToEmbed(c, e.dataFlags, e.File, e.As, e.Noise != nil || e.Views != nil)
+	input, err := e.readInput(c, options.From)
 	if err != nil {
 		return nil, err
 	}
 	lap(&result.Seconds.Read)
 	model, err := eigenpair.Embed(c.ctx, input, options)
-	if options.Align != nil { // the output may replace its file, which Windows refuses while it is open
-		err = cmp.Or(err, options.Align.Close())
+	for _, earlier := range []*eigenpair.Model{options.Align, options.From} {
+		if earlier != nil { // the output may replace its file, which Windows refuses while it is open
+			err = cmp.Or(err, earlier.Close())
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -133,6 +143,28 @@ func (e *embedCommand) embed(c *console) (*reply.Embed, error) {
 	return result, c.removeCheckpoint(c.job.Checkpoint)
 }
 
+// readInput reads the data, and does so as for the earlier model if there is one.
+func (e *embedCommand) readInput(c *console, earlier *eigenpair.Model) (eigenpair.Input, error) {
+	isNoisy := e.Noise != nil || e.Views != nil
+	if earlier == nil || earlier.Info().Training != nil { // the library refuses a trained one
+		return e.readToEmbed(c, e.dataFlags, e.File, e.As, isNoisy)
+	}
+	switch info := earlier.Info(); {
+	case info.Features != nil && e.Features != "":
+		return e.readWithFeatures(c, e.File, e.Features, earlier)
+	case e.Features != "" || e.As != info.Kind && info.Kind != eigenpair.KindImages:
+		return e.readToEmbed(c, e.dataFlags, e.File, e.As, isNoisy)
+	}
+	return e.readFor(c, e.File, earlier)
+}
+
+// AfterApply is called by the parser, and notes whether --as is more than its default.
+func (e *embedCommand) AfterApply(parsed *kong.Context) error {
+	isKind := func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "as" }
+	e.kindGiven = slices.ContainsFunc(parsed.Path, isKind)
+	return nil
+}
+
 func (e *embedCommand) checkpointPath() string { return onlyIf(e.MPI, e.Output+".checkpoint") }
 
 // prepareJob sets up the work of the ranks, under --mpi.
@@ -143,8 +175,8 @@ func (e *embedCommand) prepareJob(c *console) error {
 	if !e.MPI {
 		return nil
 	}
-	if e.As == eigenpair.KindTable || e.Noise != nil || e.Views != nil || e.Align != "" || e.Features != "" {
-		return usage("--mpi does not go with --as table, --features, --noise or --align")
+	if e.As == eigenpair.KindTable || e.Noise != nil || e.Views != nil || cmp.Or(e.Align, e.From, e.Features) != "" {
+		return usage("--mpi does not go with --as table, --features, --noise, --align or --from")
 	}
 	c.job.Checkpoint = e.checkpointPath()
 	c.job.CheckpointEvery = *cmp.Or(e.CheckpointEvery, new(5*time.Minute))
@@ -173,6 +205,12 @@ func (e *embedCommand) embedOptions(c *console) (options eigenpair.EmbedOptions,
 	)
 	if err == nil && e.Align != "" {
 		options.Align, err = eigenpair.Load(e.Align)
+	}
+	if err == nil && e.From != "" {
+		options.From, err = eigenpair.Load(e.From)
+	}
+	if options.From != nil && !e.kindGiven {
+		e.As = options.From.Info().Kind
 	}
 	return options, err
 }

@@ -18,7 +18,7 @@ import (
 //	file:"in"        reads it, or the files of that folder
 //	file:"FORMAT"    writes it, in a format of outputFormats
 //	file:"folder"    fills it, and checks those files itself
-//	updates:"NAME"   an output may replace the input of the flag or argument NAME
+//	updates:"NAME"   an output may replace the input of the flag or argument NAME; commas separate several
 //
 // So a command has its outputs checked, and closed to those who cannot read its inputs, before it runs.
 const (
@@ -72,7 +72,11 @@ func filesOf(command *kong.Node) files {
 		case role == inputRole:
 			f.addInput(path)
 		default:
-			f.addOutput(output{path, outputFormats[role](path), paths[value.Tag.Get(updatesTag)]})
+			out := output{path: path, format: outputFormats[role](path)}
+			for name := range strings.SplitSeq(value.Tag.Get(updatesTag), ",") {
+				out.updates = append(out.updates, paths[name])
+			}
+			f.addOutput(out)
 		}
 	}
 	if keeper, ok := command.Target.Addr().Interface().(checkpointer); ok && keeper.checkpointPath() != "" {

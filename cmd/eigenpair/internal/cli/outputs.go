@@ -20,7 +20,7 @@ const standardStream = "-"
 type output struct {
 	path    string
 	format  *format
-	updates string // the path of an input that it may replace
+	updates []string // the paths of the inputs that it may replace
 }
 
 // checkOutputs is the one rule for what a command may write. Before any work, it refuses an output that cannot be
@@ -64,7 +64,7 @@ func (o output) checkAgainst(inputs []input) error {
 		return nil //nolint:nilerr // nothing is there to lose
 	}
 	for _, in := range inputs {
-		if !os.SameFile(existing, in.status) || in.path == o.updates {
+		if !os.SameFile(existing, in.status) || slices.Contains(o.updates, in.path) {
 			continue
 		}
 		if !in.inFolder || o.format.readFromFolders {
