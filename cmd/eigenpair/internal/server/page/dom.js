@@ -54,6 +54,7 @@ export const exactPercent = share => `${Number((100 * share).toPrecision(6))}%`
 export const problem = message => h('p.problem', sentence(message))
 export const waiting = message => h('p.waiting', h('span.spinner'), message)
 export const empty = (title, ...children) => h('.card.empty', h('h1', title), children)
+export const commandLine = line => h('pre', line.split(/(--[\w-]+)/).map((part, i) => i % 2 ? h('span', part) : part))
 export const meter = share => h('.meter', h('i', {style: {width: `${100 * share}%`}}))
 
 // progress describes a job that the server has under way.

@@ -3,7 +3,7 @@
 import {app, change, latest} from './api.js'
 import {chip} from './classes.js'
 import {curve} from './curve.js'
-import {$, counted, empty, h, paint, percent, problem, singular, waiting} from './dom.js'
+import {$, commandLine, counted, empty, h, paint, percent, problem, singular, waiting} from './dom.js'
 import {Pad, subject} from './pad.js'
 import {list, relatives, row} from './things.js'
 
@@ -60,7 +60,7 @@ function review() {
 export function withoutDesk() {
   return empty('Labels need a file to be kept in',
     h('p', 'Start the server again with one. It is made if it does not exist, and probe reads it.'),
-    h('pre', `eigenpair serve ${app.model.file} --labels labels.csv`))
+    commandLine(`eigenpair serve ${app.model.file} --labels labels.csv`))
 }
 
 function instead({promise}) {

@@ -2,7 +2,9 @@
 
 import {app, change, getAddress, update} from './api.js'
 import {byName, chip} from './classes.js'
-import {$, count, counted, empty, exactPercent, h, meter, paint, percent, problem, sentence, waiting} from './dom.js'
+import {
+  $, commandLine, count, counted, empty, exactPercent, h, meter, paint, percent, problem, sentence, waiting,
+} from './dom.js'
 import {withoutDesk} from './label.js'
 import {Pad, subject} from './pad.js'
 
@@ -138,7 +140,7 @@ function outcome(promise) {
       guarantee.classes.toSorted((a, b) => byName(a.class, b.class)).map(row =>
         h('tr', h('td', chip(row.class)), h('td', count(row.accepted)),
           h(2 * row.wrong > row.accepted ? 'td.alarming' : 'td', count(row.wrong)))))],
-    h('h2', 'The same from the command line'), h('pre', command))
+    h('h2', 'The same from the command line'), commandLine(command))
 }
 
 // ending offers to go back to labelling, on a second press.
