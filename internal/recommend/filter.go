@@ -71,9 +71,10 @@ func (f *Filter) Basket(group int) Basket {
 
 // A workspace is one goroutine's scratch memory.
 type workspace struct {
-	stepper *graph.Stepper
-	values  []float32 // a row for each item, and a column for each basket
-	fronts  [2]front
+	stepper      *graph.Stepper
+	values       []float32    // a row for each item, and a column for each basket
+	tails, added dense.Matrix // for a block of items
+	fronts       [2]front
 }
 
 // newWorkspaces returns a free list with a workspace for each thread. Further callers wait.

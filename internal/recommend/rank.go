@@ -14,6 +14,8 @@ import (
 const (
 	// batchSize is the number of baskets that are ranked together.
 	batchSize = 2 * kernel.Lanes
+	// blockItems is the number of items whose tails are multiplied together.
+	blockItems = 96
 	// headColumns is the number of eigenvectors that every item is multiplied by. With up to mostUnscreened
 	// items it is quicker to multiply by all.
 	headColumns, mostUnscreened = 63, 1 << 14
@@ -49,13 +51,13 @@ func newScreen(f *Filter, head int) screen {
 		if f.gains != nil {
 			row := f.basis.Row(int(item))
 			copy(s.heads.Row(at), row[:head])
-			s.heads.Set(at, head, length(row[head:]))
+			s.heads.Set(at, head, lengthOf(row[head:]))
 		}
 	}
 	return s
 }
 
-func length(x []float32) float32 { return float32(math.Sqrt(float64(kernel.Dot32(x, x)))) }
+func lengthOf(x []float32) float32 { return float32(math.Sqrt(float64(kernel.Dot32(x, x)))) }
 
 // Rank returns the count best items for each of n baskets. Allowed, unless it is nil, says which may be listed.
 // A basket costs one pass over the entries, or two for pairs, and a head's multiplications for each item.
@@ -84,38 +86,46 @@ type batch struct {
 	screen  screen
 	allowed []bool
 	// bounds has a row for each item of the screen and a column for each basket: the most that its value can be.
-	// It is −Inf where the item is not to be offered to the basket.
+	// It is −Inf where the item is the basket's own, or has been offered to it.
 	bounds dense.Matrix
-	tails  [][]float32 // each basket's coordinates, times the gains, after the head
-	mix    dense.Matrix
+	// These have a column for each basket: its coordinates times the gains. Its head ends with the tail's length.
+	heads, tails dense.Matrix
+}
+
+var struck = float32(math.Inf(-1))
+
+// A race keeps the best items of each basket.
+type race struct {
+	bests  []*Best
+	floors []float32
+}
+
+func newRace(baskets, count int) race {
+	r := race{make([]*Best, baskets), make([]float32, baskets)}
+	for i := range r.bests {
+		r.bests[i] = NewBest(count)
+		r.floors[i] = r.bests[i].Floor()
+	}
+	return r
+}
+
+// offer takes an item's value for each basket.
+func (r race) offer(item int32, values []float32, out float32) {
+	for i := nextEntrant(values, r.floors, out, 0); i < len(r.floors); i = nextEntrant(values, r.floors, out, i+1) {
+		r.bests[i].Offer(Scored{item, (values[i] + unreached) * out})
+		r.floors[i] = r.bests[i].Floor()
+	}
 }
 
 func (f *Filter) rank(w *workspace, baskets []Basket, count int, allowed []bool) [][]Scored {
-	b := f.newBatch(w, baskets, allowed)
-	bests := make([]*Best, len(baskets))
-	for i := range bests {
-		bests[i] = NewBest(count)
-	}
-	// The items with the highest bounds are scored first. That raises the floors, so that few others need be.
-	screened := len(b.tails[0]) > 0
-	if screened {
-		likely := make([]*Best, len(baskets))
-		for i := range likely {
-			likely[i] = NewBest(2 * count)
-		}
-		b.scan(likely, func(at, i int) Scored { return Scored{int32(at), b.bounds.At(at, i) * b.screen.outs[at]} })
-		for i, best := range bests {
-			for _, place := range likely[i].Sorted() {
-				best.Offer(b.score(int(place.Item), i))
-				b.strike(int(place.Item), i)
-			}
-		}
-	}
-	if !screened || !f.hasty {
-		b.scan(bests, b.score)
+	b, r := f.newBatch(w, baskets, allowed), newRace(len(baskets), count)
+	if b.tails.Rows == 0 { // the bounds are the values
+		b.offerBounds(r)
+	} else {
+		b.offerScreened(w, r, count)
 	}
 	lists := make([][]Scored, len(baskets))
-	for i, best := range bests {
+	for i, best := range r.bests {
 		lists[i] = best.Sorted()
 		for rank, listed := range lists[i] {
 			if listed.Score == unreached*f.out[listed.Item] {
@@ -130,61 +140,93 @@ func (f *Filter) newBatch(w *workspace, baskets []Basket, allowed []bool) *batch
 	b := &batch{Filter: f, screen: f.screen(), allowed: allowed}
 	b.bounds = f.walked(w, baskets, b.screen.rows)
 	head := b.screen.heads.Cols - 1
-	b.mix = dense.New(head+1, b.bounds.Cols)
+	b.heads, b.tails = dense.New(head+1, b.bounds.Cols), dense.New(len(f.gains)-head, b.bounds.Cols)
 	for i, basket := range baskets {
 		coordinates := f.coordinates(basket)
 		for j, gain := range f.gains {
 			coordinates[j] *= gain
+			if j < head {
+				b.heads.Set(j, i, coordinates[j])
+			} else {
+				b.tails.Set(j-head, i, coordinates[j])
+			}
 		}
-		for j, coordinate := range coordinates[:head] {
-			b.mix.Set(j, i, coordinate)
-		}
-		b.tails = append(b.tails, coordinates[head:])
-		b.mix.Set(head, i, length(b.tails[i]))
+		b.heads.Set(head, i, lengthOf(coordinates[head:]))
 	}
 	if f.gains != nil {
-		dense.AddMul(b.bounds, b.screen.heads, b.mix)
+		dense.AddMul(b.bounds, b.screen.heads, b.heads)
 	}
 	for i, basket := range baskets {
 		for _, item := range slices.Concat(basket.Items, basket.self) {
-			b.strike(int(b.screen.place[item]), i)
+			b.bounds.Set(int(b.screen.place[item]), i, struck)
 		}
 	}
 	return b
 }
 
-func (b *batch) strike(at, basket int) { b.bounds.Set(at, basket, float32(math.Inf(-1))) }
-
-// scan offers to each basket's Best what measure makes of the items whose bounds are above its floor.
-func (b *batch) scan(bests []*Best, measure func(at, basket int) Scored) {
-	floors := make([]float32, len(bests))
-	for i, best := range bests {
-		floors[i] = best.Floor()
-	}
+func (b *batch) offerBounds(r race) {
 	for at, item := range b.screen.order {
-		if b.allowed != nil && !b.allowed[item] {
-			continue
-		}
-		bounds, out := b.bounds.Data[at*b.bounds.Stride:][:len(floors)], b.screen.outs[at]
-		for i := nextEntrant(bounds, floors, out, 0); i < len(bounds); i = nextEntrant(bounds, floors, out, i+1) {
-			bests[i].Offer(measure(at, i))
-			floors[i] = bests[i].Floor()
+		if b.allowed == nil || b.allowed[item] {
+			r.offer(item, b.bounds.Data[at*b.bounds.Stride:], b.screen.outs[at])
 		}
 	}
 }
 
-// score replaces the tail's bound by what it truly adds.
-func (b *batch) score(at, basket int) Scored {
-	item, value, head := b.screen.order[at], b.bounds.At(at, basket), b.mix.Rows-1
-	if tail := b.tails[basket]; len(tail) > 0 {
-		value += kernel.Dot32(tail, b.basis.Row(int(item))[head:]) - b.screen.heads.At(at, head)*b.mix.At(head, basket)
+// offerScreened scores the items with the highest bounds first. That raises the floors, so that few others need be.
+func (b *batch) offerScreened(w *workspace, r race, count int) {
+	likely := newRace(len(r.bests), count)
+	b.offerBounds(likely)
+	var items []int32
+	for _, best := range likely.bests {
+		for _, listed := range best.heap {
+			items = append(items, listed.Item)
+		}
 	}
-	return Scored{item, (value + unreached) * b.screen.outs[at]}
+	slices.Sort(items)
+	for block := range slices.Chunk(slices.Compact(items), blockItems) {
+		b.offerScores(w, r, block)
+	}
+	if b.hasty {
+		return
+	}
+	items = items[:0]
+	for at, item := range b.screen.order {
+		mayEnter := nextEntrant(b.bounds.Data[at*b.bounds.Stride:], r.floors, b.screen.outs[at], 0) < len(r.floors)
+		if mayEnter && (b.allowed == nil || b.allowed[item]) {
+			items = append(items, item)
+		}
+		if len(items) == blockItems || at == len(b.screen.order)-1 {
+			b.offerScores(w, r, items)
+			items = items[:0]
+		}
+	}
 }
 
-// nextEntrant returns the first basket from start on whose bound is above its floor, or len(bounds).
+// offerScores offers a block of items to all baskets, with what their tails truly add in place of the bound on it.
+func (b *batch) offerScores(w *workspace, r race, items []int32) {
+	head := b.heads.Rows - 1
+	if w.tails.Cols != b.tails.Rows {
+		w.tails, w.added = dense.New(blockItems, b.tails.Rows), dense.New(blockItems, batchSize)
+	}
+	for i, item := range items {
+		copy(w.tails.Row(i), b.basis.Row(int(item))[head:])
+	}
+	added := w.added.RowRange(0, len(items)).ColRange(0, b.tails.Cols)
+	dense.Mul(added, w.tails.RowRange(0, len(items)), b.tails)
+	for i, item := range items {
+		at := int(b.screen.place[item])
+		values, bounds, tail := added.Row(i), b.bounds.Row(at), b.screen.heads.At(at, head)
+		for basket, length := range b.heads.Row(head) {
+			values[basket] += bounds[basket] - tail*length
+			bounds[basket] = struck
+		}
+		r.offer(item, values, b.screen.outs[at])
+	}
+}
+
+// nextEntrant returns the first basket from start on whose score would be above its floor, or len(floors).
 func nextEntrant(bounds, floors []float32, out float32, start int) int {
-	floors = floors[:len(bounds)]
+	bounds = bounds[:len(floors)]
 	for i := start; uint(i) < uint(len(bounds)); i++ {
 		if (bounds[i]+unreached)*out > floors[i] {
 			return i

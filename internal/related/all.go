@@ -104,7 +104,7 @@ func (c *sample) nearbyFinder(
 	if err := c.draw(ctx); err != nil {
 		return nil, err
 	}
-	cells, err := nearest.NewCells(ctx, quick.units, c.count, c.stream)
+	cells, err := nearest.NewCells(ctx, quick.units, min(c.count+1, len(lists)-1), c.stream) // one may be a hub
 	if err != nil {
 		return nil, err
 	}
