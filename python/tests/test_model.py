@@ -179,6 +179,12 @@ def test_recommendations():
     measured = model.test_recommendations(lacking, 1)
     assert measured.recall == pytest.approx(1) and measured.popularity_recall < 0.6
     assert_fields_are_keys(measured)
+
+
+def test_a_refreshed_model_keeps_its_settings_and_its_axes(model):
+    refreshed = eigenpair.embed(nx.compose(CLUB, nx.Graph([(0, 34)])), start_from=model)
+    assert (refreshed.info.k, refreshed.info.teleport) == (4, 0)
+    assert np.allclose(refreshed.vectors()[:34], model.vectors(), atol=0.1)
     assert model.tuned() is model.tuned() is model.tuned().tuned()
 
 

@@ -8,7 +8,7 @@ from ._core import NEW_MODEL, PAGE, Path
 from ._ids import Ids
 from ._inputs import Data, Given, put_data, put_with_features, whole_path
 from ._labels import Labels, put_labels
-from ._model import Model, made, read_page
+from ._model import Model, load, made, read_page
 from ._options import Kind, Labelling, Layer, Reading, Side, check_keywords, listed
 from ._results import Audit, Sweep, restorers
 
@@ -27,6 +27,7 @@ def embed(
     noise: float | None = None,
     views: int | None = None,
     align: Model | Path | None = None,
+    start_from: Model | Path | None = None,
     **reading: Unpack[Reading],
 ) -> Model:
     """Makes a model from pairs, groups, baskets, text or a table. An argument that is None has its flag's default.
@@ -35,8 +36,11 @@ def embed(
     matrix that is not square is groups, and the rest is pairs. A warning says if that is in doubt.
     """
     check_keywords("embed", reading, Reading)
+    if start_from is not None:
+        start_from = start_from if isinstance(start_from, Model) else load(start_from)
+    own_kind = start_from and start_from.info.kind.replace("images", "table")
     with Call({**reading, "time": time}) as call:
-        given = put_with_features(call, "data", data, features, kind or ("table" if noise else None))
+        given = put_with_features(call, "data", data, features, kind or own_kind or ("table" if noise else None))
         reply = call.run(
             "embed",
             given.file,
@@ -49,6 +53,7 @@ def embed(
             noise=noise,
             views=views,
             align=_put_model(call, "align", align),
+            start_from=_put_model(call, "start_from", start_from),
             path=NEW_MODEL,
         )
         return made(call, given, reply)
