@@ -230,7 +230,7 @@ func (j *probeJob) guarantee(m *Model, promise Promise, stored *pool) (*Acceptan
 		Pool:   things.countedScores(),
 		Check:  sample,
 	}
-	job.Differs = j.test.wasSuggested() || j.test.DiffersFromRest(vectors, learned)
+	job.Differs = j.suggested || j.test.DiffersFromRest(vectors, learned)
 	outcome := job.Run()
 	if outcome.Found {
 		// These are the digits that a table of predictions has, so its rows compare with the threshold as ours do.

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/eigenpair/eigenpair"
@@ -223,6 +224,10 @@ func TestSuggestFindsSmallClassesAndItsLabelsGetNoInterval(t *testing.T) {
 		t.Errorf("%d labels have %d of the 9 classes, and the interval %v", result.TrainSize, result.Classes, result.Interval)
 	}
 	wantNote(t, result.Notes, "that suggest chose", true)
+	byID := func(a, b eigenpair.Label) int { return strings.Compare(a.ID, b.ID) }
+	sorted := slices.SortedFunc(slices.Values(slices.Concat(given, second)), byID)
+	wantNote(t, a.probe(sorted, eigenpair.ProbeOptions{}).Notes, "that suggest chose", true)
+	wantNote(t, a.probe(a.check(nil, 100), eigenpair.ProbeOptions{}).Notes, "that suggest chose", false)
 
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
 	blank := append(slices.Clone(given), eigenpair.Label{ID: second[0].ID})

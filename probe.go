@@ -111,6 +111,9 @@ func (m *Model) Probe(ctx context.Context, labels []Label, options ProbeOptions)
 	if err != nil {
 		return nil, err
 	}
+	if err := job.findSuggested(ctx); err != nil {
+		return nil, err
+	}
 	result := job.result(figures)
 	result.Model = m.with(p)
 	result.Smoothed = classifier.Smooths()
@@ -148,6 +151,7 @@ type probeJob struct {
 	reading     reading
 	positive    int
 	reached     []bool // for each vertex, whether a path joins it to a label; nil if all are
+	suggested   bool   // whether Suggest chose the things that are scored
 	notes       fault.Notes
 
 	// Of test data: all its ids, and the locations of the things that could be placed.

@@ -166,7 +166,7 @@ func (j *probeJob) interval(f probe.Figures) [2]Figure {
 	const consequence = ", and no interval is claimed"
 	switch on := j.train.on; {
 	case f.Scored == 0:
-	case j.test == nil && j.train.wasSuggested(), j.test != nil && j.test.wasSuggested():
+	case j.suggested:
 		j.notes.Addf("the scored labels are those of hard cases that suggest chose, so these figures say little of "+
 			"the other %s%s: draw a check sample with suggest `Random`, and give it to probe as `Test`",
 			on.side, consequence)

@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"github.com/eigenpair/eigenpair/internal/budget"
+	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/labels"
 	"github.com/eigenpair/eigenpair/internal/probe"
 	"github.com/eigenpair/eigenpair/internal/random"
+	"github.com/eigenpair/eigenpair/internal/stats"
 	"github.com/eigenpair/eigenpair/internal/suggest"
 	"github.com/eigenpair/eigenpair/internal/words"
 )
@@ -122,15 +124,11 @@ func (m *Model) teachMost(ctx context.Context, list []Label, given *labelling, o
 	options SuggestOptions) ([]int32, error) {
 	on := given.on
 	skipped, _ := on.Positions(options.Skip)
-	open = suggest.Draw(open, len(open), given.Stir(random.NewKey(options.Seed, "suggest")))
-	pool := given.Novel(open, skipped, suggest.PoolSize(count))
+	pool := given.candidates(open, skipped, count, options.Seed)
 	if len(pool) <= count {
 		return pool, nil
 	}
-	var candidates, labelled []int
-	for _, position := range pool {
-		candidates = append(candidates, on.VertexOf(int(position)))
-	}
+	var labelled []int
 	for _, member := range given.Members {
 		labelled = append(labelled, on.VertexOf(int(member.Position)))
 	}
@@ -148,11 +146,7 @@ func (m *Model) teachMost(ctx context.Context, list []Label, given *labelling, o
 	if err := budget.Check("suggesting this many", 36*float64(len(pool))*float64(input.vectors.Cols)); err != nil {
 		return nil, err
 	}
-	things := suggest.Pool{Units: probe.Units(input.vectors, input.variances, candidates)}
-	for _, position := range pool {
-		things.Doubts = append(things.Doubts, 1)
-		things.Weights = append(things.Weights, on.Weights[position])
-	}
+	things, candidates := newSuggestPool(on, pool, input.vectors, input.variances)
 	if len(given.Classes) > 1 {
 		if err := m.findDoubts(ctx, list, probing, candidates, things.Doubts); err != nil {
 			return nil, err
@@ -184,9 +178,43 @@ func (m *Model) findDoubts(ctx context.Context, list []Label, o ProbeOptions, ve
 	return classifier.ClassifyKnown(ctx, &job.problem, vertices, keep)
 }
 
-// wasSuggested reports whether some of the labelled things plainly came from Suggest, without Random.
-func (l *labelling) wasSuggested() bool {
-	return suggest.Arranged(l.on.IDsAt(l.Positions()))
+// candidates returns the open positions among which count are picked.
+func (l *labelling) candidates(open []int32, skipped []int, count int, seed uint64) []int32 {
+	open = suggest.Draw(open, len(open), l.Stir(random.NewKey(seed, "suggest")))
+	return l.Novel(open, skipped, suggest.PoolSize(count))
+}
+
+// newSuggestPool returns some things, all in full doubt, with their vertices.
+func newSuggestPool(
+	on *collection, positions []int32, vectors dense.Matrix, variances []float64,
+) (pool *suggest.Pool, vertices []int) {
+	pool = &suggest.Pool{Doubts: slices.Repeat([]float64{1}, len(positions))}
+	for _, position := range positions {
+		vertices = append(vertices, on.VertexOf(int(position)))
+		pool.Weights = append(pool.Weights, on.Weights[position])
+	}
+	pool.Units = probe.Units(vectors, variances, vertices)
+	return pool, vertices
+}
+
+// findSuggested says whether the scored labels plainly came from Suggest, without Random. They keep its
+// order, or else they hold far more of its first round than chance would give.
+func (j *probeJob) findSuggested(ctx context.Context) error {
+	const firstPicks, level = 12, 1e-4
+	l := cmp.Or(j.test, j.train)
+	positions := l.Positions()
+	j.suggested = suggest.Arranged(l.on.IDsAt(positions))
+	share := float64(len(positions)) / float64(len(l.on.IDs))
+	if j.suggested || l.on != j.train.on || stats.AtLeast(firstPicks, firstPicks, share) > level {
+		return nil
+	}
+	none := &labelling{&labels.Set{Keys: l.Keys}, l.on}
+	candidates := none.candidates(none.Others(len(l.on.IDs)), nil, firstPicks, j.options.Seed)
+	pool, _ := newSuggestPool(l.on, candidates, j.problem.Vectors, j.problem.Eigenvalues)
+	picks, err := pool.Pick(ctx, pool.Units.RowRange(0, 0), firstPicks)
+	isOpen := func(pick int) bool { return !slices.Contains(positions, int(candidates[pick])) }
+	j.suggested = stats.AtLeast(len(slices.DeleteFunc(picks, isOpen)), len(picks), share) <= level
+	return err
 }
 
 // LabelSuspect is a given label that a probe which has not seen it would not give.

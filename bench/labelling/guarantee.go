@@ -60,10 +60,11 @@ func rightAmong(trials []guarantee.Trial) []int {
 // if zeros count, everywhere; the share of broken promises; and that of samples without a promise.
 func simulate(trials []guarantee.Trial, zerosCount bool, holds func(accepted int) bool,
 	accept func(check []guarantee.Trial) (accepted int)) (cells []any) {
+	trials = slices.Clone(trials)
 	for _, size := range checkSizes {
 		var accepted, broken, none float64
 		for sample := range *samples {
-			count := accept(draw(trials, min(size, len(trials)), newStream(1+sample)))
+			count := accept(shuffleStart(trials, min(size, len(trials)), newStream(1+sample)))
 			accepted += float64(count) / float64(len(trials))
 			if count == 0 {
 				none++

@@ -131,7 +131,11 @@ func (s *set) answer(ids []string) []eigenpair.Label {
 
 // draw returns count of some things, at random.
 func draw[T any](things []T, count int, stream *rand.Rand) []T {
-	things = slices.Clone(things)
+	return shuffleStart(slices.Clone(things), count, stream)
+}
+
+// shuffleStart is draw in place.
+func shuffleStart[T any](things []T, count int, stream *rand.Rand) []T {
 	for i := range count {
 		j := i + stream.IntN(len(things)-i)
 		things[i], things[j] = things[j], things[i]

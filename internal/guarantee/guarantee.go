@@ -10,7 +10,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mathext"
+	"github.com/eigenpair/eigenpair/internal/stats"
 )
 
 // Never is the score of a thing that no threshold accepts.
@@ -31,7 +31,7 @@ func tail(k, n int, p float64) float64 {
 	if float64(k) > float64(n)*p-1 {
 		return 1
 	}
-	return mathext.RegIncBeta(float64(n-k), float64(k+1), 1-p)
+	return stats.AtLeast(n-k, n, 1-p)
 }
 
 // Fewest returns the size of the smallest sample that can show a share to be at most p. The risk is

@@ -24,3 +24,11 @@ func UpperLimit(successes, trials int, confidence float64) float64 {
 	}
 	return mathext.InvRegIncBeta(float64(successes+1), float64(trials-successes), confidence)
 }
+
+// AtLeast returns P[Binomial(trials, p) ≥ successes].
+func AtLeast(successes, trials int, p float64) float64 {
+	if successes == 0 {
+		return 1
+	}
+	return mathext.RegIncBeta(float64(successes), float64(trials-successes+1), p)
+}
