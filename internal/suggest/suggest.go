@@ -45,18 +45,19 @@ type Pool struct {
 
 // Pick returns count rows of the pool. Each is the one whose label would most lower the variance of ridge
 // predictions over the pool, given the labelled rows and the earlier picks. A row counts, both as a pick and as a
-// prediction, by its doubt d. As a pick it also counts by the fourth root of its weight w, since a
-// thing with few pairs or words has a noisy vector.
+// prediction, by its doubt d. As a pick it also counts by the root of its weight w, since a thing with few
+// pairs or words has a noisy vector. The weight is cut off at the median, since hubs are unlike the rest.
 //
 // With U the pool, S = (LᵀL + penalty·I)⁻¹, Z = U·S and Y = Z·Σ d·u·uᵀ, the gain of row i is
-// w^¼·d·(Y_i·Z_i)/(1 + Z_i·U_i). It costs 6·pool·k² operations, and 10·pool·k a pick.
+// √w·d·(Y_i·Z_i)/(1 + Z_i·U_i). It costs 6·pool·k² operations, and 10·pool·k a pick.
 func (p *Pool) Pick(ctx context.Context, labelled dense.Matrix, count int) ([]int, error) {
 	u := dense.Convert[float64](p.Units)
 	weighted := u.Clone()
 	merits := make([]float64, u.Rows)
+	median := slices.Sorted(slices.Values(p.Weights))[u.Rows/2]
 	for i, doubt := range p.Doubts {
 		floats.Scale(doubt, weighted.Row(i))
-		merits[i] = doubt * math.Sqrt(math.Sqrt(p.Weights[i]))
+		merits[i] = doubt * math.Sqrt(min(p.Weights[i], median))
 	}
 	z := dense.Product(u, covariance(labelled))
 	y := dense.Product(z, dense.SymmetricGram(u, weighted))

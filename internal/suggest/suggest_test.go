@@ -49,13 +49,14 @@ func TestEachPickLowersTheVarianceMost(t *testing.T) {
 	if err != nil || len(picks) != 8 {
 		t.Fatal(picks, err)
 	}
+	median := slices.Sorted(slices.Values(p.Weights))[20]
 	for round, pick := range picks {
 		labelled := slices.Concat([]int{0, 1, 2}, picks[:round])
 		gains := make([]float64, p.Units.Rows)
 		for i := range gains {
 			if !slices.Contains(picks[:round], i) {
 				fall := variance(t, p, labelled) - variance(t, p, append(slices.Clone(labelled), i))
-				gains[i] = fall * p.Doubts[i] * math.Pow(p.Weights[i], 0.25)
+				gains[i] = fall * p.Doubts[i] * math.Sqrt(min(p.Weights[i], median))
 			}
 		}
 		if want := slices.Index(gains, slices.Max(gains)); pick != want {
