@@ -68,7 +68,8 @@ func TestMissingPartnersBeatAdamicAdar(t *testing.T) {
 			ids = append(ids, all.IDs[item])
 		}
 		options := eigenpair.RecommendOptions{N: count, WithoutBecause: true}
-		lists := must(modelToProbe(t, known, eigenpair.EmbedOptions{K: 1}).Recommend(t.Context(), ids, options))(t).Lists
+		model := modelToProbe(t, known, eigenpair.EmbedOptions{K: 1})
+		lists := must(model.Recommend(t.Context(), ids, options))(t).Lists
 		var ours, peer float64
 		for i, item := range asked {
 			share, theirs := 1/float64(len(hidden[item])*len(asked)), adamicAdar(partners, item, count)

@@ -66,7 +66,8 @@ func TestRecommendListsWhatAGroupLacks(t *testing.T) {
 	model := modelToProbe(t, groupsOf(shoppers), plain(2))
 	options := eigenpair.RecommendOptions{N: math.MaxInt}
 	ann := must(model.Recommend(t.Context(), []string{"ann"}, options))(t).Lists[0]
-	if got := idsIn(ann); len(got) != 4 || got[0] != "sugar" || !slices.Equal(ann.Items[0].Because, []string{"flour", "egg"}) {
+	ids := idsIn(ann)
+	if len(ids) != 4 || ids[0] != "sugar" || !slices.Equal(ann.Items[0].Because, []string{"flour", "egg"}) {
 		t.Errorf("got %v", ann)
 	}
 	fresh := must(model.RecommendFor(t.Context(), []string{"egg", "ghost", "flour", "egg"}, options))(t)
@@ -75,7 +76,8 @@ func TestRecommendListsWhatAGroupLacks(t *testing.T) {
 		t.Errorf("a new basket of Ann's items gets %v", fresh.Lists[0])
 	}
 
-	scores := must(model.ScorePairs(t.Context(), []string{"ann", "zed", "ann"}, []string{"lime", "gin", "sugar"}, nil))(t)
+	first, second := []string{"ann", "zed", "ann"}, []string{"lime", "gin", "sugar"}
+	scores := must(model.ScorePairs(t.Context(), first, second, nil))(t)
 	lime := ann.Items[slices.Index(idsIn(ann), "lime")]
 	wantClose(t, "scores", []float32{float32(scores.Scores[0]), float32(scores.Scores[2])},
 		[]float32{lime.Score, ann.Items[0].Score}, 1e-6)
@@ -165,7 +167,8 @@ func TestACancelledRecommendSpoilsNoLaterOne(t *testing.T) {
 	if _, err := model.Recommend(cancelled, nil, eigenpair.RecommendOptions{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
-	if got := must(model.Recommend(t.Context(), nil, eigenpair.RecommendOptions{}))(t); idsIn(got.Lists[0])[0] != "sugar" {
+	got := must(model.Recommend(t.Context(), nil, eigenpair.RecommendOptions{}))(t)
+	if idsIn(got.Lists[0])[0] != "sugar" {
 		t.Errorf("got %v", got)
 	}
 }

@@ -90,7 +90,9 @@ func newWorkspaces() chan *workspace {
 type Progress = func(done, total int64)
 
 // inBatches cuts n into ranges, and calls do for each in parallel, until ctx ends.
-func (s *space) inBatches(ctx context.Context, n, size int, progress Progress, do func(w *workspace, lo, hi int)) error {
+func (s *space) inBatches(
+	ctx context.Context, n, size int, progress Progress, do func(w *workspace, lo, hi int),
+) error {
 	var reporting sync.Mutex
 	var done int64
 	parallel.For(n, size, func(lo, hi int) {

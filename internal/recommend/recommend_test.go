@@ -195,7 +195,8 @@ func TestReasonsAreTheLargestTermsOfAScore(t *testing.T) {
 			total += term[0][0]
 		}
 		near := func(a, b Scored) bool { return a.Item == b.Item && math.Abs(float64(a.Score-b.Score)) < 1e-5 }
-		if want := best.Sorted(); !slices.EqualFunc(reasons[rank], want, near) || !near(listed, Scored{listed.Item, total}) {
+		want := best.Sorted()
+		if !slices.EqualFunc(reasons[rank], want, near) || !near(listed, Scored{listed.Item, total}) {
 			t.Errorf("%v has reasons %v; want %v, of %g in all", listed, reasons[rank], want, total)
 		}
 	}
@@ -218,7 +219,8 @@ func TestTuningHidesWholeOrdersAndTheLatest(t *testing.T) {
 	if !latest || len(hidden) != leastGroups || hidden[0] != nil || !slices.Equal(hidden[7], []int32{1, 3}) {
 		t.Fatalf("latest is %t, and hidden %v", latest, hidden)
 	}
-	if rest := h.without(hidden); !slices.Equal(rest.Of(7), []int32{0, 2, 4}) || !slices.Equal(rest.ages(7), []int{2, 1, 0}) {
+	rest := h.without(hidden)
+	if !slices.Equal(rest.Of(7), []int32{0, 2, 4}) || !slices.Equal(rest.ages(7), []int{2, 1, 0}) {
 		t.Errorf("items %v are left, of ages %v", rest.Of(7), rest.ages(7))
 	}
 }

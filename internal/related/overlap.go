@@ -49,7 +49,7 @@ func newOverlap(links *recommend.History, doubt float64) *Overlap {
 	return o
 }
 
-// trust says how much the vectors tell. It is small if they have few columns, or if even the second eigenvalue is small.
+// trust says how much the vectors tell. It is small if they have few columns, or a small second eigenvalue.
 func trust(spectrum spectral.Spectrum) float32 {
 	if spectrum.Rank() == 1 {
 		return 0
@@ -89,7 +89,8 @@ func OfPairs(nodes *spectral.Nodes, entries graph.Entries, spectrum spectral.Spe
 	for x := range self {
 		self[x] = int32(x)
 	}
-	links := recommend.NewHistory(vertices, vertices, entries, entries.Transposed(), graph.Entries{Row: self, Col: self})
+	loops := graph.Entries{Row: self, Col: self}
+	links := recommend.NewHistory(vertices, vertices, entries, entries.Transposed(), loops)
 	if nodes.Count() > vertices { // equal rows each get the partners of their vertex
 		var rows graph.Entries
 		for node := range nodes.Count() {
