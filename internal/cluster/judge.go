@@ -61,12 +61,13 @@ func consensus(found []Partition) Partition {
 }
 
 // isFarCleaner reports whether a partition cuts so much less than another that it is better in spite of its
-// uneven parts. Information alone would halve a large blob sooner than part two small ones.
+// uneven parts. Information alone would halve a large blob sooner than part two small ones. The less of the
+// other's information it keeps, the cleaner it must be, and it must keep a tenth.
 func isFarCleaner(p, other Partition) bool {
 	const tiny = 1e-6
 	cleaner := (other.leakage() + tiny) / (p.leakage() + tiny)
 	kept := p.information / other.information
-	return cleaner >= 1.5 && kept >= 0.4 || cleaner >= 20 && kept >= 0.1
+	return cleaner >= 1.5 && kept*math.Sqrt(min(cleaner, 50)) >= 0.7
 }
 
 // adjustedRand returns the adjusted Rand index of two partitions: 1 if they are the same, and 0 by chance.
