@@ -252,7 +252,7 @@ func TestEveryModelClustersAndMaps(t *testing.T) {
 		"complete":   completeOn(9),
 		"star":       starOf(9),
 		"islands":    separatePaths(2, 2, 2, 2, 3),
-		"self-pairs": joined(6, func(join func(a, b int)) { join(0, 0); join(1, 1); join(2, 2); join(3, 3); join(4, 5) }),
+		"self-pairs": joined(5, func(join func(a, b int)) { join(0, 0); join(1, 1); join(2, 2); join(3, 4) }),
 		"equal rows": tableOf(numberColumns("x"), 1, 1, 1),
 	} {
 		models[name] = modelToProbe(t, input, eigenpair.EmbedOptions{})
@@ -268,7 +268,8 @@ func TestEveryModelClustersAndMaps(t *testing.T) {
 			must(json.Marshal(found))(t) // which refuses NaN
 			places := must(model.Map(t.Context(), eigenpair.MapOptions{}))(t)
 			isOutside := func(x float32) bool { return !(x >= 0 && x <= 1) }
-			if !slices.Equal(places.IDs, found.IDs) || slices.ContainsFunc(slices.Concat(places.X, places.Y), isOutside) {
+			coordinates := slices.Concat(places.X, places.Y)
+			if !slices.Equal(places.IDs, found.IDs) || slices.ContainsFunc(coordinates, isOutside) {
 				t.Errorf("got the map %+v", places)
 			}
 			if _, err := model.WithClusters(t.Context(), found, nil); (err == nil) != (len(found.Clusters) > 1) {
@@ -341,7 +342,8 @@ func TestTheMapUnrollsASheet(t *testing.T) {
 	var values []float32
 	for range 700 {
 		turn := 5 + 9*stream.Float64()
-		values = append(values, float32(turn*math.Cos(turn)), float32(20*stream.Float64()), float32(turn*math.Sin(turn)))
+		sin, cos := math.Sincos(turn)
+		values = append(values, float32(turn*cos), float32(20*stream.Float64()), float32(turn*sin))
 	}
 	table := tableOf(numberColumns("x", "y", "z"), append(values, values[:3]...)...)
 	for _, neighbors := range []int{10, 4} {
