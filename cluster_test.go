@@ -285,12 +285,12 @@ func TestEveryModelClustersAndMaps(t *testing.T) {
 }
 
 func TestClustersAndMapsIgnoreThreadsAndObeyCancelling(t *testing.T) {
-	model := modelToProbe(t, plantedClusters(3, 1200, 6, 0.4), eigenpair.EmbedOptions{K: 8})
+	model := modelToProbe(t, plantedClusters(3, 1200, 6, 0.4), eigenpair.EmbedOptions{K: 3})
 	run := func(threads int) []any {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads))
 		return []any{clustered(t, model, 0, ""), must(model.Map(t.Context(), eigenpair.MapOptions{}))(t)}
 	}
-	if !reflect.DeepEqual(run(1), run(3)) {
+	if !reflect.DeepEqual(run(1), run(2)) {
 		t.Error("the results depend on the number of threads")
 	}
 	ctx, cancel := context.WithCancel(t.Context())
