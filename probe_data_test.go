@@ -126,3 +126,21 @@ func TestProbeScoresShuffledLabelsOfCoraAtChance(t *testing.T) {
 		t.Errorf("accuracy is %.3f, against a baseline of %.3f", result.Accuracy, result.BaselineAccuracy)
 	}
 }
+
+func TestFeaturesMeetTheirTargetsOnCitations(t *testing.T) {
+	for name, target := range map[string]eigenpair.Figure{"cora": 0.80, "citeseer": 0.69} {
+		ctx, none := t.Context(), dataset.Options{}
+		input := &eigenpair.PairsWithFeatures{
+			Pairs:    must(dataset.ReadPairs(ctx, dataPath(t, name, "pairs.tsv"), none))(t),
+			Features: must(dataset.ReadFeatures(ctx, dataPath(t, name, "features.csv.gz"), none))(t),
+		}
+		train := must(dataset.ReadLabels(ctx, dataPath(t, name, "train.tsv"), none))(t)
+		test := must(dataset.ReadLabels(ctx, dataPath(t, name, "test.tsv"), none))(t)
+		model := must(eigenpair.Embed(ctx, input, eigenpair.EmbedOptions{}))(t)
+		result := probeOrFail(t, model, train, eigenpair.ProbeOptions{Test: test})
+		t.Logf("%s: %.3f, and %.3f from the features alone", name, result.Accuracy, result.FeaturesAccuracy)
+		if !(result.Accuracy >= target) {
+			t.Errorf("the accuracy on %s is below %v", name, target)
+		}
+	}
+}

@@ -25,8 +25,9 @@ type featureEntry struct {
 	value           float32
 }
 
-// readFeatureList takes the column of ids, and those of features and perhaps of values.
-func readFeatureList(g *grid.Grid, id int, others []int) (*featureList, error) {
+// readFeatureList takes the column of ids, and those of features and perhaps of values. Ignored ends its
+// line of assumptions.
+func readFeatureList(g *grid.Grid, id int, others []int, ignored string) (*featureList, error) {
 	const bytesPerEntry = 32
 	name, value, values := others[0], noColumn, "each of value 1"
 	if len(others) == 2 {
@@ -34,7 +35,8 @@ func readFeatureList(g *grid.Grid, id int, others []int) (*featureList, error) {
 		values = "values in " + g.Describe(value)
 	}
 	recordColumns(g, id)
-	g.Assume("ids in %s, features in %s, %s; what is not listed is 0", g.Describe(id), g.Describe(name), values)
+	g.Assume("ids in %s, features in %s, %s; what is not listed is 0%s",
+		g.Describe(id), g.Describe(name), values, ignored)
 	g.Found.Form = grid.ListForm
 
 	l := &featureList{grid: g}
@@ -60,6 +62,7 @@ func readFeatureList(g *grid.Grid, id int, others []int) (*featureList, error) {
 	if err != nil {
 		return nil, err
 	}
+	grid.NoteCaseTwins(g.Source, "features", l.names.IDs())
 	return l, l.refuseRepeats()
 }
 

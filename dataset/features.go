@@ -37,6 +37,7 @@ func readItemFeatures(g *grid.Grid) (eigenpair.Input, error) {
 	if id == noColumn && len(rest.columns) > 1 && len(g.Columns) == 0 && mayBeIDs(g, rest.columns) {
 		id = rest.takeAt(0)
 	}
+	others := pickListed(g, rest)
 	switch {
 	case id == noColumn && g.Sample != nil:
 		return nil, errors.New("no usual name says which column holds the items' ids; name it with `ID`")
@@ -45,8 +46,9 @@ func readItemFeatures(g *grid.Grid) (eigenpair.Input, error) {
 		g.ID, g.Columns = "", []string{g.Spell(id), g.Spell(rest.columns[0])}
 		g.Found.Form = grid.TextForm
 		return readMessages(g)
-	case listsFeatures(g, id, rest.columns, true):
-		list, err := readFeatureList(g, id, rest.columns)
+	case listsFeatures(g, id, others, true):
+		rest.remove(others...)
+		list, err := readFeatureList(g, id, others, rest.ignored())
 		if err != nil {
 			return nil, err
 		}
@@ -56,6 +58,16 @@ func readItemFeatures(g *grid.Grid) (eigenpair.Input, error) {
 		return list.table()
 	}
 	return readColumns(g, rest, id)
+}
+
+// pickListed returns the columns called feature and value if there are both, and otherwise all.
+func pickListed(g *grid.Grid, rest *candidates) []int {
+	feature := slices.IndexFunc(rest.columns, func(c int) bool { return role.Stem(g.ColumnName(c)) == "feature" })
+	value := slices.IndexFunc(rest.columns, func(c int) bool { return role.Stem(g.ColumnName(c)) == "value" })
+	if feature < 0 || value < 0 || role.IsNumbered(g.ColumnName(rest.columns[feature])) {
+		return slices.Clone(rest.columns)
+	}
+	return []int{rest.columns[feature], rest.columns[value]}
 }
 
 // mayBeIDs reports whether the first of some columns plainly holds ids, whatever its name: it comes before
@@ -84,6 +96,9 @@ func listsFeatures(g *grid.Grid, id int, others []int, expected bool) bool {
 		return true
 	}
 	name := role.Stem(g.ColumnName(others[0]))
+	if role.IsNumbered(g.ColumnName(others[0])) { // as "feature1" is, in a table
+		return false
+	}
 	if len(others) == 2 && (name == "feature" || name == "variable") && role.Weight.Has(g.ColumnName(others[1])) {
 		return true
 	}

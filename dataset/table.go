@@ -32,7 +32,7 @@ func readTable(g *grid.Grid) (*eigenpair.Table, error) {
 	if !listsFeatures(g, id, rest.columns, false) {
 		return readColumns(g, rest, id)
 	}
-	list, err := readFeatureList(g, id, rest.columns)
+	list, err := readFeatureList(g, id, rest.columns, "")
 	if err != nil {
 		return nil, err
 	}

@@ -37,6 +37,10 @@ func refuseFreeText(g *grid.Grid, features []feature, rows int) error {
 	}
 	reason := fmt.Sprintf("found %s in %s; use `ReadText` for messages, `ID` for a column that names the rows, "+
 		"or `Ignore: %s`", what, strings.Join(described, ", "), strings.Join(spelled, ","))
+	if g.OfFeatures {
+		reason = fmt.Sprintf("found %s in %s; features are either one column of text or a table: "+
+			"leave out that column, or all the others, with `Ignore`", what, strings.Join(described, ", "))
+	}
 	return &eigenpair.InputError{File: g.Name, Reason: reason, Err: cause}
 }
 
