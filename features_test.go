@@ -179,7 +179,8 @@ func TestAnItemMayLackPairsOrFeatures(t *testing.T) {
 		model := modelToProbe(t, input, eigenpair.EmbedOptions{K: 12, Teleport: new(0.0)})
 		wantNote(t, model.Info().Notes, "but no features (12)", true)
 		wantNote(t, model.Info().Notes, "only their features (12)", true)
-		if result := probeOrFail(t, model, labels[12:72], eigenpair.ProbeOptions{Test: test}); !(result.Accuracy > 0.85) {
+		result := probeOrFail(t, model, labels[12:72], eigenpair.ProbeOptions{Test: test})
+		if !(result.Accuracy > 0.85) {
 			t.Errorf("the accuracy is %v", result.Accuracy)
 		}
 	}
@@ -205,7 +206,8 @@ func TestFeaturesThatCannotServeAreRefused(t *testing.T) {
 		tags.Group, tags.Item = append(tags.Group, int32(i)), append(tags.Item, int32(first+i%6))
 	}
 	for _, features := range []eigenpair.Input{table, tags} {
-		_, err = must(embed(features, eigenpair.EmbedOptions{K: 4}))(t).Probe(t.Context(), labels, eigenpair.ProbeOptions{})
+		model := must(embed(features, eigenpair.EmbedOptions{K: 4}))(t)
+		_, err = model.Probe(t.Context(), labels, eigenpair.ProbeOptions{})
 		wantRefusal(t, err, "leaked")
 	}
 }

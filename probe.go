@@ -135,7 +135,8 @@ type probeInput struct {
 	reading   reading
 	along     func() (*graph.Graph, error) // the pairs along which labels may spread; nil for none
 	logistic  bool                         // whether logistic regression is worth trying
-	islands   bool                         // the graph has several components, and the vectors say nothing of how alike those are
+	// islands means that the graph has several components, and the vectors say nothing of how alike those are.
+	islands bool
 }
 
 // plainPairs returns the graph without teleport, which would bring every item the same news of the labels.

@@ -83,7 +83,8 @@ func (l *featureList) number(table *ident.Table, column int) (int32, error) {
 func readFeatureValue(g *grid.Grid, column int) (float32, error) {
 	value, err := g.Value(column)
 	if err == nil && !grid.FitsFloat32(value) {
-		err = errors.New("is not a finite number in the range of float32; leave out the row of a feature that is absent")
+		err = errors.New("is not a finite number in the range of float32; " +
+			"leave out the row of a feature that is absent")
 	}
 	if err != nil {
 		return 0, g.Faultf("the value %s in %s %w", grid.Quote(g.Text(column)), g.Describe(column), err)
@@ -102,7 +103,8 @@ func (l *featureList) refuseRepeats() error {
 	for _, at := range first {
 		for ; at > 0; at = next[at-1] {
 			entry := &l.entries[at-1]
-			if seen := last[entry.name]; seen != nil && seen.id == entry.id && (repeat == nil || entry.place < repeat.place) {
+			seen := last[entry.name]
+			if seen != nil && seen.id == entry.id && (repeat == nil || entry.place < repeat.place) {
 				earlier, repeat = seen, entry
 			}
 			last[entry.name] = entry

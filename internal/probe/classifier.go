@@ -78,7 +78,9 @@ func (c *Classifier) Classify(thing Thing) (answer *Answer) {
 
 // ClassifyKnown calls use with the answer for each of some of a problem's items. The calls
 // overlap, and an answer is valid only during its call.
-func (c *Classifier) ClassifyKnown(ctx context.Context, p *Problem, items []int, use func(i int, answer *Answer)) error {
+func (c *Classifier) ClassifyKnown(
+	ctx context.Context, p *Problem, items []int, use func(i int, answer *Answer),
+) error {
 	return c.answerAll(ctx, batch{
 		size:     len(items),
 		vector:   func(i int) []float32 { return p.Vectors.Row(items[i]) },

@@ -178,7 +178,8 @@ func TestOneItemGetsTheAnswerThatItGetsAmongAll(t *testing.T) {
 	_, classifier := train(t, problem)
 	items := rand.New(rand.NewPCG(8, 8)).Perm(500)
 	err := classifier.ClassifyKnown(t.Context(), &problem, items, func(i int, want *Answer) {
-		got := classifier.Classify(Thing{Vector: problem.Vectors.Row(items[i]), Links: linksOf(problem.Graph, items[i])})
+		links := linksOf(problem.Graph, items[i])
+		got := classifier.Classify(Thing{Vector: problem.Vectors.Row(items[i]), Links: links})
 		if !floats.EqualApprox(got.Probabilities, want.Probabilities, 1e-5) {
 			t.Errorf("item %d: got %v, want %v", items[i], got.Probabilities, want.Probabilities)
 		}

@@ -18,7 +18,9 @@ const featuresHelp = "The items' own features: a table with ids, rows of id,feat
 
 // readWithFeatures reads pairs, if there is a path, and their items' features. The model is that which
 // they are new for, or nil. Without pairs, all the flags for reading are for the features.
-func (f dataFlags) readWithFeatures(c *console, pairs, features string, model *eigenpair.Model) (eigenpair.Input, error) {
+func (f dataFlags) readWithFeatures(
+	c *console, pairs, features string, model *eigenpair.Model,
+) (eigenpair.Input, error) {
 	if model != nil && model.Info().Features == nil {
 		return nil, usage("this model was made without --features, so it takes none")
 	}
@@ -58,7 +60,9 @@ func (f featuresFlag) readToEmbed(
 }
 
 // readNew reads new data for a model, or returns nil if there is none.
-func (f featuresFlag) readNew(c *console, reading dataFlags, path string, model *eigenpair.Model) (eigenpair.Input, error) {
+func (f featuresFlag) readNew(
+	c *console, reading dataFlags, path string, model *eigenpair.Model,
+) (eigenpair.Input, error) {
 	if f.Features == "" {
 		return reading.readFor(c, path, model)
 	}
@@ -75,5 +79,6 @@ func describeFeatures(p *page, info eigenpair.Info) {
 		how = "those that share one go together"
 	}
 	p.row("features", f.Count, fmt.Sprintf("of %s; %s", words.Counted(f.Items, "items"), how))
-	p.figure("agreement", f.Agreement, percent, "how often a pair's features are nearer than random ones (chance is 50%)")
+	p.figure("agreement", f.Agreement, percent,
+		"how often a pair's features are nearer than random ones (chance is 50%)")
 }
