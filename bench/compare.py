@@ -1,6 +1,7 @@
 """Times `eigenpair embed` beside other libraries, taking turns, and prints medians and ratios.
 
     pairs, groups, baskets   the solve, against other eigensolvers; every answer is checked
+    long                     the solve without teleport, against solvers for small gaps; see shapes.py
     table                    all of the solve, against scikit-learn's neighbour search alone (.npy)
     read                     reading tab-separated pairs, against pandas with each of its parsers
 
@@ -21,6 +22,7 @@ import numpy as np
 import pandas as pd
 import solvers
 from safetensors.numpy import load_file
+from scipy.linalg import subspace_angles
 from sklearn.neighbors import NearestNeighbors
 
 Summary = dict[str, Any]  # what `embed --json` printed
@@ -44,6 +46,8 @@ def embed(options: argparse.Namespace, path: str, kind: str) -> tuple[Summary, s
             "--json",
             "--quiet",
         ]
+        if options.job == "long":
+            command += ["--teleport", "0"]
         return json.loads(subprocess.check_output(command)), load_file(model.name)
 
 
@@ -91,6 +95,19 @@ def compare_solvers(options: argparse.Namespace, path: str) -> Comparison:
     return seconds, remarks
 
 
+def compare_long(options: argparse.Namespace, path: str) -> Comparison:
+    """Judges each answer by its angle to that of shift-invert, since residuals say little here."""
+
+    def prepare(_: Summary, model: solvers.Tensors) -> Peers:
+        operator = solvers.Operator(model, 0)
+        return {name: solver(operator, options.k) for name, solver in solvers.FOR_LONG.items()}
+
+    seconds, answers, _, model = take_turns(options, path, "pairs", "solve", prepare)
+    answers["eigenpair"] = model["vectors"] * np.sqrt(model["weights"])[:, None]
+    sines = {name: np.sin(subspace_angles(vectors, answers["invert"]).max()) for name, vectors in answers.items()}
+    return seconds, {name: f"sine {sine:.0e}" + ("" if sine < 0.02 else ", WRONG") for name, sine in sines.items()}
+
+
 def compare_tables(options: argparse.Namespace, path: str) -> Comparison:
     rows = np.load(path)
     rows = rows.reshape(len(rows), -1).astype(np.float32)
@@ -113,6 +130,7 @@ def compare_reading(options: argparse.Namespace, path: str) -> Comparison:
 
 
 JOBS = dict.fromkeys(["pairs", "groups", "baskets"], compare_solvers) | {
+    "long": compare_long,
     "table": compare_tables,
     "read": compare_reading,
 }
@@ -132,7 +150,7 @@ def main() -> None:
         seconds, remarks = JOBS[options.job](options, path)
         print(path)
         for name, median in seconds.items():
-            print(f"  {name:10}{median:9.2f} s  {remarks[name]}")
+            print(f"  {name:10}{median:9.3f} s  {remarks[name]}")
         if "WRONG" in remarks["eigenpair"]:
             sys.exit("eigenpair's answer is wrong")
         ours = seconds.pop("eigenpair")

@@ -5,6 +5,7 @@ That call returns eigenvectors as columns.
 """
 
 import ctypes
+import functools
 import pathlib
 import subprocess
 import tempfile
@@ -107,12 +108,17 @@ def slepc(operator: Operator, k: int) -> Solve:
     return solve
 
 
-def spectra(operator: Operator, k: int) -> Solve:
+@functools.cache
+def compiled_spectra() -> Any:
     with tempfile.TemporaryDirectory() as folder:
         source, library = pathlib.Path(__file__).with_name("spectra.cpp"), f"{folder}/spectra.so"
         flags = ["-O3", "-march=native", "-fopenmp", "-DNDEBUG", "-shared", "-fPIC", "-I/usr/include/eigen3"]
         subprocess.run(["g++", *flags, source, "-o", library], check=True)
-        top = ctypes.CDLL(library).top
+        return ctypes.CDLL(library).top
+
+
+def spectra(operator: Operator, k: int) -> Solve:
+    top = compiled_spectra()
     s, n = operator.s, len(operator.u)
     out = np.zeros((k, n), np.float32)
     arrays = (
@@ -130,5 +136,33 @@ def spectra(operator: Operator, k: int) -> Solve:
     return solve
 
 
+def laplacian(operator: Operator) -> Any:
+    """I − Ā without teleport, shifted a little so that it has an inverse."""
+    shifted = sparse.csr_matrix((1 + 1e-9) * sparse.eye(len(operator.u)) - operator.s)
+    shifted.indices, shifted.indptr = shifted.indices.astype(np.intc), shifted.indptr.astype(np.intc)
+    return shifted
+
+
+def shift_invert(operator: Operator, k: int) -> Solve:
+    matrix = laplacian(operator).tocsc()
+    return lambda: linalg.eigsh(matrix, k, sigma=0, tol=1e-8)[1]
+
+
+def amg(operator: Operator, k: int) -> Solve:
+    from pyamg import smoothed_aggregation_solver
+
+    matrix, root = laplacian(operator), operator.root[:, None]
+    start = np.hstack([root, np.random.default_rng(0).normal(size=(len(root), k))])
+
+    def solve() -> Array:
+        cycle = smoothed_aggregation_solver(matrix, B=root).aspreconditioner()
+        values, vectors = linalg.lobpcg(matrix, start, M=cycle, tol=1e-6, maxiter=100, largest=False)
+        lowest: Array = vectors[:, values.argsort()[:k]]
+        return lowest
+
+    return solve
+
+
+FOR_LONG = {"invert": shift_invert, "amg": amg}
 FOR_PAIRS = {"spectra": spectra, "arpack32": arpack(np.float32), "arpack64": arpack(np.float64), "slepc": slepc}
 FOR_GROUPS = {"svds32": svds(np.float32), "svds64": svds(np.float64)}
