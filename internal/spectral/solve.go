@@ -33,6 +33,7 @@ type Size struct {
 // other ranks that this one keeps a copy of. docs/performance.md explains the formula.
 func (s Size) Check(w *ranks.World, ghosts int) error {
 	const perNode, perGhost = 270, 136
+	const leastWidth = 32 // the multilevel method takes what a narrow block saves
 	k := min(s.K, s.Items)
 	if k > MaxK {
 		return fault.Limitf("k is %d; the limit is %d", s.K, MaxK)
@@ -42,7 +43,7 @@ func (s Size) Check(w *ranks.World, ghosts int) error {
 		perEntry = 52
 	}
 	bytes := perEntry * float64(s.Entries)
-	bytes += float64(s.Items) * float64(4*subspace.Width(s.Items, k)+perNode)
+	bytes += float64(s.Items) * float64(4*max(leastWidth, subspace.Width(s.Items, k))+perNode)
 	bytes += float64(s.Groups) * float64(4*k+perNode)
 	return CheckMemory(w, "embedding this", bytes, perGhost*float64(ghosts))
 }
