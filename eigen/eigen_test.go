@@ -211,3 +211,33 @@ func TestTheSeedDecidesTheResult(t *testing.T) {
 		t.Error("want the same vectors for the same seed only")
 	}
 }
+
+// A residual of 1e-4 says nothing on this ring, whose top eigenvalues are 1e-5 of its norm apart.
+func TestCloseEigenvaluesGiveTheRightSpanOrSaySo(t *testing.T) {
+	const n = 1200
+	result, err := eigen.Top(t.Context(), ring(n), 3, eigen.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The span is that of the constant, a cosine and a sine. The last two have one eigenvalue.
+	for j := range 3 {
+		var constant, cosine, sine, square float64
+		for i := range n {
+			value, angle := float64(result.Vectors[3*i+j]), 2*math.Pi*float64(i)/n
+			constant += value
+			cosine += value * math.Cos(angle)
+			sine += value * math.Sin(angle)
+			square += value * value
+		}
+		inside := (constant*constant + 2*cosine*cosine + 2*sine*sine) / n
+		if !(square-inside < 0.02*0.02) {
+			t.Errorf("vector %d is off the span by a sine of %g", j, math.Sqrt(square-inside))
+		}
+	}
+	if !(result.Angle < 0.05) || !slices.Equal(result.Ambiguous, []int{1, 2}) {
+		t.Errorf("the angle is %g, and the ambiguous columns are %v", result.Angle, result.Ambiguous)
+	}
+	if split, err := eigen.Top(t.Context(), ring(n), 2, eigen.Options{}); err != nil || !(split.Angle > 0.5) {
+		t.Errorf("for a k that splits equal eigenvalues, got no large angle (%v)", err)
+	}
+}
