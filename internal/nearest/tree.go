@@ -20,8 +20,8 @@ const (
 	maxDescentCols, smallLeaf = 4, 16
 )
 
-// A tree is a k-d tree. For all but the narrowest rows its leaves are the blocks of an index: it rules out whole blocks,
-// and the index's products screen the rows of the others.
+// A tree is a k-d tree. For all but the narrowest rows its leaves are the blocks of an index: it rules out whole
+// blocks, and the index's products screen the rows of the others.
 type tree struct {
 	box
 	lo, hi      int   // the rows that it holds, in the tree's order

@@ -51,7 +51,8 @@ func TestSelectLeast(t *testing.T) {
 		}
 		count := 1 + r.IntN(len(keys)-1)
 		selectLeast(keys, values, count)
-		if slices.Max(keys[:count]) > slices.Min(keys[count:]) || slices.Max(values[:count]) > slices.Min(values[count:]) {
+		keysMix := slices.Max(keys[:count]) > slices.Min(keys[count:])
+		if keysMix || slices.Max(values[:count]) > slices.Min(values[count:]) {
 			t.Fatalf("the first %d of %v and %v are not the least", count, keys, values)
 		}
 	}
