@@ -125,7 +125,9 @@ func hasClass(label, class string, multiLabel bool) bool {
 
 // promise gives the result its guarantee, and the probe its promise. The predictions are in the model's
 // order, and do not yet hold the given labels.
-func (j *probeJob) promise(ctx context.Context, p *attachedProbe, r *ProbeResult, predictions []Prediction) (err error) {
+func (j *probeJob) promise(
+	ctx context.Context, p *attachedProbe, r *ProbeResult, predictions []Prediction,
+) (err error) {
 	if r.Model, err = r.Model.withFamiliarity(false); err != nil {
 		return err
 	}

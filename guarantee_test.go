@@ -127,7 +127,7 @@ func TestAGuaranteeIsRefusedOrWithheldWithoutAFairCheckSample(t *testing.T) {
 	for words, options := range map[string]eigenpair.ProbeOptions{
 		"needs a check sample":   {MaxError: 0.1},
 		"taught nothing":         {MaxError: 0.1, Test: with(given[0])},
-		"no answer for 1":        {MaxError: 0.1, Test: append(slices.Clone(check[1:]), eigenpair.Label{ID: check[0].ID})},
+		"no answer for 1":        {MaxError: 0.1, Test: with(eigenpair.Label{ID: check[0].ID})[1:]},
 		"must be drawn from":     {MaxError: 0.1, Test: with(eigenpair.Label{ID: "ghost", Class: "stays"})},
 		"`MaxError` is 5":        {MaxError: 5, Test: check},
 		"choose one":             {MaxError: 0.1, MinRecall: 0.9, Positive: "leaves", Test: check},
@@ -139,8 +139,9 @@ func TestAGuaranteeIsRefusedOrWithheldWithoutAFairCheckSample(t *testing.T) {
 		_, err := a.model.Probe(t.Context(), given, options)
 		wantRefusal(t, err, words)
 	}
+	leaves := func(l eigenpair.Label) bool { return l.Class == "leaves" }
 	for name, sample := range map[string][]eigenpair.Label{
-		"one class": slices.DeleteFunc(slices.Clone(check), func(l eigenpair.Label) bool { return l.Class == "leaves" }),
+		"one class": slices.DeleteFunc(slices.Clone(check), leaves),
 		"suggested": a.label(given, eigenpair.SuggestOptions{}),
 	} {
 		result := a.probe(given, eigenpair.ProbeOptions{MaxError: 0.4, Test: sample})
@@ -197,7 +198,8 @@ func TestAGuaranteeFromNewDataIsWhatApplyAccepts(t *testing.T) {
 		accepted += oneIf(is)
 	}
 	g := result.Guarantee
-	if !g.NewData || g.Total != 900 || accepted != g.Accepted || accepted < 450 || *loaded.Info().Probe.Guarantee != g.Promise {
+	isKept := *loaded.Info().Probe.Guarantee == g.Promise
+	if !g.NewData || g.Total != 900 || accepted != g.Accepted || accepted < 450 || !isKept {
 		t.Errorf("apply accepts %d, under %+v", accepted, g)
 	}
 	a.model = loaded
@@ -221,7 +223,8 @@ func TestSuggestFindsSmallClassesAndItsLabelsGetNoInterval(t *testing.T) {
 	second := a.label(given, eigenpair.SuggestOptions{N: 15})
 	result := a.probe(slices.Concat(given, second), eigenpair.ProbeOptions{})
 	if result.Classes != 9 || result.TrainSize != 30 || result.Interval[0].Known() {
-		t.Errorf("%d labels have %d of the 9 classes, and the interval %v", result.TrainSize, result.Classes, result.Interval)
+		t.Errorf("%d labels have %d of the 9 classes, and the interval %v",
+			result.TrainSize, result.Classes, result.Interval)
 	}
 	wantNote(t, result.Notes, "that suggest chose", true)
 	byID := func(a, b eigenpair.Label) int { return strings.Compare(a.ID, b.ID) }

@@ -23,8 +23,9 @@ func (j *probeJob) addTest() (err error) {
 	}
 	if shared := labels.Shared(j.train.Set, j.test.Set, len(on.IDs)); len(shared) > 0 {
 		if j.options.wantsGuarantee() {
-			return fault.Errorf("the labels and the check sample share %d of their ids, %s, and a promise needs a sample "+
-				"that taught nothing: draw a new one with suggest `Random`", len(shared), fault.Examples(on.IDsAt(shared)))
+			return fault.Errorf("the labels and the check sample share %d of their ids, %s, and a promise needs "+
+				"a sample that taught nothing: draw a new one with suggest `Random`",
+				len(shared), fault.Examples(on.IDsAt(shared)))
 		}
 		return fault.Errorf("the labels and the test share %d of their ids, %s: a test must hold only ids that are "+
 			"not learned from, or else name those of `TestData`", len(shared), fault.Examples(on.IDsAt(shared)))

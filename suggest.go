@@ -226,12 +226,12 @@ type LabelSuspect struct {
 }
 
 // suspects returns the disputed labels, the worst first. It cross-validates unless the figures come from that.
-func (j *probeJob) suspects(ctx context.Context, trainer *probe.Trainer, f probe.Figures) (_ []LabelSuspect, err error) {
+func (j *probeJob) suspects(ctx context.Context, t *probe.Trainer, f probe.Figures) (_ []LabelSuspect, err error) {
 	if j.test != nil && !j.options.Suspects {
 		return nil, nil
 	}
 	if j.test != nil {
-		if f, err = trainer.CrossValidate(ctx, probe.NoClass); err != nil {
+		if f, err = t.CrossValidate(ctx, probe.NoClass); err != nil {
 			return nil, err
 		}
 	}

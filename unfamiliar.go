@@ -24,6 +24,8 @@ type gauged interface {
 	gauge(ctx context.Context, m *Model, g gauging) error
 }
 
+var _ = []gauged{groupsKind{}, featuresKind{}, tableKind{}, noiseKind{}, encoderKind{}}
+
 // A gauging is one measurement of some stored things.
 type gauging struct {
 	*familiarity

@@ -33,7 +33,8 @@ func wantUnfamiliar(t *testing.T, model *eigenpair.Model, labels []eigenpair.Lab
 		ordinary, accepted := len(v.IDs)-broken, 0
 		for i, id := range v.IDs {
 			accepted += oneIf(v.Accepted[i])
-			if i >= ordinary && (!slices.Contains(applied.Unfamiliar, id) || v.Accepted[i] || !(v.Confidences[i] <= 0.5)) {
+			isNamed := slices.Contains(applied.Unfamiliar, id)
+			if i >= ordinary && (!isNamed || v.Accepted[i] || !(v.Confidences[i] <= 0.5)) {
 				t.Errorf("%s has the confidence %g, and is accepted: %t", id, v.Confidences[i], v.Accepted[i])
 			}
 		}
@@ -64,7 +65,8 @@ func TestBrokenRowsAreUnfamiliar(t *testing.T) {
 		for i := range int32(297) {
 			pairs.First, pairs.Second = append(pairs.First, i), append(pairs.Second, i+3)
 		}
-		model := modelToProbe(t, &eigenpair.PairsWithFeatures{Pairs: pairs, Features: table}, eigenpair.EmbedOptions{K: 6})
+		input := &eigenpair.PairsWithFeatures{Pairs: pairs, Features: table}
+		model := modelToProbe(t, input, eigenpair.EmbedOptions{K: 6})
 		wantUnfamiliar(t, model, labels, &eigenpair.PairsWithFeatures{Features: fresh}, 3)
 	})
 }

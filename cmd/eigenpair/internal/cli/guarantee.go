@@ -18,8 +18,8 @@ type guaranteeFlags struct {
 	Confidence *float64 `placeholder:"SHARE"`
 }
 
-// set refuses a 0, which the library would take for a flag that was left out.
-func (f guaranteeFlags) set(options *eigenpair.ProbeOptions) error {
+// setGuarantee refuses a 0, which the library would take for a flag that was left out.
+func (f guaranteeFlags) setGuarantee(options *eigenpair.ProbeOptions) error {
 	names := []string{"--max-error", "--min-recall", "--confidence"}
 	targets := []*float64{&options.MaxError, &options.MinRecall, &options.Confidence}
 	for i, given := range []*float64{f.MaxError, f.MinRecall, f.Confidence} {
@@ -58,7 +58,8 @@ func claim(p *eigenpair.Promise, them string) string {
 	confidence := "with " + exactPercent(p.Confidence) + " confidence, "
 	switch {
 	case p.MinRecall != 0:
-		return confidence + fmt.Sprintf("at least %s of all %q are among %s", exactPercent(p.MinRecall), p.Positive, them)
+		share := exactPercent(p.MinRecall)
+		return confidence + fmt.Sprintf("at least %s of all %q are among %s", share, p.Positive, them)
 	case p.Positive != "":
 		return confidence + fmt.Sprintf("at most %s of %s are not %q", exactPercent(p.MaxError), them, p.Positive)
 	}

@@ -53,7 +53,7 @@ func (probeCommand) flagHelp() flagHelp {
 		"predictions":  "Write every item's label and confidence as CSV.",
 		"positive":     "Sort the predictions by this class's score, as a review queue.",
 		"suspects":     "Write the given labels that look wrong, worst first, as CSV.",
-		"max-error":    "Accept as many predictions as can be, with at most this share wrong. --test is the check sample.",
+		"max-error":    "Accept as many predictions as can be, with at most this share wrong. Needs --test.",
 		"min-recall":   "Accept as few things as can be, with at least this share of the --positive class.",
 		"confidence":   "The confidence of that guarantee (default: 0.95).",
 		"multi-label":  "Let an id have several classes.",
@@ -144,7 +144,7 @@ func (p *probeCommand) probe(c *console) (*eigenpair.ProbeResult, error) {
 	if err := positive("--ensemble", p.Ensemble, &options.Ensemble); err != nil {
 		return nil, err
 	}
-	if err := p.guaranteeFlags.set(&options); err != nil {
+	if err := p.setGuarantee(&options); err != nil {
 		return nil, err
 	}
 	model, err := p.load(p.Model)

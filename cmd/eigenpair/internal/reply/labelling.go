@@ -14,7 +14,9 @@ type Suggest struct {
 
 // PredictionTable returns the columns of a probe's table of predictions, and the cells of a row.
 // A queue is for a probe that has a positive class.
-func PredictionTable(r *eigenpair.ProbeResult, queue bool) (columns []string, cells func(eigenpair.Prediction) []string) {
+func PredictionTable(
+	r *eigenpair.ProbeResult, queue bool,
+) (columns []string, cells func(eigenpair.Prediction) []string) {
 	columns = []string{"id", "label", "confidence"}
 	if queue {
 		columns = append(columns, "score", "labelled")
