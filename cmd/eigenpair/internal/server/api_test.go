@@ -76,7 +76,10 @@ var (
 			{"id": "b", "cells": {"age": null, "job": "pilot", "joined": "1700000007"}}]}`,
 		file: "new.csv", content: "id,age,job,joined\na,31.5,nurse,1700000901\nb,,pilot,1700000007\n",
 	}
-	newImage = twin{path: "?id=new.png", line: "apply m new.png", body: stripes(99), file: "new.png", content: stripes(99)}
+	newImage = twin{
+		path: "?id=new.png", line: "apply m new.png", body: stripes(99),
+		file: "new.png", content: stripes(99),
+	}
 )
 
 // kinds has, for each kind of model, the lines that make the file m and the requests that it answers.
@@ -119,7 +122,8 @@ var kinds = map[string]struct {
 			},
 			{
 				line: "apply m links.csv --features new.csv",
-				body: `{"things": [{"id": "x", "pairs": ["n1"], "text": "a free prize"}, {"id": "y", "pairs": ["n2"]}]}`,
+				body: `{"things": [{"id": "x", "pairs": ["n1"], "text": "a free prize"},
+					{"id": "y", "pairs": ["n2"]}]}`,
 				file: "new.csv", content: "id,text\nx,a free prize\n",
 			},
 		},

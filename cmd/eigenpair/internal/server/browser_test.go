@@ -48,7 +48,8 @@ func openTab(t *testing.T, width int64, address string) tab {
 	}))
 	// A script's error, or a load that the page's policy blocks, ends the test.
 	b.evaluate(`['error', 'unhandledrejection', 'securitypolicyviolation'].forEach(name =>
-		addEventListener(name, event => window.fault = name + ': ' + (event.message ?? event.reason ?? event.blockedURI)))`)
+		addEventListener(name, event =>
+			window.fault = name + ': ' + (event.message ?? event.reason ?? event.blockedURI)))`)
 	return b
 }
 
@@ -119,7 +120,7 @@ func (b tab) answer(class string) {
 		return
 	}
 	b.press(kb.Enter + class + kb.Enter)
-	b.until("the box to let go of the keys", func() bool { return b.evaluate("document.activeElement.tagName") == "BODY" })
+	b.until("the box to lose the focus", func() bool { return b.evaluate("document.activeElement.tagName") == "BODY" })
 }
 
 func readTable(name string) [][]string {
@@ -141,7 +142,8 @@ func TestFromRawMessagesToAGuaranteeByKeyboardThroughTwoCrashes(t *testing.T) {
 		id := ""
 		for i := range count {
 			id = b.onStage(id)
-			if want := strings.Split(contentOf("messages.txt"), "\n")[parse[int](id)-1]; b.text(".subject .text") != want {
+			want := strings.Split(contentOf("messages.txt"), "\n")[parse[int](id)-1]
+			if b.text(".subject .text") != want {
 				t.Fatalf("message %s is shown as %q, and is %q", id, b.text(".subject .text"), want)
 			}
 			if i == crashAt {
@@ -221,9 +223,11 @@ func TestOnAPhoneUsersTextStaysTextAndNothingOverflows(t *testing.T) {
 	b := openTab(t, width, s.url)
 	inspect := func(screen string) {
 		t.Helper()
-		foreign := b.evaluate(`[...document.querySelectorAll('main img, main script, bdi *, .text *')].map(e => e.tagName)`)
+		foreign := b.evaluate(`[...document.querySelectorAll('main img, main script, bdi *, .text *')]
+			.map(e => e.tagName)`)
 		wide := b.evaluate(`[document.body, ...document.querySelectorAll('main, .card')]
-			.filter(e => e.scrollWidth > Math.min(e.clientWidth + 1, ` + strconv.Itoa(width) + `)).map(e => e.className)`)
+			.filter(e => e.scrollWidth > Math.min(e.clientWidth + 1, ` + strconv.Itoa(width) + `))
+			.map(e => e.className)`)
 		if foreign != "" || wide != "" {
 			t.Errorf("%s has the elements %q, and %q is too wide", screen, foreign, wide)
 		}

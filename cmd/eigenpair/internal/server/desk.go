@@ -59,7 +59,7 @@ func openDesk(s *Server) (d *desk, err error) {
 	d = &desk{server: s, memoPath: stem + ".page.json", lostPath: stem + ".lost.csv", wake: make(chan struct{}, 1)}
 	m := s.current.Load()
 	if m.about.ForApply {
-		return nil, fault.Errorf("this model was exported with `ForApply`, and has nothing to label: leave out `Labels`")
+		return nil, fault.Errorf("a model exported with `ForApply` has nothing to label: leave out `Labels`")
 	}
 	if d.labels, err = openStore(path); err != nil {
 		return nil, err

@@ -96,6 +96,7 @@ func TestAUsersOwnFileLosesNothing(t *testing.T) {
 			"id,label,note\n1,,\"sure, very\"\n2,b,later\nghost,b,gone\n3,a,\n",
 		},
 		"bare.tsv":  {"1\ta\n4\tb\n5\ta\n", "id\tlabel\n4\tb\n5\ta\n2\tb\n3\ta\n"},
+		"excel.csv": {"id;label\n1;a\n \n4;b\n;\n", "id;label\n4;b\n2;b\n3;a\n"},
 		"blank.csv": {"id,label\n3,\n", "id,label\n3,a\n2,b\n"},
 		"empty.csv": {"", "id,label\n2,b\n3,a\n"},
 	} {
@@ -107,7 +108,7 @@ func TestAUsersOwnFileLosesNothing(t *testing.T) {
 		if got := contentOf(name); got != c.after {
 			t.Errorf("%s holds %q, want %q", name, got, c.after)
 		}
-		write(t, name, strings.Replace(strings.Replace(c.after, "2,b", "2,edited", 1), "2\tb", "2\tedited", 1))
+		write(t, name, strings.NewReplacer("2,b", "2,edited", "2;b", "2;edited", "2\tb", "2\tedited").Replace(c.after))
 		s.label("3", "c")
 		if got := contentOf(name); !strings.Contains(got, "edited") {
 			t.Errorf("another program's change to %s is lost: %q", name, got)
@@ -129,12 +130,12 @@ func TestLabelsThatAnEditorSavesOverAreKept(t *testing.T) {
 func TestAFileThatThePageCouldSpoilIsRefused(t *testing.T) {
 	withMessages(t, 30)
 	for name, c := range map[string]struct{ content, cause string }{
-		"semicolons.csv": {"id;label\n1;a\n2;b\n", "no ','"},
-		"swapped.csv":    {"label,id\na,1\nb,2\n", "right after an id"},
-		"twice.csv":      {"id,label\n1,a\n1,b\n", "two labels"},
-		"other.csv":      {"id,label\nann,a\nbob,b\n", "no id of other.csv"},
-		"labels.xlsx":    {"", "name it .csv or .tsv"},
-		"messages.txt":   {contentOf("messages.txt"), "is an input"},
+		"titled.csv":   {"My labels\nid,label\n1,a\n2,b\n", `the row of "My labels"`},
+		"swapped.csv":  {"label,id\na,1\nb,2\n", "right after an id"},
+		"twice.csv":    {"id,label\n1,a\n1,b\n", "two labels"},
+		"other.csv":    {"id,label\nann,a\nbob,b\n", "no id of other.csv"},
+		"labels.xlsx":  {"", "name it .csv or .tsv"},
+		"messages.txt": {contentOf("messages.txt"), "is an input"},
 	} {
 		write(t, name, c.content)
 		var notes bytes.Buffer

@@ -42,7 +42,7 @@ type promise struct {
 	terms
 	Basis    string `json:"basis"` // the fingerprint of what the sample was drawn from
 	Revealed bool   `json:"revealed"`
-	Seen     string `json:"seen"` // the fingerprint of the answers and the predictions, once their result has been shown
+	Seen     string `json:"seen"` // that of the answers and the predictions, once their result has been shown
 }
 
 // A judgement is what follows from a promise, for one state of the model and the files.

@@ -30,10 +30,11 @@ const maxClassName = 100
 // columns, blank labels and ids that the model lacks all stay. The file is the truth: a change counts once it is on
 // the disk, and what another program writes there is taken up.
 type store struct {
-	path   string
-	status fs.FileInfo // of the file as it was last read or written; nil if there was none
-	header []string
-	rows   [][]string
+	path      string
+	status    fs.FileInfo // of the file as it was last read or written; nil if there was none
+	separator byte
+	header    []string
+	rows      [][]string
 	// labels are those that probe would read, in the file's order. The slice is replaced and never changed.
 	labels  []eigenpair.Label
 	classOf map[string]string
@@ -44,15 +45,16 @@ func openStore(path string) (*store, error) {
 	if extension := strings.ToLower(filepath.Ext(path)); extension != ".csv" && extension != ".tsv" {
 		return nil, fault.Errorf("%s is to hold the page's labels: name it .csv or .tsv", path)
 	}
-	s := &store{path: path, header: []string{"id", "label"}}
+	s := emptyStore(path)
 	return s, s.refresh(nil)
 }
 
-func (s *store) separator() byte {
-	if strings.EqualFold(filepath.Ext(s.path), ".tsv") {
-		return '\t'
+func emptyStore(path string) *store {
+	s := &store{path: path, header: []string{"id", "label"}, separator: ','}
+	if strings.EqualFold(filepath.Ext(path), ".tsv") {
+		s.separator = '\t'
 	}
-	return ','
+	return s
 }
 
 // refresh reads the file again if it has changed. Labels that are gone from it go to rescue, unless that is nil.
@@ -64,7 +66,8 @@ func (s *store) refresh(rescue func(gone []eigenpair.Label) error) error {
 	if unchanged(status, s.status) {
 		return nil
 	}
-	read := store{path: s.path, status: status, header: []string{"id", "label"}, version: s.version + 1}
+	read := emptyStore(s.path)
+	read.status, read.version = status, s.version+1
 	if status != nil {
 		if err := read.read(); err != nil {
 			return err
@@ -76,7 +79,7 @@ func (s *store) refresh(rescue func(gone []eigenpair.Label) error) error {
 			return err
 		}
 	}
-	*s = read
+	*s = *read
 	return nil
 }
 
@@ -108,18 +111,24 @@ func (s *store) readCells() ([][]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF"))))
-	reader.Comma = rune(s.separator())
-	rows, err := reader.ReadAll()
-	switch {
-	case !utf8.Valid(data):
+	if !utf8.Valid(data) {
 		return nil, s.cannotKeep("it is not UTF-8")
-	case err != nil:
-		return nil, s.cannotKeep(err.Error())
-	case len(rows) > 0 && len(rows[0]) < 2:
-		return nil, s.cannotKeep("it has no " + strconv.QuoteRune(reader.Comma) + " between two columns")
 	}
+	// The first separator is the file's own. A wrong one gives labels that checkLayout refuses.
+	if at := bytes.IndexAny(data, ",;\t"); at >= 0 {
+		s.separator = data[at]
+	}
+	reader := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF"))))
+	reader.Comma, reader.FieldsPerRecord = rune(s.separator), -1
+	rows, err := reader.ReadAll()
+	if err != nil {
+		return nil, s.cannotKeep(err.Error())
+	}
+	rows = slices.DeleteFunc(rows, func(row []string) bool { return strings.TrimSpace(strings.Join(row, "")) == "" })
 	for _, row := range rows {
+		if len(row) < 2 || len(row) != len(rows[0]) {
+			return nil, s.cannotKeep("the row of " + strconv.Quote(row[0]) + " lacks a column, or has one too many")
+		}
 		for j, cell := range row {
 			row[j] = sheet.Restore(cell)
 		}
@@ -200,7 +209,7 @@ func (s *store) drop(id string) error {
 
 func (s *store) write(rows [][]string, classOf map[string]string) error {
 	err := writeDurably(s.path, func(out io.Writer) error {
-		return writeRows(out, s.separator(), s.header, rows)
+		return writeRows(out, s.separator, s.header, rows)
 	})
 	if err != nil {
 		return err
