@@ -2,9 +2,12 @@ package kernel
 
 import "unsafe"
 
-// Lanes is the width of a panel: 16 columns, so that a row is one cache line.
-// A narrow panel has NarrowLanes, and costs about half as much.
-const Lanes, NarrowLanes = 16, 8
+const (
+	// Lanes is the width of a panel: 16 columns, so that a row is one cache line.
+	Lanes = 16
+	// NarrowLanes is the width of a narrow panel, which costs about half as much.
+	NarrowLanes = 8
+)
 
 // Row is one row of a panel, or a number for each of its columns.
 type Row [Lanes]float32
