@@ -34,13 +34,14 @@ func changed(pairs *eigenpair.Pairs) *eigenpair.Pairs {
 }
 
 // withWork also returns the solver's count of its products.
-func withWork(t *testing.T, input eigenpair.Input, options eigenpair.EmbedOptions) (model *eigenpair.Model, work int64) {
+func withWork(t *testing.T, input eigenpair.Input, options eigenpair.EmbedOptions) (*eigenpair.Model, int64) {
+	var work int64
 	options.Progress = func(task string, done, _ int64) {
 		if task == "solving" {
 			work = done
 		}
 	}
-	model = modelToProbe(t, input, options)
+	model := modelToProbe(t, input, options)
 	return model, work
 }
 
