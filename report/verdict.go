@@ -102,7 +102,7 @@ func (p certificatePage) Claim() string {
 	case p.IsVacuous():
 		return fmt.Sprintf("The %s is vacuous: it is no better than always answering the heaviest class. "+
 			"That alone does not mean that a probe does badly.", p.pick("bound", "estimate")) +
-			p.pick("", " With every label, longer walks may still prove a bound.")
+			p.pick("", " With every label, longer walks may do better.")
 	case !p.Bound.Known():
 		return "These figures are estimates, not a proof. " +
 			"Too few pairs have a label at both ends to estimate a limit on the error."
