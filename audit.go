@@ -161,9 +161,11 @@ type rowsKind struct {
 func (k rowsKind) keys(*Model, *collection) ([]uint64, error) { return equal.Rows(k.given), nil }
 
 func modelOfRows(vectors *Vectors) *Model {
+	rows := spectral.NewNodes(vectors.IDs)
+	rows.Weights = slices.Repeat([]float64{1 / float64(len(vectors.IDs))}, len(vectors.IDs))
 	return &Model{
 		info:  Info{Items: len(vectors.IDs), Tolerance: defaultTolerance},
-		items: newCollection(SideItems, spectral.NewNodes(vectors.IDs), labels.ByRow),
+		items: newCollection(SideItems, rows, labels.ByRow),
 		kind:  rowsKind{given: vectors.matrix()},
 	}
 }
