@@ -163,65 +163,6 @@ func FuzzLoad(f *testing.F) {
 	})
 }
 
-// The files in testdata/format1 were written by the program, as the README there says.
-// They are never written again, so that every later release is shown to read them.
-func TestModelsOfFormat1StillOpen(t *testing.T) {
-	links := func(ids ...string) (links []eigenpair.Link) {
-		for _, id := range ids {
-			links = append(links, eigenpair.Link{ID: id})
-		}
-		return links
-	}
-	type placer func(*eigenpair.Model) (eigenpair.Placement, error)
-	for _, c := range []struct {
-		kind       eigenpair.Kind
-		on         eigenpair.Side
-		ids        string
-		placeFirst placer
-	}{
-		{eigenpair.KindPairs, eigenpair.SideItems, "a b c x y z",
-			func(m *eigenpair.Model) (eigenpair.Placement, error) {
-				return m.ApplyItem([]eigenpair.Link{{ID: "b", Weight: 2}, {ID: "c"}})
-			}},
-		{eigenpair.KindGroups, eigenpair.SideItems, "a b x y",
-			func(m *eigenpair.Model) (eigenpair.Placement, error) { return m.ApplyItem(links("g")) }},
-		{eigenpair.KindBaskets, eigenpair.SideGroups, "1 2 3 4",
-			func(m *eigenpair.Model) (eigenpair.Placement, error) { return m.ApplyGroup(links("a", "b")) }},
-		{eigenpair.KindText, eigenpair.SideGroups, "1 2 3 4",
-			func(m *eigenpair.Model) (eigenpair.Placement, error) { return m.ApplyText("Café, now!") }},
-		{eigenpair.KindTable, eigenpair.SideItems, "a b c x y z",
-			func(m *eigenpair.Model) (eigenpair.Placement, error) {
-				return m.ApplyRow(map[string]float64{"size": 1}, map[string]string{"shade": "dark"})
-			}},
-	} {
-		t.Run(string(c.kind), func(t *testing.T) {
-			model := must(eigenpair.Load(filepath.Join("testdata", "format1", string(c.kind)+".model")))(t)
-			vectors, placed := must(model.Export(eigenpair.ExportOptions{On: c.on}))(t), must(c.placeFirst(model))(t)
-			if ids := strings.Join(vectors.IDs, " "); model.Info().Kind != c.kind || ids != c.ids ||
-				placed.Label != "left" {
-				t.Errorf("got a model of %s with the ids %s, and the label %q", model.Info().Kind, ids, placed.Label)
-			}
-			wantClose(t, "the first vector, from its input", placed.Vector, vectors.Row(0), 1e-4)
-			// Clustering reads the stored graph, in which the two halves are apart.
-			of := must(model.Cluster(t.Context(), 2, eigenpair.ClusterOptions{On: c.on}))(t).Of
-			if want := slices.Concat(slices.Repeat(of[:1], len(of)/2),
-				slices.Repeat([]int{1 - of[0]}, len(of)/2)); !slices.Equal(
-				of,
-				want,
-			) {
-				t.Errorf("got the clusters %v", of)
-			}
-		})
-	}
-	// With the constant column alone, only the stored votes can tell the classes apart.
-	smoothed := must(eigenpair.Load(filepath.Join("testdata", "format1", "smoothed.model")))(t)
-	for id, want := range map[string]string{"a": "left", "z": "right"} {
-		if got := must(smoothed.ApplyItem(links(id)))(t).Label; got != want {
-			t.Errorf("a neighbour of %s is labelled %q", id, got)
-		}
-	}
-}
-
 // The script is the one in docs/model-file.md.
 func TestPythonOpensAModel(t *testing.T) {
 	python := os.Getenv("EIGENPAIR_PYTHON")

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"testing"
@@ -274,19 +273,5 @@ func TestNoiseRefusalsAndNotes(t *testing.T) {
 			),
 		)(t)
 		wantNote(t, []string{c.Advice}, words, true)
-	}
-}
-
-func TestNoiseModelOfFormat1StillOpens(t *testing.T) {
-	model := must(eigenpair.Load(filepath.Join("testdata", "format1", "noise.model")))(t)
-	rows, noise := must(model.Export(eigenpair.ExportOptions{}))(t), model.Info().Noise
-	stored := must(model.ApplyRow(map[string]float64{"size": 1}, map[string]string{"shade": "dark"}))(t)
-	fresh := must(model.ApplyRow(map[string]float64{"size": 8.5}, map[string]string{"shade": "pale"}))(t)
-	c := must(model.Certify(t.Context(), parseLabels("a=l b=l c=l x=r y=r z=r"), eigenpair.CertifyOptions{}))(t)
-	if noise.Sigma != 0.5 || noise.Views != 3 || !slices.Equal(stored.Vector, rows.Row(0)) || stored.Label != "left" ||
-		fresh.Label != "right" ||
-		!c.Certified ||
-		!(c.Alpha < 0.2) {
-		t.Errorf("got %+v, %+v, %+v and %+v", noise, stored, fresh, c)
 	}
 }

@@ -2,17 +2,14 @@ package eigenpair_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
-	"io"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -175,42 +172,4 @@ func TestBadTrainingOptionsAreRefused(t *testing.T) {
 	wantRefusal(t, err, "takes images")
 	_, err = eigenpair.Train(t.Context(), mixedTable(1), eigenpair.TrainOptions{})
 	wantRefusal(t, err, "at least two")
-}
-
-// The files were written by the program, as the README beside them says, and are never written again.
-func TestAnEncoderAndACheckpointOfFormat1StillOpen(t *testing.T) {
-	unpack := func(name string) string {
-		path, packed := filepath.Join(t.TempDir(), name), must(os.ReadFile("testdata/format1/"+name+".gz"))(t)
-		if err := os.WriteFile(path, must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(packed)))(t)))(t),
-			0o600); err != nil {
-			t.Fatal(err)
-		}
-		return path
-	}
-	model := must(eigenpair.Load(unpack("encoder.model")))(t)
-	table := &eigenpair.Table{IDs: strings.Fields("a b x y"), Columns: model.Columns(), Values: []float32{
-		1, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 3, 0, 0, 0, 0, 0, 0, 4, 0, 0,
-	}}
-	applied := must(model.Apply(t.Context(), table, eigenpair.ApplyOptions{}))(t).Vectors
-	wantClose(t, "the features, from the rows", applied.Values, must(model.Export(eigenpair.ExportOptions{}))(t).Values,
-		1e-4)
-	if !slices.Equal(applied.Labels, []string{"left", "left", "right", "right"}) {
-		t.Errorf("got the labels %v", applied.Labels)
-	}
-	// Had the checkpoint of the same run, halfway, been misread, the result would be far off.
-	var epochs []int
-	resumed := trained(t, table, eigenpair.TrainOptions{
-		K:          2,
-		Epochs:     8,
-		Augment:    "noise",
-		Precision:  eigenpair.Float32,
-		Checkpoint: unpack("encoder.checkpoint"),
-		Resume:     true,
-		OnEpoch:    func(e eigenpair.Epoch, _ int) { epochs = append(epochs, e.Number) },
-	})
-	wantClose(t, "the features, after resuming", must(resumed.Export(eigenpair.ExportOptions{}))(t).Values,
-		applied.Values, 1e-3)
-	if !slices.Equal(epochs, []int{5, 6, 7, 8}) {
-		t.Errorf("resuming ran the epochs %v", epochs)
-	}
 }

@@ -198,7 +198,8 @@ func row(name string, c *eigenpair.Certificate, useful []string) string {
 	}
 	return "| " + strings.Join([]string{
 		name, columns, cell(c.Leakage, math.Round), cell(c.Gap, math.Floor), cell(c.TextbookBound, math.Ceil),
-		cell(c.PlainBound, math.Ceil), best, cell(c.PlainError, math.Round), cell(c.BaselineError, math.Round), list(useful),
+		cell(c.PlainBound, math.Ceil), best, cell(c.PlainError, math.Round), cell(c.BaselineError, math.Round),
+		list(useful),
 	}, " | ") + " |"
 }
 

@@ -33,7 +33,8 @@ func (s *Span) Walk(labels graph.Labels, steps int) Walks {
 		width = 1
 		weights = weights[:1]
 	}
-	older, newer, image := dense.New64(len(roots), width), dense.New64(len(roots), width), dense.New64(len(roots), width)
+	older := dense.New64(len(roots), width)
+	newer, image := older.Clone(), older.Clone()
 	for first := 0; first < len(weights); first += width {
 		clear(newer.Data)
 		for x, root := range roots {

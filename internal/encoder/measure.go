@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// The Ritz step is fitted on at most RitzPairs pairs of views, and viewsEach of a sample.
-	RitzPairs, viewsEach = 8192, 8
+	// RitzPairs is the most pairs of views that the Ritz step is fitted on.
+	RitzPairs = 8192
+	viewsEach = 8 // the most of one sample
 	// KeptPairs of them stay in the model, for certifying and auditing it without the data.
 	KeptPairs = 4096
 )
