@@ -56,7 +56,7 @@ func TestWhatFormat2AddsStillOpens(t *testing.T) {
 	}
 
 	guarantee := loadStored(t, "format2", "guarantee")
-	usual := must(guarantee.ApplyRow(map[string]float64{"size": 104}, nil))(t)
+	usual := must(guarantee.ApplyRow(map[string]float64{"size": 104.1}, nil))(t)
 	broken := must(guarantee.ApplyRow(map[string]float64{"size": 1e6}, nil))(t)
 	if usual.Label != "right" || !usual.Accepted || !broken.Unfamiliar || broken.Accepted {
 		t.Errorf("with a guarantee, got %+v and %+v", usual, broken)
