@@ -4,10 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/eigenpair/eigenpair/internal/equal"
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/labels"
 	"github.com/eigenpair/eigenpair/internal/probe"
 	"github.com/eigenpair/eigenpair/internal/stats"
+	"github.com/eigenpair/eigenpair/internal/words"
 )
 
 // ProbeResult is the result of [Model.Probe]. Its figures are about ids whose labels
@@ -175,10 +177,24 @@ func (j *probeJob) interval(f probe.Figures) [2]Figure {
 	case j.testsKnown() && j.test.DiffersFromRest(on.Vectors, j.train.Set):
 		noteBias(&j.notes, "test's", on.side, consequence)
 	default:
+		j.noteRepeats(f)
 		lo, hi := stats.IntervalOf(float64(f.Right)/float64(f.Scored), j.trials(f), 0.95)
 		return [2]Figure{Figure(lo), Figure(hi)}
 	}
 	return [2]Figure{noFigure, noFigure}
+}
+
+// noteRepeats explains an interval that is wide because most of the cross-validated things are repeats.
+func (j *probeJob) noteRepeats(f probe.Figures) {
+	if j.test != nil || j.train.Keys == nil {
+		return
+	}
+	_, distinct := equal.Number(j.task.KeysOf(f.Examples))
+	if 2*distinct < len(f.Examples) {
+		j.notes.Addf("only %s of the %s scored %s are distinct; each is held out with its equals, so the figures "+
+			"are for ones that were never seen, and the interval is wide",
+			words.Count(distinct), words.Count(len(f.Examples)), j.train.on.side)
+	}
 }
 
 // trials returns how many independent trials the scored things are worth.

@@ -214,6 +214,7 @@ func TestEqualThingsCannotVouchForEachOther(t *testing.T) {
 		if !(result.Accuracy < 0.65 && result.Interval[1]-result.Interval[0] > 0.19) {
 			t.Errorf("%s: coin flips score %g, in %v", name, result.Accuracy, result.Interval)
 		}
+		wantNote(t, result.Notes, "only 100 of the 400 scored", true)
 		certificate := must(c.model.Certify(t.Context(), labels, eigenpair.CertifyOptions{}))(t)
 		if d := certificate.Diagnosis; d != nil && *d == eigenpair.Fine {
 			t.Errorf("%s: coin flips get the advice %q", name, certificate.Advice)

@@ -127,13 +127,17 @@ func (t *Task) TestTrials() float64 { return trials(t.Test.Keys, len(t.Test.List
 // FoldTrials returns how many independent trials cross-validation on some examples is worth. Two near
 // things each predict the other's label, so outcomes come in pairs, which can double the variance.
 func (t *Task) FoldTrials(examples []int) float64 {
-	var keys []uint64
+	return trials(t.KeysOf(examples), len(examples)) / 2
+}
+
+// KeysOf returns those of some examples, or nil if all things are distinct.
+func (t *Task) KeysOf(examples []int) (keys []uint64) {
 	if t.Train.Keys != nil {
 		for _, example := range examples {
 			keys = append(keys, t.Train.Keys[example])
 		}
 	}
-	return trials(keys, len(examples)) / 2
+	return keys
 }
 
 // trials returns the effective size of count things. Those beyond the keys are distinct.
