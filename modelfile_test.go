@@ -131,8 +131,13 @@ func TestAModelWithAValidChecksumIsStillChecked(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	var files [][]byte
 	models := sampleModels(f)
-	for i, name := range slices.Sorted(maps.Keys(models)) {
+	for _, name := range slices.Sorted(maps.Keys(models)) {
 		files = append(files, bytesOfModel(f, models[name]))
+	}
+	for _, name := range []string{"features", "forapply", "guarantee", "recommender"} {
+		files = append(files, must(os.ReadFile(filepath.Join("testdata", "format2", name+".model")))(f))
+	}
+	for i := range files {
 		for at := 0; at < len(files[i]); at += 131 {
 			f.Add(uint8(i), uint16(at), []byte{"9\x00\xff\x7f"[at%4]})
 		}
@@ -151,10 +156,13 @@ func FuzzLoad(f *testing.F) {
 		if err != nil {
 			return
 		}
-		links := []eigenpair.Link{{ID: "1"}, {ID: "g1"}, {ID: "i1"}, {ID: "r1"}}
+		links := []eigenpair.Link{{ID: "1"}, {ID: "g1"}, {ID: "i1"}, {ID: "r1"}, {ID: "a"}}
 		check(json.Marshal(model.Info()))
 		check(model.Export(eigenpair.ExportOptions{Unit: true}))
 		check(model.Similar(t.Context(), nil, eigenpair.SimilarOptions{}))
+		check(model.Recommend(t.Context(), nil, eigenpair.RecommendOptions{}))
+		check(model.ApplyText("open now"))
+		check(model.ApplyRow(map[string]float64{"size": 1}, nil))
 		check(model.ApplyItem(links))
 		check(model.ApplyGroup(links))
 		check(model.ApplyRow(map[string]float64{"x": 1}, map[string]string{"shade": "dark"}))
