@@ -83,6 +83,12 @@ func (k *certifyCommand) loadShard(c *console) (*eigenpair.Model, error) {
 	return eigenpair.LoadShard(c.job, k.Model)
 }
 
+// labelsFor reads the labels of a model's own things, if any are given.
+func (k *certifyCommand) labelsFor(c *console, model *eigenpair.Model) ([]eigenpair.Label, error) {
+	k.model = model
+	return k.labels(c, k.Labels, k.dataFlags)
+}
+
 func (k *certifyCommand) ask(c *console) error {
 	if k.Answers != "" || k.Report != "" || k.Data != "" {
 		return usage("--ask only writes questions: leave out --answers, --report and --data")
@@ -91,7 +97,7 @@ func (k *certifyCommand) ask(c *console) error {
 	if err != nil {
 		return err
 	}
-	labels, err := k.labels(c, k.Labels, k.dataFlags)
+	labels, err := k.labelsFor(c, model)
 	if err != nil {
 		return err
 	}
@@ -129,8 +135,7 @@ func (k *certifyCommand) certify(c *console) (*eigenpair.Certificate, error) {
 	if err != nil {
 		return nil, err
 	}
-	k.model = model
-	labels, err := k.labels(c, k.Labels, k.dataFlags)
+	labels, err := k.labelsFor(c, model)
 	if err != nil {
 		return nil, err
 	}

@@ -260,6 +260,7 @@ func TestAPartOfTheModelsFolderServesAsLabels(t *testing.T) {
 		write(t, "notes/"+name, content)
 	}
 	exits(t, 0, "embed notes --as text -k 2 -o model")
+	exits(t, 0, "certify model notes/train --ask 5 -o questions.csv")
 	got := reply[eigenpair.ProbeResult](t, "probe model notes/train --test notes/val")
 	if got.TrainSize != 2 || got.TestSize != 2 || got.Accuracy != 1 {
 		t.Errorf("got %+v", got)
