@@ -65,7 +65,7 @@ func (m *Model) shareProbe(kept []int32) {
 		shared.classifier = new(*p.classifier)
 		shared.classifier.Features = p.classifier.Features.Shareable(kept)
 	}
-	m.attachments = m.with(&shared).attachments
+	m.attach(&shared)
 }
 
 // spell puts an answer in the user's words.

@@ -95,7 +95,7 @@ func (c *Cluster) setMarks(marks []cluster.Mark, found *marking) {
 	}
 }
 
-func (groupsKind) mark(m *Model, on *collection, parts graph.Labels) (*marking, error) {
+func (k groupsKind) mark(m *Model, on *collection, parts graph.Labels) (*marking, error) {
 	if on.side == SideItems {
 		return nil, nil
 	}
@@ -103,7 +103,7 @@ func (groupsKind) mark(m *Model, on *collection, parts graph.Labels) (*marking, 
 	if err != nil {
 		return nil, err
 	}
-	if m.info.Kind == KindText {
+	if k.isText {
 		return markByCounts(MarkWords, parts, source.entries, m.items.IDs), nil
 	}
 	return markByCounts(MarkItems, parts, source.entries, m.items.IDs), nil

@@ -289,7 +289,7 @@ func (m *Model) solveOn(ctx context.Context, on *collection, progress Progress) 
 	}
 	m.earlier = nil
 	if solution.Spares != nil {
-		m.attachments = m.with((*spares)(solution.Spares)).attachments
+		m.attach((*spares)(solution.Spares))
 	}
 	m.info.Components = solution.Components
 	m.info.Eigenvalues = solution.Values

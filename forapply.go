@@ -35,20 +35,17 @@ func (m *Model) ForApply() (_ *Model, err error) {
 		return nil, fault.Errorf("this model places a new row or image by comparing it with the stored ones, " +
 			"so it cannot do without them; a model from train can")
 	}
-	reduced, err := m.withFamiliarity(m.info.Kind == KindText || m.info.Features != nil)
-	if err != nil {
+	reduced := new(*m)
+	reduced.attachments = slices.DeleteFunc(slices.Clone(m.attachments), func(a attachment) bool {
+		return a.name() == tuningName || a.name() == sparesName
+	})
+	if err := k.reduce(reduced); err != nil {
 		return nil, err
 	}
 	reduced.info.ForApply = true
 	reduced.info.Notes = []string{} // some name ids
 	reduced.info.Timed = false
-	reduced.attachments = slices.DeleteFunc(slices.Clone(m.attachments), func(a attachment) bool {
-		return a.name() == tuningName || a.name() == sparesName
-	})
 	reduced.closeFile = nil
-	if err := k.reduce(reduced); err != nil {
-		return nil, err
-	}
 	reduced.dropInput()
 	return reduced, nil
 }
@@ -91,8 +88,11 @@ func (k groupsKind) reduce(m *Model) error {
 		return fault.Errorf("this model's probe labels items, and a new item is placed from the stored groups " +
 			"that hold it, so the model cannot do without them")
 	}
-	m.attachments = m.with(new(storedLanding(m.extension().Landing))).attachments
-	if k.usualSide == SideGroups {
+	if err := m.attachFamiliarity(k.isText); err != nil {
+		return err
+	}
+	m.attach(new(storedLanding(m.extension().Landing)))
+	if k.isText {
 		if err := m.dropRareWords(); err != nil {
 			return err
 		}
@@ -126,6 +126,9 @@ func (k encoderKind) reduce(m *Model) error {
 	if p != nil && p.Ensemble > 1 && !k.paired && k.Augment.Swap > 0 {
 		return fault.Errorf("this model's probe averages over views that take cells from the stored rows, " +
 			"so it cannot do without them: probe again with `Ensemble: 1`")
+	}
+	if err := m.attachFamiliarity(false); err != nil {
+		return err
 	}
 	k.Encoder = k.WithoutSamples()
 	m.kind = k

@@ -97,3 +97,16 @@ func TestThaiMessagesShareFeaturesThoughTheyHaveNoSpaces(t *testing.T) {
 		t.Errorf("a new message is labelled %q", got)
 	}
 }
+
+func TestAModelForApplyTellsUnfamiliarThingsWithoutAGuarantee(t *testing.T) {
+	table, labels := threeClouds(300, 1)
+	whole := withProbe(t, trained(t, table, randomEncoder), labels[:60])
+	_, reduced := saveAndLoad(t, must(whole.ForApply())(t))
+	names := whole.Columns()
+	for cell, want := range map[float64]bool{float64(table.Values[1]): false, -40: true} {
+		row := map[string]float64{names[0].Name: float64(table.Values[0]), names[1].Name: cell}
+		if got := must(reduced.ApplyRow(row, nil))(t).Unfamiliar; got != want {
+			t.Errorf("%v is unfamiliar: %t", row, got)
+		}
+	}
+}

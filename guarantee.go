@@ -128,7 +128,7 @@ func hasClass(label, class string, multiLabel bool) bool {
 func (j *probeJob) promise(
 	ctx context.Context, p *attachedProbe, r *ProbeResult, predictions []Prediction,
 ) (err error) {
-	if r.Model, err = r.Model.withFamiliarity(false); err != nil {
+	if err := r.Model.attachFamiliarity(false); err != nil {
 		return err
 	}
 	unfamiliar, err := r.Model.strangeThings(ctx, j.train.on)

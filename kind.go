@@ -137,7 +137,12 @@ func attached[T attachment](m *Model) (found T) {
 // with returns the model with an attachment, in place of any other of its name.
 func (m *Model) with(a attachment) *Model {
 	other := *m
-	sameName := func(earlier attachment) bool { return earlier.name() == a.name() }
-	other.attachments = append(slices.DeleteFunc(slices.Clone(m.attachments), sameName), a)
+	other.attach(a)
 	return &other
+}
+
+// attach is with, in place, for a model that no caller has yet.
+func (m *Model) attach(a attachment) {
+	sameName := func(earlier attachment) bool { return earlier.name() == a.name() }
+	m.attachments = append(slices.DeleteFunc(slices.Clone(m.attachments), sameName), a)
 }

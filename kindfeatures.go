@@ -63,11 +63,22 @@ type featuresKind struct {
 	dialect Dialect // of the features
 }
 
+// A featureReader is a kind whose features come from a file of their own.
+type featureReader interface {
+	featureLayout() ([]Column, Dialect)
+}
+
 // FeatureLayout returns what package dataset needs to read the features of new items: the columns, which
 // are nil unless the model keeps its features as a table, and how they were read.
 func (m *Model) FeatureLayout() (list []Column, dialect Dialect) {
-	k, ok := m.kind.(featuresKind)
-	if ok && k.Encoding != nil {
+	if k, ok := m.kind.(featureReader); ok {
+		return k.featureLayout()
+	}
+	return nil, ""
+}
+
+func (k featuresKind) featureLayout() (list []Column, dialect Dialect) {
+	if k.Encoding != nil {
 		for _, column := range k.Encoding.Columns {
 			list = append(list, Column(column))
 		}

@@ -23,20 +23,16 @@ const groupsPrefix = "groups."
 // groupsKind is groups of items: users, baskets or messages.
 type groupsKind struct {
 	embedded
-	usualSide Side
+	isText bool // whether the groups are messages, and so what the model is about
 	// named says whether a group's id means the same in another file. A line number does not.
 	named bool
 	words wordRule
 }
 
 func (m *Model) setGroups(items, groups *spectral.Nodes, words wordRule) {
-	k := groupsKind{usualSide: SideItems, words: words}
+	k := groupsKind{isText: m.info.Kind == KindText, named: m.info.Kind == KindGroups, words: words}
 	order := labels.ByLine
-	switch m.info.Kind {
-	case KindText:
-		k.usualSide = SideGroups
-	case KindGroups:
-		k.named = true
+	if k.named {
 		order = labels.ByNumber
 	}
 	m.kind = k
@@ -72,13 +68,16 @@ func (m *Model) startGroups(groups *Groups) error {
 }
 
 func (k groupsKind) collection(m *Model, side Side) (*collection, error) {
-	return m.side(cmp.Or(side, k.usualSide))
+	if k.isText {
+		side = cmp.Or(side, SideGroups)
+	}
+	return m.side(side)
 }
 
 // units tilts each vector by how often its thing was seen. Pairs and tables gain nothing by that.
 func (k groupsKind) units(m *Model, on *collection) dense.Matrix {
 	unitsOf := m.spectrum().Units
-	if on.side == SideItems && k.usualSide == SideItems { // not the words of text
+	if on.side == SideItems && !k.isText {
 		unitsOf = m.spectrum().FineUnits
 	}
 	units := unitsOf(on.Vectors)
@@ -91,7 +90,7 @@ func (k groupsKind) units(m *Model, on *collection) dense.Matrix {
 	return units
 }
 
-func (groupsKind) keys(m *Model, on *collection) ([]uint64, error) {
+func (k groupsKind) keys(m *Model, on *collection) ([]uint64, error) {
 	if on.side == SideItems {
 		return nil, nil
 	}
@@ -99,13 +98,13 @@ func (groupsKind) keys(m *Model, on *collection) ([]uint64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return equal.Groups(m.world(), on.Owners(), source.entries, ignoredByKeys(m)), nil
+	return equal.Groups(m.world(), on.Owners(), source.entries, k.ignoredByKeys(m)), nil
 }
 
 // ignoredByKeys returns the words that only one message has. A source that cannot be read is for keys to report.
-func ignoredByKeys(m *Model) equal.ItemSet {
+func (k groupsKind) ignoredByKeys(m *Model) equal.ItemSet {
 	source, err := m.source()
-	if err != nil || m.info.Kind != KindText {
+	if err != nil || !k.isText {
 		return nil
 	}
 	return equal.SeenOnce(m.world(), source.entries, m.info.Items)
@@ -182,7 +181,7 @@ func (k groupsKind) place(_ context.Context, m *Model, on *collection, input Inp
 	return b, nil
 }
 
-func (groupsKind) placeGroups(m *Model, ids []string, members [][]spectral.Link, unknown []float32) *batch {
+func (k groupsKind) placeGroups(m *Model, ids []string, members [][]spectral.Link, unknown []float32) *batch {
 	b := &batch{on: m.groups, ids: ids}
 	b.locate = func(i int) (location, bool) {
 		if len(members[i]) == 0 {
@@ -192,7 +191,7 @@ func (groupsKind) placeGroups(m *Model, ids []string, members [][]spectral.Link,
 		at.strangeness.Unknown = unknown[i]
 		return at, true
 	}
-	ignored := sync.OnceValue(func() equal.ItemSet { return ignoredByKeys(m) })
+	ignored := sync.OnceValue(func() equal.ItemSet { return k.ignoredByKeys(m) })
 	b.key = func(i int) (key uint64) {
 		for _, link := range members[i] {
 			key += ignored().Term(link.Position, float32(link.Weight))

@@ -59,6 +59,8 @@ type recommending interface {
 	// tune returns nil if there is nothing to tune.
 	tune(ctx context.Context, m *Model, options PrepareOptions) (*tuning, error)
 	filter(ctx context.Context, m *Model, progress Progress) (*recommend.Filter, error)
+	// asGroups returns the items that an input gives each owner of a list, or nil if it is of another kind.
+	asGroups(input Input) *Groups
 }
 
 func (m *Model) recommendingKind() (recommending, error) {

@@ -92,19 +92,8 @@ func (m *Model) TestRecommendations(
 	if err := validateInput(hidden); err != nil {
 		return nil, err
 	}
-	var groups *Groups
-	switch hidden := hidden.(type) {
-	case *Groups:
-		if m.groups != nil {
-			groups = hidden
-		}
-	case *Pairs:
-		if m.groups == nil {
-			groups = &Groups{GroupIDs: hidden.IDs, ItemIDs: hidden.IDs}
-			groups.Group = slices.Concat(hidden.First, hidden.Second)
-			groups.Item = slices.Concat(hidden.Second, hidden.First)
-		}
-	}
+	k, _ := m.recommendingKind() // newRanking has checked it
+	groups := k.asGroups(hidden)
 	if groups == nil {
 		return nil, m.otherKind()
 	}
@@ -126,6 +115,24 @@ func (m *Model) TestRecommendations(
 		result.Entries += len(w.Items)
 	}
 	return result, nil
+}
+
+func (groupsKind) asGroups(input Input) *Groups {
+	groups, _ := input.(*Groups)
+	return groups
+}
+
+func (pairsKind) asGroups(input Input) *Groups {
+	pairs, ok := input.(*Pairs)
+	if !ok {
+		return nil
+	}
+	return &Groups{
+		GroupIDs: pairs.IDs,
+		ItemIDs:  pairs.IDs,
+		Group:    slices.Concat(pairs.First, pairs.Second),
+		Item:     slices.Concat(pairs.Second, pairs.First),
+	}
 }
 
 // wanted matches hidden entries with the model, and notes those that it leaves out.

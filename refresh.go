@@ -41,7 +41,7 @@ func (o EmbedOptions) inherit(input Input) (EmbedOptions, error) {
 			o.Neighbors = cmp.Or(o.Neighbors, old.info.Neighbors)
 		}
 		featureColumns, _ := old.FeatureLayout()
-		if !o.Standardize && !o.NoStandardize && (old.info.Kind == KindTable || featureColumns != nil) {
+		if !o.Standardize && !o.NoStandardize && (isTable || featureColumns != nil) {
 			o.Standardize, o.NoStandardize = old.info.Standardize, !old.info.Standardize
 		}
 	}

@@ -136,7 +136,7 @@ func (k groupsKind) overlap(m *Model, on *collection, entries graph.Entries) *re
 	switch {
 	case on.side == SideGroups:
 		return related.OfGroups(m.info.Groups, m.info.Items, entries, m.spectrum())
-	case k.usualSide == SideGroups:
+	case k.isText:
 		return nil // words that share messages are neighbours in a phrase, such as "happy" and "year", and not alike
 	}
 	return related.OfItems(m.info.Groups, m.info.Items, entries, m.spectrum())

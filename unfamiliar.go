@@ -114,16 +114,17 @@ func (f *familiarity) measure(ctx context.Context, m *Model, k gauged, at []int3
 	return g.strangeness, k.gauge(ctx, m, g)
 }
 
-// withFamiliarity returns a copy of the model that tells unfamiliar things without its input.
-func (m *Model) withFamiliarity(dropsRare bool) (*Model, error) {
+// attachFamiliarity lets a model that no caller has yet tell unfamiliar things without its input.
+func (m *Model) attachFamiliarity(dropsRare bool) error {
 	if _, ok := m.kind.(gauged); !ok {
-		return new(*m), nil
+		return nil
 	}
 	f, err := m.findFamiliarity(dropsRare)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return m.with(f), nil
+	m.attach(f)
+	return nil
 }
 
 // isUnfamiliar reports whether a new thing is unlike the stored ones, or touches only those that no label reaches.
