@@ -1,6 +1,7 @@
 package eigenpair
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/eigenpair/eigenpair/internal/fault"
@@ -161,4 +162,15 @@ func noteBias(notes *fault.Notes, whose string, on Side, consequence string) {
 	notes.Addf("the %s %s differ from the others more than a random sample would, so these figures hold only for "+
 		"%[2]s like them%s: for the others, label a check sample that is drawn at random, "+
 		"and give it to probe as `Test`", whose, on, consequence)
+}
+
+// IDs returns the ids of one side, in the model's order, and which side that is. The zero Side is the one that
+// the model is about: the messages of text, the rows of a table, and otherwise the items.
+func (m *Model) IDs(on Side) (_ []string, _ Side, err error) {
+	defer publish(&err)
+	c, err := m.kind.collection(m, on)
+	if err != nil {
+		return nil, "", err
+	}
+	return slices.Clone(c.IDs), c.side, nil
 }
