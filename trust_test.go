@@ -120,6 +120,28 @@ func TestLabelsWithoutIDsGoByPosition(t *testing.T) {
 	}
 }
 
+func TestLabelsWithoutIDsDoNotGuessTheOrderOfAFolder(t *testing.T) {
+	images, labels := stripes(24)
+	messages, _ := twoTopics(24)
+	for format, ambiguous := range map[string]bool{"%d.x": true, "%02d.x": false} {
+		for i := range images.IDs {
+			images.IDs[i] = fmt.Sprintf(format, i)
+		}
+		slices.Sort(images.IDs) // as a folder is listed
+		text := textOf(messages)
+		text.GroupIDs = images.IDs
+		ofText := modelToProbe(t, text, eigenpair.EmbedOptions{K: 4})
+		for _, model := range []*eigenpair.Model{trained(t, images, randomEncoder), ofText} {
+			_, err := model.Probe(t.Context(), withoutIDs(labels), eigenpair.ProbeOptions{TrustLabels: true})
+			if ambiguous {
+				wantRefusal(t, err, `"19.x" comes before "2.x" by name`)
+			} else if err != nil {
+				t.Error(err)
+			}
+		}
+	}
+}
+
 func TestLabelsWithoutIDsFollowTheNumbersOfAGraph(t *testing.T) {
 	pairs, labels := communities(120)
 	slices.Reverse(pairs.IDs) // so that the order of appearance is not that of the numbers

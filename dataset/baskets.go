@@ -173,7 +173,7 @@ func findPadding(rows [][]string) string {
 func (c *listColumns) read(g *grid.Grid) (id string, items []string, err error) {
 	switch {
 	case c.id == noColumn:
-		id = strconv.Itoa(g.Place())
+		id, err = strconv.Itoa(g.Place()), g.Unordered
 	case c.id >= g.Len():
 		return "", nil, g.Faultf("there is no id in %s", g.Describe(c.id))
 	default:
@@ -190,5 +190,5 @@ func (c *listColumns) read(g *grid.Grid) (id string, items []string, err error) 
 			c.items = append(c.items, item)
 		}
 	}
-	return id, c.items, nil
+	return id, c.items, err
 }

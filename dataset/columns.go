@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -173,7 +174,7 @@ func (r *rowIDs) add() (id string, err error) {
 	if r.column == noColumn {
 		id = r.grid.RowID()
 		r.counts = append(r.counts, id)
-		return id, r.grid.Hold(bytesPerID + len(id))
+		return id, cmp.Or(r.grid.Unordered, r.grid.Hold(bytesPerID+len(id)))
 	}
 	if id, err = r.grid.Key(r.column); err != nil {
 		return "", err

@@ -54,6 +54,9 @@ func (l *labelList) read() (err error) {
 	if l.columns, err = chooseLabelColumns(g, l.opts); err != nil {
 		return err
 	}
+	if l.columns.id == noColumn && g.Unordered != nil {
+		return g.Unordered
+	}
 	if err := g.Each(l.readRow); err != nil {
 		return err
 	}

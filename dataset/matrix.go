@@ -235,9 +235,9 @@ func (m matrix) rowID(g *grid.Grid, items []string) (string, error) {
 	case m.id != noColumn:
 		return g.Key(m.id)
 	case g.Purpose == grid.ForBaskets:
-		return strconv.Itoa(g.Place()), nil
+		return strconv.Itoa(g.Place()), g.Unordered
 	case g.Purpose == grid.ForGroups:
-		return g.RowID(), nil
+		return g.RowID(), g.Unordered
 	case g.Rows > len(items):
 		return "", notSquare(len(items))
 	}

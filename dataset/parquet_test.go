@@ -157,6 +157,25 @@ func TestParquetFolders(t *testing.T) {
 	}
 }
 
+func TestPartsThatCountPastNineNeedIDs(t *testing.T) {
+	type row struct{ Y, X int32 }
+	folder := func(format string) string {
+		files := map[string][]byte{}
+		for i := range int32(3) {
+			files[fmt.Sprintf(format, 8+i)] = []byte(parquetOf([]row{{20 + i, 7}}))
+		}
+		return writeFolder(t, files)
+	}
+	counted := folder("part.%d.parquet")
+	refused := fileCase{fails: true, want: `"part.10.parquet" comes before "part.8.parquet" by name`}
+	refused.verify(t, asTable, counted)
+	refused.opts = Options{Columns: []string{"X"}, Ignore: []string{"Y"}}
+	refused.verify(t, asLabels, counted)
+	fileCase{opts: Options{ID: "Y"}, want: "X | 20[7] | 21[7] | 22[7]"}.verify(t, asTable, counted)
+	padded := fileCase{opts: columns("Y"), want: "Y | 0[20] | 1[21] | 2[22]"}
+	padded.verify(t, asTable, folder("part.%02d.parquet"))
+}
+
 func TestALongCellIsRefusedOrKeptOnce(t *testing.T) {
 	rows := func(size, count int) string {
 		return tempFile(t, "long", parquetOf(slices.Repeat([]orderLine{{strings.Repeat("x", size), 1}}, count)))

@@ -2,10 +2,12 @@ package labels
 
 import (
 	"math"
+	"path"
 	"slices"
 	"strconv"
 
 	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
@@ -42,6 +44,9 @@ func (t *Target) WithIDs(labels []Label) ([]Label, error) {
 	var named []Label
 	switch count := held.Total(); {
 	case t.Order != ByNumber && count == t.Owners.Total():
+		if err := t.World.Agree(t.refuseMiscounted()); err != nil {
+			return nil, err
+		}
 		named = t.nameByRow(labels, offset)
 	case t.Order != ByRow && numbered && count == last-first+1:
 		for i, label := range labels {
@@ -54,6 +59,19 @@ func (t *Target) WithIDs(labels []Label) ([]Label, error) {
 		return nil, t.countError(count, first, last)
 	}
 	return slices.DeleteFunc(named, func(label Label) bool { return label.Class == "" }), nil
+}
+
+// refuseMiscounted refuses the files of a folder that have two orders: that of their names, and that of their numbers.
+func (t *Target) refuseMiscounted() error {
+	if !slices.IsSorted(t.IDs) {
+		return nil
+	}
+	names := ident.Miscounted(t.IDs)
+	if names == nil || t.Order == ByRow && path.Ext(names[0]) == "" { // a sorted table, and no folder of images
+		return nil
+	}
+	return fault.Errorf("labels without ids go by position, but %q comes before %q by name, and after it by number: "+
+		"add a column of ids", names[0], names[1])
 }
 
 // withoutStrayBlanks drops the blank lines that end a file of labels, if only that gives one of the wanted counts.

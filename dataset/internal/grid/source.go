@@ -36,6 +36,8 @@ type Source struct {
 	Found   Dialect // as far as the reading has come
 	// OfFeatures means that the file has the features of a graph. A sparse matrix then gives its entries.
 	OfFeatures bool
+	// Unordered is nil, or says why the rows have no one order, and so cannot go by their positions.
+	Unordered error
 
 	done          int64   // the stored bytes read so far
 	held, checked float64 // the bytes of memory that the result takes: now, and at the last check

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -51,7 +52,7 @@ func startsAsParquet(file grid.File) bool {
 	return err == nil && string(start) == fileStart
 }
 
-// OpenFolder reads the parts one after another, in order of their names.
+// OpenFolder reads the parts one after another, in order of their names, or of the counter in those.
 func OpenFolder(s *grid.Source) (*grid.Grid, error) {
 	if err := refuseTable(s.Name); err != nil {
 		return nil, err
@@ -77,7 +78,27 @@ func OpenFolder(s *grid.Source) (*grid.Grid, error) {
 		parts = append(parts, p)
 	}
 	others.Report(s, "passed over files that are not Parquet")
+	s.Unordered = orderByCounter(parts)
 	return openParts(s, parts)
+}
+
+// orderByCounter puts part10 after part9, as they were written. Dask reads them back so, but Arrow and DuckDB go by
+// name. Where the two orders differ, it returns the refusal of rows that have no ids.
+func orderByCounter(parts []part) error {
+	var paths []string
+	for _, p := range parts {
+		paths = append(paths, p.path)
+	}
+	names := ident.Miscounted(paths)
+	if names == nil || filepath.Dir(names[0]) != filepath.Dir(names[1]) {
+		return nil
+	}
+	slices.SortStableFunc(parts, func(a, b part) int {
+		return cmp.Or(strings.Compare(ident.WithoutDigits(a.path), ident.WithoutDigits(b.path)), len(a.path)-len(b.path))
+	})
+	return fmt.Errorf("the rows have no ids, and no one order: %s comes before %s by name, and after it by number; "+
+		"name a column of ids with `ID`, or pad the parts' numbers with zeros",
+		grid.Quote(filepath.Base(names[0])), grid.Quote(filepath.Base(names[1])))
 }
 
 // refuseTable refuses a table that keeps the files of deleted rows, or a folder of its data.
