@@ -10,6 +10,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/equal"
 	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/labels"
 	"github.com/eigenpair/eigenpair/internal/spectral"
 	"github.com/eigenpair/eigenpair/internal/words"
@@ -178,6 +179,10 @@ func (m *Model) withItemVectors(eigenvalues []float64, vectors dense.Matrix) *Mo
 // lineUp returns a column of ones and then the vectors of the given ids.
 func (r *AuditResult) lineUp(vectors *Vectors, ids []string) (dense.Matrix, error) {
 	rows := dense.New(len(ids), vectors.K+1)
+	paired, given := ident.RangeOf(nil, ids), ident.RangeOf(nil, vectors.IDs)
+	if err := ident.RefuseShift("the pairs' ids", paired, "the vectors'", given); err != nil {
+		return rows, err
+	}
 	positions, _ := spectral.NewNodes(vectors.IDs).Positions(ids)
 	var missing []string
 	for x, position := range positions {

@@ -36,6 +36,14 @@ func (p *PairsWithFeatures) validate() error {
 	return fault.Errorf("`Features` must be a table, or groups")
 }
 
+// describedIDs returns those of the items that have features.
+func (p *PairsWithFeatures) describedIDs() []string {
+	if table, ok := p.Features.(*Table); ok {
+		return table.IDs
+	}
+	return p.Features.(*Groups).GroupIDs
+}
+
 func (p *PairsWithFeatures) dialect() Dialect {
 	if p.Pairs == nil {
 		return ""
@@ -134,6 +142,10 @@ func (m *Model) startFeatures(ctx context.Context, input *PairsWithFeatures, o E
 
 // pose gives a problem its features, and returns the ids of all items.
 func (k featuresKind) pose(m *Model, p *joint.Problem, input *PairsWithFeatures, o EmbedOptions) ([]string, error) {
+	paired, described := ident.RangeOf(nil, input.Pairs.IDs), ident.RangeOf(nil, input.describedIDs())
+	if err := ident.RefuseShift("the pairs' ids", paired, "the features'", described); err != nil {
+		return nil, err
+	}
 	var ids ident.Table
 	ids.AddAll(nil, input.Pairs.IDs)
 	settlesUnits := o.Standardize || o.NoStandardize

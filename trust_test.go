@@ -142,6 +142,34 @@ func TestLabelsWithoutIDsDoNotGuessTheOrderOfAFolder(t *testing.T) {
 	}
 }
 
+func TestIDsFromZeroAreNotMatchedWithIDsFromOne(t *testing.T) {
+	const want = "one seems to count from 0 and the other from 1"
+	pairs, labels := communities(120) // whose ids count from 0
+	table, _ := threeClouds(120, 1)
+	for i := range labels {
+		labels[i].ID = fmt.Sprint(i + 1)
+		table.IDs[i] = labels[i].ID
+	}
+	model := modelToProbe(t, pairs, eigenpair.EmbedOptions{K: 4})
+	for _, given := range [][]eigenpair.Label{labels, labels[90:]} {
+		_, err := model.Probe(t.Context(), given, eigenpair.ProbeOptions{})
+		wantRefusal(t, err, want)
+	}
+	_, err := eigenpair.Embed(t.Context(), &eigenpair.PairsWithFeatures{Pairs: pairs, Features: table},
+		eigenpair.EmbedOptions{})
+	wantRefusal(t, err, want)
+	_, err = eigenpair.Train(t.Context(), table, eigenpair.TrainOptions{Pairs: pairs})
+	wantRefusal(t, err, want)
+	vectors := &eigenpair.Vectors{IDs: table.IDs, K: 2, Values: table.Values}
+	_, err = eigenpair.Audit(t.Context(), vectors, pairs, nil, eigenpair.AuditOptions{})
+	wantRefusal(t, err, want)
+
+	labels = append(labels, eigenpair.Label{ID: "0", Class: labels[0].Class}) // so 120 is merely unknown
+	if result := must(model.Probe(t.Context(), labels, eigenpair.ProbeOptions{}))(t); result.UnknownLabels != 1 {
+		t.Errorf("%d labels are unknown", result.UnknownLabels)
+	}
+}
+
 func TestLabelsWithoutIDsFollowTheNumbersOfAGraph(t *testing.T) {
 	pairs, labels := communities(120)
 	slices.Reverse(pairs.IDs) // so that the order of appearance is not that of the numbers

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/eigenpair/eigenpair/dataset/internal/role"
 	"github.com/eigenpair/eigenpair/dataset/internal/text"
 	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/ident"
 )
 
 // Captions say in people's words what each id stands for: a title, a message, or the cells of a row.
@@ -111,6 +113,10 @@ func (l *captionList) cover(ids []string, on eigenpair.Side) error {
 		return fmt.Errorf("none of its ids, such as %s, is among the model's %s (%s); `ID` names the column of ids",
 			grid.Quote(l.first), on, fault.Examples(ids))
 	default:
+		given := ident.RangeOf(nil, slices.Collect(maps.Keys(l.Cells)))
+		if err := ident.RefuseShift("its ids", given, "the model's "+string(on), ident.RangeOf(nil, ids)); err != nil {
+			return err
+		}
 		l.grid.Notef("it has nothing for %d of the model's %d %s: %s",
 			len(missing), len(ids), on, fault.Examples(missing))
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/eigenpair/eigenpair/internal/fault"
 	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/random"
 	"github.com/eigenpair/eigenpair/internal/spectral"
 )
@@ -14,6 +15,10 @@ import (
 // itself, as lightly as any two are.
 func PairSamples(samples *spectral.Nodes, ids []string, pairs graph.Entries,
 	notes *fault.Notes) (entries graph.Entries, err error) {
+	err = ident.RefuseShift("the pairs' ids", ident.RangeOf(nil, ids), "the data's", ident.RangeOf(nil, samples.IDs))
+	if err != nil {
+		return entries, err
+	}
 	positions, unknown := samples.Positions(ids)
 	paired := make([]bool, len(samples.IDs))
 	add := func(a, b int, weight float32) {

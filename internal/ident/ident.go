@@ -21,23 +21,6 @@ func Clean(id string) string {
 	return strings.TrimSpace(id)
 }
 
-// WithoutDigits returns what is left of a name that holds a counter.
-func WithoutDigits(name string) string {
-	return strings.Join(strings.FieldsFunc(name, unicode.IsDigit), "")
-}
-
-// Miscounted takes names in alphabetical order. It returns the first two that differ only in a counter, and
-// that the counter orders the other way, as it does 19.png and 2.png. It returns nil if there are none.
-func Miscounted(names []string) []string {
-	for i := 1; i < len(names); i++ {
-		a, b := names[i-1], names[i]
-		if len(a) > len(b) && WithoutDigits(a) == WithoutDigits(b) {
-			return []string{a, b}
-		}
-	}
-	return nil
-}
-
 // Words returns the words of a message, in lower case and NFC, repeats included.
 // A word is a run of letters and digits with their marks, and may hold apostrophes
 // ("don't"). Han and Hiragana are written without spaces, so each of their

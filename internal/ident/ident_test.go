@@ -83,3 +83,32 @@ func FuzzWords(f *testing.F) {
 		}
 	})
 }
+
+func TestAShiftNeedsOneWholeCountAndTheIDBeyondIt(t *testing.T) {
+	count := func(first, last int, more ...string) (ids []string) {
+		for number := first; number <= last; number++ {
+			ids = append(ids, strconv.Itoa(number))
+		}
+		return append(ids, more...)
+	}
+	for _, c := range []struct {
+		a, b    []string
+		refused bool
+	}{
+		{count(0, 19), count(1, 20), true},
+		{count(1, 20), []string{"7", "0"}, true},
+		{count(0, 19), []string{"7", "20"}, true},
+		{count(0, 19), count(0, 20), false},
+		{count(0, 19), count(1, 19), false},
+		{count(0, 19), count(2, 21), false},
+		{count(0, 19), []string{"20", "x"}, false},
+		{count(0, 17, "19"), []string{"7", "20"}, false},
+		{count(0, 19), nil, false},
+		{count(0, 2), count(1, 3), false},
+	} {
+		a, b := RangeOf(nil, c.a), RangeOf(nil, c.b)
+		if (RefuseShift("a", a, "b", b) != nil) != c.refused || (RefuseShift("b", b, "a", a) != nil) != c.refused {
+			t.Errorf("%v and %v: want refused %t", c.a, c.b, c.refused)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
@@ -52,6 +53,10 @@ func (t *Target) Match(labels []Label, multiple bool) (*Set, error) {
 	}
 	if !ranks.Any(t.World, len(labels) > 0) {
 		return nil, ErrNone
+	}
+	given, own := ident.RangeOf(t.World, IDs(labels)), ident.RangeOf(t.World, t.IDs)
+	if err := ident.RefuseShift("the labels' ids", given, "the model's "+t.Name, own); err != nil {
+		return nil, err
 	}
 	if t.World != nil {
 		return t.matchAcrossRanks(labels)

@@ -1,7 +1,6 @@
 package labels
 
 import (
-	"math"
 	"path"
 	"slices"
 	"strconv"
@@ -120,17 +119,8 @@ func (t *Target) nameByRow(labels []Label, offset int) []Label {
 
 // numberRange reports whether all ids are whole numbers. They count from 0 if one is 0, or else from 1.
 func (t *Target) numberRange() (first, last int, numbered bool) {
-	least := math.MaxInt
-	for _, id := range t.IDs {
-		number, err := strconv.Atoi(id)
-		if err != nil || strconv.Itoa(number) != id {
-			number = -1
-		}
-		least = min(least, number)
-		last = max(last, number)
-	}
-	least = slices.Min(ranks.All(t.World, least))
-	return min(least, 1), slices.Max(ranks.All(t.World, last)), least >= 0
+	r := ident.RangeOf(t.World, t.IDs)
+	return min(r.Least, 1), r.Most, r.Least >= 0
 }
 
 // chooseByCount is ChooseSide for labels that go by position.
