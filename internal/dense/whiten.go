@@ -58,3 +58,9 @@ func (w Whitening) Independent() Matrix64 {
 	}
 	return columns.RowRange(0, kept).Transposed()
 }
+
+// Orthonormal returns a basis of the span of some columns.
+func Orthonormal(m Matrix) Matrix {
+	const mostGrowth = 1e3 // beyond it a column is only the rounding of the others
+	return Product(m, Convert[float32](Whiten(SymmetricGram(m, m), 0, mostGrowth).Independent()))
+}

@@ -85,17 +85,6 @@ func FromEntries(entries graph.Entries, things, width int) *Rows {
 	return r
 }
 
-// Transposed returns a row for each of so many features, which lists the things that have it.
-func (r *Rows) Transposed(width int) *Rows {
-	things := make([]int32, 0, r.Entries())
-	for thing, end := range r.ends {
-		for len(things) < end {
-			things = append(things, int32(thing))
-		}
-	}
-	return FromEntries(graph.Entries{Row: r.all.Index, Col: things, Weights: r.all.Values}, width, r.Count())
-}
-
 // Append adds a copy of a row.
 func (r *Rows) Append(row Row) {
 	r.all.Index = append(r.all.Index, row.Index...)

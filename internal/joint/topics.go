@@ -119,16 +119,9 @@ func leadingDirections(ctx context.Context, rows, cols int, x graph.Entries, see
 		if err := ctx.Err(); err != nil {
 			return directions, err
 		}
-		directions = orthonormal(times(g.Dual(), orthonormal(times(g, directions))))
+		directions = dense.Orthonormal(times(g.Dual(), dense.Orthonormal(times(g, directions))))
 	}
 	image := times(g, directions)
 	_, axes := dense.SymmetricEigen(dense.SymmetricGram(image, image))
 	return dense.Product(directions, dense.Convert[float32](axes.ColRange(0, min(topics, axes.Cols)))), nil
-}
-
-// orthonormal returns a basis of the span of some columns.
-func orthonormal(m dense.Matrix) dense.Matrix {
-	const mostGrowth = 1e3 // beyond it a column is only the rounding of the others
-	factor := dense.Whiten(dense.SymmetricGram(m, m), 0, mostGrowth).Independent()
-	return dense.Product(m, dense.Convert[float32](factor))
 }

@@ -60,6 +60,7 @@ type panelKernels struct {
 	relax                  relaxFunc
 	rescale                func(out, in *float32, outRow, inRow int, scale, weight *float32, count int, totals *Totals)
 	combine                func(out, x, y *float32, outRow, xRow, yRow, count int, factors *[3]Row, squares *Row)
+	sumPicked, addPicked   pickedFunc
 }
 
 func (p Panel) kernels() *panelKernels {
@@ -73,7 +74,7 @@ func (p Panel) kernels() *panelKernels {
 type plainWidth int
 
 func (w plainWidth) kernels() *panelKernels {
-	return &panelKernels{w.gather, w.gather, w.relax, w.rescale, w.combine}
+	return &panelKernels{w.gather, w.gather, w.relax, w.rescale, w.combine, w.sumPicked, w.addPicked}
 }
 
 // row returns the row that lies some bytes after p.

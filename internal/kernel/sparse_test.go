@@ -181,3 +181,29 @@ func TestRescaleAndCombineEqualTheirFormulas(t *testing.T) {
 			columnSums(out, rows, func(_ int, v float64) float64 { return v * v }))
 	})
 }
+
+func TestPickedRowsAreSummedAndAddedToExactly(t *testing.T) {
+	eachWidth(t, func(t *testing.T, lanes int) {
+		rng := rand.New(rand.NewPCG(8, 8))
+		for count := range 11 {
+			width := lanes + count%3*kernel.NarrowLanes
+			matrix, x := smallIntegers(5*width, rng), smallIntegers(width, rng)
+			picked := kernel.Picked{Values: smallIntegers(count, rng)}
+			wantSum, wantMatrix := make([]float32, width), slices.Clone(matrix)
+			for _, value := range picked.Values {
+				start := rng.IntN(5) * width
+				picked.Starts = append(picked.Starts, int32(start))
+				for lane := range width {
+					wantSum[lane] += value * matrix[start+lane]
+					wantMatrix[start+lane] += value * x[lane]
+				}
+			}
+			sum := slices.Clone(x)
+			picked.Sum(sum, matrix)
+			picked.Add(matrix, x)
+			if !slices.Equal(sum, wantSum) || !slices.Equal(matrix, wantMatrix) {
+				t.Errorf("%d entries: got %v and %v, want %v and %v", count, sum, matrix, wantSum, wantMatrix)
+			}
+		}
+	})
+}

@@ -54,6 +54,12 @@ func rescaleAVX512(out *float32, in *float32, outRow int, inRow int, scale *floa
 func combineAVX512(out *float32, x *float32, y *float32, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row)
 
 //go:noescape
+func sumPickedAVX512(x *float32, matrix *float32, starts *int32, values *float32, fours int, rest int)
+
+//go:noescape
+func addPickedAVX512(x *float32, matrix *float32, starts *int32, values *float32, fours int, rest int)
+
+//go:noescape
 func dotAVX512(x *float64, y *float64, runs int) float64
 
 //go:noescape
@@ -88,6 +94,8 @@ var avx512 = path{
 		relax:          relaxAVX512,
 		rescale:        rescaleAVX512,
 		combine:        combineAVX512,
+		sumPicked:      sumPickedAVX512,
+		addPicked:      addPickedAVX512,
 	},
 	narrow:    avx2.narrow,
 	dot:       dotAVX512,
@@ -148,6 +156,12 @@ func rescaleAVX2(out *float32, in *float32, outRow int, inRow int, scale *float3
 func combineAVX2(out *float32, x *float32, y *float32, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row)
 
 //go:noescape
+func sumPickedAVX2(x *float32, matrix *float32, starts *int32, values *float32, fours int, rest int)
+
+//go:noescape
+func addPickedAVX2(x *float32, matrix *float32, starts *int32, values *float32, fours int, rest int)
+
+//go:noescape
 func gatherNarrowAVX2(out *float32, own *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
@@ -161,6 +175,12 @@ func rescaleNarrowAVX2(out *float32, in *float32, outRow int, inRow int, scale *
 
 //go:noescape
 func combineNarrowAVX2(out *float32, x *float32, y *float32, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row)
+
+//go:noescape
+func sumPickedNarrowAVX2(x *float32, matrix *float32, starts *int32, values *float32, fours int, rest int)
+
+//go:noescape
+func addPickedNarrowAVX2(x *float32, matrix *float32, starts *int32, values *float32, fours int, rest int)
 
 //go:noescape
 func dotAVX2(x *float64, y *float64, runs int) float64
@@ -195,6 +215,8 @@ var avx2 = path{
 		relax:          relaxAVX2,
 		rescale:        rescaleAVX2,
 		combine:        combineAVX2,
+		sumPicked:      sumPickedAVX2,
+		addPicked:      addPickedAVX2,
 	},
 	narrow: &panelKernels{
 		gather:         gatherNarrowAVX2,
@@ -202,6 +224,8 @@ var avx2 = path{
 		relax:          relaxNarrowAVX2,
 		rescale:        rescaleNarrowAVX2,
 		combine:        combineNarrowAVX2,
+		sumPicked:      sumPickedNarrowAVX2,
+		addPicked:      addPickedNarrowAVX2,
 	},
 	dot:       dotAVX2,
 	addScaled: addScaledAVX2,

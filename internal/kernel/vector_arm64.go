@@ -54,6 +54,12 @@ func rescaleNEON(out *float32, in *float32, outRow int, inRow int, scale *float3
 func combineNEON(out *float32, x *float32, y *float32, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row)
 
 //go:noescape
+func sumPickedNEON(x *float32, matrix *float32, starts *int32, values *float32, fours int, rest int)
+
+//go:noescape
+func addPickedNEON(x *float32, matrix *float32, starts *int32, values *float32, fours int, rest int)
+
+//go:noescape
 func gatherNarrowNEON(out *float32, own *float32, in *float32, lengths *uint32, index *uint32, values *float32, scale *float32, weight *float32, count int, distant int, mix *Mix, totals *Totals)
 
 //go:noescape
@@ -67,6 +73,12 @@ func rescaleNarrowNEON(out *float32, in *float32, outRow int, inRow int, scale *
 
 //go:noescape
 func combineNarrowNEON(out *float32, x *float32, y *float32, outRow int, xRow int, yRow int, count int, factors *[3]Row, squares *Row)
+
+//go:noescape
+func sumPickedNarrowNEON(x *float32, matrix *float32, starts *int32, values *float32, fours int, rest int)
+
+//go:noescape
+func addPickedNarrowNEON(x *float32, matrix *float32, starts *int32, values *float32, fours int, rest int)
 
 //go:noescape
 func dotNEON(x *float64, y *float64, runs int) float64
@@ -101,6 +113,8 @@ var neon = path{
 		relax:          relaxNEON,
 		rescale:        rescaleNEON,
 		combine:        combineNEON,
+		sumPicked:      sumPickedNEON,
+		addPicked:      addPickedNEON,
 	},
 	narrow: &panelKernels{
 		gather:         gatherNarrowNEON,
@@ -108,6 +122,8 @@ var neon = path{
 		relax:          relaxNarrowNEON,
 		rescale:        rescaleNarrowNEON,
 		combine:        combineNarrowNEON,
+		sumPicked:      sumPickedNarrowNEON,
+		addPicked:      addPickedNarrowNEON,
 	},
 	dot:       dotNEON,
 	addScaled: addScaledNEON,

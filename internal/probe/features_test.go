@@ -9,12 +9,13 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/eigenpair/eigenpair/internal/features"
 )
 
-// shapes has the width and the features of a row for each way of fitting.
+// shapes has the width and the features of a row.
 var shapes = map[string]struct{ width, filled int }{"dense": {6, 6}, "sparse": {40, 3}, "wide": {3000, 12}}
 
 // withFeatures gives a problem counts, of which the first tells the class half of the time.
@@ -65,21 +66,17 @@ func featureLoss(p Problem, l *Linear, weights *mat.Dense) (loss float64, gradie
 		if j == rows-1 {
 			return slope
 		}
-		loss += countPenalty / 2 * weights.At(j, c) * weights.At(j, c)
-		return slope + countPenalty*weights.At(j, c)
+		loss += weights.At(j, c) * weights.At(j, c) / countVariance / 2
+		return slope + weights.At(j, c)/countVariance
 	}, gradient)
 	return loss, gradient
 }
 
-func TestEveryWayOfFittingFeaturesNearsTheOptimum(t *testing.T) {
+func TestAFitToFeaturesNearsTheOptimum(t *testing.T) {
 	for shape := range shapes {
 		problem, _ := world{items: 240, classes: 3}.problem(180, 1)
 		problem = withFeatures(problem, shape)
-		trainer, classifier := train(t, problem)
-		f := trainer.featureFits
-		if (f.wide != nil) != (shape == "wide") || (f.mean != nil) != (shape == "dense") {
-			t.Errorf("%s rows were fitted another way", shape)
-		}
+		_, classifier := train(t, problem)
 		weights := toGonum(classifier.Features.Weights)
 		fitted, gradient := featureLoss(problem, classifier.Features, weights)
 		descended := fitted
@@ -92,6 +89,36 @@ func TestEveryWayOfFittingFeaturesNearsTheOptimum(t *testing.T) {
 			t.Errorf("%s: the loss is %g, and descent brings it to %g", shape, fitted, descended)
 		}
 	}
+}
+
+// The columns are mixtures of a few factors, some strong and some faint. The label is the sign of the factors' sum.
+func TestAFitToFeaturesFindsFaintFactorsAmongManyLikeColumns(t *testing.T) {
+	const width, factors = 200, 12
+	problem, rest := world{items: 4500, classes: 2}.problem(4000, 7)
+	stream, rows := rand.New(rand.NewPCG(7, 7)), &features.Rows{}
+	for item := range problem.Vectors.Rows {
+		var row features.Row
+		var z [factors]float64
+		for i := range z {
+			z[i] = stream.NormFloat64()
+		}
+		sign := math.Copysign(1, floats.Sum(z[:])) * float64(item%2*2-1)
+		for column := range width {
+			value := 3.0
+			for i, factor := range z {
+				value += sign * factor * math.Cos(float64(i*column)) * 10 / math.Pow(1.6, float64(i))
+			}
+			row.Add(column, float32(value))
+		}
+		rows.Append(row)
+	}
+	problem.Features = &features.Set{
+		Scaling: features.Scaling{Center: make([]float32, width), Scale: slices.Repeat([]float32{1}, width)},
+		Raw:     func(item int, _ *features.Row) features.Row { return rows.Row(item) },
+	}
+	_, classifier := train(t, problem)
+	figures := test(t, problem, classifier, rest)
+	near(t, "the features' accuracy", float64(figures.RightByFeatures)/float64(figures.Scored), 1, 0.03)
 }
 
 func TestAFitToFeaturesReadsNoHeldOutLabel(t *testing.T) {

@@ -46,8 +46,8 @@ func (t *Trainer) logistic(ctx context.Context, training foldSet, sample sample,
 	}
 	examples = append(examples, t.folds[held]...) // the sample begins with the first of these
 	rows, labels := t.unitRows(examples, columns), t.labelsOf(examples)
-	all := regression{blocks: denseBlocks(rows, labels), classes: t.Classes}
-	tuning := regression{blocks: denseBlocks(rows.RowRange(0, others), labels), classes: t.Classes}
+	all := regression{blocks: denseBlocks(rows, labels), likelihood: likelihood{classes: t.Classes}}
+	tuning := regression{blocks: denseBlocks(rows.RowRange(0, others), labels), likelihood: likelihood{classes: t.Classes}}
 	heldOut := rows.RowRange(others, others+len(judged.labels))
 
 	_, toBeat := judged.minimize(judged.prior.mean, 0)

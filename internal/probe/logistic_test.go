@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
-	"github.com/eigenpair/eigenpair/internal/features"
 )
 
 // inARow has five classes side by side along one axis. Least squares masks the inner ones.
@@ -25,23 +24,19 @@ func inARow(n int) Problem {
 
 func TestRegressionGradientMatchesFiniteDifferences(t *testing.T) {
 	p := inARow(600)
-	sparse := block{sparse: &sparseRows{rows: &features.Rows{}}}
-	for i, example := range p.Examples {
-		sparse.sparse.rows.Append(features.Row{Index: []int32{0, 1, 2}, Values: p.Vectors.Row(i)})
-		sparse.labels = append(sparse.labels, example.Classes)
+	var labels [][]int
+	for _, example := range p.Examples {
+		labels = append(labels, example.Classes)
 	}
-	sparse.sparse.columns = sparse.sparse.rows.Transposed(3)
-	for _, blocks := range [][]block{denseBlocks(p.Vectors, sparse.labels), {sparse}} {
-		for multiLabel, uniform := range map[bool]float64{false: math.Log(5), true: 5 * math.Ln2} {
-			r := regression{blocks, p.Classes, multiLabel, []float64{0.3, 0.1, 2}}
-			weights := make([]float64, 15)
-			near(t, "the loss of a uniform guess", r.evaluate(weights)[15], 600*uniform, 1e-9)
-			floats.Span(weights, -2, 3)
-			loss := func(w []float64) float64 { return r.evaluate(w)[15] }
-			want := fd.Gradient(nil, loss, weights, &fd.Settings{Formula: fd.Central, Step: 1.0 / 64})
-			if got := r.evaluate(weights)[:15]; !floats.EqualApprox(got, want, 5e-3) {
-				t.Errorf("got the gradient %.3f, want %.3f", got, want)
-			}
+	for multiLabel, uniform := range map[bool]float64{false: math.Log(5), true: 5 * math.Ln2} {
+		r := regression{likelihood{p.Classes, multiLabel}, denseBlocks(p.Vectors, labels), []float64{0.3, 0.1, 2}}
+		weights := make([]float64, 15)
+		near(t, "the loss of a uniform guess", r.evaluate(weights)[15], 600*uniform, 1e-9)
+		floats.Span(weights, -2, 3)
+		loss := func(w []float64) float64 { return r.evaluate(w)[15] }
+		want := fd.Gradient(nil, loss, weights, &fd.Settings{Formula: fd.Central, Step: 1.0 / 64})
+		if got := r.evaluate(weights)[:15]; !floats.EqualApprox(got, want, 5e-3) {
+			t.Errorf("got the gradient %.3f, want %.3f", got, want)
 		}
 	}
 }

@@ -48,7 +48,9 @@ func (p *Problem) Marks(l *Linear, most int) [][]string {
 				candidates = append(candidates, candidate{feature, part, above > 0})
 			}
 		}
-		slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.part, a.part) })
+		slices.SortFunc(candidates, func(a, b candidate) int {
+			return cmp.Or(cmp.Compare(b.part, a.part), a.feature-b.feature)
+		})
 		marks[class] = []string{}
 		least := 0.0
 		for _, c := range candidates {

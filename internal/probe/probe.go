@@ -8,7 +8,7 @@
 //   - The votes smooth along the pairs. Every labelled item sends out a short random
 //     walk, and a class's vote is its fraction of the visits that the item gets (votes.go).
 //   - The features' logits are those of logistic regression on an item's own columns or
-//     words, if it has any (features.go, regression.go).
+//     words, if it has any (features.go, dual.go).
 //   - a, b, c and d maximise the likelihood of held-out labels, so the logits give
 //     calibrated probabilities, and b is 0 unless the votes help (calibrate.go).
 //
@@ -22,11 +22,12 @@ package probe
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
 	"github.com/eigenpair/eigenpair/internal/features"
+	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/random"
 )
 
@@ -70,9 +71,9 @@ func (p *Problem) Bytes() float64 {
 		moments += 4 * k * float64(len(p.Examples))
 	}
 	if p.Features != nil {
-		const copies = 60 // the fits, and what two runs of L-BFGS remember
-		moments += 8 * copies * min(mostFeatureWeights, float64(p.Features.Width()*p.Classes))
-		moments += 4 * math.Pow(float64(min(len(p.Examples), mostWideExamples)), 2)
+		const fits = 16 // to the sets of folds. One under way also has two rows for each example.
+		rows := fits*min(mostFeatureWeights/p.Classes, p.Features.Width()) + 2*parallel.Workers(fits)*len(p.Examples)
+		moments += 4 * float64(rows) * float64(p.Classes+kernel.NarrowLanes)
 	}
 	if p.Graph == nil {
 		return moments
@@ -126,8 +127,13 @@ func (t *Trainer) Fit(ctx context.Context) (*Classifier, error) {
 func (t *Trainer) CrossValidate(ctx context.Context, positive int) (Figures, error) {
 	var outcomes []outcome
 	var examples []int
-	for fold, members := range t.folds[:foldCount] {
-		training := allFolds.without(fold)
+	var trainings []foldSet
+	for fold := range foldCount {
+		trainings = append(trainings, allFolds.without(fold))
+	}
+	t.fitFeatures(ctx, trainings...) // all at once, since each runs on one thread
+	for fold, training := range trainings {
+		members := t.folds[fold]
 		classifier, err := t.fit(ctx, training)
 		if err != nil {
 			return Figures{}, err

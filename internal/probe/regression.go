@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
-	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/kernel"
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
@@ -16,49 +15,22 @@ import (
 // regression is the problem of finding the columns × classes weights W that minimise
 //
 //	Σ_i (log Σ_c exp(x_i·W_c) − x_i·W_{label i}) + Σ_j penalty_j/2·‖row j of W‖²
-//
-// If it is multi-label, each class has a sigmoid of its own in place of the softmax.
 type regression struct {
-	blocks     []block
+	likelihood
+	blocks    []block
+	penalties []float64 // of each column
+}
+
+// A likelihood is a softmax over the classes or, if it is multi-label, a sigmoid for each.
+type likelihood struct {
 	classes    int
 	multiLabel bool
-	penalties  []float64 // of each column
 }
 
-// A block is some labelled rows X. They are dense unless sparse is set.
+// A block is some labelled rows X.
 type block struct {
 	rows   dense.Matrix
-	sparse *sparseRows
 	labels [][]int
-}
-
-// sparseRows is a sparse X, by row and by column.
-type sparseRows struct {
-	rows, columns *features.Rows
-}
-
-// sparseLanes is the number of classes that a sparse product sums at once, in registers.
-const sparseLanes = 4
-
-// sparseProduct returns X·W, for a W whose width is a multiple of sparseLanes.
-func sparseProduct(x *features.Rows, w dense.Matrix) dense.Matrix {
-	product := dense.New(x.Count(), w.Cols)
-	for i := range product.Rows {
-		row := x.Row(i)
-		values := row.Values[:len(row.Index)]
-		for first := 0; first < w.Cols && len(values) > 0; first += sparseLanes {
-			var a, b, c, d float32
-			for at, column := range row.Index {
-				lanes := (*[sparseLanes]float32)(w.Data[int(column)*w.Stride+first:])
-				a += values[at] * lanes[0]
-				b += values[at] * lanes[1]
-				c += values[at] * lanes[2]
-				d += values[at] * lanes[3]
-			}
-			*(*[sparseLanes]float32)(product.Data[i*w.Cols+first:]) = [sparseLanes]float32{a, b, c, d}
-		}
-	}
-	return product
 }
 
 // denseBlockRows is the height of a block that stays in the cache between its two products.
@@ -73,60 +45,25 @@ func denseBlocks(rows dense.Matrix, labels [][]int) (blocks []block) {
 	return blocks
 }
 
-// rounded returns weights as the block's products take them. Zeros fill their lanes.
-func (b block) rounded(weights []float64, classes int) dense.Matrix {
-	lanes := kernel.Lanes
-	if b.sparse != nil {
-		lanes = sparseLanes
-	}
-	w := dense.New(len(weights)/classes, parallel.Chunks(classes, lanes)*lanes)
-	for j := range w.Rows {
-		row := w.Row(j)
-		for c, weight := range weights[j*classes:][:classes] {
-			row[c] = float32(weight)
-		}
-	}
-	return w
-}
-
-// times returns X·W.
-func (b block) times(w dense.Matrix) dense.Matrix {
-	if b.sparse != nil {
-		return sparseProduct(b.sparse.rows, w)
-	}
-	product := dense.New(len(b.labels), w.Cols)
-	dense.Mul(product, b.rows, w)
-	return product
-}
-
-// addSlopes adds XᵀE to the columns × classes slopes.
-func (b block) addSlopes(slopes []float64, errors dense.Matrix, classes int) {
-	var product dense.Matrix
-	if b.sparse != nil {
-		product = sparseProduct(b.sparse.columns, errors)
-	} else {
-		product = dense.New(b.rows.Cols, errors.Cols)
-		dense.MulT(product, b.rows, errors)
-	}
-	for column := range product.Rows {
-		sum := slopes[column*classes:][:classes]
-		for c, value := range product.Row(column)[:classes] {
-			sum[c] += float64(value)
-		}
-	}
-}
-
 // evaluate returns the gradient followed by the loss, in 4·classes operations for each entry of the rows.
 func (r regression) evaluate(weights []float64) []float64 {
-	w := r.blocks[0].rounded(weights, r.classes)
+	w := dense.New(len(r.penalties), parallel.Chunks(r.classes, kernel.Lanes)*kernel.Lanes) // zeros fill the lanes
+	w.ColRange(0, r.classes).CopyFrom(dense.Convert[float32](dense.Wrap(w.Rows, r.classes, weights)))
 	size := len(weights)
-	sums := parallel.Sum(len(r.blocks), r.blocksPerTask(), size+1, func(lo, hi int, sums []float64) {
+	sums := parallel.Sum(len(r.blocks), 2, size+1, func(lo, hi int, sums []float64) {
+		slopes := dense.New(w.Rows, w.Cols)
 		for _, b := range r.blocks[lo:hi] {
-			errors := b.times(w) // the logits at first
+			errors := dense.New(len(b.labels), w.Cols)
+			dense.Mul(errors, b.rows, w) // the logits at first
 			for i, labels := range b.labels {
 				sums[size] += r.toErrors(errors.Row(i)[:r.classes], labels)
 			}
-			b.addSlopes(sums, errors, r.classes)
+			dense.MulT(slopes, b.rows, errors)
+			for j := range slopes.Rows {
+				for c, slope := range slopes.Row(j)[:r.classes] {
+					sums[j*r.classes+c] += float64(slope)
+				}
+			}
 		}
 	})
 	for j, penalty := range r.penalties {
@@ -138,17 +75,8 @@ func (r regression) evaluate(weights []float64) []float64 {
 	return sums
 }
 
-// blocksPerTask gives a task at least two dense blocks' worth of rows, since each has sums of its own.
-func (r regression) blocksPerTask() int {
-	rows := 0
-	for _, b := range r.blocks {
-		rows += len(b.labels)
-	}
-	return parallel.Chunks(len(r.blocks), max(1, rows/(2*denseBlockRows)))
-}
-
 // toErrors replaces a row's logits by its probabilities less its labels, and returns its loss.
-func (r regression) toErrors(row []float32, labels []int) (loss float64) {
+func (r likelihood) toErrors(row []float32, labels []int) (loss float64) {
 	for _, class := range labels {
 		loss -= float64(row[class])
 	}
@@ -198,8 +126,6 @@ type effort struct {
 	steps    int
 	gain     float64 // relative to the loss
 	patience int
-	memory   int     // the steps that it remembers; 0 for gonum's default
-	excess   float64 // for a wide fit: what may be left to gain, relative to the loss
 }
 
 // fit returns the best weights that L-BFGS finds from a start, until ctx is done.
@@ -222,7 +148,7 @@ func (r regression) fit(ctx context.Context, start []float64, e effort) []float6
 		Converger:       &optimize.FunctionConverge{Relative: e.gain, Iterations: e.patience},
 	}
 	// A line search that fails has reached the rounding of float32; the result is still the best seen.
-	result, _ := optimize.Minimize(problem, start, settings, &optimize.LBFGS{Store: e.memory})
+	result, _ := optimize.Minimize(problem, start, settings, &optimize.LBFGS{})
 	if result == nil {
 		return start
 	}

@@ -76,7 +76,7 @@ func (t *Trainer) fit(ctx context.Context, training foldSet) (*Classifier, error
 	settings := best(t.tryGrid(ctx, training, sample))
 	if t.featureFits != nil {
 		sample = sample.leading(enoughToCalibrate)
-		t.featureFits.prepare(ctx, training, sample.folds())
+		t.fitFeatures(ctx, training)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err

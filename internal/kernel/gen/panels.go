@@ -8,9 +8,11 @@ func panelKernels(p program, suffix string, bytes int) string {
 		return p.half + ".narrow"
 	}
 	p.panelBytes = bytes
-	return fmt.Sprintf("&panelKernels{\ngather: %s,\ngatherWeighted: %s,\nrelax: %s,\nrescale: %s,\ncombine: %s,\n}",
+	return fmt.Sprintf("&panelKernels{\ngather: %s,\ngatherWeighted: %s,\nrelax: %s,\nrescale: %s,\ncombine: %s,\n"+
+		"sumPicked: %s,\naddPicked: %s,\n}",
 		gather(&p, "gather"+suffix, false), gather(&p, "gatherWeighted"+suffix, true),
-		relax(&p, "relax"+suffix), rescale(&p, "rescale"+suffix), combine(&p, "combine"+suffix))
+		relax(&p, "relax"+suffix), rescale(&p, "rescale"+suffix), combine(&p, "combine"+suffix),
+		sumPicked(&p, "sumPicked"+suffix), addPicked(&p, "addPicked"+suffix))
 }
 
 // indexScale turns an entry of a sparse matrix's index into bytes.
