@@ -75,6 +75,7 @@ def test_a_graph_and_a_matrix_keep_their_order_and_their_lone_nodes():
     graph = nx.Graph()
     graph.add_nodes_from([5, 6, 3, 1, 0, 2, 4])
     graph.add_edges_from(TRIANGLES, weight=2)
+    graph = nx.relabel_nodes(graph, "n{}".format)
     for data, ids in (graph, list(graph)), (nx.to_scipy_sparse_array(graph), list(range(7))):
         with pytest.warns(eigenpair.EigenpairWarning, match="no e"):
             model = eigenpair.embed(data, k=2)
@@ -159,3 +160,28 @@ def test_a_path_is_read_as_the_command_reads_it(tmp_path):
     (tmp_path / "-pairs.csv").write_text("x;y\n01;2\n2;3\n")
     assert eigenpair.embed("-pairs.csv", header=True).vectors().index.tolist() == ["01", "2", "3"]
     assert eigenpair.embed(tmp_path / "-pairs.csv", header=False).info.items == 5
+
+
+def test_a_position_is_not_guessed_where_an_id_names_another_thing():
+    y = np.arange(40) % 2
+    X = np.random.default_rng(0).normal(size=(40, 2)) + 9 * y[:, None]
+    graph = nx.Graph((i, (i + step) % 40) for i in range(40) for step in (2, 6))  # its nodes are 0, 2, 6, 1, …
+    for call in (
+        lambda: eigenpair.embed(graph, features=X),
+        lambda: eigenpair.train(X, pairs=graph),
+        lambda: eigenpair.audit(X, graph),
+    ):
+        with pytest.raises(ValueError, match="has no ids, and the graph's nodes are not 0, 1, 2"):
+            call()
+    nodes = eigenpair.embed(graph, features=pd.DataFrame(X), k=2)
+    with pytest.raises(ValueError, match="numbers in another order"):
+        nodes.probe(y)
+    assert nodes.probe(pd.Series(y), trust_labels=True).accuracy == 1
+
+    shuffled = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "y": y}).sample(frac=1, random_state=0)
+    rows = shuffled[["a", "b"]]
+    for data, labels in (rows.to_numpy(), shuffled["y"]), (rows, shuffled["y"].reset_index(drop=True)):
+        model = eigenpair.embed(data, "table", k=2)
+        with pytest.raises(ValueError, match="another index than the data"):
+            model.probe(labels)
+        assert model.probe(labels.to_numpy(), trust_labels=True).accuracy == 1

@@ -6,7 +6,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -63,6 +63,8 @@ class Ids:
     lost_order: bool = False
     lost_rows: bool = False
     """Whether the model had an order of its own, or those rows, before it was saved."""
+    of_graph: bool = False
+    """Whether the order is that of a networkx graph, which is the order in which its nodes were added."""
 
     @classmethod
     def among(cls, values: Iterable[Any], argument: str, *, ordered: bool = False, rows: Any = None) -> Self:
@@ -149,7 +151,7 @@ class Ids:
             return first
         values = first.values.append(second.values).unique().rename(first.values.name)
         rows = first.rows if len(values) == len(first.values) else None
-        return Ids.among(values, "features", ordered=first.ordered, rows=rows)
+        return replace(Ids.among(values, "features", ordered=first.ordered, rows=rows), of_graph=first.of_graph)
 
     def typed(self) -> "Ids":
         """Returns ids of the same type that name nothing."""

@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,22 @@ def is_path(data: object) -> bool:
     return isinstance(data, str | os.PathLike)
 
 
+def _is_graph(data: object) -> bool:
+    return hasattr(data, "edges") and hasattr(data, "nodes")
+
+
+def check_rows_of_nodes(name: str, rows: Data, graph: Data) -> None:
+    """Refuses a row for each node of a graph, if the rows have no ids and their numbers are not the nodes in order."""
+    if not _is_graph(graph) or hasattr(rows, "columns") or isinstance(rows, pd.Series):
+        return
+    count = rows.shape[0] if hasattr(rows, "shape") else len(rows) if isinstance(rows, list) else None
+    if count == len(graph) and list(graph) != list(range(len(graph))):
+        raise ValueError(
+            f"{name} has no ids, and the graph's nodes are not 0, 1, 2 and so on in order: give a frame or a Series "
+            "with index=list(graph) if its rows follow the nodes, or with the default index if row i is of node i"
+        )
+
+
 def whole_path(path: str | os.PathLike[str]) -> str:
     """Returns a path that holds in the program's folder too."""
     return os.path.join(os.getcwd(), os.path.expanduser(path))
@@ -83,7 +99,7 @@ def put_data(call: Call, name: str, data: Data, kind: str | None, *, described: 
         return Given(whole_path(data), kind or "pairs")
     if scipy.sparse.issparse(data):
         return _put_sparse(call, name, data, kind)
-    if hasattr(data, "edges") and hasattr(data, "nodes"):
+    if _is_graph(data):
         return _put_graph(call, name, data, kind or "pairs")
     if isinstance(data, pd.DataFrame):
         return _put_frame(call, name, data, kind or "pairs")
@@ -107,6 +123,7 @@ def put_with_features(call: Call, name: str, data: Data, features: Data, kind: s
     """
     if features is None:
         return put_data(call, name, data, kind)
+    check_rows_of_nodes(_FEATURES, features, data)
     data, features = to_pandas(data), to_pandas(features)
     name_columns(call, features, _COLUMN_OPTIONS if data is None else ("id", "ignore"))
     is_text = isinstance(features, list | pd.Series) and any(isinstance(cell, str) for cell in features)
@@ -165,7 +182,7 @@ def _put_sparse(call: Call, name: str, matrix: Any, kind: str | None) -> Given:
 def _put_graph(call: Call, name: str, graph: Any, kind: str) -> Given:
     if kind != "pairs":
         raise ValueError(f'{name} is a graph, which gives pairs: leave out kind="{kind}"')
-    nodes = Ids.among(list(graph.nodes), name, ordered=True)
+    nodes = replace(Ids.among(list(graph.nodes), name, ordered=True), of_graph=True)
     edges = pd.DataFrame(list(graph.edges(data="weight", default=1)), columns=_LINK_NAMES["pairs"], dtype=object)
     alone = [node for node, degree in graph.degree if degree == 0]
     if alone and _FEATURES not in call.options:

@@ -98,6 +98,7 @@ def _is_column(labels: Any) -> bool:
 def _ids_of(name: str, index: pd.Index, sides: Sides) -> pd.Index:
     """Returns the ids that a Series' index stands for, where it may be that of the data's frame."""
     for ids in sides.values():
+        _check_index_of_rows(name, index, ids)
         column = ids.values.name
         if index.name == column:
             continue
@@ -110,6 +111,18 @@ def _ids_of(name: str, index: pd.Index, sides: Sides) -> pd.Index:
         if are_rows and ids.rows is not None:
             return ids.values.take(ids.rows.get_indexer(index))
     return index
+
+
+def _check_index_of_rows(name: str, index: pd.Index, ids: Ids) -> None:
+    """Refuses a label for each row, if its position and its index disagree, and one side is merely numbered."""
+    if not ids.ordered or ids.of_graph or index.name or ids.rows is not None or len(index) != len(ids.values):
+        return
+    numbers = pd.RangeIndex(len(index))
+    if index.equals(numbers) != ids.values.equals(numbers):
+        raise ValueError(
+            f"{name} has a label for each row, but another index than the data: give {name}.to_numpy() "
+            f"to go by position, or {name}.to_dict() to go by its index"
+        )
 
 
 def _as_series(name: str, labels: Any) -> pd.Series:
@@ -127,11 +140,21 @@ def _side_of_rows(name: str, count: int, sides: Sides) -> str | None:
     ordered = {side: len(sides[side].values) for side in ("groups", "items") if side in sides and sides[side].ordered}
     for side, rows in ordered.items():
         if rows == count:
+            _check_order_of_nodes(name, sides[side])
             return side
     if ordered:
         rows = next(iter(ordered.values()))
         raise ValueError(f"{name} has {count} labels for {rows} rows; give None where there is none, or a dict")
     return None
+
+
+def _check_order_of_nodes(name: str, ids: Ids) -> None:
+    """Refuses labels without ids for a graph whose nodes are numbers, and were not added in their order."""
+    if ids.of_graph and is_integer_dtype(ids.values) and not ids.values.is_monotonic_increasing:
+        raise ValueError(
+            f"{name} has no ids, and the graph's nodes are numbers in another order: give dict(zip(graph, {name})) "
+            f"if it follows the nodes, or dict(zip(sorted(graph), {name})) if it follows their numbers"
+        )
 
 
 def _write(call: Call, name: str, series: pd.Series, *, positional: bool) -> Callable[[dict[str, Any]], Ids]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, Unpack
 from ._call import Call
 from ._core import NEW_MODEL, PAGE, Path
 from ._ids import Ids
-from ._inputs import Data, Given, put_data, put_with_features, whole_path
+from ._inputs import Data, Given, check_rows_of_nodes, put_data, put_with_features, whole_path
 from ._labels import Labels, put_labels
 from ._model import Model, load, made, read_page
 from ._options import Kind, Labelling, Layer, Reading, Side, check_keywords, listed
@@ -85,6 +85,7 @@ def train(
     check_keywords("train", reading, Reading)
     if resume and path is None:
         raise ValueError("resume=True needs the `path` of the earlier run")
+    check_rows_of_nodes("data", data, pairs)
     file = NEW_MODEL if path is None else whole_path(path)
     with Call(reading) as call:
         given = put_data(call, "data", data, "table")
@@ -159,6 +160,7 @@ def audit(
         raise ValueError("give `vectors` and `pairs`, or else `views`")
     if not (views is None or isinstance(views, Model) or isinstance(views, tuple | list) and len(views) == 2):
         raise ValueError("`views` must be two arrays or frames, or a trained model")
+    check_rows_of_nodes("vectors", vectors, pairs)
     with Call(reading) as call:
         if isinstance(views, Model):
             files = [_put_vectors(call, "views", views)]
