@@ -12,11 +12,14 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset"
@@ -166,21 +169,31 @@ func (s *set) errorRate(labels []eigenpair.Label) float64 {
 	return float64(wrong) / float64(len(others))
 }
 
-// measureSuggest prints the error with 100 random labels, that with five rounds of 20, and their ratio.
+// measureSuggest prints the error with 100 random labels, that with five rounds of 20, their ratio, and the
+// ratio's standard error.
 func measureSuggest(s *set) {
-	var random, suggested float64
+	var random, suggested []float64
 	for seed := range *seeds {
 		for twice := range 2 {
-			random += s.errorRate(s.answer(draw(s.ids, 100, newStream(2*seed+twice)))) / float64(2**seeds)
+			random = append(random, s.errorRate(s.answer(draw(s.ids, 100, newStream(2*seed+twice)))))
 		}
 		var labels []eigenpair.Label
 		for range 5 {
 			round := must(s.model.Suggest(ctx, labels, eigenpair.SuggestOptions{On: s.side, Seed: uint64(seed)}))
 			labels = append(labels, s.answer(round.IDs)...)
 		}
-		suggested += s.errorRate(labels) / float64(*seeds)
+		suggested = append(suggested, s.errorRate(labels))
 	}
-	row(s.name, random, suggested, suggested/random)
+	meanRandom, unsureRandom := meanOf(random)
+	mean, unsure := meanOf(suggested)
+	ratio := mean / meanRandom
+	row(s.name, meanRandom, mean, ratio, math.Hypot(unsure, ratio*unsureRandom)/meanRandom)
+}
+
+// meanOf returns the mean of some draws, and its standard error.
+func meanOf(draws []float64) (mean, standardError float64) {
+	mean, deviation := stat.MeanStdDev(draws, nil)
+	return mean, stat.StdErr(deviation, float64(len(draws)))
 }
 
 // measureSuspects flips a tenth of the labels. It prints the probe's accuracy on the true ones, and the flipped
