@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -91,7 +92,7 @@ func TestProductsMatchGonum(t *testing.T) {
 func TestSymmetricEigenMatchesGonum(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	matrices := map[string]Matrix64{"zero": New64(5, 5), "identity": Identity(9)}
-	for _, n := range []int{1, 2, 3, 20, 67} {
+	for _, n := range []int{1, 2, 3, 16, 17, 20, 67} {
 		full, _ := gaussian[float64](rng, n, n)
 		full.MirrorLower()
 		thin, _ := gaussian[float64](rng, 2, n)
@@ -114,6 +115,28 @@ func TestSymmetricEigenMatchesGonum(t *testing.T) {
 	})
 }
 
+func TestWideFactorisationsHaveTheSameBitsAtAnyThreadCount(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	x, _ := gaussian[float64](rand.New(rand.NewPCG(7, 8)), 210, 203)
+	gram := SymmetricGram(x, x)
+	values, vectors := SymmetricEigen(gram)
+	expect(t, "VᵀXᵀXV", Gram(Product(x, vectors), Product(x, vectors)), mat.NewDiagDense(x.Cols, values), 1e-10)
+	runtime.GOMAXPROCS(3)
+	valuesAgain, vectorsAgain := SymmetricEigen(SymmetricGram(x, x))
+	if !slices.Equal(values, valuesAgain) || !slices.Equal(vectors.Data, vectorsAgain.Data) {
+		t.Error("three threads give other eigenpairs than one")
+	}
+}
+
+func TestSymmetricValuesSurviveExtremeScales(t *testing.T) {
+	for _, scale := range []float64{1e-200, 1e200} {
+		values := SymmetricValues(Wrap(2, 2, []float64{2 * scale, scale, scale, 2 * scale}))
+		if !(math.Abs(values[0]/scale-3) < 1e-14 && math.Abs(values[1]/scale-1) < 1e-14) {
+			t.Errorf("at the scale %g the eigenvalues are %v", scale, values)
+		}
+	}
+}
+
 func TestTridiagonalValuesEndsOnCouplingsAtRoundingLevel(t *testing.T) {
 	for _, coupling := range []float64{0.6e-16, 1.1e-16, 2.3e-16, 5e-16, 1e-15} {
 		for _, value := range TridiagonalValues([]float64{0.51, 0.51, 0.51}, []float64{coupling, coupling}) {
@@ -125,17 +148,20 @@ func TestTridiagonalValuesEndsOnCouplingsAtRoundingLevel(t *testing.T) {
 }
 
 func TestWhitenOrthonormalizesAndFindsDependentColumns(t *testing.T) {
-	x, _ := gaussian[float64](rand.New(rand.NewPCG(5, 6)), 50, 6)
+	x, _ := gaussian[float64](rand.New(rand.NewPCG(5, 6)), 500, 53)
 	for i := range x.Rows {
 		x.Set(i, 1, 1e9*x.At(i, 1))
 		x.Set(i, 2, x.At(i, 0)-1e-9*x.At(i, 1))
 		x.Set(i, 4, 0)
+		x.Set(i, 50, x.At(i, 3)+x.At(i, 30)+x.At(i, 49))
 	}
 	whitening := Whiten(Gram(x, x), 0, 1e6)
 	Transform(x, whitening.Factor)
-	expect(t, "XᵀX", Gram(x, x), mat.NewDiagDense(6, []float64{1, 1, 0, 1, 0, 1}), 1e-12)
+	lengths := slices.Repeat([]float64{1}, x.Cols)
+	lengths[2], lengths[4], lengths[50] = 0, 0, 0
+	expect(t, "XᵀX", Gram(x, x), mat.NewDiagDense(x.Cols, lengths), 1e-12)
 	for j, growth := range whitening.Growth {
-		dependent := j == 2 || j == 4
+		dependent := lengths[j] == 0
 		if dependent != math.IsInf(growth, 1) || !dependent && !(growth <= 2) {
 			t.Errorf("column %d has growth %g", j, growth)
 		}
@@ -151,5 +177,21 @@ func BenchmarkMul(b *testing.B) {
 			Mul(z, x, y)
 		}
 		b.ReportMetric(2*rows*width*width*float64(b.N)/float64(b.Elapsed()), "GFLOP/s")
+	})
+}
+
+// BenchmarkFactor times the small factorisations at the width of a block for 256 vectors.
+func BenchmarkFactor(b *testing.B) {
+	x, _ := gaussian[float64](rand.New(rand.NewPCG(1, 1)), 600, 288)
+	gram := SymmetricGram(x, x)
+	b.Run("eigen", func(b *testing.B) {
+		for b.Loop() {
+			SymmetricEigen(gram)
+		}
+	})
+	b.Run("whiten", func(b *testing.B) {
+		for b.Loop() {
+			Whiten(gram, 0, 1e3)
+		}
 	})
 }

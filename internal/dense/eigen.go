@@ -6,7 +6,11 @@ import (
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/kernel"
+	"github.com/eigenpair/eigenpair/internal/parallel"
 )
+
+// reflectorBlock is the number of reflections that are applied together, as one product.
+const reflectorBlock = 16
 
 // SymmetricEigen returns the eigenvalues of a finite symmetric matrix, largest first,
 // and the matching unit eigenvectors as columns. It leaves a unchanged and costs
@@ -15,22 +19,38 @@ func SymmetricEigen(a Matrix64) (values []float64, vectors Matrix64) {
 	reflectors := a.Clone()
 	diagonal, beside := tridiagonalize(reflectors)
 	basis := multiplyReflectors(reflectors)
-	diagonalize(diagonal, beside, func(i int, c, s float64) {
-		kernel.Rotate(basis.Row(i), basis.Row(i+1), c, s)
-	})
+	diagonal = rotateAlong(basis, diagonal, beside)
 	order := make([]int, a.Rows)
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(diagonal[j], diagonal[i]) })
-	values, vectors = make([]float64, a.Rows), New64(a.Rows, a.Rows)
+	values = make([]float64, a.Rows)
 	for j, source := range order {
 		values[j] = diagonal[source]
-		for i, entry := range basis.Row(source) {
-			vectors.Set(i, j, entry)
-		}
+		copy(reflectors.Row(j), basis.Row(source))
 	}
-	return values, vectors
+	return values, reflectors.Transposed()
+}
+
+// rotateAlong diagonalizes a tridiagonal matrix, applies each rotation to the rows of basis too, and returns the
+// eigenvalues. Each thread finds the rotations for itself, and applies them to its own columns. Those are whole
+// runs of the kernel, so the bits do not depend on their number.
+func rotateAlong(basis Matrix64, diagonal, beside []float64) (values []float64) {
+	const leastRuns = 6 // for a thread
+	runs := parallel.Chunks(basis.Cols, kernel.Lanes)
+	width := kernel.Lanes * max(1, parallel.Chunks(runs, parallel.Workers(runs/leastRuns)))
+	parallel.For(basis.Cols, width, func(lo, hi int) {
+		d, own := slices.Clone(diagonal), basis.ColRange(lo, hi).Clone()
+		diagonalize(d, slices.Clone(beside), func(i int, c, s float64) {
+			kernel.Rotate(own.Row(i), own.Row(i+1), c, s)
+		})
+		basis.ColRange(lo, hi).CopyFrom(own)
+		if lo == 0 {
+			values = d
+		}
+	})
+	return values
 }
 
 // SymmetricValues is SymmetricEigen without the vectors.
@@ -49,38 +69,60 @@ func TridiagonalValues(diagonal, beside []float64) []float64 {
 }
 
 // tridiagonalize returns the tridiagonal T = Q·A·Qᵀ. Step i reflects row i onto its
-// first entry past the diagonal, by H = I − vvᵀ, and leaves v in that part of a.
+// first entry past the diagonal, by H = I − vvᵀ, and leaves v in that row of a.
+//
+// H·A·H = A − v·pᵀ − p·vᵀ, with p = Av − (vᵀAv/2)·v. These changes wait until a block of steps has ended.
 func tridiagonalize(a Matrix64) (diagonal, beside []float64) {
 	n := a.Rows
 	diagonal, beside = make([]float64, n), make([]float64, n)
-	scratch := make([]float64, n)
-	for i := range n {
-		v := a.Row(i)[i+1:]
-		diagonal[i], beside[i] = a.At(i, i), makeReflector(v)
-		// H·A·H = A − v·pᵀ − p·vᵀ, with p = Av − (vᵀAv/2)·v.
-		rest, p := a.RowRange(i+1, n).ColRange(i+1, n), scratch[:len(v)]
-		for r := range p {
-			p[r] = kernel.Dot(v, rest.Row(r))
+	// The true matrix is a + leftᵀ·right. A step adds the rows v and p to left, and −p and −v to right.
+	left, right := New64(2*reflectorBlock, n), New64(2*reflectorBlock, n)
+	for lo := 0; lo < n; lo += reflectorBlock {
+		hi := min(n, lo+reflectorBlock)
+		clear(left.Data)
+		clear(right.Data)
+		for i := lo; i < hi; i++ {
+			waiting, v := 2*(i-lo), a.Row(i)
+			for r := range waiting {
+				kernel.AddScaled(v[lo:], left.At(r, i), right.Row(r)[lo:])
+			}
+			diagonal[i], beside[i] = v[i], makeReflector(v[i+1:])
+			clear(v[:i+1])
+			v, p := v[lo:], left.Row(waiting + 1)[lo:]
+			for r := i + 1; r < n; r++ {
+				p[r-lo] = kernel.Dot(v, a.Row(r)[lo:])
+			}
+			for r := range waiting {
+				kernel.AddScaled(p, kernel.Dot(v, left.Row(r)[lo:]), right.Row(r)[lo:])
+			}
+			clear(p[:i+1-lo])
+			kernel.AddScaled(p, -kernel.Dot(v, p)/2, v)
+			copy(left.Row(waiting)[lo:], v)
+			kernel.AddScaled(right.Row(waiting)[lo:], -1, p)
+			kernel.AddScaled(right.Row(waiting + 1)[lo:], -1, v)
 		}
-		kernel.AddScaled(p, -kernel.Dot(v, p)/2, v)
-		for r := range p {
-			kernel.AddScaled(rest.Row(r), -v[r], p)
-			kernel.AddScaled(rest.Row(r), -p[r], v)
-		}
+		AddMul(a.RowRange(hi, n).ColRange(hi, n), left.ColRange(hi, n).Transposed(), right.ColRange(hi, n))
 	}
 	return diagonal, beside
 }
 
-// multiplyReflectors returns Q, from the matrix that tridiagonalize left.
+// multiplyReflectors returns Q, from the matrix that tridiagonalize left. The product of a block of reflections,
+// with the rows V, is I + VᵀU.
 func multiplyReflectors(a Matrix64) Matrix64 {
 	n := a.Rows
 	q := Identity(n)
-	for i := n - 2; i >= 0; i-- {
-		v := a.Row(i)[i+1:]
-		for r := i + 1; r < n; r++ {
-			row := q.Row(r)[i+1:]
-			kernel.AddScaled(row, -kernel.Dot(v, row), v)
+	for lo := (n - 1) / reflectorBlock * reflectorBlock; lo >= 0; lo -= reflectorBlock {
+		v := a.RowRange(lo, min(n, lo+reflectorBlock)).ColRange(lo, n)
+		u := New64(v.Rows, v.Cols)
+		for j := range v.Rows {
+			kernel.AddScaled(u.Row(j), -1, v.Row(j))
+			for i := range j {
+				kernel.AddScaled(u.Row(j), -kernel.Dot(v.Row(j), v.Row(i)), u.Row(i))
+			}
 		}
+		rest, overlaps := q.RowRange(lo, n).ColRange(lo, n), New64(n-lo, v.Rows)
+		Mul(overlaps, rest, v.Transposed())
+		AddMul(rest, overlaps, u)
 	}
 	return q
 }
@@ -136,7 +178,10 @@ func diagonalize(d, e []float64, rotate func(i int, c, s float64)) {
 		shift := d[last] - corner*(corner/(half+math.Copysign(math.Hypot(half, corner), half)))
 		x, bulge := d[first]-shift, e[first]
 		for i := first; i < last; i++ {
-			r := math.Hypot(x, bulge)
+			r := math.Sqrt(x*x + bulge*bulge)
+			if r < 1e-150 || r > 1e150 { // the squares may have vanished or overflowed
+				r = math.Hypot(x, bulge)
+			}
 			c, s := 1.0, 0.0
 			if r > 0 {
 				c, s = x/r, bulge/r

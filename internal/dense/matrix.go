@@ -93,14 +93,22 @@ func (m Of[T]) CopyFrom(src Of[T]) {
 }
 
 // Clone returns a contiguous copy.
-func (m Of[T]) Clone() Of[T] { return Convert[T](m) }
+func (m Of[T]) Clone() Of[T] {
+	result := Make[T](m.Rows, m.Cols)
+	result.CopyFrom(m)
+	return result
+}
 
 // Transposed returns a transposed copy.
 func (m Of[T]) Transposed() Of[T] {
 	result := Make[T](m.Cols, m.Rows)
-	for i := range m.Rows {
-		for j, value := range m.Row(i) {
-			result.Set(j, i, value)
+	const band = 16 // rows that are read together, so that whole cache lines are written
+	for lo := 0; lo < m.Rows; lo += band {
+		for j := range m.Cols {
+			to := result.Row(j)[lo:min(m.Rows, lo+band)]
+			for i := range to {
+				to[i] = m.Data[(lo+i)*m.Stride+j]
+			}
 		}
 	}
 	return result

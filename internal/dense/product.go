@@ -14,6 +14,8 @@ const (
 	// gramRows is the number of rows that a Gram matrix sums in the entries' own
 	// precision before it carries the sum over to float64.
 	gramRows = 1024
+	// leastSumRows is the fewest rows in one task of a Gram matrix.
+	leastSumRows = 2 * gramRows
 	// taskRows is the number of rows in one task of a tall product.
 	taskRows = 256
 )
@@ -97,12 +99,18 @@ func Gram[T kernel.Float](a, b Of[T]) Matrix64 {
 // SymmetricGram is Gram for a result known to be symmetric, such as XᵀX, at about
 // half the cost.
 func SymmetricGram[T kernel.Float](a, b Of[T]) Matrix64 {
+	taskCols := max(1, a.Cols)
+	if a.Rows <= leastSumRows && a.Cols >= 8*kernel.Lanes { // the rows are one task, so the threads share the columns
+		taskCols = kernel.Lanes
+	}
 	gram := sumOverRows(a.Rows, a.Cols, b.Cols, func(partial Of[T], lo, hi int) {
 		a, b := a.RowRange(lo, hi), b.RowRange(lo, hi)
-		for top := 0; top < a.Cols; top += kernel.Lanes {
-			end := min(a.Cols, top+kernel.Lanes)
-			MulT(partial.RowRange(top, end).ColRange(0, end), a.ColRange(top, end), b.ColRange(0, end))
-		}
+		parallel.For(a.Cols, taskCols, func(first, last int) {
+			for top := first; top < last; top += kernel.Lanes {
+				end := min(last, top+kernel.Lanes)
+				MulT(partial.RowRange(top, end).ColRange(0, end), a.ColRange(top, end), b.ColRange(0, end))
+			}
+		})
 	})
 	gram.MirrorLower()
 	return gram
@@ -111,7 +119,7 @@ func SymmetricGram[T kernel.Float](a, b Of[T]) Matrix64 {
 // sumOverRows adds up the rows × cols matrices that term gives for short ranges of [0, n).
 func sumOverRows[T kernel.Float](n, rows, cols int, term func(partial Of[T], lo, hi int)) Matrix64 {
 	scratch := sync.Pool{New: func() any { return new(Make[T](rows, cols)) }}
-	chunk := gramRows * max(2, n/gramRows/64)
+	chunk := max(leastSumRows, n/gramRows/64*gramRows)
 	return Wrap(rows, cols, parallel.Sum(n, chunk, rows*cols, func(lo, hi int, sums []float64) {
 		partial := scratch.Get().(*Of[T])
 		defer scratch.Put(partial)

@@ -22,14 +22,25 @@ type Whitening struct {
 // It costs n³ operations.
 func Whiten(gram Matrix64, shift, maxGrowth float64) Whitening {
 	n := gram.Rows
+	const block = 24 // columns that are set against all the earlier blocks by two products
 	// Row j of basis is column j of the factor.
 	basis := New64(n, n)
 	growth := make([]float64, n)
-	overlaps := make([]float64, n)
+	overlaps, earlier := make([]float64, n), New64(n, block)
 	for j := range n {
+		lo := j - j%block
+		if j == lo {
+			hi, done := min(n, lo+block), basis.RowRange(0, lo).ColRange(0, lo)
+			earlier = earlier.ColRange(0, hi-lo)
+			Mul(earlier.RowRange(0, lo), done, gram.RowRange(lo, hi).ColRange(0, lo).Transposed())
+			MulT(basis.RowRange(lo, hi).ColRange(0, lo), earlier.RowRange(0, lo), done)
+		}
 		row, against := basis.Row(j)[:j+1], gram.Row(j)
 		row[j] = 1
-		for i := range j {
+		for i := range lo {
+			overlaps[i], row[i] = earlier.At(i, j-lo), -row[i]
+		}
+		for i := lo; i < j; i++ {
 			overlaps[i] = kernel.Dot(basis.Row(i)[:i+1], against)
 			kernel.AddScaled(row, -overlaps[i], basis.Row(i)[:i+1])
 		}
