@@ -109,3 +109,20 @@ func TestAGroupOfTinyWeightIsTheMeanOfItsItems(t *testing.T) {
 		}
 	}
 }
+
+// Rounding along the deflated √w can give a Ritz value far below 0. Damping down to it would take many more products.
+func TestDenseGroupsAreNotFilteredBelowZero(t *testing.T) {
+	const groups, items, wanted = 240, 200, 80
+	rng := rand.New(rand.NewPCG(3, 3))
+	var members graph.Entries
+	for i := range 60 * groups {
+		members.Row = append(members.Row, int32(i/60))
+		members.Col = append(members.Col, int32(i/60%2*items/2+rng.IntN(items/2)))
+	}
+	var work int64
+	options := subspace.Options{Wanted: wanted, Tolerance: 1e-4, Progress: func(done, _ int64) { work = done }}
+	found, err := subspace.Solve(t.Context(), graph.Groups(groups, items, members, 0.1).Operator(wanted), options)
+	if err != nil || !found.Converged || work > 400 {
+		t.Errorf("got %v after %d products with a panel", err, work)
+	}
+}

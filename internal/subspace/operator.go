@@ -7,7 +7,7 @@ type Operator interface {
 	// Size returns the number of rows: among ranks, of this one's.
 	Size() int
 	// Bounds returns an interval that holds the spectrum. If it is somewhat too
-	// narrow, the solver loses time but not accuracy.
+	// narrow, the solver loses time but not accuracy. A lo of 0 is for a Gram matrix, and is certain.
 	Bounds() (lo, hi float64)
 	// SideBySide reports whether several workers should run at once.
 	SideBySide() bool

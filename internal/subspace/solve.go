@@ -245,7 +245,8 @@ func (s *solver) measure() error {
 	}
 	s.History = append(s.History, slices.Max(s.Residuals[:s.Wanted]))
 	s.setGoals()
-	if last := len(s.Values) - 1; s.Values[last] < s.Lo {
+	// Below a Gram matrix's 0 there is only the rounding that has crept in along a deflated vector.
+	if last := len(s.Values) - 1; s.Values[last] < s.Lo && s.Lo != 0 {
 		s.Lo = s.Values[last] - s.Residuals[last]
 	}
 	return nil
