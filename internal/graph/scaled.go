@@ -41,8 +41,8 @@ func (s *Scaled) NewStepper() *Stepper { return &Stepper{s.packing.newWalker(ker
 // Panel returns the functions, which the caller may change. It is valid until the next Step.
 func (s *Stepper) Panel() kernel.Panel { return s.walker.current.Panel }
 
-// Step replaces the functions f by gain·M·f + own·f + old·(the functions before the last Step).
-func (s *Stepper) Step(gain, own, old float64) { s.walker.step(blend{gain: gain, own: own, old: old}) }
+// Step replaces the functions f by M·f.
+func (s *Stepper) Step() { s.walker.step(blend{gain: 1}) }
 
 // GroupRows is Rows for the groups of [ScaledGroups].
 func (s *Scaled) GroupRows() []int32 { return s.packing.hops[1].from.place }

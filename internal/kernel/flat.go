@@ -4,8 +4,9 @@ import "unsafe"
 
 // The flat kernels advance by runs of 64 bytes and leave the rest to plain Go.
 const (
-	run64 = 8
-	run32 = 16
+	runBytes = 64
+	run64    = runBytes / 8
+	run32    = runBytes / 4
 )
 
 // Dot returns Σ x[i]·y[i] over the indices of x.
@@ -30,15 +31,24 @@ func dotOf(x, y []float64) (sum float64) {
 func AddScaled(y []float64, a float64, x []float64) {
 	y = y[:len(x)]
 	whole := len(x) &^ (run64 - 1)
-	active.addScaled(unsafe.SliceData(y), unsafe.SliceData(x), whole/run64, a)
+	active.addScaled(unsafe.SliceData(y), unsafe.SliceData(x), a, whole/run64)
 	addScaledOf(y[whole:], a, x[whole:])
 }
 
-func addScaledPlain(y, x *float64, runs int, a float64) {
-	addScaledOf(unsafe.Slice(y, runs*run64), a, unsafe.Slice(x, runs*run64))
+// AddScaled32 is AddScaled in float32.
+func AddScaled32(y []float32, a float32, x []float32) {
+	y = y[:len(x)]
+	whole := len(x) &^ (run32 - 1)
+	active.addScaled32(unsafe.SliceData(y), unsafe.SliceData(x), a, whole/run32)
+	addScaledOf(y[whole:], a, x[whole:])
 }
 
-func addScaledOf(y []float64, a float64, x []float64) {
+func addScaledPlain[T Float](y, x *T, a T, runs int) {
+	n := runs * runBytes / int(unsafe.Sizeof(a))
+	addScaledOf(unsafe.Slice(y, n), a, unsafe.Slice(x, n))
+}
+
+func addScaledOf[T Float](y []T, a T, x []T) {
 	for i, value := range x {
 		y[i] += a * value
 	}

@@ -36,6 +36,20 @@ func TestFlatKernelsAgreeWithBLAS(t *testing.T) {
 	})
 }
 
+func TestAddScaled32ChangesOnlyItsEntries(t *testing.T) {
+	kerneltest.EachPath(t, func(t *testing.T) {
+		for n := range 50 {
+			x, y, want := make([]float32, n), make([]float32, n+1), make([]float32, n+1)
+			for i := range x {
+				x[i], y[i], want[i] = float32(i+1), float32(i*i), float32(i*i)-1.5*float32(i+1)
+			}
+			if kernel.AddScaled32(y, -1.5, x); !slices.Equal(y, want) {
+				t.Fatalf("%d entries give %v, want %v", n, y, want)
+			}
+		}
+	})
+}
+
 func TestFirstAboveFindsEveryPosition(t *testing.T) {
 	kerneltest.EachPath(t, func(t *testing.T) {
 		const n = 53

@@ -21,22 +21,24 @@ type path struct {
 	tiles64      tileSet[float64]
 	wide, narrow *panelKernels
 	dot          func(x, y *float64, runs int) float64
-	addScaled    func(y, x *float64, runs int, a float64)
+	addScaled    func(y, x *float64, a float64, runs int)
+	addScaled32  func(y, x *float32, a float32, runs int)
 	rotate       func(x, y *float64, runs int, c, s float64)
 	skipBelow    func(x *float32, runs int, limit float32) int
 }
 
 var plain = path{
-	name:      "go",
-	neural:    &plainNeural,
-	tiles32:   plainTiles[float32](),
-	tiles64:   plainTiles[float64](),
-	wide:      plainWidth(Lanes).kernels(),
-	narrow:    plainWidth(NarrowLanes).kernels(),
-	dot:       dotPlain,
-	addScaled: addScaledPlain,
-	rotate:    rotatePlain,
-	skipBelow: skipBelowPlain,
+	name:        "go",
+	neural:      &plainNeural,
+	tiles32:     plainTiles[float32](),
+	tiles64:     plainTiles[float64](),
+	wide:        plainWidth(Lanes).kernels(),
+	narrow:      plainWidth(NarrowLanes).kernels(),
+	dot:         dotPlain,
+	addScaled:   addScaledPlain[float64],
+	addScaled32: addScaledPlain[float32],
+	rotate:      rotatePlain,
+	skipBelow:   skipBelowPlain,
 }
 
 var (

@@ -63,7 +63,10 @@ func addPickedAVX512(x *float32, matrix *float32, starts *int32, values *float32
 func dotAVX512(x *float64, y *float64, runs int) float64
 
 //go:noescape
-func addScaledAVX512(y *float64, x *float64, runs int, a float64)
+func addScaledAVX512(y *float64, x *float64, a float64, runs int)
+
+//go:noescape
+func addScaled32AVX512(y *float32, x *float32, a float32, runs int)
 
 //go:noescape
 func rotateAVX512(x *float64, y *float64, runs int, c float64, s float64)
@@ -97,11 +100,12 @@ var avx512 = path{
 		sumPicked:      sumPickedAVX512,
 		addPicked:      addPickedAVX512,
 	},
-	narrow:    avx2.narrow,
-	dot:       dotAVX512,
-	addScaled: addScaledAVX512,
-	rotate:    rotateAVX512,
-	skipBelow: skipBelowAVX512,
+	narrow:      avx2.narrow,
+	dot:         dotAVX512,
+	addScaled:   addScaledAVX512,
+	addScaled32: addScaled32AVX512,
+	rotate:      rotateAVX512,
+	skipBelow:   skipBelowAVX512,
 }
 
 //go:noescape
@@ -186,7 +190,10 @@ func addPickedNarrowAVX2(x *float32, matrix *float32, starts *int32, values *flo
 func dotAVX2(x *float64, y *float64, runs int) float64
 
 //go:noescape
-func addScaledAVX2(y *float64, x *float64, runs int, a float64)
+func addScaledAVX2(y *float64, x *float64, a float64, runs int)
+
+//go:noescape
+func addScaled32AVX2(y *float32, x *float32, a float32, runs int)
 
 //go:noescape
 func rotateAVX2(x *float64, y *float64, runs int, c float64, s float64)
@@ -227,8 +234,9 @@ var avx2 = path{
 		sumPicked:      sumPickedNarrowAVX2,
 		addPicked:      addPickedNarrowAVX2,
 	},
-	dot:       dotAVX2,
-	addScaled: addScaledAVX2,
-	rotate:    rotateAVX2,
-	skipBelow: skipBelowAVX2,
+	dot:         dotAVX2,
+	addScaled:   addScaledAVX2,
+	addScaled32: addScaled32AVX2,
+	rotate:      rotateAVX2,
+	skipBelow:   skipBelowAVX2,
 }

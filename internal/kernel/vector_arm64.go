@@ -84,7 +84,10 @@ func addPickedNarrowNEON(x *float32, matrix *float32, starts *int32, values *flo
 func dotNEON(x *float64, y *float64, runs int) float64
 
 //go:noescape
-func addScaledNEON(y *float64, x *float64, runs int, a float64)
+func addScaledNEON(y *float64, x *float64, a float64, runs int)
+
+//go:noescape
+func addScaled32NEON(y *float32, x *float32, a float32, runs int)
 
 //go:noescape
 func rotateNEON(x *float64, y *float64, runs int, c float64, s float64)
@@ -125,8 +128,9 @@ var neon = path{
 		sumPicked:      sumPickedNarrowNEON,
 		addPicked:      addPickedNarrowNEON,
 	},
-	dot:       dotNEON,
-	addScaled: addScaledNEON,
-	rotate:    rotateNEON,
-	skipBelow: skipBelowNEON,
+	dot:         dotNEON,
+	addScaled:   addScaledNEON,
+	addScaled32: addScaled32NEON,
+	rotate:      rotateNEON,
+	skipBelow:   skipBelowNEON,
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/eigenpair/eigenpair/internal/random"
 )
 
+// rowChunk is the number of rows in one task of a pass over the items.
+const rowChunk = 256
+
 // A Basis holds the top eigenpairs of a walk M = D⁻¹G. The eigenvectors Φ are functions, with ΦᵀDΦ = I.
 type Basis struct {
 	Values  []float64    // descending
@@ -28,24 +31,21 @@ func rankFor(h *History) int {
 	return min(small, size)
 }
 
-// widthFor returns the number of columns to iterate, in whole panels. The spare ones hasten the last wanted ones.
-func widthFor(h *History) int {
-	return parallel.Chunks(min(h.Items, rankFor(h)*9/8), kernel.Lanes) * kernel.Lanes
-}
+// widthFor returns the number of columns to iterate, in whole panels.
+func widthFor(h *History) int { return parallel.Chunks(rankFor(h), kernel.Lanes) * kernel.Lanes }
 
 // A block is the columns X of a subspace iteration on A = D^½ M D^-½, with the rows in the walk's order.
 //
-// A filter needs the first few eigenvectors well, and of the others only a rough span. So the iteration runs a
-// fixed, small number of rounds, where the solver of embed would go on to a tolerance.
+// A filter needs the first few eigenvectors well, and of the others only a rough span. So the iteration runs one
+// round of two steps, where the solver of embed would go on to a tolerance.
 type block struct {
 	walk              *graph.Scaled
 	x, image          dense.Matrix
 	root, inverseRoot []float32
-	values            []float64
 	steppers          []*graph.Stepper
 }
 
-// newBasis finds the basis of a space. It takes one round fewer from the basis of a like space, which may be empty.
+// newBasis finds the basis of a space. It is rough, unless it starts from the basis of a like space.
 func newBasis(ctx context.Context, s *space, like Basis, key random.Key) (Basis, error) {
 	items, width := s.history.Items, widthFor(s.history)
 	b := &block{walk: s.walk, x: dense.New(items, width), image: dense.New(items, width)}
@@ -54,106 +54,90 @@ func newBasis(ctx context.Context, s *space, like Basis, key random.Key) (Basis,
 		root := math.Sqrt(s.degree[item])
 		b.root, b.inverseRoot = append(b.root, float32(root)), append(b.inverseRoot, float32(1/root))
 	}
-	// A round magnifies the first eigenvector by at most this much over the last, or float32 would lose the last.
-	growths := []float64{1e4, 1e6}
-	switch {
-	case width >= items: // the block is the whole space, and the result exact
-		growths = nil
+	if width >= items { // the block is the whole space, and the result exact
 		for i := range items {
 			b.x.Set(i, i, 1)
 		}
-	case like.Values != nil:
-		growths = growths[:1]
-		fallthrough
-	default:
+	} else {
 		b.start(like, key)
+		b.apply(b.x, 2)
 	}
-	b.rayleighRitz()
-	for _, growth := range growths {
-		if err := ctx.Err(); err != nil {
-			return Basis{}, err
-		}
-		b.filter(growth)
-		b.rayleighRitz()
+	if err := ctx.Err(); err != nil {
+		return Basis{}, err
 	}
-	return b.basis(rankFor(s.history)), ctx.Err()
+	values, rotation := b.rayleighRitz()
+	return b.basis(values[:min(rankFor(s.history), found(values))], rotation), ctx.Err()
 }
 
-// start sets X to A times a like basis, filled up with random columns.
+// start sets X to a like basis, filled up with random columns.
 func (b *block) start(like Basis, key random.Key) {
-	for row, item := range b.walk.Order() {
-		x, rowKey := b.x.Row(row), key.At(uint64(item))
-		for j := range x {
-			if j < len(like.Values) {
-				x[j] = b.root[row] * like.Vectors.At(int(item), j)
-			} else {
+	order := b.walk.Order()
+	parallel.For(len(order), rowChunk, func(lo, hi int) {
+		for row := lo; row < hi; row++ {
+			x, rowKey := b.x.Row(row), key.At(uint64(order[row]))
+			for j := range like.Values {
+				x[j] = b.root[row] * like.Vectors.At(int(order[row]), j)
+			}
+			for j := len(like.Values); j < len(x); j++ {
 				x[j] = float32(int32(rowKey.At(uint64(j)))) / math.MaxInt32
 			}
 		}
-	}
-	b.apply(b.x, func(s *graph.Stepper) { s.Step(1, 0, 0) })
+	})
 }
 
 // apply sets out to X after some steps of the walk.
-func (b *block) apply(out dense.Matrix, steps func(s *graph.Stepper)) {
+func (b *block) apply(out dense.Matrix, steps int) {
 	parallel.Each(b.x.Cols/kernel.Lanes, func(worker, panel int) {
 		if b.steppers[worker] == nil {
 			b.steppers[worker] = b.walk.NewStepper()
 		}
 		s, first := b.steppers[worker], panel*kernel.Lanes
 		kernel.Rescale(s.Panel(), dense.Panel(b.x, first), b.inverseRoot, b.root, new(kernel.Totals))
-		steps(s)
+		for range steps {
+			s.Step()
+		}
 		kernel.Rescale(dense.Panel(out, first), s.Panel(), b.root, b.root, new(kernel.Totals))
 	})
 }
 
-// filter multiplies X by a Chebyshev polynomial in A that is small below the block's least Ritz value.
-func (b *block) filter(growth float64) {
-	const mostSteps = 4
-	cut := b.values[b.found()-1]
-	perStep := math.Acosh(max(2, 2*b.values[0]/cut-1))
-	steps := min(mostSteps, int(math.Acosh(growth)/perStep))
-	b.apply(b.x, func(s *graph.Stepper) {
-		s.Step(2/cut, -1, 0)
-		for range steps - 1 {
-			s.Step(4/cut, -2, -1)
-		}
-	})
-}
-
-// rayleighRitz replaces X by the best eigenvectors in its span. Dependent columns become zero.
-func (b *block) rayleighRitz() {
-	const dependent, inexact = 2e3, 30
-	whitening := dense.Whiten(dense.SymmetricGram(b.x, b.x), 0, dependent)
-	if slices.ContainsFunc(whitening.Growth, func(g float64) bool { return g > inexact && g <= dependent }) {
-		dense.Transform(b.x, dense.Convert[float32](whitening.Factor))
+// rayleighRitz returns the best eigenpairs in the span of X, each vector as X times a column.
+func (b *block) rayleighRitz() (values []float64, rotation dense.Matrix) {
+	const dependent, inexact, shift = 2e3, 100, 1e-5
+	gram := dense.SymmetricGram(b.x, b.x)
+	whitening := dense.Whiten(gram, 0, dependent)
+	if slices.Max(whitening.Growth) > inexact { // shifted Cholesky QR separates what float32 cannot resolve at once
+		dense.Transform(b.x, dense.Convert[float32](dense.Whiten(gram, shift, math.MaxFloat64).Factor))
 		whitening = dense.Whiten(dense.SymmetricGram(b.x, b.x), 0, dependent)
 	}
-	b.apply(b.image, func(s *graph.Stepper) { s.Step(1, 0, 0) })
+	b.apply(b.image, 1)
 	factor := whitening.Factor
 	projected := dense.SymmetricGram(factor, dense.Product(dense.SymmetricGram(b.x, b.image), factor))
-	values, rotation := dense.SymmetricEigen(projected)
-	b.values = values
-	dense.Transform(b.x, dense.Convert[float32](dense.Product(factor, rotation)))
+	values, vectors := dense.SymmetricEigen(projected)
+	return values, dense.Convert[float32](dense.Product(factor, vectors))
 }
 
 // found returns the number of Ritz values that are more than rounding.
-func (b *block) found() int {
+func found(values []float64) int {
 	const rounding = 1e-5
 	count := 1
-	for count < len(b.values) && b.values[count] > rounding*b.values[0] {
+	for count < len(values) && values[count] > rounding*values[0] {
 		count++
 	}
 	return count
 }
 
-func (b *block) basis(rank int) Basis {
-	rank = min(rank, b.found())
+// basis returns the leading Ritz pairs. It ends the use of the block.
+func (b *block) basis(values []float64, rotation dense.Matrix) Basis {
+	rank, order := len(values), b.walk.Order()
+	dense.Transform(b.x, rotation.ColRange(0, rank))
 	vectors := dense.Wrap(b.x.Rows, rank, b.image.Data)
-	for row, item := range b.walk.Order() {
-		for j, value := range b.x.Row(row)[:rank] {
-			vectors.Set(int(item), j, value*b.inverseRoot[row])
+	parallel.For(len(order), rowChunk, func(lo, hi int) {
+		for row := lo; row < hi; row++ {
+			vector, scale := vectors.Row(int(order[row])), b.inverseRoot[row]
+			for j, value := range b.x.Row(row)[:rank] {
+				vector[j] = scale * value
+			}
 		}
-	}
-	return Basis{b.values[:rank], vectors}
+	})
+	return Basis{values, vectors}
 }

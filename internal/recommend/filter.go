@@ -145,7 +145,7 @@ func (f *Filter) spreadAlongPairs(s *graph.Stepper, baskets []Basket) kernel.Pan
 				s.Panel().Row(int(rows[item]))[lane] += basket.weight(i) * f.in[item]
 			}
 		}
-		s.Step(1, 0, 0)
+		s.Step()
 	}
 	return s.Panel()
 }
@@ -158,9 +158,7 @@ func (f *Filter) coordinates(basket Basket) []float32 {
 	}
 	for i, item := range basket.Items {
 		factor := basket.weight(i) * f.in[item] * float32(f.degree[item])
-		for j, value := range f.basis.Row(int(item))[:len(sums)] {
-			sums[j] += factor * value
-		}
+		kernel.AddScaled32(sums, factor, f.basis.Row(int(item)))
 	}
 	return sums
 }

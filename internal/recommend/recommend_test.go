@@ -60,11 +60,13 @@ func symmetricWalk(r *mat.Dense) *mat.SymDense {
 	return a
 }
 
-func basisOf(t *testing.T, s *space) Basis {
+func basisOf(t *testing.T, s *space) (basis Basis) {
 	t.Helper()
-	basis, err := newBasis(t.Context(), s, Basis{}, random.NewKey(0, "test"))
-	if err != nil {
-		t.Fatal(err)
+	for range 2 { // as in Tune
+		var err error
+		if basis, err = newBasis(t.Context(), s, basis, random.NewKey(0, "test")); err != nil {
+			t.Fatal(err)
+		}
 	}
 	return basis
 }

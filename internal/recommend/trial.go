@@ -3,6 +3,7 @@ package recommend
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
@@ -129,15 +130,27 @@ func (g *trialGroup) gain(settings Settings, outs []float32) (gain float64) {
 		scores[c] = (plain[c] + lowPass*projected[c]) * outs[item]
 	}
 	for _, hit := range g.hits {
-		rank := -1
-		for c := 0; c < len(scores) && rank < judgedRanks; c++ {
-			if scores[c] >= scores[hit] {
-				rank++
-			}
-		}
-		if rank < judgedRanks {
-			gain += discount(rank) / g.ideal
+		if rank := rankOf(scores[hit], scores); rank < judgedRanks {
+			gain += judgedDiscounts[rank]
 		}
 	}
-	return gain
+	return gain / g.ideal
+}
+
+var judgedDiscounts = func() (discounts [judgedRanks]float64) {
+	for rank := range discounts {
+		discounts[rank] = discount(rank)
+	}
+	return discounts
+}()
+
+// rankOf returns the number of other scores that reach one of them, and stops counting once that is judgedRanks.
+func rankOf(score float32, scores []float32) int {
+	below, seen := 0, 0
+	for ; seen < len(scores) && seen-below <= judgedRanks; seen = min(len(scores), seen+25) {
+		for _, other := range scores[seen:min(len(scores), seen+25)] {
+			below += int(math.Float32bits(other-score) >> 31) // a branch here would be mispredicted
+		}
+	}
+	return seen - below - 1
 }

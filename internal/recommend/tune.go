@@ -73,21 +73,20 @@ func Tune(ctx context.Context, h *History, seed uint64, progress Progress) (Tuni
 	const stages = 3
 	progress(0, stages)
 	hidden, latest := hide(h, key.At(0).Stream())
+	known := newGroupSpace(h.without(hidden))
+	rough, err := newBasis(ctx, known, Basis{}, key.At(1))
+	if err != nil {
+		return Tuning{}, nil, err
+	}
+	progress(1, stages)
 	if len(hidden) >= leastGroups {
-		known := newGroupSpace(h.without(hidden))
-		basis, err := newBasis(ctx, known, Basis{}, key.At(1))
-		if err != nil {
-			return Tuning{}, nil, err
-		}
-		progress(1, stages)
-		tuning.Basis = basis
-		if tuning.Settings, err = choose(ctx, known, basis, hidden, latest); err != nil {
+		if tuning.Settings, err = choose(ctx, known, rough, hidden, latest); err != nil {
 			return Tuning{}, nil, err
 		}
 	}
 	progress(2, stages)
 	whole := newGroupSpace(h)
-	basis, err := newBasis(ctx, whole, tuning.Basis, key.At(2))
+	basis, err := newBasis(ctx, whole, rough, key.At(2))
 	if err != nil {
 		return Tuning{}, nil, err
 	}
@@ -161,8 +160,8 @@ func choose(ctx context.Context, s *space, basis Basis, hidden map[int][]int32, 
 
 // preset returns the one that suits the history, and the NDCG of each group under it.
 func (t *trial) preset(basis Basis, halfLife float64) (Settings, []float64) {
-	// Eigenvalues below this many times the mean are mostly noise, which a low pass would only add.
-	const leastNiche = 3
+	// Rough eigenvalues below this many times the mean are mostly noise, which a low pass would only add.
+	const leastNiche = 2.3
 	preset, sparse := densePreset, sparsePreset
 	preset.HalfLife, sparse.HalfLife = halfLife, halfLife
 	_, gains := t.best([]Settings{preset})

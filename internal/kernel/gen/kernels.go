@@ -23,7 +23,8 @@ func describePath(p *program) {
 		"wide: " + panelKernels(*p, "", rowBytes),
 		"narrow: " + panelKernels(*p, "Narrow", rowBytes/2),
 		"dot: " + dot(p),
-		"addScaled: " + addScaled(p),
+		"addScaled: " + addScaled(p, "addScaled", double),
+		"addScaled32: " + addScaled(p, "addScaled32", single),
 		"rotate: " + rotate(p),
 		"skipBelow: " + skipBelow(p),
 	}
@@ -134,8 +135,9 @@ func dot(p *program) string {
 	})
 }
 
-func addScaled(p *program) string {
-	return p.define("addScaled", double, parameters("y *float64, x *float64, runs int, a float64"), func(f *function) {
+func addScaled(p *program, name string, e element) string {
+	list := strings.ReplaceAll("y *T, x *T, a T, runs int", "T", e.goType())
+	return p.define(name, e, parameters(list), func(f *function) {
 		a, result := f.newVector(), f.newVector()
 		f.broadcastArgument(a, f.arguments["a"])
 		f.eachOfRuns(func(_ int, x, y memory) {
