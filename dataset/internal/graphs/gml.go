@@ -19,7 +19,10 @@ import (
 var gmlStart = regexp.MustCompile(`^\s*(#.*\s+|\w+[ \t]+("[^"]*"|[-+.\d]+)\s+)*graph\s*\[\s*[\w#\]]`)
 
 // IsGML reports whether the file starts as a graph in GML does.
-func IsGML(s *grid.Source) bool { return gmlStart.MatchString(s.Head()) }
+func IsGML(s *grid.Source) bool {
+	head := s.Head()
+	return strings.Contains(head, "graph") && gmlStart.MatchString(head) // the pattern alone is slow on pairs of numbers
+}
 
 // gml parses lists of keys, each with a number, a string or a list in brackets.
 type gml struct {

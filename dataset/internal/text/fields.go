@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 	"github.com/eigenpair/eigenpair/internal/ident"
@@ -20,19 +21,21 @@ type fieldPattern struct {
 // shortField matches up to four words, perhaps in quotes.
 const shortField = `"?[^\s,;|"]+(?: [^\s,;|"]+){0,3}"?`
 
-var fieldPatterns = []fieldPattern{
-	{regexp.MustCompile(`^((?:\s*__label__\S+)+)[\s,]*(.*)$`), 0, false, false},
-	{regexp.MustCompile(`^(.*?)((?:\s+__label__\S+)+)\s*$`), 1, false, false},
-	{regexp.MustCompile(`^(` + shortField + `) *\t(.*)$`), 0, true, false},
-	{regexp.MustCompile(`^(.*)\t *(` + shortField + `)\s*$`), 1, true, false},
-	{regexp.MustCompile(`^( *\S[^\t]*)\t(.*\S.*)$`), 0, false, false},
-	{regexp.MustCompile(`^\s*(` + shortField + `) *[,;|](.*)$`), 0, true, true},
-	{regexp.MustCompile(`^(.*)[,;|] *(` + shortField + `)\s*$`), 1, true, true},
-	{regexp.MustCompile(`^\s*([\pL\pN_-]+)(?: ?:+| -+ )(.*)$`), 0, true, true},
-	{regexp.MustCompile(`^\s*\[([^\]]{1,40})\](.*)$`), 0, true, true},
-	{regexp.MustCompile(`^\s*([-+]?\d{1,2}) (.*)$`), 0, true, true},
-	{regexp.MustCompile(`^(.*) ([-+]?[01])\s*$`), 1, true, true},
-}
+var fieldPatterns = sync.OnceValue(func() []fieldPattern {
+	return []fieldPattern{
+		{regexp.MustCompile(`^((?:\s*__label__\S+)+)[\s,]*(.*)$`), 0, false, false},
+		{regexp.MustCompile(`^(.*?)((?:\s+__label__\S+)+)\s*$`), 1, false, false},
+		{regexp.MustCompile(`^(` + shortField + `) *\t(.*)$`), 0, true, false},
+		{regexp.MustCompile(`^(.*)\t *(` + shortField + `)\s*$`), 1, true, false},
+		{regexp.MustCompile(`^( *\S[^\t]*)\t(.*\S.*)$`), 0, false, false},
+		{regexp.MustCompile(`^\s*(` + shortField + `) *[,;|](.*)$`), 0, true, true},
+		{regexp.MustCompile(`^(.*)[,;|] *(` + shortField + `)\s*$`), 1, true, true},
+		{regexp.MustCompile(`^\s*([\pL\pN_-]+)(?: ?:+| -+ )(.*)$`), 0, true, true},
+		{regexp.MustCompile(`^\s*\[([^\]]{1,40})\](.*)$`), 0, true, true},
+		{regexp.MustCompile(`^\s*([-+]?\d{1,2}) (.*)$`), 0, true, true},
+		{regexp.MustCompile(`^(.*) ([-+]?[01])\s*$`), 1, true, true},
+	}
+})
 
 // findField returns the pattern that nine in ten of the first lines follow, with one of its fields.
 // If mustVary is set, it passes over words that every line of the file has alike, which can be no label.
@@ -45,7 +48,7 @@ func findField(l *Lines, mustVary bool) (found *fieldPattern, example string) {
 			sample = append(sample, line)
 		}
 	}
-	for i, p := range fieldPatterns {
+	for i, p := range fieldPatterns() {
 		var fields ident.Table
 		matches := 0
 		for _, line := range sample {
@@ -59,7 +62,7 @@ func findField(l *Lines, mustVary bool) (found *fieldPattern, example string) {
 		}
 		example = fields.IDs()[0]
 		if !mustVary || !p.mayBeProse || !p.isAlways(l, example) {
-			return &fieldPatterns[i], example
+			return &fieldPatterns()[i], example
 		}
 	}
 	return nil, ""
