@@ -17,6 +17,9 @@ import (
 const (
 	// The pool has at least leastPool things, and poolPerPick for each that is asked for.
 	leastPool, poolPerPick = 3000, 20
+	// rivals is the number of things among which each pick is the best. The best of thousands is an extreme one,
+	// such as a hub, and its label misleads wherever the vectors explain the classes poorly.
+	rivals = 50
 	// penalty is that of the ridge regression whose variance the picks lower.
 	penalty = 0.5
 )
@@ -36,20 +39,20 @@ func Draw(positions []int32, count int, key random.Key) []int32 {
 	return drawn[:count]
 }
 
-// Pool is the things among which some are picked.
+// Pool is the things among which some are picked, in random order.
 type Pool struct {
 	Units   dense.Matrix // their vectors, at length 1
 	Doubts  []float64
 	Weights []float64 // their shares of all pairs
 }
 
-// Pick returns count rows of the pool. Each is the one whose label would most lower the variance of ridge
-// predictions over the pool, given the labelled rows and the earlier picks. A row counts, both as a pick and as a
-// prediction, by its doubt d. As a pick it also counts by the root of its weight w, since a thing with few
+// Pick returns count rows of the pool. Each is the one, of the next few, whose label would most lower the variance of
+// ridge predictions over the pool, given the labelled rows and the earlier picks. A row counts, both as a pick and
+// as a prediction, by its doubt d. As a pick it also counts by the root of its weight w, since a thing with few
 // pairs or words has a noisy vector. The weight is cut off at the median, since hubs are unlike the rest.
 //
 // With U the pool, S = (LᵀL + penalty·I)⁻¹, Z = U·S and Y = Z·Σ d·u·uᵀ, the gain of row i is
-// √w·d·(Y_i·Z_i)/(1 + Z_i·U_i). It costs 6·pool·k² operations, and 10·pool·k a pick.
+// √w·d·(Y_i·Z_i)/(1 + Z_i·U_i). It costs 6·pool·k² operations, and 6·pool·k a pick.
 func (p *Pool) Pick(ctx context.Context, labelled dense.Matrix, count int) ([]int, error) {
 	u := dense.Convert[float64](p.Units)
 	weighted := u.Clone()
@@ -63,13 +66,17 @@ func (p *Pool) Pick(ctx context.Context, labelled dense.Matrix, count int) ([]in
 	y := dense.Product(z, dense.SymmetricGram(u, weighted))
 
 	var picks []int
-	taken := make([]bool, u.Rows)
+	taken, next := make([]bool, u.Rows), 0
 	for len(picks) < min(count, u.Rows) && ctx.Err() == nil {
 		best, bestGain := -1, 0.0
-		for i, merit := range merits {
-			gain := merit * kernel.Dot(y.Row(i), z.Row(i)) / (1 + kernel.Dot(z.Row(i), u.Row(i)))
-			if !taken[i] && (best < 0 || gain > bestGain) {
-				best, bestGain = i, gain
+		for left := min(rivals, u.Rows-len(picks)); left > 0; next = (next + 1) % u.Rows {
+			if taken[next] {
+				continue
+			}
+			left--
+			gain := merits[next] * kernel.Dot(y.Row(next), z.Row(next)) / (1 + kernel.Dot(z.Row(next), u.Row(next)))
+			if best < 0 || gain > bestGain {
+				best, bestGain = next, gain
 			}
 		}
 		picks = append(picks, best)

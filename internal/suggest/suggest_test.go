@@ -65,6 +65,20 @@ func TestEachPickLowersTheVarianceMost(t *testing.T) {
 	}
 }
 
+func TestAnExtremeThingIsPickedOnlyInItsTurn(t *testing.T) {
+	const rows = 10 * rivals
+	p := &Pool{dense.New(rows, 1), slices.Repeat([]float64{0.5}, rows), slices.Repeat([]float64{1}, rows)}
+	for i := range rows {
+		p.Units.Set(i, 0, 1)
+	}
+	const extreme = 3*rivals + 7
+	p.Doubts[extreme] = 1
+	picks, err := p.Pick(t.Context(), p.Units.RowRange(0, 0), rows)
+	if err != nil || slices.Index(picks, extreme) != 3 || len(slices.Compact(slices.Sorted(slices.Values(picks)))) != rows {
+		t.Errorf("got %v, %v; want each row once, and row %d fourth", picks, err, extreme)
+	}
+}
+
 func TestDrawIsUniform(t *testing.T) {
 	const draws = 6000
 	counts := map[[2]int32]int{}
