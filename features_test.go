@@ -137,7 +137,7 @@ func TestSweepWithFeaturesScoresRandomPairsAtChance(t *testing.T) {
 	}
 }
 
-func TestUnrelatedFeaturesAreJoinedAsHalfOfTheGraph(t *testing.T) {
+func TestFeaturesAreHalfOfTheGraphBesideRandomPairs(t *testing.T) {
 	ids := numberedIDs("", 90)
 	pairs, table := randomPairs(ids), cellsOf(ids, 3)
 	points := mat.NewDense(90, 6, nil)
@@ -148,7 +148,7 @@ func TestUnrelatedFeaturesAreJoinedAsHalfOfTheGraph(t *testing.T) {
 	options := eigenpair.EmbedOptions{K: 8, Teleport: new(0.1)}
 	model := modelToProbe(t, &eigenpair.PairsWithFeatures{Pairs: pairs, Features: table}, options)
 	wantMinimiser(t, model, &w, denseSpectrum(t, denseAdjacency(&w))[:8])
-	wantNote(t, model.Info().Notes, "hardly predict", true)
+	wantNote(t, model.Info().Notes, "say little", false)
 }
 
 func TestAKnownItemsPairsAndGroupedFeaturesGiveItsVector(t *testing.T) {
@@ -285,5 +285,18 @@ func TestAModelOfTextForApplyKeepsItsWeightsOnWords(t *testing.T) {
 				t.Errorf("%q is %q at %v", message, got.Label, got.Confidence)
 			}
 		}
+	}
+}
+
+func TestUnrelatedFeaturesLeaveThePairsVectorsAsTheyAre(t *testing.T) {
+	pairs, _ := communities(360)
+	ids := slices.Clone(pairs.IDs)
+	rand.New(rand.NewPCG(3, 3)).Shuffle(len(ids), reflect.Swapper(ids))
+	options := eigenpair.EmbedOptions{K: 12, Teleport: new(0.1)}
+	want := modelToProbe(t, pairs, options).Info().Eigenvalues
+	for _, features := range []eigenpair.Input{wordsOf(ids, 1), cellsOf(ids, 1)} {
+		info := modelToProbe(t, &eigenpair.PairsWithFeatures{Pairs: pairs, Features: features}, options).Info()
+		wantClose(t, "the eigenvalues", info.Eigenvalues, want, 0.01)
+		wantNote(t, info.Notes, "say little about the pairs", true)
 	}
 }

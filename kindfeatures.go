@@ -130,9 +130,9 @@ func (m *Model) startFeatures(ctx context.Context, input *PairsWithFeatures, o E
 		Agreement: Figure(found.Agreement),
 		Grouped:   k.Neighbors == 0,
 	}
-	if found.Agreement < joint.LeastAgreement {
-		m.notes().Addf("the features hardly predict the pairs, so the two say different things; " +
-			"if only the pairs bear on your labels, a model without `Features` may do better")
+	if found.Share < 0.1 {
+		m.notes().Addf("the features say little about the pairs, so they have only %.1f%% of the graph's weight; "+
+			"a probe still learns from them", 100*found.Share)
 	}
 	m.items = newCollection(SideItems, spectral.NewNodes(ids), labels.ByNumber)
 	m.kind = k

@@ -4,9 +4,11 @@
 //
 //   - Nearest: each item is also paired with the items whose features are nearest to its own. Rows of a table
 //     are compared as they are, and counts by their leading topics (latent semantic analysis). Where features
-//     predict the pairs, an item's are first averaged with its partners'.
+//     predict the pairs, an item's are first averaged with its partners'. The less they say about the pairs, the
+//     less the nearest items weigh, until the graph is all but that of the pairs alone.
 //   - Groups: each feature is a group of its items, and each pair a group of two. This is for counts that
-//     hardly predict the pairs. A few nearest items then lose much that the features say as a whole.
+//     hardly predict the pairs because the pairs are weak. A few nearest items then lose much that the
+//     features say as a whole.
 //
 // The choice reads no label.
 package joint
@@ -29,12 +31,12 @@ import (
 )
 
 const (
-	// LeastAgreement is that from which features are taken to predict the pairs.
-	LeastAgreement = 0.65
+	// leastAgreement is that from which features are taken to predict the pairs.
+	leastAgreement = 0.65
 	// Counts that do not predict them become groups if leastCovered of the items have some. An item that is
 	// only in groups of two would take a column.
 	leastCovered = 0.9
-	// groupedPairs is the weight of an average item's pairs beside that of its features, where both are groups.
+	// groupedPairs is the usual weight of an average item's pairs beside that of its features, where both are groups.
 	groupedPairs = 0.3 / 0.7
 )
 
@@ -91,6 +93,7 @@ type Findings struct {
 	// It is NaN if too few pairs have features at both ends.
 	Agreement float64
 	Recall    float64 // of the search for nearest items; NaN unless that was approximate
+	Share     float64 // the features' part of the graph's weight
 }
 
 // Join chooses the form of the graph. It fills in the problem's Nearest.
@@ -105,15 +108,29 @@ func Join(ctx context.Context, p *Problem) (j *Joint, found Findings, err error)
 	} else if weighted, err = j.findTopics(ctx, p); err != nil {
 		return nil, found, err
 	}
-	found = Findings{Agreement: j.agreement(p), Recall: math.NaN()}
-	pairDegree, total := p.pairWeights()
+	rowOf := slices.Repeat([]int32{-1}, p.Items)
+	for row, item := range j.holders {
+		rowOf[item] = int32(row)
+	}
+	found = Findings{Agreement: j.agreement(p, rowOf), Recall: math.NaN()}
+	lone := len(unpaired(p.Items, p.Pairs))
+	v, err := j.relate(p, rowOf).judge(ctx, p, float64(lone)/float64(p.Items))
+	if err != nil {
+		return nil, found, err
+	}
+	total := 0.0
+	for i := range p.Pairs.Row {
+		total += p.Pairs.Weight(i)
+	}
+	pairDegree := 2 * total / float64(p.Items-lone)
 
 	isCovered := float64(len(p.Holders)) >= leastCovered*float64(p.Items)
-	if p.MayGroup && p.Encoding == nil && isCovered && found.Agreement < LeastAgreement {
+	if p.MayGroup && p.Encoding == nil && isCovered && found.Agreement < leastAgreement && v.weak {
 		for _, weight := range weighted.Weights {
 			j.Total += float64(weight)
 		}
-		j.PairFactor = groupedPairs * j.Total / float64(len(p.Holders)) / pairDegree
+		j.PairFactor = v.grouped * groupedPairs * j.Total / float64(len(p.Holders)) / pairDegree
+		found.Share = j.Total / (j.Total + 2*j.PairFactor*total)
 		j.Total += 2 * j.PairFactor * total
 		j.holders, j.points = nil, dense.Matrix{}
 		size := spectral.Size{Items: p.Items, Groups: len(p.Names) + len(p.Pairs.Row), K: 1, Weighted: true}
@@ -121,7 +138,7 @@ func Join(ctx context.Context, p *Problem) (j *Joint, found Findings, err error)
 		return j, found, size.Check(nil, 0)
 	}
 
-	j.Smoothed = found.Agreement >= LeastAgreement
+	j.Smoothed = found.Agreement >= leastAgreement
 	if j.Smoothed {
 		j.smooth(p)
 	}
@@ -132,8 +149,9 @@ func Join(ctx context.Context, p *Problem) (j *Joint, found Findings, err error)
 	found.Recall = recall
 	p.Nearest = near.Index
 	j.Neighbors = near.Count
-	j.PairFactor = 2 * float64(near.Count) / pairDegree // an average item's pairs weigh as much as its nearest
+	j.PairFactor = v.nearest * 2 * float64(near.Count) / pairDegree // at 1, an average item's pairs weigh as its nearest do
 	j.Total = j.PairFactor*total + float64(len(near.Index))
+	found.Share = float64(len(near.Index)) / j.Total
 	j.prepareSearch()
 	return j, found, nil
 }
@@ -145,17 +163,9 @@ func (p *Problem) checkMemory() error {
 	}
 	bytes := 80*float64(len(p.Counts.Row)) + 12*sketchWidth*float64(p.Items+len(p.Names))
 	if p.Encoding != nil {
-		bytes = 16 * float64(p.Items) * float64(p.Encoding.Width())
+		bytes = 20 * float64(p.Items) * float64(p.Encoding.Width())
 	}
-	return budget.Check("comparing these features", bytes)
-}
-
-// pairWeights returns the mean degree of the items that have a pair, and the pairs' total weight.
-func (p *Problem) pairWeights() (degree, total float64) {
-	for i := range p.Pairs.Row {
-		total += p.Pairs.Weight(i)
-	}
-	return 2 * total / float64(p.Items-len(unpaired(p.Items, p.Pairs))), total
+	return budget.Check("comparing these features", bytes+80*float64(len(p.Pairs.Row)))
 }
 
 // unpaired returns the items that are in no pair.
@@ -173,17 +183,13 @@ func unpaired(items int, pairs graph.Entries) (found []int32) {
 }
 
 // agreement compares a sample of the pairs with the same ends in other combinations.
-func (j *Joint) agreement(p *Problem) float64 {
+func (j *Joint) agreement(p *Problem, rowOf []int32) float64 {
 	const leastPairs, mostPairs = 30, 20_000
-	rowOf := slices.Repeat([]int{-1}, p.Items)
-	for row, item := range j.holders {
-		rowOf[item] = row
-	}
 	stream := random.NewKey(p.Seed, "agreement").Stream()
 	var ends [][2]int
 	usable := 0
 	for i, first := range p.Pairs.Row {
-		pair := [2]int{rowOf[first], rowOf[p.Pairs.Col[i]]}
+		pair := [2]int{int(rowOf[first]), int(rowOf[p.Pairs.Col[i]])}
 		if min(pair[0], pair[1]) < 0 || pair[0] == pair[1] {
 			continue
 		}
