@@ -25,12 +25,13 @@ type Input interface {
 // Kind names the form in which an input was given.
 type Kind string
 
-// The kinds of input. Baskets and text are [Groups].
+// The kinds of input. Baskets, text and counts are [Groups].
 const (
 	KindPairs   Kind = "pairs"
 	KindGroups  Kind = "groups"
 	KindBaskets Kind = "baskets"
 	KindText    Kind = "text"
+	KindCounts  Kind = "counts" // the rows of a wide table that is mostly 0, each a group of its features
 	KindTable   Kind = "table"
 	KindImages  Kind = "images"
 )
@@ -66,7 +67,7 @@ type Pairs struct {
 // GroupIDs[Group[i]], and repeats add up. Groups and items are named apart, so one
 // id may stand for both a group and an item.
 type Groups struct {
-	Kind              Kind     // KindGroups (the default), KindBaskets or KindText
+	Kind              Kind     // KindGroups (the default), KindBaskets, KindText or KindCounts
 	GroupIDs, ItemIDs []string // distinct; each is in at least one entry
 	Group, Item       []int32
 	Weights           []float32 // positive, one for each entry; nil means all 1
@@ -202,7 +203,7 @@ func (g *Groups) entries() graph.Entries {
 }
 
 func (g *Groups) validate() error {
-	if !slices.Contains([]Kind{"", KindGroups, KindBaskets, KindText}, g.Kind) {
+	if !slices.Contains([]Kind{"", KindGroups, KindBaskets, KindText, KindCounts}, g.Kind) {
 		return fault.Errorf("groups cannot be of kind %q", g.Kind)
 	}
 	if err := spectral.ValidateEntries(g.entries(), len(g.GroupIDs), len(g.ItemIDs)); err != nil {

@@ -22,10 +22,10 @@ import (
 // groupsPrefix starts the names of the groups' tensors.
 const groupsPrefix = "groups."
 
-// groupsKind is groups of items: users, baskets or messages.
+// groupsKind is groups of items: users, baskets, messages or sparse rows.
 type groupsKind struct {
 	embedded
-	isText bool // whether the groups are messages, and so what the model is about
+	isText bool // whether the groups are messages
 	// named says whether a group's id means the same in another file. A line number does not.
 	named bool
 	words wordRule
@@ -70,7 +70,7 @@ func (m *Model) startGroups(groups *Groups) error {
 }
 
 func (k groupsKind) collection(m *Model, side Side) (*collection, error) {
-	if k.isText {
+	if k.isText || m.info.Kind == KindCounts { // the model is about its groups
 		side = cmp.Or(side, SideGroups)
 	}
 	return m.side(side)

@@ -88,7 +88,7 @@ func (i Info) fitsKind() bool {
 		return i.Groups == 0
 	case KindTable:
 		return i.Groups == 0 && i.Neighbors > 0 && i.Neighbors <= maxNeighbors
-	case KindGroups, KindBaskets, KindText:
+	case KindGroups, KindBaskets, KindText, KindCounts:
 		return i.Groups > 0
 	}
 	return false

@@ -63,11 +63,19 @@ func ReadCaptions(
 		purpose, fill = grid.ForText, (*captionList).readMessages
 	case info.Kind == eigenpair.KindBaskets && groups:
 		purpose, fill = grid.ForBaskets, (*captionList).readBaskets
+	case info.Kind == eigenpair.KindCounts && groups:
+		opts.Dialect = model.Dialect()
+		fill = (*captionList).readCounts
 	case info.Kind == eigenpair.KindTable:
 		opts.Like = model.Columns()
 		fill = (*captionList).readRows
 	}
-	return read(ctx, path, opts, purpose, func(g *grid.Grid) (*Captions, error) {
+	return readSource(ctx, path, opts, purpose, func(s *grid.Source) (*Captions, error) {
+		s.MayBeCounts = info.Kind == eigenpair.KindCounts
+		g, err := openGrid(s)
+		if err != nil {
+			return nil, err
+		}
 		list := &captionList{grid: g, Captions: Captions{Cells: map[string][]string{}}}
 		if err := fill(list); err != nil {
 			return nil, err
@@ -147,11 +155,27 @@ func (l *captionList) readBaskets() error {
 	if err != nil {
 		return err
 	}
+	return l.addMembers(baskets, "items")
+}
+
+// readCounts lists each row's features, unless the file has titles.
+func (l *captionList) readCounts() error {
+	if g := l.grid; !g.WantsCounts() || g.Found.Form != grid.ListForm && !g.Model.HasNames(g.Names) {
+		return l.readTitles()
+	}
+	rows, err := readTableOrCounts(l.grid)
+	if err != nil {
+		return err
+	}
+	return l.addMembers(rows.(*eigenpair.Groups), "features")
+}
+
+func (l *captionList) addMembers(baskets *eigenpair.Groups, name string) error {
 	items := make([][]string, len(baskets.GroupIDs))
 	for i, basket := range baskets.Group {
 		items[basket] = append(items[basket], baskets.ItemIDs[baskets.Item[i]])
 	}
-	l.Names = []string{"items"}
+	l.Names = []string{name}
 	for i, id := range baskets.GroupIDs {
 		if err := l.add(id, strings.Join(items[i], ", ")); err != nil {
 			return err

@@ -35,8 +35,12 @@ func readFeatureList(g *grid.Grid, id int, others []int, ignored string) (*featu
 		values = "values in " + g.Describe(value)
 	}
 	recordColumns(g, id)
-	g.Assume("ids in %s, features in %s, %s; what is not listed is 0%s",
-		g.Describe(id), g.Describe(name), values, ignored)
+	if g.Found.Form == grid.ListForm { // a sparse matrix
+		g.Assume("%s%s", describeIDs(g, noColumn), ignored)
+	} else {
+		g.Assume("ids in %s, features in %s, %s; what is not listed is 0%s",
+			g.Describe(id), g.Describe(name), values, ignored)
+	}
 	g.Found.Form = grid.ListForm
 
 	l := &featureList{grid: g}
@@ -63,7 +67,7 @@ func readFeatureList(g *grid.Grid, id int, others []int, ignored string) (*featu
 		return nil, err
 	}
 	grid.NoteCaseTwins(g.Source, "features", l.names.IDs())
-	return l, l.refuseRepeats()
+	return l, nil
 }
 
 // number returns that of the current row's id or feature.

@@ -49,6 +49,9 @@ func readItemFeatures(g *grid.Grid) (eigenpair.Input, error) {
 	case listsFeatures(g, id, others, true):
 		rest.remove(others...)
 		list, err := readFeatureList(g, id, others, rest.ignored())
+		if err == nil {
+			err = list.refuseRepeats()
+		}
 		if err != nil {
 			return nil, err
 		}

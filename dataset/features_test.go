@@ -63,3 +63,20 @@ func TestManySignedFeaturesStaySparse(t *testing.T) {
 		t.Errorf("got %T, %v", input, err)
 	}
 }
+
+func TestOnlyAWideTableOfCountsStaysSparse(t *testing.T) {
+	const header = "id,feature,value\n"
+	for content, want := range map[string]bool{
+		numbered("0 %[1]d1:1 %[1]d2:3\n", 200):             true,
+		numbered("0 %[1]d1:1 %[1]d2:3\n", 90):              false, // narrow
+		numbered("0 2:0.%[1]d1 %[1]d1:1\n", 200):           false, // a measurement beside one-hot categories
+		header + numbered("r%[1]d,f%[1]d,1\n", 1001):       true,
+		header + numbered("r%[1]d,f%[1]d,1\n", 1000):       false,
+		header + numbered("a,f%[1]d,1\nb,g%[1]d,1\n", 600): false, // half full
+	} {
+		input, err := ReadTableOrCounts(t.Context(), tempFile(t, "rows.txt", content), Options{})
+		if _, isSparse := input.(*eigenpair.Groups); err != nil || isSparse != want {
+			t.Errorf("%.50q gives %T, %v", content, input, err)
+		}
+	}
+}

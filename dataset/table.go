@@ -25,18 +25,11 @@ func ReadTable(ctx context.Context, path string, opts Options) (*eigenpair.Table
 }
 
 func readTable(g *grid.Grid) (*eigenpair.Table, error) {
-	rest, id, err := chooseFeatureColumns(g, role.ID)
+	input, err := readTableOrCounts(g) // which gives counts only if the source allows them
 	if err != nil {
 		return nil, err
 	}
-	if !listsFeatures(g, id, rest.columns, false) {
-		return readColumns(g, rest, id)
-	}
-	list, err := readFeatureList(g, id, rest.columns, "")
-	if err != nil {
-		return nil, err
-	}
-	return list.table()
+	return input.(*eigenpair.Table), nil
 }
 
 // readColumns reads a row for each id.

@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import scipy.linalg
+import scipy.sparse
 from sklearn import cluster, manifold
 from sklearn.datasets import load_digits, make_blobs, make_moons, make_swiss_roll
 from sklearn.linear_model import LogisticRegression
@@ -164,3 +165,17 @@ def test_python_holds_no_copy_of_the_input():
     tracemalloc.stop()
     assert peak < X.nbytes / 4
     assert np.array_equal(pickle.loads(pickle.dumps(fitted)).transform(X[:3]), fitted.embedding_[:3])
+
+
+def test_a_wide_sparse_matrix_is_never_made_dense():
+    rng = np.random.default_rng(0)
+    y = np.arange(300) % 3
+    words = np.array([rng.choice(30, 12, replace=False) + 30 * topic for topic in y]) * 100_000
+    X = scipy.sparse.csr_array((np.ones(words.size), words.ravel(), np.arange(301) * 12), (300, 10_000_000))  # 12 GB
+    classifier = FewLabelClassifier(8).fit(X[:240], np.where(np.arange(240) < 30, y[:240], -1))
+    assert (classifier.transduction_ == y[:240]).all()
+    assert (classifier.predict(X[240:]) == y[240:]).all()
+    assert np.allclose(classifier.predict_proba(0 * X[:2]), 1 / 3)
+    assert classifier.model_.vectors().index.tolist() == list(range(240))
+    clustering = SpectralClustering(3).fit(X[:240])
+    assert adjusted_rand_score(y, np.concatenate([clustering.labels_, clustering.predict(X[240:])])) == 1

@@ -52,19 +52,51 @@ func (m *sparse) open() (*grid.Grid, error) {
 	case s.Purpose == grid.ForBaskets || s.Purpose == grid.ForText:
 		return nil, errors.New("a sparse matrix holds no baskets or messages; use `ReadGroups`")
 	case s.OfFeatures && len(s.Like) == 0:
-		g.Cursor = &entryRows{sparse: m}
-		g.SetNames([]string{"id", "feature", "value"}[:g.Len()])
-		s.Found.Form = grid.ListForm
-		return g, nil
+		return m.asList(g, ""), nil
 	case s.Purpose.Joins():
 		g.Cursor = &entryRows{sparse: m}
 		g.SetNames([]string{"row", "column", "value"}[:g.Len()])
 		return g, asPairs(s)
 	}
+	picks := len(s.Columns)+len(s.Ignore)+len(s.Where) > 0 || s.ID != ""
+	if s.WantsCounts() || s.MayBeCounts && m.columns > grid.MostTableColumns && !picks {
+		entries, err := m.byRow()
+		if err != nil {
+			return nil, err
+		}
+		m.next, m.line = stored(s, entries), nil
+		if s.TakesAsCounts(m.rows, m.columns, len(entries), func(i int) int32 { return entries[i].column }) {
+			return m.asList(g, featurePrefix), nil
+		}
+	}
 	rows, err := newDenseRows(m)
 	g.Cursor = rows
 	g.Width = m.columns
 	return g, err
+}
+
+// asList makes a grid give rows of an id, a feature and its value. A feature's name is a prefix and its number.
+func (m *sparse) asList(g *grid.Grid, prefix string) *grid.Grid {
+	g.Cursor = &entryRows{sparse: m, prefix: prefix}
+	g.SetNames([]string{"id", "feature", "value"}[:g.Len()])
+	g.Found.Form = grid.ListForm
+	return g
+}
+
+// byRow takes all the entries, and sorts them by row.
+func (m *sparse) byRow() (entries []entry, err error) {
+	e, err := m.next()
+	for ; err == nil; e, err = m.next() {
+		if err := m.source.Hold(entryBytes); err != nil {
+			return nil, err
+		}
+		entries = append(entries, e)
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.row, b.row) })
+	return entries, nil
 }
 
 // asPairs keeps the rows of entries from being taken for those of a matrix.
@@ -92,6 +124,7 @@ func stored(s *grid.Source, entries []entry) func() (entry, error) {
 type entryRows struct {
 	*sparse
 	entry
+	prefix                string  // of a column's name
 	usedRows, usedColumns big.Int // as sets of bits
 }
 
@@ -132,6 +165,9 @@ func (e *entryRows) noteUnused() {
 		return
 	}
 	note("rows", &e.usedRows, e.rows, e.firstRow)
+	if e.prefix != "" { // new rows lack most features
+		return
+	}
 	note("columns", &e.usedColumns, e.columns, e.firstColumn)
 }
 
@@ -149,7 +185,7 @@ func (e *entryRows) Text(column int) string {
 	case 0:
 		return strconv.Itoa(int(e.row) + e.firstRow)
 	case 1:
-		return strconv.Itoa(int(e.column) + e.firstColumn)
+		return e.prefix + strconv.Itoa(int(e.column)+e.firstColumn)
 	}
 	return grid.FormatNumber(e.value, 64)
 }
@@ -172,22 +208,15 @@ func newDenseRows(m *sparse) (*denseRows, error) {
 	if err := budget.Check(job, 2*4*float64(m.rows)*float64(m.columns)); err != nil { // it is copied as it grows
 		return nil, fmt.Errorf("%w; `ReadGroups` keeps a matrix sparse", err)
 	}
-	d := &denseRows{source: m.source, rows: m.rows}
-	e, err := m.next()
-	for ; err == nil; e, err = m.next() {
-		if err := m.source.Hold(entryBytes); err != nil {
-			return nil, err
-		}
-		d.entries = append(d.entries, e)
-	}
-	if !errors.Is(err, io.EOF) {
+	entries, err := m.byRow()
+	if err != nil {
 		return nil, err
 	}
+	d := &denseRows{source: m.source, entries: entries, rows: m.rows}
 	if (m.rows*m.columns-freeDenseCells)/denseCellsPerEntry > len(d.entries) {
 		return nil, fmt.Errorf("a matrix of %d × %d with only %d entries is too sparse to make a table of; "+
 			"use `ReadGroups`", m.rows, m.columns, len(d.entries))
 	}
-	slices.SortStableFunc(d.entries, func(a, b entry) int { return cmp.Compare(a.row, b.row) })
 	d.values = make([]float64, m.columns)
 	return d, nil
 }

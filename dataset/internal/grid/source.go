@@ -36,6 +36,8 @@ type Source struct {
 	Found   Dialect // as far as the reading has come
 	// OfFeatures means that the file has the features of a graph. A sparse matrix then gives its entries.
 	OfFeatures bool
+	// MayBeCounts lets the rows of a table stay sparse; see [Source.TakesAsCounts].
+	MayBeCounts bool
 	// Unordered is nil, or says why the rows have no one order, and so cannot go by their positions.
 	Unordered error
 

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import scipy.sparse
+from sklearn import config_context
 from sklearn.metrics import pairwise_kernels
 from sklearn.neighbors import NearestNeighbors
 
@@ -105,13 +106,14 @@ class Function:
 
 
 class Nearest:
-    """Gives a weight of 1 to the least of each row's precomputed distances."""
+    """Gives a weight of 1 to each row's nearest, by one of scikit-learn's metrics."""
 
-    def __init__(self, distances: Rows, n_neighbors: int) -> None:
-        self._search = NearestNeighbors(n_neighbors=n_neighbors, metric="precomputed").fit(distances)
+    def __init__(self, X: Rows, n_neighbors: int, metric: str) -> None:
+        self._search = NearestNeighbors(n_neighbors=n_neighbors, metric=metric).fit(X)
 
-    def __call__(self, distances: Rows) -> Rows:
-        return self._search.kneighbors_graph(distances, mode="connectivity")
+    def __call__(self, X: Rows) -> Rows:
+        with config_context(working_memory=32):  # MiB of distances at a time
+            return self._search.kneighbors_graph(X, mode="connectivity")
 
 
 class KnownRows:

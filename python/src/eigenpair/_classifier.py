@@ -23,6 +23,7 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
     """Embeds all rows, and fits a classifier to those that have a label. It tunes itself by cross-validation.
 
     X is an array, a sparse matrix, a frame that may have categories and missing cells, or a list of messages.
+    A sparse matrix that is wide and mostly 0 stays sparse, unless `n_neighbors` or `standardize` is set.
     y is -1, None or NaN where there is no label. If its only values are -1 and 1, those are two classes.
 
     Parameters
@@ -104,7 +105,7 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
             **table_options(X),
         )
         labels = pd.Series(known, pd.Index(np.flatnonzero(labelled), name="id"))
-        side: Side = "groups" if self._is_text else "items"
+        side: Side = "groups" if model.info.groups else "items"
         self.probe_ = model.probe(labels, on=side, all_classes=True, trust_labels=True, **options)
         self.model_ = self.probe_.model
         changed = self.probe_.per_class["class"][lambda learned: ~learned.isin(self.classes_)]
@@ -117,7 +118,7 @@ class FewLabelClassifier(ClassifierMixin, BaseEstimator):
 
     @own_names
     def predict_proba(self, X: Any) -> npt.NDArray[np.float64]:
-        """Returns a probability for each of `classes_`. A message with no known word gets the labels' shares."""
+        """Returns a probability for each of `classes_`. A row with no known word or feature gets the labels' shares."""
         check_is_fitted(self)
         X = self._check(X, reset=False)
         options = common_options(self, seeded=False) | table_options(X) | {"probabilities": True}

@@ -56,7 +56,7 @@ class Core:
     def _side(self, name: str | None) -> Ids:
         """Returns the ids of "items", "groups" or "classes". None is the side that the program takes by default."""
         if name is None:
-            name = "groups" if self.info.kind == "text" or self.info.noise else "items"
+            name = "groups" if self.info.kind in ("text", "counts") or self.info.noise else "items"
         return self._ids.get(name, Ids())
 
     @property

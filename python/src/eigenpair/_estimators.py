@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import numpy.typing as npt
+import scipy.sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.metrics.pairwise import kernel_metrics
 from sklearn.utils import Tags, check_scalar
@@ -19,6 +20,7 @@ from ._verbs import embed
 
 _PRECOMPUTED = ("precomputed", "precomputed_nearest_neighbors")
 _NEIGHBORS = 11  # the program's 10, and the row itself
+_MOST_DENSE_COLUMNS = 1000  # the program's search would give memory to every zero
 
 
 class _Spectral(BaseEstimator):
@@ -79,14 +81,15 @@ class _Spectral(BaseEstimator):
 
     def _find_affinity(self, X: Rows) -> Affinity | None:
         if self.affinity == "nearest_neighbors":
-            return None
+            stays_sparse = scipy.sparse.issparse(X) and X.shape[1] > _MOST_DENSE_COLUMNS and not self.standardize
+            return Affinity(X, Nearest(X.copy(), self.n_neighbors_, "euclidean")) if stays_sparse else None
         if self.affinity not in _PRECOMPUTED:
             return Affinity(X, self._kernel(X))
         if X.shape[0] != X.shape[1]:
             raise ValueError(f"X is {X.shape[0]} × {X.shape[1]}, but affinity={self.affinity!r} needs a square matrix")
         if self.affinity == "precomputed":
             return Affinity(X, as_given, largest=float(X.max()))
-        return Affinity(X, Nearest(X, self.n_neighbors_))
+        return Affinity(X, Nearest(X, self.n_neighbors_, "precomputed"))
 
     def _place(self, X: Any, model: Model, fitted: npt.NDArray[Any], pick: Pick) -> npt.NDArray[np.float64]:
         """Returns what `pick` takes of each row's placement, or NaN. `fitted` has that of the fitted rows."""

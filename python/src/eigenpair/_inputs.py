@@ -93,6 +93,9 @@ def put_data(call: Call, name: str, data: Data, kind: str | None, *, described: 
     if isinstance(data, Written):
         return data.write(call, name)
     data = to_pandas(data)
+    if kind == "counts":  # a model of a table that stayed sparse
+        kind = "table"
+        data = scipy.sparse.csr_array(data) if isinstance(data, np.ndarray) else data
     if described:
         name_columns(call, data)
     if is_path(data):

@@ -326,7 +326,7 @@ def made(call: Call, given: Given, reply: Reply, *, file: str = NEW_MODEL) -> Mo
     is_info = "eigenvalues" in reply.json
     has_groups = bool(reply.json.get("groups"))
     sides = {side: ids for side, ids in given.sides(reply).items() if side == "items" or has_groups}
-    if reply.json.get("noise"):  # the items are views of the rows
+    if reply.json.get("noise") or reply.json.get("kind") == "counts":  # the items are views of the rows, or features
         sides.pop("items", None)
     return Model(Stored.read(call.folder / file), sides, reply if is_info else None)
 

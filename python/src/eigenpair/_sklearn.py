@@ -89,6 +89,8 @@ def place(
     model: Model, data: Data, ids: range, width: int, pick: Pick, options: dict[str, Any]
 ) -> npt.NDArray[np.float64]:
     """Returns a row of `width` numbers for each of the ids of some new data, or NaN if it touches nothing known."""
+    if model.info.kind == "counts" and not (data != 0).sum():
+        return np.full((len(ids), width), np.nan)
     try:
         picked = pick(model.apply(data, **options))
     except NothingKnownError:

@@ -146,13 +146,14 @@ func (e *embedCommand) embed(c *console) (*reply.Embed, error) {
 // readInput reads the data, and does so as for the earlier model if there is one.
 func (e *embedCommand) readInput(c *console, earlier *eigenpair.Model) (eigenpair.Input, error) {
 	isNoisy := e.Noise != nil || e.Views != nil
+	kind := e.orCounts(isNoisy || e.Neighbors != nil || e.Standardize || e.NoStandardize)
 	if earlier == nil || earlier.Info().Training != nil { // the library refuses a trained one
-		return e.readToEmbed(c, e.dataFlags, e.File, e.As, isNoisy)
+		return e.readToEmbed(c, e.dataFlags, e.File, kind, isNoisy)
 	}
 	switch info := earlier.Info(); {
 	case info.Features != nil && e.Features != "":
 		return e.readWithFeatures(c, e.File, e.Features, earlier)
-	case e.Features != "" || e.As != info.Kind && info.Kind != eigenpair.KindImages:
+	case e.Features != "" || e.As != info.Kind && kind != info.Kind && info.Kind != eigenpair.KindImages:
 		return e.readToEmbed(c, e.dataFlags, e.File, e.As, isNoisy)
 	}
 	return e.readFor(c, e.File, earlier)

@@ -1,6 +1,9 @@
 package cli_test
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 func TestAGraphWithFeaturesLabelsNewItems(t *testing.T) {
 	inFolder(t, map[string]string{
@@ -26,4 +29,26 @@ func TestAGraphWithFeaturesLabelsNewItems(t *testing.T) {
 	exits(t, 0, "embed cites.csv -o plain.model")
 	_, stderr = exits(t, 2, "apply plain.model --features new.csv -o none.csv")
 	wantWords(t, stderr, "made without --features")
+}
+
+func TestAWideSparseTableIsAboutItsRows(t *testing.T) {
+	rows := ""
+	for i := range 60 {
+		first := 1 + i%2*5000
+		rows += fmt.Sprintf("%d %d:1 %d:2 %d:1\n", i%2, first+i%5, first+10+i%7, first+20+i%11)
+	}
+	inFolder(t, map[string]string{"rows.svm": rows, "new.svm": "0 5002:1 7:0 9999:1\n", "dense.csv": "a,b\n1,2\n"})
+	stdout, _ := exits(t, 0, "embed rows.svm --as table -k 4 -o m.model")
+	wantWords(t, stdout, "60 sparse rows")
+	stdout, _ = exits(t, 0, "probe m.model rows.svm -o m.model")
+	wantWords(t, stdout, "accuracy        100.0%", "feature 50")
+	exits(t, 0, "apply m.model new.svm -o new.csv")
+	wantWords(t, contentOf(t, "new.csv"), "\n0,1,", ",1,0.")
+	exits(t, 0, "suggest m.model -n 60 --data rows.svm -o ask.csv")
+	wantWords(t, contentOf(t, "ask.csv"), `59,,"feature 5005, feature 5014, feature 5025"`)
+	exits(t, 0, "embed rows.svm --as table --from m.model -o fresh.model")
+	_, stderr := exits(t, 2, "apply m.model dense.csv -o none.csv")
+	wantWords(t, stderr, "made from sparse rows")
+	stdout, _ = exits(t, 0, "embed rows.svm --as table --neighbors 10 -k 4 -o dense.model")
+	wantWords(t, stdout, "paired with its 10 nearest")
 }

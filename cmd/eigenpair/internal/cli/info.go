@@ -131,6 +131,9 @@ func inputOf(info eigenpair.Info) string {
 		return rows + ", each with " + words.Counted(info.Noise.Views, "noisy views")
 	case info.Kind == eigenpair.KindTable:
 		return fmt.Sprintf("%s, each paired with its %d nearest", words.Counted(info.Items, "rows"), info.Neighbors)
+	case info.Kind == eigenpair.KindCounts:
+		return words.Counted(info.Groups, "sparse rows") + ", each a group of its counts of " +
+			words.Counted(info.Items, "features")
 	case info.Groups > 0:
 		return words.Counted(info.Items, "items") + " in " + words.Counted(info.Groups, "groups")
 	}

@@ -45,6 +45,14 @@ type kindFlag struct {
 	As eigenpair.Kind `enum:"pairs,groups,baskets,text,table" default:"pairs" placeholder:"KIND"`
 }
 
+// orCounts returns the kind to read. A table may stay sparse, unless a flag that only a dense one takes is given.
+func (f kindFlag) orCounts(hasTableFlag bool) eigenpair.Kind {
+	if f.As == eigenpair.KindTable && !hasTableFlag {
+		return eigenpair.KindCounts
+	}
+	return f.As
+}
+
 var readingHelp = flagHelp{
 	"as":          "What the file holds: pairs (default), groups, baskets, text or table.",
 	"header":      "The first row names the columns. Reading flags are for the data file or, without one, the labels.",
@@ -153,6 +161,8 @@ func (f dataFlags) read(c *console, path string, kind eigenpair.Kind, model *eig
 		return dataset.ReadBaskets(c.ctx, path, options)
 	case eigenpair.KindText:
 		return dataset.ReadText(c.ctx, path, options)
+	case eigenpair.KindCounts:
+		return dataset.ReadTableOrCounts(c.ctx, path, options)
 	case eigenpair.KindTable:
 		return dataset.ReadTable(c.ctx, path, options)
 	default:

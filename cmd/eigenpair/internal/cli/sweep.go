@@ -61,7 +61,8 @@ func (s *sweepCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	input, err := s.readToEmbed(c, s.dataFlags, s.File, s.As, levels != nil || s.Views != nil)
+	isNoisy := levels != nil || s.Views != nil
+	input, err := s.readToEmbed(c, s.dataFlags, s.File, s.orCounts(isNoisy || s.Standardize || s.NoStandardize), isNoisy)
 	if err != nil {
 		return err
 	}

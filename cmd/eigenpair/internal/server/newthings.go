@@ -55,6 +55,7 @@ var keysOf = map[eigenpair.Kind][]string{
 	eigenpair.KindText:    {"text"},
 	eigenpair.KindTable:   {"cells"},
 	eigenpair.KindBaskets: {"items"},
+	eigenpair.KindCounts:  {"items"},
 	eigenpair.KindGroups:  {"items", "groups"},
 	eigenpair.KindPairs:   {"pairs"},
 }

@@ -33,6 +33,7 @@ type modelState struct {
 var nouns = map[eigenpair.Kind]map[eigenpair.Side]string{
 	eigenpair.KindText:    {eigenpair.SideItems: "words", eigenpair.SideGroups: "messages"},
 	eigenpair.KindBaskets: {eigenpair.SideGroups: "baskets"},
+	eigenpair.KindCounts:  {eigenpair.SideItems: "features", eigenpair.SideGroups: "rows"},
 	eigenpair.KindTable:   {eigenpair.SideItems: "rows", eigenpair.SideGroups: "rows"},
 	eigenpair.KindImages:  {eigenpair.SideItems: "images", eigenpair.SideGroups: "images"},
 }
