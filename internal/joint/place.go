@@ -86,8 +86,12 @@ func (j *Joint) Place(e spectral.Extension, vectors dense.Matrix, item *New) []f
 	for _, pair := range item.Pairs {
 		links = append(links, spectral.Link{Position: pair.Position, Weight: j.PairFactor * pair.Weight})
 	}
-	for _, near := range item.nearest { // a known item is also among the nearest of as many others, on average
-		links = append(links, spectral.Link{Position: int(j.holders[near]), Weight: 2})
+	weight := 2.0             // a known item is also among the nearest of as many others, on average
+	if len(item.Pairs) == 0 { // however little the nearest weigh in the graph, they are all that this item has
+		weight = max(weight, j.Total/float64(e.Vertices*j.Neighbors))
+	}
+	for _, near := range item.nearest {
+		links = append(links, spectral.Link{Position: int(j.holders[near]), Weight: weight})
 	}
 	e.TotalWeight = j.Total
 	return e.Item(vectors, links)
