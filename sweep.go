@@ -197,6 +197,11 @@ func (s *sweeper) try(ctx context.Context, m *Model, setting Setting) error {
 	if err != nil {
 		return err
 	}
+	if s.labels != nil && len(s.Settings) == 0 { // as Probe would: on very few columns, any codes may look ordered
+		if _, err := m.leading(min(defaultK, m.info.K)).match(s.labels, s.options.On, false); err != nil {
+			return err
+		}
+	}
 	for _, k := range sweptK {
 		setting.K = min(k, m.info.K)
 		setting.Score, err = s.score(ctx, m.leading(setting.K))
@@ -234,7 +239,7 @@ func (s *sweeper) score(ctx context.Context, m *Model) (float64, error) {
 
 // scoreLabels returns the cross-validated accuracy of a linear probe.
 func (s *sweeper) scoreLabels(ctx context.Context, m *Model) (float64, error) {
-	plain := ProbeOptions{On: s.options.On, NoSmoothing: true, NoFeatures: true, Seed: s.options.Seed}
+	plain := ProbeOptions{On: s.options.On, NoSmoothing: true, NoFeatures: true, TrustLabels: true, Seed: s.options.Seed}
 	job, err := m.newProbeJob(ctx, s.labels, plain)
 	if err != nil {
 		return 0, err

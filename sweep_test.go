@@ -1,6 +1,7 @@
 package eigenpair_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -68,5 +69,26 @@ func TestSweepScoresATableAsEmbedWouldBuildIt(t *testing.T) {
 	}
 	if compared != 3 {
 		t.Errorf("%d numbers of neighbours were tried, want 3", compared)
+	}
+}
+
+func TestSweepTakesCodesOfClassesThatTwoColumnsPutInOrder(t *testing.T) {
+	const classes, size = 24, 5
+	stream := rand.New(rand.NewPCG(2, 2))
+	pairs := joined(classes*size, func(join func(a, b int)) { // a chain of cliques
+		for a := range classes * size {
+			for b := a / size * size; b < a; b++ {
+				join(a, b)
+			}
+			join(a, min(max(a+stream.IntN(8*size)-4*size, 0), classes*size-1))
+		}
+	})
+	var labels []eigenpair.Label
+	for i, id := range pairs.IDs {
+		labels = append(labels, eigenpair.Label{ID: id, Class: fmt.Sprint(i / size)})
+	}
+	best := must(eigenpair.Sweep(t.Context(), pairs, labels, eigenpair.SweepOptions{}))(t).Recommended
+	if !(best.Score >= 0.9) {
+		t.Errorf("got %+v", best)
 	}
 }

@@ -51,6 +51,7 @@ type Problem struct {
 	MultiLabel  bool
 	Logistic    bool // logistic regression may replace the ridge regressions, if labels are many
 	// Uncalibrated spares the calibration, where only the likeliest class of the ridge regressions is wanted.
+	// Tuning is then judged on only as many folds as would have calibrated.
 	Uncalibrated bool
 	Seed         uint64
 	Progress     func(task string, done, total int64) // may be nil

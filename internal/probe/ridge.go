@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
+	"github.com/eigenpair/eigenpair/internal/kernel"
 )
 
 // The grid of ridge regressions is every halving with every penalty.
@@ -132,8 +133,8 @@ func (w *weighting) over(folds foldSet) moments {
 	sum := newMoments(len(w.columns), w.folds[0].cross.Cols)
 	for fold, m := range w.folds {
 		if folds.has(fold) {
-			floats.Add(sum.gram.Data, m.gram.Data)
-			floats.Add(sum.cross.Data, m.cross.Data)
+			kernel.AddScaled(sum.gram.Data, 1, m.gram.Data)
+			kernel.AddScaled(sum.cross.Data, 1, m.cross.Data)
 		}
 	}
 	return sum
@@ -142,14 +143,13 @@ func (w *weighting) over(folds foldSet) moments {
 // solve returns the k × classes ridge weights W = (XᵀX + penalty·I)⁻¹ XᵀY, times the
 // factor ⟨XW, Y⟩/‖XW‖² that undoes their shrinkage. Scores are then on the labels'
 // scale whatever the penalty and the number of examples, and so can be compared and
-// averaged. It costs k³/3 + 2k²·classes operations.
+// averaged. It adds the penalty to the moments, and costs k³/3 + 2k²·classes operations.
 func (m moments) solve(penalty float64) dense.Matrix {
 	const rounding = 1e-6 // of a Gram matrix of float32 rows, relative to its diagonal
-	penalized := m.gram.Clone()
-	for i := range penalized.Rows {
-		penalized.Row(i)[i] += penalty + rounding*(penalty+m.gram.At(i, i))
+	for i := range m.gram.Rows {
+		m.gram.Row(i)[i] += penalty + rounding*(penalty+m.gram.At(i, i))
 	}
-	weights := dense.SolvePositive(penalized, m.cross)
+	weights := dense.SolvePositive(m.gram, m.cross)
 
 	agreement := floats.Dot(weights.Data, m.cross.Data)
 	if energy := agreement - penalty*floats.Dot(weights.Data, weights.Data); energy > 0 {

@@ -73,6 +73,9 @@ func (s sample) folds() (set foldSet) {
 // fit tunes and fits a classifier, all but its Traffic, reading only the training folds.
 func (t *Trainer) fit(ctx context.Context, training foldSet) (*Classifier, error) {
 	sample := t.sampleOf(training)
+	if t.Uncalibrated {
+		sample = sample.leading(enoughToCalibrate)
+	}
 	settings := best(t.tryGrid(ctx, training, sample))
 	if t.featureFits != nil {
 		sample = sample.leading(enoughToCalibrate)
