@@ -117,8 +117,11 @@ func (s *space) inBatches(
 
 // spread returns the walk's terms for up to 16 baskets, in the walk's order.
 func (f *Filter) spread(w *workspace, baskets []Basket) kernel.Panel {
-	if f.paired {
-		return f.spreadAlongPairs(w.stepper, baskets)
+	switch {
+	case f.paired:
+		return f.spreadBySteps(w.stepper, baskets, 2)
+	case f.crowded:
+		return f.spreadBySteps(w.stepper, baskets, 1)
 	}
 	// A basket reaches few groups, so the first half of the step visits only those.
 	rows, groups := f.walk.GroupRows(), w.stepper.Groups()
@@ -135,11 +138,11 @@ func (f *Filter) spread(w *workspace, baskets []Basket) kernel.Panel {
 	return w.stepper.Panel()
 }
 
-// spreadAlongPairs returns M(y + My), for y = in ⊙ x.
-func (f *Filter) spreadAlongPairs(s *graph.Stepper, baskets []Basket) kernel.Panel {
+// spreadBySteps returns My + M²y + …, for y = in ⊙ x.
+func (f *Filter) spreadBySteps(s *graph.Stepper, baskets []Basket, steps int) kernel.Panel {
 	rows := f.walk.Rows()
 	clear(s.Panel().Data)
-	for range 2 {
+	for range steps {
 		for lane, basket := range baskets {
 			for i, item := range basket.Items {
 				s.Panel().Row(int(rows[item]))[lane] += basket.weight(i) * f.in[item]

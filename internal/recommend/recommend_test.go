@@ -115,7 +115,9 @@ func TestAWholeBasisGivesTheRidgeRegression(t *testing.T) {
 	scores.Mul(r, &weights)
 
 	s := newGroupSpace(NewHistory(groups, items, entries))
-	wantLists(t, s.filter(Settings{Ridge: ridge}, basisOf(t, s)), 5, nil, scores.At)
+	for _, s.crowded = range []bool{false, true} {
+		wantLists(t, s.filter(Settings{Ridge: ridge}, basisOf(t, s)), 5, nil, scores.At)
+	}
 }
 
 func TestARoughBasisHasTheTopEigenvaluesAndScreensExactly(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/eigenpair/eigenpair/internal/graph"
+	"github.com/eigenpair/eigenpair/internal/kernel"
 )
 
 // Settings shape the filter for groups. It scores a basket x by
@@ -45,6 +46,7 @@ type space struct {
 	trends      []float64
 	holders     *History  // for groups, the transpose of the history
 	shares      []float32 // for groups, 1 over each one's divisor in the walk
+	crowded     bool      // whether a panel of baskets reaches so many groups that it is quicker to visit all
 	workspaces  chan *workspace
 }
 
@@ -71,15 +73,18 @@ func newGroupSpace(h *History) *space {
 			sums[item] += 1 / divisors[group]
 		}
 	}
-	trace := 0.0
+	trace, reach := 0.0, 0.0
 	for item, degree := range s.degree {
 		trace += sums[item] / degree
+		reach += s.counts[item] * s.counts[item] / float64(h.Groups()) // of a mean basket
 		s.smallGroups = append(s.smallGroups, (sums[item]/mean+degree-s.counts[item])/degree)
 	}
 	for group := range divisors {
 		divisors[group] *= trace / float64(h.Items)
 		s.shares = append(s.shares, float32(1/divisors[group]))
 	}
+	const gathersPerVisit = 3 // of the kernel, in the time that plain Go takes to visit one group
+	s.crowded = gathersPerVisit*kernel.Lanes*reach > float64(len(h.item))
 	s.walk = graph.ScaledGroups(h.entries(), divisors, s.degree)
 	return s
 }

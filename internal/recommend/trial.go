@@ -11,7 +11,7 @@ import (
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
-// A trial holds what is needed to score each hidden group's candidates under any settings of the grid.
+// A trial holds what is needed to score each hidden group's candidates under any settings that tuning tries.
 type trial struct {
 	*space
 	groups []trialGroup
@@ -87,26 +87,15 @@ func newTrialGroup(f *Filter, list []Scored, wanted []int32, mix, rows dense.Mat
 
 // best returns the settings with the highest mean NDCG, and the NDCG of each group under them.
 func (t *trial) best(all []Settings) (Settings, []float64) {
-	// Neighbours in the list often share a prior, which is costly to compute.
-	starts := []int{0}
-	for i := 1; i < len(all); i++ {
-		a, b := all[i-1], all[i]
-		if a.Popularity != b.Popularity || a.SmallGroups != b.SmallGroups || a.Trend != b.Trend {
-			starts = append(starts, i)
-		}
-	}
-	starts = append(starts, len(all))
 	gains := make([][]float64, len(all))
-	parallel.Each(len(starts)-1, func(_, run int) {
-		outs := make([]float32, t.history.Items) // one ridge serves all, since it only scales the scores
+	parallel.Each(len(all), func(_, i int) {
+		outs := make([]float32, t.history.Items)
 		for item := range outs {
-			outs[item] = float32(t.out(item, all[starts[run]]))
+			outs[item] = float32(t.out(item, all[i]))
 		}
-		for i := starts[run]; i < starts[run+1]; i++ {
-			gains[i] = make([]float64, len(t.groups))
-			for at := range t.groups {
-				gains[i][at] = t.groups[at].gain(all[i], outs)
-			}
+		gains[i] = make([]float64, len(t.groups))
+		for at := range t.groups {
+			gains[i][at] = t.groups[at].gain(all[i], outs)
 		}
 	})
 	best := 0

@@ -31,16 +31,22 @@ var (
 	ridges    = []float64{4, 8, 16, 32}
 )
 
-// grid returns the settings to try, for one half-life.
-func grid(halfLife float64, trends []float64) (all []Settings) {
-	for _, trend := range trends {
-		for _, smallGroups := range []float64{0, 0.4, 0.8} {
-			for _, popularity := range []float64{-0.06, 0, 0.06, 0.12, 0.2} {
-				for _, lowPass := range []float64{0, 2, 5} {
-					for _, ridge := range ridges {
-						all = append(all, Settings{ridge, lowPass, popularity, smallGroups, trend, halfLife})
-					}
-				}
+// gainVariants returns some settings with each ridge and each low pass.
+func gainVariants(s Settings) (all []Settings) {
+	for _, s.LowPass = range []float64{0, 2, 5} {
+		for _, s.Ridge = range ridges {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// priorVariants returns some settings with each prior.
+func priorVariants(s Settings, trends []float64) (all []Settings) {
+	for _, s.Trend = range trends {
+		for _, s.SmallGroups = range []float64{0, 0.4, 0.8} {
+			for _, s.Popularity = range []float64{-0.06, 0, 0.06, 0.12, 0.2} {
+				all = append(all, s)
 			}
 		}
 	}
@@ -127,7 +133,8 @@ func hide(h *History, stream *rand.Rand) (hidden map[int][]int32, latest bool) {
 	return hideBy(func(group int) []int { return stream.Perm(len(h.Of(group))) }), false
 }
 
-// choose starts from a preset with its best half-life. It then tries the grid, unless that would mislead.
+// choose starts from a preset with its best half-life. It then varies the gains and the prior in turn, unless
+// that would mislead.
 //
 // Entries that are hidden at random are holes in a group's past, not its next entries. In a sparse history, the
 // settings that fill those holes best did worse than the preset on published test sets. So there the preset
@@ -152,7 +159,10 @@ func choose(ctx context.Context, s *space, basis Basis, hidden map[int][]int32, 
 	if chosen == sparsePreset && !latest {
 		return chosen, nil
 	}
-	if rival, gains := chosenTrial.best(grid(chosen.HalfLife, trends)); clearlyAbove(gains, chosenGains) {
+	rival, _ := chosenTrial.best(gainVariants(chosen))
+	rival, _ = chosenTrial.best(priorVariants(rival, trends))
+	rival, gains := chosenTrial.best(gainVariants(rival))
+	if clearlyAbove(gains, chosenGains) {
 		return rival, nil
 	}
 	return chosen, nil
