@@ -97,10 +97,10 @@ func (l *captionList) add(id string, cells ...string) error {
 	if l.Cells[id] != nil {
 		return nil
 	}
-	size := bytesPerID + len(id)
+	all := strings.Clone(strings.Join(cells, "")) // a copy of each cell would be slow for a wide table
+	size := bytesPerID*(1+len(cells)) + len(id) + len(all)
 	for i, cell := range cells {
-		cells[i] = strings.Clone(cell)
-		size += bytesPerID + len(cell)
+		cells[i], all = all[:len(cell)], all[len(cell):]
 	}
 	id = strings.Clone(id)
 	l.first = cmp.Or(l.first, id)
