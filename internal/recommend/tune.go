@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	hiddenShare             = 0.2 // of a group's entries
-	leastGroups, mostGroups = 50, 3000
+	hiddenShare = 0.2 // of a group's entries
+	// Judging a group costs twice as much as its list, so a third of them are judged, from fairGroups to
+	// mostGroups. With under leastGroups there is no tuning.
+	leastGroups, fairGroups, mostGroups = 50, 1000, 3000
 	// Settings are judged by NDCG over this many ranks, among so many of a group's items.
 	judgedRanks, candidates = 20, 100
 	// evidence is the number of standard errors by which settings must beat a preset to replace it.
@@ -119,7 +121,7 @@ func hide(h *History, stream *rand.Rand) (hidden map[int][]int32, latest bool) {
 			if len(chosen) < len(items) {
 				hidden[group] = chosen
 			}
-			if len(hidden) == mostGroups {
+			if len(hidden) == min(max(h.Groups()/3, fairGroups), mostGroups) {
 				break
 			}
 		}
