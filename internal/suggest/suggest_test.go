@@ -74,7 +74,8 @@ func TestAnExtremeThingIsPickedOnlyInItsTurn(t *testing.T) {
 	const extreme = 3*rivals + 7
 	p.Doubts[extreme] = 1
 	picks, err := p.Pick(t.Context(), p.Units.RowRange(0, 0), rows)
-	if err != nil || slices.Index(picks, extreme) != 3 || len(slices.Compact(slices.Sorted(slices.Values(picks)))) != rows {
+	distinct := slices.Compact(slices.Sorted(slices.Values(picks)))
+	if err != nil || slices.Index(picks, extreme) != 3 || len(distinct) != rows {
 		t.Errorf("got %v, %v; want each row once, and row %d fourth", picks, err, extreme)
 	}
 }

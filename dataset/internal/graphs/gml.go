@@ -21,7 +21,7 @@ var gmlStart = regexp.MustCompile(`^\s*(#.*\s+|\w+[ \t]+("[^"]*"|[-+.\d]+)\s+)*g
 // IsGML reports whether the file starts as a graph in GML does.
 func IsGML(s *grid.Source) bool {
 	head := s.Head()
-	return strings.Contains(head, "graph") && gmlStart.MatchString(head) // the pattern alone is slow on pairs of numbers
+	return strings.Contains(head, "graph") && gmlStart.MatchString(head) // the pattern is slow on pairs of numbers
 }
 
 // gml parses lists of keys, each with a number, a string or a list in brackets.
