@@ -239,7 +239,8 @@ func (s *sweeper) score(ctx context.Context, m *Model) (float64, error) {
 
 // scoreLabels returns the cross-validated accuracy of a linear probe.
 func (s *sweeper) scoreLabels(ctx context.Context, m *Model) (float64, error) {
-	plain := ProbeOptions{On: s.options.On, NoSmoothing: true, NoFeatures: true, TrustLabels: true, Seed: s.options.Seed}
+	plain := ProbeOptions{On: s.options.On, NoSmoothing: true, NoFeatures: true, Seed: s.options.Seed}
+	plain.TrustLabels = true // they have been checked
 	job, err := m.newProbeJob(ctx, s.labels, plain)
 	if err != nil {
 		return 0, err

@@ -53,7 +53,7 @@ func readTableOrCounts(g *grid.Grid) (eigenpair.Input, error) {
 	}
 	if !g.WantsCounts() {
 		g.Notef("the table is wide and mostly 0, so it stays sparse: rows go together when they share features; " +
-			"embed `Neighbors: 10` pairs the nearest rows of the whole table instead")
+			"`NoStandardize` makes it dense, and pairs the nearest rows")
 	}
 	groups.Kind = eigenpair.KindCounts
 	return groups, nil

@@ -149,7 +149,8 @@ func Join(ctx context.Context, p *Problem) (j *Joint, found Findings, err error)
 	found.Recall = recall
 	p.Nearest = near.Index
 	j.Neighbors = near.Count
-	j.PairFactor = v.nearest * 2 * float64(near.Count) / pairDegree // at 1, an average item's pairs weigh as its nearest do
+	// Usually an average item's pairs weigh as much as its nearest.
+	j.PairFactor = v.nearest * 2 * float64(near.Count) / pairDegree
 	j.Total = j.PairFactor*total + float64(len(near.Index))
 	found.Share = float64(len(near.Index)) / j.Total
 	j.prepareSearch()

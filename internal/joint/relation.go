@@ -48,7 +48,8 @@ func (r relation) judge(ctx context.Context, p *Problem, lone float64) (verdict,
 	}
 	// Nearest items that are mostly noise would blur the pairs, so they fade with the signal. But they stay as
 	// far as there are items that have nothing else.
-	v.nearest = max(1, min(math.Pow(fullSignal/r.signal, 2), 3*(1-lone)/lone, mostNearest))
+	lacking := fullSignal / r.signal
+	v.nearest = max(1, min(lacking*lacking, 3*(1-lone)/lone, mostNearest))
 	return v, nil
 }
 

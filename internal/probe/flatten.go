@@ -18,7 +18,7 @@ type flattening struct {
 	axes, cutAxes dense.Matrix // columns × directions, and its transpose with each row times a number in (−1, 0]
 }
 
-// flatten finds that map, and applies it to the rows. It returns nil, and leaves them, if they are few, narrow or sparse.
+// flatten finds that map, and applies it to the rows. It returns nil if they are few, narrow or sparse.
 // It reads no label.
 func (d *dual) flatten(columns int, stream *rand.Rand) *flattening {
 	const directions, sampleRows, powerSteps = 32, 1024, 2

@@ -46,8 +46,9 @@ func (t *Trainer) logistic(ctx context.Context, training foldSet, sample sample,
 	}
 	examples = append(examples, t.folds[held]...) // the sample begins with the first of these
 	rows, labels := t.unitRows(examples, columns), t.labelsOf(examples)
-	all := regression{blocks: denseBlocks(rows, labels), likelihood: likelihood{classes: t.Classes}}
-	tuning := regression{blocks: denseBlocks(rows.RowRange(0, others), labels), likelihood: likelihood{classes: t.Classes}}
+	softmax := likelihood{classes: t.Classes}
+	all := regression{blocks: denseBlocks(rows, labels), likelihood: softmax}
+	tuning := regression{blocks: denseBlocks(rows.RowRange(0, others), labels), likelihood: softmax}
 	heldOut := rows.RowRange(others, others+len(judged.labels))
 
 	_, toBeat := judged.minimize(judged.prior.mean, 0)

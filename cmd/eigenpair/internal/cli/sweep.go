@@ -62,7 +62,8 @@ func (s *sweepCommand) Run(c *console) error {
 		return err
 	}
 	isNoisy := levels != nil || s.Views != nil
-	input, err := s.readToEmbed(c, s.dataFlags, s.File, s.orCounts(isNoisy || s.Standardize || s.NoStandardize), isNoisy)
+	kind := s.orCounts(isNoisy || s.Standardize || s.NoStandardize)
+	input, err := s.readToEmbed(c, s.dataFlags, s.File, kind, isNoisy)
 	if err != nil {
 		return err
 	}
