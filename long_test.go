@@ -3,6 +3,7 @@ package eigenpair_test
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -89,10 +90,18 @@ func TestTeleportIsChosenFromTheGraph(t *testing.T) {
 func TestNotesOnLongGraphs(t *testing.T) {
 	options := eigenpair.EmbedOptions{K: 2}
 	wantNote(t, modelToProbe(t, separatePaths(2000, 20), options).Info().Notes, "the second among them", true)
-	for items, warned := range map[int]bool{300: false, 4000: true} {
-		model := must(eigenpair.Load(must(listed(t, separatePaths(items)).embed(t, 2, options, nil))(t)))(t)
-		wantNote(t, model.Info().Notes, "too long for the method that ranks use", warned)
-		must(0, model.Close())(t)
+}
+
+func TestRanksRefuseAChainThatTheyCannotResolve(t *testing.T) {
+	options := eigenpair.EmbedOptions{K: 2}
+	weak := separatePaths(120) // short enough, but for its weights
+	for i := range weak.First {
+		weak.Weights = append(weak.Weights, []float32{1, 3e-4}[i%2])
+	}
+	for _, chain := range []*eigenpair.Pairs{separatePaths(4000), separatePaths(4000, 2, 2), weak} {
+		if _, err := listed(t, chain).embed(t, 2, options, nil); !errors.Is(err, eigenpair.ErrLimit) {
+			t.Errorf("a chain of %d items gives %v", len(chain.IDs), err)
+		}
 	}
 }
 

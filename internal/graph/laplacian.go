@@ -13,7 +13,19 @@ const (
 	maxTeleportPerGap = 500
 	// leastAreaPerColumn is the Length² for each column from which it beats filters, whose degree grows as the root.
 	leastAreaPerColumn = 40
+	// maxFilteredLength is the Length up to which filters in float32 tell the leading eigenvalues apart.
+	maxFilteredLength = 1000
 )
+
+// TooLongForRanks reports whether ranks share a graph whose leading eigenvectors only the multilevel method resolves.
+func (g *Graph) TooLongForRanks() bool {
+	return g.World() != nil && g.Shape().Length > maxFilteredLength && g.isSmooth()
+}
+
+// isSmooth reports whether the leading eigenvectors vary slowly along the graph.
+func (g *Graph) isSmooth() bool {
+	return g.Shape().Long && g.hops[0].teleport <= maxTeleportPerGap*g.Shape().Gap()
+}
 
 // SuitsMultilevel reports whether that method is likely the faster for so many eigenvectors. It needs one process.
 func (g *Graph) SuitsMultilevel(wanted int) bool {
@@ -25,9 +37,8 @@ func (g *Graph) SuitsMultilevel(wanted int) bool {
 			return false
 		}
 	}
-	shape := g.Shape()
-	isLongEnough := shape.Length*shape.Length >= leastAreaPerColumn*(wanted+4)
-	return shape.Long && isLongEnough && g.hops[0].teleport <= maxTeleportPerGap*shape.Gap()
+	length := g.Shape().Length
+	return g.isSmooth() && length*length >= leastAreaPerColumn*(wanted+4)
 }
 
 // Laplacian returns the graph as the multilevel method takes it, and the number that each vertex has there.

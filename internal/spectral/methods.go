@@ -17,6 +17,9 @@ import (
 	"github.com/eigenpair/eigenpair/internal/tensorfile"
 )
 
+var errTooLongForRanks = fault.Limitf("the graph is so long, like a chain or a large mesh, " +
+	"that ranks cannot tell its leading eigenvectors apart: embed it without `Job`")
+
 // eigenpairs are the K − 1 that follow the known first one, as a method leaves them.
 type eigenpairs struct {
 	*subspace.Result         // its Inexact lists vertices
@@ -27,7 +30,11 @@ type eigenpairs struct {
 
 // findEigenpairs chooses a method. It also sets the components, and the graph that the vertices are those of.
 func (s *Solution) findEigenpairs(ctx context.Context) (*eigenpairs, error) {
-	if p := s.problem; p.K > 1 && p.Graph.SuitsMultilevel(p.K-1) {
+	p := s.problem
+	if p.K > 1 && p.Graph.TooLongForRanks() {
+		return nil, errTooLongForRanks
+	}
+	if p.K > 1 && p.Graph.SuitsMultilevel(p.K-1) {
 		if found, err := s.byLevels(ctx); !errors.Is(err, multilevel.ErrUnsuited) {
 			return found, err
 		}
@@ -111,6 +118,9 @@ func (s *Solution) byFilters(ctx context.Context) (*eigenpairs, error) {
 	const leastGap = 1e-6     // between 1 and an eigenvalue, that float32 resolves
 	first := s.Components - 1 // the first column that is more than a choice of components
 	s.unresolved = s.isLong && first < len(result.Values) && 1-result.Values[first] < leastGap
+	if s.unresolved && w != nil {
+		return nil, errTooLongForRanks
+	}
 	result.Inexact = s.regrouped.HomeVertices(operator.Vertices(result.Inexact))
 	return &eigenpairs{Result: result, rows: operator.Rows(), toFunction: operator.InverseRoots()}, nil
 }

@@ -57,9 +57,6 @@ func (s *Solution) NoteLastColumns(notes *fault.Notes) {
 	case s.Rank() < k:
 		notes.Addf("only %d of the %d eigenvalues are positive by more than the tolerance; "+
 			"the other columns are zero", s.Rank(), k)
-	case s.unresolved && s.Nodes.World != nil:
-		notes.Addf("the graph is too long for the method that ranks use, so its leading columns may be wrong; " +
-			"embed it without `Job`")
 	case s.unresolved:
 		notes.Addf("the leading eigenvalues are too close to 1 to tell apart, so the leading columns may be wrong")
 	case s.angle > subspace.Unsettled:

@@ -141,7 +141,7 @@ func TestMPIEndsWithOneMessage(t *testing.T) {
 }
 
 func TestMPIResumesAfterARankIsKilled(t *testing.T) {
-	eachMPI(t, map[string]string{"ring.tsv": ring(6000)}, func(t *testing.T, mpiexec launcher) {
+	eachMPI(t, map[string]string{"ring.tsv": ring(3600)}, func(t *testing.T, mpiexec launcher) {
 		const line = "embed ring.tsv -k 8 --teleport 0 --tolerance 1e-5 --checkpoint-every 0s -o "
 		job := mpiexec.job(t, 2, line+"broken")
 		if err := job.Start(); err != nil {
