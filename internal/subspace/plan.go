@@ -49,7 +49,7 @@ func (s *solver) plan() (plan, error) {
 func (s *solver) firstPlan() (plan, error) {
 	const (
 		deviations = 1.9
-		maxDegree  = 20
+		maxDegree  = 11
 		maxGrowth  = 1e9
 	)
 	mean, deviation := s.space.bulk()
@@ -76,7 +76,7 @@ func (s *solver) firstPlan() (plan, error) {
 // safe and the Ritz values can be trusted.
 func (s *solver) nextPlan() plan {
 	// The cut improves with each round, so the degree may grow only step by step.
-	limit := min(20*math.Pow(1.6, float64(len(s.History)-1)), 500)
+	limit := min(15*math.Pow(1.7, float64(len(s.History)-1)), 500)
 	if s.Start != nil { // the wanted values are known well from the first
 		limit *= 1.6
 	}
@@ -125,7 +125,7 @@ func (s *solver) dampedInterval(degree float64) interval {
 	last := len(s.Values) - 1
 	wanted, spare := s.Values[s.Wanted-1], s.Values[last]
 	s.Edge = max(s.Edge, spare)
-	cut := max(s.Edge, spare+min(s.Residuals[last]/2, 0.4*(wanted-spare)))
+	cut := max(s.Edge, spare+min(0.7*s.Residuals[last]+0.1*(wanted-spare), 0.45*(wanted-spare)))
 	cut = min(cut, wanted-max(wanted-s.Lo, s.Tolerance)/(degree*degree))
 	if s.lightErrors != nil { // eigenvectors nearer than this add too little to a residual to matter
 		cut = min(cut, wanted-LightSlack*s.Tolerance/2)
@@ -138,7 +138,7 @@ func (s *solver) dampedInterval(degree float64) interval {
 // neededDegrees returns, for each panel, the degree that should bring its wanted columns
 // to their goals. Spare columns must keep up with the wanted ones before them.
 func (s *solver) neededDegrees(damped interval) []float64 {
-	const overshoot = 3 // a few more products cost less than another round
+	const overshoot = 1.5 // a few more products cost less than another round
 	needs := make([]float64, s.space.panels())
 	for j := range s.goals {
 		if s.excess(j) > 1 {

@@ -43,11 +43,12 @@ func (s *solver) warmPlan(bulk interval) plan {
 	const (
 		inBulk, nearBy = 0.05, 0.002 // the usual residuals when one pair in a hundred has changed
 		maxDegree      = 24          // of each filter
-		maxGrowth      = 1e4         // of the top eigenvector, over a panel's own
+		maxGrowth      = 3e3         // of the top eigenvector, over a panel's own
 	)
 	values := s.Start.Values
-	room := (s.hi - s.Lo) / 200
-	edge := interval{s.Lo - room, max(s.Lo, min(values[s.space.width-1], values[s.Wanted-1]-room))}
+	wanted, room := values[s.Wanted-1], (s.hi-s.Lo)/200
+	// A change mostly lowers the eigenvalues, so the cut goes a little below the earlier edge.
+	edge := interval{s.Lo - room, max(s.Lo, wanted-max(1.3*(wanted-values[s.space.width-1]), 1.5*room))}
 	bulk.cut = min(bulk.cut, edge.cut)
 	bulk.lo = edge.lo
 	p := plan{target: s.Tolerance}
