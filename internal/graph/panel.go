@@ -17,6 +17,7 @@ type panel struct {
 	mean     [kernel.Lanes]float64 // by weight
 	landed   [kernel.Lanes]float64 // by where teleport lands
 	partials []kernel.Totals
+	pace     *parallel.Pace // may be nil
 }
 
 // newPanel returns a panel that can be the input of the hop.
@@ -29,7 +30,7 @@ func (p *panel) write(count int, fill func(part int, totals *kernel.Totals)) {
 	if len(p.partials) < count {
 		p.partials = make([]kernel.Totals, count)
 	}
-	parallel.EachNear(count, func(_, part int) { fill(part, &p.partials[part]) })
+	p.pace.Each(count, func(_, part int) { fill(part, &p.partials[part]) })
 	var plain [kernel.Lanes]float64
 	clear(p.mean[:])
 	for i := range count {
@@ -68,7 +69,9 @@ func (p *panel) load(src kernel.Panel, scale []float32) {
 
 // store is the reverse of load.
 func (p *panel) store(dst kernel.Panel, scale []float32) {
-	parallel.ForNear(len(scale), 4*chunkRows, func(lo, hi int) {
+	p.pace.Each(parallel.Chunks(len(scale), chunkRows), func(_, part int) {
+		lo := part * chunkRows
+		hi := min(lo+chunkRows, len(scale))
 		kernel.Rescale(dst.From(lo), p.From(lo), scale[lo:hi], p.layout.rowWeight[lo:], new(kernel.Totals))
 	})
 }
@@ -92,7 +95,7 @@ type blend struct {
 func (h *packedHop) run(out, own, in *panel, b blend) {
 	ranks.Fill(h.from.ghosts, in.From(h.from.firstGhost()).Data, in.Data, in.Lanes())
 	plainSum := &kernel.Mix{Gain: kernel.Fill(1)}
-	parallel.Each(len(h.pieces), func(_, i int) {
+	in.pace.Each(len(h.pieces), func(_, i int) {
 		spare := in.From(h.from.firstPiece() + h.pieces[i].first)
 		kernel.Gather(spare, spare, in.Panel, h.pieces[i].Slices, plainSum, new(kernel.Totals))
 	})
@@ -114,6 +117,9 @@ func (h *packedHop) run(out, own, in *panel, b blend) {
 	})
 }
 
+// maxPacedChunks is the size of hop up to which one core may be faster than all, and trying that costs little.
+const maxPacedChunks = 96
+
 // A walker owns the panels on which one goroutine steps through the hops.
 type walker struct {
 	*packing
@@ -122,8 +128,13 @@ type walker struct {
 
 func (p *packing) newWalker(lanes int) *walker {
 	w := &walker{packing: p, current: p.hops[0].newPanel(lanes), other: p.hops[0].newPanel(lanes)}
+	if len(p.hops[0].rows) <= maxPacedChunks && p.hops[0].to.world == nil {
+		w.current.pace = new(parallel.Pace)
+		w.other.pace = w.current.pace
+	}
 	if len(p.hops) == 2 {
 		w.middle = p.hops[1].newPanel(lanes)
+		w.middle.pace = w.current.pace
 	}
 	return w
 }
@@ -134,10 +145,12 @@ func (w *walker) step(b blend) {
 	if world := in.layout.world; world != nil {
 		defer func(before int64) { w.sent = world.Sent() - before }(world.Sent())
 	}
-	if w.middle != nil {
-		w.hops[0].run(w.middle, w.middle, in, blend{gain: 1})
-		in = w.middle
-	}
-	w.hops[len(w.hops)-1].run(w.other, w.current, in, b)
+	in.pace.Pass(func() {
+		if w.middle != nil {
+			w.hops[0].run(w.middle, w.middle, in, blend{gain: 1})
+			in = w.middle
+		}
+		w.hops[len(w.hops)-1].run(w.other, w.current, in, b)
+	})
 	w.current, w.other = w.other, w.current
 }

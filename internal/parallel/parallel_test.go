@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestEachRunsEveryTaskOnceAndSharesNoWorker(t *testing.T) {
@@ -114,5 +115,26 @@ func TestATeamDoesNotAllocate(t *testing.T) {
 	do := func(_, _ int) {}
 	if allocations := testing.AllocsPerRun(100, func() { team.Each(10, do) }); allocations != 0 {
 		t.Errorf("a loop allocates %g times", allocations)
+	}
+}
+
+func TestAPaceRunsEachTaskOnceAPassAndSettlesOnTheFasterWay(t *testing.T) {
+	for _, isAloneFaster := range []bool{false, true} {
+		var pace Pace
+		counts := make([]int, 50)
+		for range sharedTrials + aloneTrials + 1 {
+			pace.Pass(func() { pace.Each(len(counts), func(_, task int) { counts[task]++ }) })
+		}
+		if slices.Min(counts) != pace.passes || slices.Max(counts) != pace.passes {
+			t.Errorf("%d passes ran the tasks %v times", pace.passes, counts)
+		}
+		slower := &pace.alone
+		if isAloneFaster {
+			slower = &pace.shared
+		}
+		*slower = time.Hour
+		if pace.isAlone() != isAloneFaster {
+			t.Errorf("%+v runs the slower way", pace)
+		}
 	}
 }
