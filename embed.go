@@ -225,12 +225,8 @@ func (m *Model) chooseTeleport() error {
 	m.notes().Addf("the graph is long, like a chain or a sheet, so `Teleport` is %g; the usual %g would fold it",
 		chosen, m.info.Teleport)
 	m.info.Teleport = chosen
-	m.setSource(m.source)
-	g, err := m.graph()
-	if err != nil {
-		return err
-	}
-	g.Inherit(usual)
+	g := usual.WithTeleport(chosen)
+	m.graph = func() (*graph.Graph, error) { return g, nil }
 	return nil
 }
 

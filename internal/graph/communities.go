@@ -70,7 +70,7 @@ func (g *Graph) findCommunities(passes int) communities {
 // propagate is one pass over the rows of a hop. From a community's votes it subtracts a multiple of
 // what it would get by chance, or the largest would swallow the rest.
 func (c communities) propagate(h *hop) {
-	m := h.rows()
+	m := h.rows
 	voters := c.of[h.from]
 	current := c.of[h.to][:len(h.to.weight)]
 	ownPenalty := make([]float32, c.count) // for each vote cast, from this rank's rows
@@ -129,7 +129,7 @@ func elect(present uint16, ballots []uint16, penalty []float32, votes *[maxCommu
 // returns each one's place in the chain. It counts pairs on a sample of a hop's rows.
 func (c communities) chain(h *hop) []int {
 	const sampledPerCommunity, memory = 64, 0.9
-	m := h.rows()
+	m := h.rows
 	voters := c.of[h.from]
 	current := c.of[h.to][:len(h.to.weight)]
 	between := make([]float32, c.count*c.count)

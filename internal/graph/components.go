@@ -135,7 +135,7 @@ func (g *Graph) sharedComponents() (count int, sizes []int32) {
 // joins what its own rows connect. Then, as in Shiloach and Vishkin's algorithm, each tree
 // hooks its root to the lowest that it touches and is flattened, in O(log n) rounds.
 func (g *Graph) leaders() []int32 {
-	s, m := g.vertices(), g.hops[0].rows()
+	s, m := g.vertices(), g.hops[0].rows
 	w, local := s.world, newForest(g.Size()+s.halo.Ghosts())
 	for r := range m.size() {
 		joined := int32(r)

@@ -20,6 +20,17 @@ func (m *csr) length(r int) int { return m.start[r+1] - m.start[r] }
 
 func (m *csr) columns(r int) []int32 { return m.column[m.start[r]:m.start[r+1]] }
 
+// sum returns the sum of row r.
+func (m *csr) sum(r int) (sum float64) {
+	if m.value == nil {
+		return float64(m.length(r))
+	}
+	for _, value := range m.value[m.start[r]:m.start[r+1]] {
+		sum += float64(value)
+	}
+	return sum
+}
+
 // each calls visit on the entries of row r.
 func (m *csr) each(r int, visit func(column int, value float64)) {
 	for i := m.start[r]; i < m.start[r+1]; i++ {
@@ -33,7 +44,7 @@ func (m *csr) each(r int, visit func(column int, value float64)) {
 
 // sortByRow is a stable counting sort of the lists' entries. Threads count, and then
 // place, a segment of the entries each.
-func sortByRow(rows int, lists []Entries) *csr {
+func sortByRow(rows int, lists ...Entries) *csr {
 	var segments []Entries
 	for _, list := range lists {
 		length := parallel.Chunks(len(list.Row), parallel.Chunks(parallel.Workers(maxSegments), len(lists)))
@@ -49,7 +60,7 @@ func sortByRow(rows int, lists []Entries) *csr {
 		}
 		next[s] = counts
 	})
-	m := &csr{start: make([]int, rows+1)}
+	m := &csr{start: dense.Allocate[int](rows + 1)}
 	total := 0
 	for r := range rows {
 		for _, places := range next {
@@ -61,15 +72,19 @@ func sortByRow(rows int, lists []Entries) *csr {
 	if lists[0].Weights != nil {
 		m.value = dense.Allocate[float32](total)
 	}
-	parallel.Each(len(segments), func(_, s int) {
-		segment, places := segments[s], next[s]
-		for i, row := range segment.Row {
-			m.column[places[row]] = segment.Col[i]
-			if m.value != nil {
-				m.value[places[row]] = segment.Weights[i]
-			}
-			places[row]++
-		}
-	})
+	parallel.Each(len(segments), func(_, s int) { m.place(segments[s], next[s]) })
 	return m
+}
+
+// place writes each entry at the next place of its row.
+func (m *csr) place(e Entries, next []int) {
+	columns, values, given := m.column, m.value, e.Col[:len(e.Row)]
+	for i, row := range e.Row {
+		at := next[row]
+		next[row] = at + 1
+		columns[at] = given[i]
+		if values != nil {
+			values[at] = e.Weights[i]
+		}
+	}
 }

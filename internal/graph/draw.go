@@ -30,7 +30,7 @@ func (g *Graph) Draw(rng *rand.Rand, count int) [][2]int32 {
 			if owner == w.Rank() {
 				row := x - h.to.owners[owner]
 				left := draw * h.to.weight[row] / h.unit
-				h.rows().each(row, func(c int, value float64) {
+				h.rows.each(row, func(c int, value float64) {
 					left -= value
 					if left < 0 && next < 0 {
 						next = int(numbers[h.from][c])

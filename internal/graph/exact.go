@@ -46,7 +46,7 @@ func (g *Graph) Exact() *Exact {
 		ghosts, ghostColumns := h.from.halo.Permuted(column)
 		e.hops = append(e.hops, &exactHop{
 			hop:    h,
-			sorted: h.rows().permuted(orders[i], withGhostPlaces(column, ghostColumns, len(column))),
+			sorted: h.rows.permuted(orders[i], withGhostPlaces(column, ghostColumns, len(column))),
 			ghosts: ghosts,
 			row:    places[i],
 			column: column,

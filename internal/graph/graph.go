@@ -10,8 +10,6 @@ import (
 	"sync"
 
 	"github.com/eigenpair/eigenpair/internal/dense"
-	"github.com/eigenpair/eigenpair/internal/kernel"
-	"github.com/eigenpair/eigenpair/internal/parallel"
 	"github.com/eigenpair/eigenpair/internal/ranks"
 )
 
@@ -66,15 +64,7 @@ func (s *side) landing(x int) float64 {
 type hop struct {
 	to, from       *side
 	unit, teleport float64
-	lists          []Entries   // their sum is the sparse part; nil if the graph is shared
-	rows           func() *csr // the same, sorted by row on first use
-}
-
-func newHop(to, from *side, unit, teleport float64, lists ...Entries) *hop {
-	return &hop{
-		to: to, from: from, unit: unit, teleport: teleport, lists: lists,
-		rows: sync.OnceValue(func() *csr { return sortByRow(len(to.weight), lists) }),
-	}
+	rows           *csr // the entries
 }
 
 // Graph is the distribution W. It is safe for concurrent use.
@@ -98,20 +88,13 @@ func newGraph(hops ...*hop) *Graph {
 // Pairs returns the graph on n items in which an entry adds half its weight to
 // W[a,b] and half to W[b,a], and then W ← (1−ε)·W + ε/n², for 0 ≤ ε < 1.
 func Pairs(n int, pairs Entries, teleport float64) *Graph {
-	degree, asSecond, total := pairs.margins(n, n)
-	kernel.AddScaled(degree, 1, asSecond)
-	items := newSide(degree, 2*total, teleport, true)
-	return newGraph(newHop(items, items, (1-teleport)/(2*total), teleport, pairs, pairs.Transposed()))
+	return ShardedPairs(nil, ranks.Even(nil, n), pairs, teleport)
 }
 
 // Groups returns the graph on the items, W = JᵀP⁻¹J, where J is the entries (a row for
 // each group) scaled to sum 1, with row sums P, and then J ← (1−ε)·J + ε·P/items.
 func Groups(groups, items int, members Entries, teleport float64) *Graph {
-	groupDegree, itemDegree, total := members.margins(groups, items)
-	groupSide, itemSide := newSide(groupDegree, total, 0, false), newSide(itemDegree, total, teleport, true)
-	up := newHop(groupSide, itemSide, (1-teleport)/total, teleport, members)
-	down := newHop(itemSide, groupSide, (1-teleport)/total, teleport, members.Transposed())
-	return newDuals(up, down)
+	return ShardedGroups(nil, ranks.Even(nil, groups), ranks.Even(nil, items), members, teleport)
 }
 
 func newDuals(up, down *hop) *Graph {
@@ -120,35 +103,37 @@ func newDuals(up, down *hop) *Graph {
 	return g
 }
 
-// margins returns the sums of the rows, of the columns and of all entries.
-func (e Entries) margins(rows, cols int) (byRow, byCol []float64, total float64) {
-	byRow, byCol = dense.Allocate[float64](rows), dense.Allocate[float64](cols)
-	parallel.Each(2, func(_, task int) {
-		sums, indices := byRow, e.Row
-		if task == 1 {
-			sums, indices = byCol, e.Col
-		}
-		for i, index := range indices {
-			sums[index] += e.Weight(i)
-		}
-	})
-	for _, sum := range byRow {
-		total += sum
+// WithTeleport returns the graph of the same entries with another teleport. It is for the graph on the items.
+func (g *Graph) WithTeleport(teleport float64) *Graph {
+	items := *g.vertices()
+	total := items.weigh(g.hops[len(g.hops)-1].rows, teleport)
+	unit := (1 - teleport) / total
+	other := newGraph(&hop{&items, &items, unit, teleport, g.hops[0].rows})
+	if g.dual != nil {
+		groups := g.hops[0].to
+		up := &hop{groups, &items, unit, teleport, g.hops[0].rows}
+		other = newDuals(up, &hop{&items, groups, unit, teleport, g.hops[1].rows})
 	}
-	return byRow, byCol, total
+	shape := g.Shape()
+	count, sizes := g.Components()
+	other.shape = func() Shape { return shape }
+	other.components = func() (int, []int32) { return count, sizes }
+	return other
 }
 
-// newSide turns degrees into weights, in place.
-func newSide(degree []float64, total, teleport float64, uniform bool) *side {
-	s := &side{weight: degree, uniform: uniform, owners: ranks.Even(nil, len(degree))}
-	s.normalize(total, teleport)
-	return s
-}
-
-func (s *side) normalize(total, teleport float64) {
+// weigh sets the weights of a side from the rows that lead to it. It returns the sum of all ranks' entries.
+func (s *side) weigh(rows *csr, teleport float64) (total float64) {
+	s.weight = dense.Allocate[float64](rows.size())
+	for x := range s.weight {
+		s.weight[x] = rows.sum(x)
+		total += s.weight[x]
+	}
+	total = ranks.Total(s.world, total)
+	landed := teleport / float64(s.owners.Total())
 	for x, degree := range s.weight {
-		s.weight[x] = (1-teleport)*degree/total + teleport/float64(s.owners.Total())
+		s.weight[x] = (1-teleport)*degree/total + landed
 	}
+	return total
 }
 
 func (g *Graph) vertices() *side { return g.hops[0].from }

@@ -95,11 +95,11 @@ type numberedHop struct {
 
 func (g *Graph) bothSides() bothSides {
 	if g.dual == nil {
-		return bothSides{{hop: g.hops[0], sorted: g.hops[0].rows()}}
+		return bothSides{{hop: g.hops[0], sorted: g.hops[0].rows}}
 	}
 	return bothSides{
-		{hop: g.hops[1], sorted: g.hops[1].rows(), firstColumn: g.Size()},
-		{hop: g.hops[0], sorted: g.hops[0].rows(), index: 1, firstRow: g.Size()},
+		{hop: g.hops[1], sorted: g.hops[1].rows, firstColumn: g.Size()},
+		{hop: g.hops[0], sorted: g.hops[0].rows, index: 1, firstRow: g.Size()},
 	}
 }
 

@@ -24,7 +24,7 @@ func (g *Graph) orders(passes int) [][]int32 {
 		for x, place := range c.places(nil, h.to, chain) {
 			orders[i][place] = int32(x)
 		}
-		sortWindowsByLength(orders[i], h.rows())
+		sortWindowsByLength(orders[i], h.rows)
 	}
 	return orders
 }

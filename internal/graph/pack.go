@@ -106,7 +106,7 @@ type span struct {
 }
 
 func packHop(h *hop, to, from *layout) *packedHop {
-	m := h.rows()
+	m := h.rows
 	p := &packedHop{to: to, from: from, teleport: h.teleport, unit: h.unit}
 	if m.value != nil {
 		p.unit = 1 // the values take it, so that no sum of huge weights overflows
@@ -163,7 +163,7 @@ func packRows(h *hop, from *layout, rows []span, scale, weight []float32) []chun
 		}
 	}
 
-	m := h.rows()
+	m := h.rows
 	index := dense.Allocate[uint32](entries + kernel.IndexSlack)
 	var values []float32
 	if m.value != nil {

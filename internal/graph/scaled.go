@@ -13,16 +13,20 @@ func scaledSide(divisors []float64) *side {
 	return &side{weight: divisors, owners: ranks.Even(nil, len(divisors))}
 }
 
+func scaledHop(to, from *side, entries Entries) *hop {
+	return &hop{to: to, from: from, unit: 1, rows: sortByRow(len(to.weight), entries)}
+}
+
 // ScaledPairs returns M = D⁻¹W. The links list each pair in both directions.
 func ScaledPairs(links Entries, divisors []float64) *Scaled {
 	items := scaledSide(divisors)
-	return &Scaled{newGraph(newHop(items, items, 1, 0, links)).packed()}
+	return &Scaled{newGraph(scaledHop(items, items, links)).packed()}
 }
 
 // ScaledGroups returns M = D⁻¹RᵀP⁻¹R on the items, where R has a row for each group.
 func ScaledGroups(members Entries, groupDivisors, itemDivisors []float64) *Scaled {
 	groups, items := scaledSide(groupDivisors), scaledSide(itemDivisors)
-	g := newDuals(newHop(groups, items, 1, 0, members), newHop(items, groups, 1, 0, members.Transposed()))
+	g := newDuals(scaledHop(groups, items, members), scaledHop(items, groups, members.Transposed()))
 	return &Scaled{g.packed()}
 }
 

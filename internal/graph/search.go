@@ -31,7 +31,7 @@ func (g *Graph) newSearch(start int) *search {
 	s := &search{graph: g, seen: map[*side][]uint8{}, weights: map[*side][]float64{}, counts: []int{1}}
 	for _, h := range g.hops {
 		s.seen[h.to] = make([]uint8, len(h.to.weight)+h.to.halo.Ghosts())
-		if ranks.Any(g.World(), h.rows().value != nil) {
+		if ranks.Any(g.World(), h.rows.value != nil) {
 			s.weights[h.to] = ranks.Extend(h.to.halo, h.to.weight)
 		}
 	}
@@ -75,7 +75,7 @@ func (s *search) quartiles() (near, far int) {
 
 // cross returns the new vertices in some rows of a hop. It may stop when those are as many as the limit.
 func (s *search) cross(h *hop, rows []int32, limit int) []int32 {
-	m, seen, own := h.rows(), s.seen[h.from], int32(len(h.from.weight))
+	m, seen, own := h.rows, s.seen[h.from], int32(len(h.from.weight))
 	weights, next := s.weights[h.from], make([]int32, 0, 2*len(rows))
 	for _, x := range rows {
 		if len(next) >= limit {

@@ -59,20 +59,6 @@ func (s Shape) Teleport(usual float64) float64 {
 // Shape measures the graph on first use. Ranks that share it get what one process would.
 func (g *Graph) Shape() Shape { return g.shape() }
 
-// Inherit gives a new graph what was found out about one of the same entries and another teleport.
-func (g *Graph) Inherit(from *Graph) {
-	shape := from.Shape()
-	count, sizes := from.Components()
-	g.shape = func() Shape { return shape }
-	g.components = func() (int, []int32) { return count, sizes }
-	if g.World() == nil {
-		for i, h := range g.hops {
-			rows := from.hops[i].rows()
-			h.rows = func() *csr { return rows }
-		}
-	}
-}
-
 func (g *Graph) measure() Shape {
 	w, n, weights := g.World(), g.Owners().Total(), g.Weights()
 	enough := max(n/2, nearCount)

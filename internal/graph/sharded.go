@@ -67,6 +67,9 @@ func ShardedGroups(w *ranks.World, groupOwners, itemOwners ranks.Split, members 
 
 // ownRows sends each entry to the owner of its row.
 func ownRows(w *ranks.World, owners ranks.Split, lists ...Entries) *csr {
+	if w == nil {
+		return sortByRow(owners.Total(), lists...)
+	}
 	lo, hi := owners.Own(w)
 	own := make([]Entries, len(lists))
 	for i, list := range lists {
@@ -79,31 +82,19 @@ func ownRows(w *ranks.World, owners ranks.Split, lists ...Entries) *csr {
 			own[i].Row[j] -= int32(lo)
 		}
 	}
-	return sortByRow(hi-lo, own)
+	return sortByRow(hi-lo, own...)
 }
 
 // sharedSide returns the side that these rows lead to, and the sum of all ranks' entries.
 func sharedSide(w *ranks.World, owners ranks.Split, rows *csr, teleport float64, uniform bool) (*side, float64) {
-	degree := make([]float64, rows.size())
-	total := 0.0
-	for x := range degree {
-		if rows.value == nil {
-			degree[x] = float64(rows.length(x))
-		} else {
-			rows.each(x, func(_ int, value float64) { degree[x] += value })
-		}
-		total += degree[x]
-	}
-	total = ranks.Total(w, total)
-	s := &side{weight: degree, uniform: uniform, world: w, owners: owners}
-	s.normalize(total, teleport)
-	return s, total
+	s := &side{uniform: uniform, world: w, owners: owners}
+	return s, s.weigh(rows, teleport)
 }
 
 // sharedHop takes rows whose columns are numbered among all vertices.
 func sharedHop(to, from *side, unit, teleport float64, rows *csr) *hop {
 	from.halo = ranks.NewHalo(from.world, from.owners, rows.column)
-	return &hop{to: to, from: from, unit: unit, teleport: teleport, rows: func() *csr { return rows }}
+	return &hop{to: to, from: from, unit: unit, teleport: teleport, rows: rows}
 }
 
 // withGhosts returns the side with the ghosts' weights after its own.
@@ -154,7 +145,7 @@ func (g *Graph) Regrouped() *Graph {
 		numbers := c.places(w, h.to, chain)
 		owners := balance(w, h.to.owners.Total(), func(costs []int, shift int) {
 			for x, number := range numbers {
-				costs[number>>shift] += h.rows().length(x)
+				costs[number>>shift] += h.rows.length(x)
 			}
 		})
 		sides[h.to] = &side{uniform: h.to.uniform, world: w, owners: owners, moved: numbers}
@@ -174,7 +165,7 @@ func (g *Graph) Regrouped() *Graph {
 
 // receive moves a hop's rows to their new owners, with the columns renumbered, and takes their weights.
 func (s *side) receive(h *hop, columns []int32) *csr {
-	w, m := s.world, h.rows()
+	w, m := s.world, h.rows
 	lengths, sizes := make([]int, m.size()), make([]int, w.Size())
 	route := ranks.NewRoute(w, m.size(), func(x int) int {
 		owner := s.owners.Owner(int(s.moved[x]))

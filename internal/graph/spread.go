@@ -10,7 +10,7 @@ import (
 // Links returns the vertices that x is listed with in a graph of pairs, and the raw
 // weights, which are nil if all are 1. The caller must not change them.
 func (g *Graph) Links(x int) (vertices []int32, weights []float32) {
-	rows := g.hops[0].rows()
+	rows := g.hops[0].rows
 	if rows.value != nil {
 		weights = rows.value[rows.start[x]:rows.start[x+1]]
 	}

@@ -54,7 +54,7 @@ func (g *Graph) reach() []float64 {
 	for x := range reach {
 		reach[x] = own * h.to.landing(x)
 		if g.dual != nil {
-			h.rows().each(x, func(middle int, value float64) {
+			h.rows.each(x, func(middle int, value float64) {
 				reach[x] += h.teleport * h.unit * value * from.landing(middle) / from.weight[middle]
 			})
 		}
@@ -78,7 +78,7 @@ func (g *Graph) Mixing(labels Labels) dense.Matrix64 {
 	mass := make([]float64, labels.Count) // of one row's entries, in the classes that are present
 	var present []int32
 	for r, weight := range h.to.weight {
-		h.rows().each(r, func(x int, value float64) {
+		h.rows.each(r, func(x int, value float64) {
 			class := classes[x]
 			if mass[class] == 0 {
 				present = append(present, class)
@@ -118,15 +118,15 @@ func (g *Graph) SelfWeights() []float64 {
 	for x := range self {
 		self[x] *= 2 * h.to.landing(x)
 		if g.dual == nil {
-			h.rows().each(x, func(other int, value float64) {
+			h.rows.each(x, func(other int, value float64) {
 				if other == x {
 					self[x] += h.unit * value
 				}
 			})
 			continue
 		}
-		h.rows().each(x, func(middle int, value float64) { merged[middle] += h.unit * value })
-		for _, middle := range h.rows().columns(x) {
+		h.rows.each(x, func(middle int, value float64) { merged[middle] += h.unit * value })
+		for _, middle := range h.rows.columns(x) {
 			self[x] += merged[middle] * merged[middle] / from.weight[middle]
 			merged[middle] = 0
 		}
@@ -147,7 +147,7 @@ func (g *Graph) BestGuess(labels Labels) (guess Labels, wrong float64) {
 	for r := range guess.Class {
 		clear(joint)
 		kernel.AddScaled(joint, h.teleport*h.to.landing(r), landed)
-		h.rows().each(r, func(x int, value float64) { joint[classes[x]] += h.unit * value })
+		h.rows.each(r, func(x int, value float64) { joint[classes[x]] += h.unit * value })
 		most := slices.Max(joint)
 		guess.Class[r] = int32(slices.Index(joint, most))
 		wrong -= most
@@ -225,7 +225,7 @@ func (t *Tally) catchUp() {
 	for middle, weight := range up.to.weight {
 		fractions := t.fractions.Row(middle)
 		clear(fractions)
-		up.rows().each(middle, func(x int, value float64) { fractions[t.classes[x]] += up.unit * value / weight })
+		up.rows.each(middle, func(x int, value float64) { fractions[t.classes[x]] += up.unit * value / weight })
 	}
 	ranks.Fill(up.to.halo, t.fractions.Data[len(up.to.weight)*t.Count:], t.fractions.Data, t.Count)
 }
@@ -237,7 +237,7 @@ func (t *Tally) count(x int, sign float64) {
 	t.landed[class] += sign * h.to.landing(x)
 	t.reached[class] += sign * t.reach[x]
 	if t.graph.dual != nil {
-		h.rows().each(x, func(middle int, value float64) {
+		h.rows.each(x, func(middle int, value float64) {
 			t.fractions.Row(middle)[class] += sign * h.unit * value / t.from.weight[middle]
 		})
 	}
@@ -257,9 +257,9 @@ func (t *Tally) Affinity(x int, toClass []float64) {
 	kernel.AddScaled(toClass, h.to.landing(x), t.reached)
 	kernel.AddScaled(toClass, t.reach[x], t.landed)
 	if t.graph.dual == nil {
-		h.rows().each(x, func(other int, value float64) { toClass[t.classes[other]] += h.unit * value })
+		h.rows.each(x, func(other int, value float64) { toClass[t.classes[other]] += h.unit * value })
 	} else {
-		h.rows().each(x, func(middle int, value float64) {
+		h.rows.each(x, func(middle int, value float64) {
 			kernel.AddScaled(toClass, h.unit*value, t.fractions.Row(middle))
 		})
 	}
@@ -268,5 +268,5 @@ func (t *Tally) Affinity(x int, toClass []float64) {
 
 // Entries returns the number of stored entries that one product reads.
 func (g *Graph) Entries() int {
-	return len(g.hops) * ranks.Total(g.World(), len(g.hops[0].rows().column))
+	return len(g.hops) * ranks.Total(g.World(), len(g.hops[0].rows.column))
 }
