@@ -111,26 +111,28 @@ type alignment struct {
 // alignedWith returns the model with the alignment that best fits the ids which both have.
 func (m *Model) alignedWith(earlier *Model) (*Model, error) {
 	ours, theirs := m.alignedSide(), earlier.alignedSide()
-	inOurs, inTheirs := spectral.Shared(ours.Nodes, theirs.Nodes)
-	if len(inOurs) == 0 {
+	overlap, shared := spectral.Overlap(ours.Nodes, theirs.Nodes)
+	if shared == 0 {
 		return nil, fault.Errorf("`Align` needs shared ids, but the input has %s and the earlier model has %s",
 			fault.Examples(ours.IDs), fault.Examples(theirs.IDs))
 	}
-	target := earlier.aligned(theirs.Vectors.SelectRows(inTheirs))
-	rotation, err := spectral.Align(ours.Vectors.SelectRows(inOurs), target)
+	if a := attached[*alignment](earlier); a != nil {
+		overlap = dense.Product(overlap, dense.Convert[float64](a.rotation))
+	}
+	rotation, err := spectral.Align(overlap)
 	if err != nil {
 		return nil, err
 	}
-	m.info.AlignedOn = len(inOurs)
-	if len(inOurs) < 2*rotation.Cols {
+	m.info.AlignedOn = shared
+	if shared < 2*rotation.Cols {
 		m.notes().Addf("only %d ids are shared with the earlier model, too few to fix a rotation of %d columns well",
-			len(inOurs), rotation.Cols)
+			shared, rotation.Cols)
 	}
 	switch k := m.info.K; {
-	case k < target.Cols:
-		m.notes().Addf("exports have %d columns, like the earlier model's, though k is %d", target.Cols, k)
-	case k > target.Cols:
-		m.notes().Addf("of the %d columns, only the first %d are comparable with the earlier model's", k, target.Cols)
+	case k < overlap.Cols:
+		m.notes().Addf("exports have %d columns, like the earlier model's, though k is %d", overlap.Cols, k)
+	case k > overlap.Cols:
+		m.notes().Addf("of the %d columns, only the first %d are comparable with the earlier model's", k, overlap.Cols)
 	}
 	return m.with(&alignment{rotation}), nil
 }

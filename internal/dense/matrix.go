@@ -87,6 +87,10 @@ func (m Of[T]) ColRange(lo, hi int) Of[T] {
 
 // CopyFrom copies a matrix of the same shape into m.
 func (m Of[T]) CopyFrom(src Of[T]) {
+	if m.Stride == m.Cols && src.Stride == m.Cols && src.Cols == m.Cols {
+		copy(m.Data[:m.Rows*m.Cols], src.Data[:m.Rows*m.Cols])
+		return
+	}
 	for i := range m.Rows {
 		copy(m.Row(i), src.Row(i))
 	}

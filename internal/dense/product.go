@@ -96,6 +96,21 @@ func Gram[T kernel.Float](a, b Of[T]) Matrix64 {
 	})
 }
 
+// SelectedGram is Gram for as many listed rows of A as of B. It copies only a few at a time.
+func SelectedGram[T kernel.Float](a Of[T], inA []int32, b Of[T], inB []int32) Matrix64 {
+	scratch := sync.Pool{New: func() any { return new(Make[T](gramRows, a.Cols+b.Cols)) }}
+	return sumOverRows(len(inA), a.Cols, b.Cols, func(partial Of[T], lo, hi int) {
+		both := scratch.Get().(*Of[T])
+		defer scratch.Put(both)
+		for i := lo; i < hi; i++ {
+			copy(both.Row(i-lo), a.Row(int(inA[i])))
+			copy(both.Row(i - lo)[a.Cols:], b.Row(int(inB[i])))
+		}
+		rows := both.RowRange(0, hi-lo)
+		MulT(partial, rows.ColRange(0, a.Cols), rows.ColRange(a.Cols, rows.Cols))
+	})
+}
+
 // SymmetricGram is Gram for a result known to be symmetric, such as XᵀX, at about
 // half the cost.
 func SymmetricGram[T kernel.Float](a, b Of[T]) Matrix64 {

@@ -9,13 +9,25 @@ import (
 	"github.com/eigenpair/eigenpair/internal/parallel"
 )
 
-// Align returns the R with orthonormal rows that minimises ‖source·R − target‖. It is U·Vᵀ, where
-// sourceᵀ·target = U·Σ·Vᵀ (Procrustes). The narrower matrix is first widened by zeros. R changes no
-// inner product, so it turns a minimiser into another.
-func Align(source, target dense.Matrix) (dense.Matrix, error) {
-	width := max(source.Cols, target.Cols)
+// Overlap returns AᵀB, where A and B hold the vectors that two sets of nodes have for the same ids.
+// It also returns the number of those ids.
+func Overlap(a, b *Nodes) (_ dense.Matrix64, shared int) {
+	var inA, inB []int32
+	for i, j := range b.Locate(a) {
+		if j >= 0 {
+			inA, inB = append(inA, int32(i)), append(inB, j)
+		}
+	}
+	return dense.SelectedGram(a.Vectors, inA, b.Vectors, inB), len(inA)
+}
+
+// Align takes sourceᵀ·target = U·Σ·Vᵀ. It returns the R with orthonormal rows that minimises ‖source·R − target‖,
+// which is U·Vᵀ (Procrustes). The narrower matrix is first widened by zeros. R changes no inner product, so it
+// turns a minimiser into another.
+func Align(overlap dense.Matrix64) (dense.Matrix, error) {
+	width := max(overlap.Rows, overlap.Cols)
 	cross := dense.New64(width, width)
-	cross.RowRange(0, source.Cols).ColRange(0, target.Cols).CopyFrom(dense.Gram(source, target))
+	cross.RowRange(0, overlap.Rows).ColRange(0, overlap.Cols).CopyFrom(overlap)
 
 	var svd mat.SVD
 	if !svd.Factorize(mat.NewDense(width, width, cross.Data), mat.SVDFull) {
@@ -25,7 +37,7 @@ func Align(source, target dense.Matrix) (dense.Matrix, error) {
 	svd.UTo(&u)
 	svd.VTo(&v)
 	rotation.Mul(&u, v.T())
-	return dense.Convert[float32](dense.Wrap(source.Cols, width, rotation.RawMatrix().Data)), nil
+	return dense.Convert[float32](dense.Wrap(overlap.Rows, width, rotation.RawMatrix().Data)), nil
 }
 
 // Locate returns the position of each of the other nodes among these, or −1.
@@ -45,15 +57,4 @@ func (n *Nodes) Locate(other *Nodes) []int32 {
 		}
 	})
 	return positions
-}
-
-// Shared returns the positions, in each, of the ids that both have.
-func Shared(a, b *Nodes) (inA, inB []int32) {
-	for i, j := range b.Locate(a) {
-		if j >= 0 {
-			inA = append(inA, int32(i))
-			inB = append(inB, j)
-		}
-	}
-	return inA, inB
 }

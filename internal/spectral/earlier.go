@@ -34,11 +34,11 @@ func (s *Solution) spares(found *eigenpairs) *Spares {
 	kept := &Spares{Values: found.SpareValues, Codes: make([]uint8, n*count), Scales: make([]float32, n)}
 	parallel.For(n, rowChunk, func(lo, hi int) {
 		for x := lo; x < hi; x++ {
-			row, largest := found.Spares.Row(int(found.rows[x])), float32(1e-30)
-			for _, value := range row {
-				largest = max(largest, math.Float32frombits(math.Float32bits(value)&^(1<<31)))
+			row, largest := found.Spares.Row(int(found.rows[x])), math.Float32bits(1e-30)
+			for _, value := range row { // without its sign, a float32 is ordered as its bits are
+				largest = max(largest, math.Float32bits(value)&^(1<<31))
 			}
-			codes, factor := kept.Codes[x*count:][:count], (spareZero-1)/largest
+			codes, factor := kept.Codes[x*count:][:len(row)], (spareZero-1)/math.Float32frombits(largest)
 			for j, value := range row {
 				codes[j] = uint8(value*factor + spareZero + 0.5)
 			}

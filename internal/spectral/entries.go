@@ -5,9 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-	"hash/maphash"
 	"math"
-	"math/bits"
 	"unsafe"
 
 	"github.com/eigenpair/eigenpair/internal/fault"
@@ -55,19 +53,9 @@ func ValidateIDs(ids []string, lists ...[]int32) error {
 	return cmp.Or(repeated, unused)
 }
 
-// refuseRepeated hashes the ids where they lie. A map would take a tenth of a small graph's solve.
 func refuseRepeated(ids []string) error {
-	seed := maphash.MakeSeed()
-	slots := make([]int32, 2<<bits.Len(uint(len(ids)))) // 1 more than an id's index
-	mask := uint64(len(slots) - 1)
-	for i, id := range ids {
-		at := maphash.String(seed, id) & mask
-		for ; slots[at] != 0; at = (at + 1) & mask {
-			if ids[slots[at]-1] == id {
-				return fault.Errorf("the id %q is listed twice", id)
-			}
-		}
-		slots[at] = int32(i + 1)
+	if _, repeated := newIndex(ids); repeated >= 0 {
+		return fault.Errorf("the id %q is listed twice", ids[repeated])
 	}
 	return nil
 }

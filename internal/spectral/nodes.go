@@ -29,16 +29,13 @@ type Nodes struct {
 	World   *ranks.World
 
 	owners ranks.Split // nil on one process
-	index  func() map[string]int32
+	index  func() *index
 }
 
 // NewNodes returns nodes that have only their ids.
 func NewNodes(ids []string) *Nodes {
-	return &Nodes{IDs: ids, index: sync.OnceValue(func() map[string]int32 {
-		index := make(map[string]int32, len(ids))
-		for i, id := range ids {
-			index[id] = int32(i)
-		}
+	return &Nodes{IDs: ids, index: sync.OnceValue(func() *index {
+		index, _ := newIndex(ids)
 		return index
 	})}
 }
@@ -126,11 +123,11 @@ func (n *Nodes) VertexVectors() dense.Matrix { return n.Repeats.Distinct(n.Vecto
 
 // Find returns the position of an id, as given or as the readers would have spelled it.
 func (n *Nodes) Find(id string) (position int, known bool) {
-	at, known := n.index()[id]
-	if !known {
-		at, known = n.index()[ident.Clean(id)]
+	at := *n.index().slot(id)
+	if at == 0 {
+		at = *n.index().slot(ident.Clean(id))
 	}
-	return int(at), known
+	return int(max(0, at-1)), at != 0
 }
 
 // Positions returns the position of each id, or −1. It also returns the indices of the unknown ids.

@@ -20,6 +20,9 @@ import (
 // through the solver's filters.
 const leastWeight = 1e-30
 
+// maxCopied is the most entries of the vectors that are copied, which is faster than rearranging them in place.
+const maxCopied = 1 << 22
+
 // ErrTooLight is the cause of the error for a vertex that weighs less than that.
 var ErrTooLight = fmt.Errorf("an item's weight is %w", fault.ErrLimit)
 
@@ -125,8 +128,8 @@ func (p Problem) freeMemory() {
 	}
 }
 
-// minimiser turns the eigenvectors after √w into f, in the solver's own memory. Each column gets the
-// sign that makes its eigenvector's cubes sum to a positive number.
+// minimiser turns the eigenvectors after √w into f, in the solver's own memory if that is large.
+// Each column gets the sign that makes its eigenvector's cubes sum to a positive number.
 func (s *Solution) minimiser(found *eigenpairs) dense.Matrix {
 	eigenvectors, columns := found.Vectors, s.Rank()-1
 	scaleOf := func(scales []float32, row int) float32 {
@@ -149,20 +152,29 @@ func (s *Solution) minimiser(found *eigenpairs) dense.Matrix {
 	for j := range factors {
 		factors[j] = float32(math.Copysign(math.Sqrt(s.Values[j+1]), cubes[j]))
 	}
-	f := eigenvectors.ColRange(0, len(s.Values))
+	inPlace := eigenvectors.ColRange(0, len(s.Values))
+	f, isCopied := inPlace, inPlace.Cols <= kernel.Lanes || inPlace.Rows*inPlace.Cols <= maxCopied
+	if isCopied {
+		f = dense.New(f.Rows, f.Cols)
+	}
 	parallel.For(f.Rows, rowChunk, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
+			from := i
+			if isCopied {
+				from = int(found.rows[i])
+			}
 			// Each column moves one to the right, to make room for the constant.
-			row, scale := f.Row(i), scaleOf(found.toFunction, i)
-			for j := columns - 1; j >= 0; j-- {
-				row[j+1] = row[j] * scale * factors[j]
+			row, scale := f.Row(i), scaleOf(found.toFunction, from)
+			vector, moved := inPlace.Row(from)[:len(factors)], row[1:][:len(factors)]
+			for j := len(factors) - 1; j >= 0; j-- {
+				moved[j] = vector[j] * scale * factors[j]
 			}
 			row[0] = 1
 			clear(row[columns+1:])
 		}
 	})
-	if f.Cols <= kernel.Lanes { // a copy is faster, and takes little memory
-		return f.SelectRows(found.rows)
+	if isCopied {
+		return f
 	}
 	return f.Rearranged(found.rows)
 }
