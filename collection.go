@@ -18,7 +18,9 @@ type collection struct {
 	order labels.Order // what a label without an id goes by
 	// refusal is nil, or says why only Export and Apply take this side.
 	refusal error
-	lazy    *lazyParts
+	// auxiliary means that labels are for this side only if the caller says so.
+	auxiliary bool
+	lazy      *lazyParts
 }
 
 // lazyParts are what the verbs build for a collection on first use.
@@ -37,9 +39,10 @@ func newCollection(side Side, nodes *spectral.Nodes, order labels.Order) *collec
 
 // with returns the same side with other nodes.
 func (c *collection) with(nodes *spectral.Nodes) *collection {
-	other := newCollection(c.side, nodes, c.order)
-	other.refusal = c.refusal
-	return other
+	other := *c
+	other.Nodes = nodes
+	other.lazy = &lazyParts{}
+	return &other
 }
 
 // nodes returns nil for a side that the model lacks.
@@ -117,7 +120,7 @@ func plainLabels(list []Label) []labels.Label {
 
 // labelledSide returns the side that is named or, of two, the one that the labels fit.
 func (m *Model) labelledSide(list []labels.Label, side Side) (*collection, error) {
-	if side == "" && len(m.sides()) == 2 {
+	if side == "" && len(m.sides()) == 2 && !m.items.auxiliary {
 		chosen, err := labels.ChooseSide(m.items.target(), m.groups.target(), list)
 		if err != nil {
 			return nil, err

@@ -23,8 +23,8 @@ type reducer interface {
 }
 
 // ForApply returns a model that can be handed on without the data that it was made from. It holds no
-// rows, groups or graph, and no word that only one message has. It serves [Model.Apply] and its like,
-// and the export of any items that it keeps. A model that cannot do without its rows is refused.
+// rows, groups or graph, and no word or feature that only one message or row has. It serves [Model.Apply] and its
+// like, and the export of any items that it keeps. A model that cannot do without its rows is refused.
 func (m *Model) ForApply() (_ *Model, err error) {
 	defer publish(&err)
 	if m.info.ForApply {
@@ -83,17 +83,22 @@ func loadLanding(m *Model, r *modelfile.Reader) attachment {
 // reduce keeps the items, to which new ones are linked.
 func (pairsKind) reduce(*Model) error { return nil }
 
-func (k groupsKind) reduce(m *Model) error {
+func (k groupsKind) reduce(m *Model) error { return k.dropGroups(m, k.isText) }
+
+func (k countsKind) reduce(m *Model) error { return k.dropGroups(m, true) }
+
+// dropGroups may also drop the items that only one group has, which would give that group away.
+func (k groupsKind) dropGroups(m *Model, dropsRare bool) error {
 	if k.named && attached[*attachedProbe](m).labels(m.items) {
 		return fault.Errorf("this model's probe labels items, and a new item is placed from the stored groups " +
 			"that hold it, so the model cannot do without them")
 	}
-	if err := m.attachFamiliarity(k.isText); err != nil {
+	if err := m.attachFamiliarity(dropsRare); err != nil {
 		return err
 	}
 	m.attach(new(storedLanding(m.extension().Landing)))
-	if k.isText {
-		if err := m.dropRareWords(); err != nil {
+	if dropsRare {
+		if err := m.dropRareItems(); err != nil {
 			return err
 		}
 	} else {
@@ -103,15 +108,15 @@ func (k groupsKind) reduce(m *Model) error {
 	return nil
 }
 
-// dropRareWords keeps the words that two messages have, equal messages counted once.
-func (m *Model) dropRareWords() error {
+// dropRareItems keeps the words or features that two groups have, equal groups counted once.
+func (m *Model) dropRareItems() error {
 	input, err := m.source()
 	if err != nil {
 		return err
 	}
 	kept := equal.InTwoGroups(input.entries, m.groups.Count(), m.items.Count())
 	if len(kept) == 0 {
-		return fault.Errorf("no word is in two messages, so nothing would be left")
+		return fault.Errorf("no word or feature is in two messages or rows, so nothing would be left")
 	}
 	// A model of format 1 has its words in order of appearance.
 	slices.SortFunc(kept, func(a, b int32) int { return strings.Compare(m.items.IDs[a], m.items.IDs[b]) })

@@ -110,3 +110,27 @@ func TestAModelForApplyTellsUnfamiliarThingsWithoutAGuarantee(t *testing.T) {
 		}
 	}
 }
+
+func TestASparseTableIsAsGuardedAsADenseOne(t *testing.T) {
+	messages, labels := twoTopics(60)
+	embed := func(extra func(row int) string) *eigenpair.Model {
+		var rows []string
+		for i, message := range messages {
+			rows = append(rows, message+" "+extra(i))
+		}
+		counts := textOf(rows)
+		counts.Kind = eigenpair.KindCounts
+		return modelToProbe(t, counts, eigenpair.EmbedOptions{K: 4})
+	}
+	// Each row has a feature of its own, which bears the row's id.
+	numbered := withProbe(t, embed(func(row int) string { return labels[row].ID + " biopsy" + labels[row].ID }), labels)
+	if side := numbered.Info().Probe.On; side != eigenpair.SideGroups {
+		t.Errorf("the labels are taken for the %s", side)
+	}
+	if file, _ := saveAndLoad(t, must(numbered.ForApply())(t)); bytes.Contains(file, []byte("biopsy")) {
+		t.Error("the file for apply has a feature of one row")
+	}
+	leaking := embed(func(row int) string { return strings.Repeat("flag", oneIf(labels[row].Class == "spam")) })
+	_, err := leaking.Probe(t.Context(), labels, eigenpair.ProbeOptions{})
+	wantRefusal(t, err, `column "flag"`)
+}

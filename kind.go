@@ -12,7 +12,7 @@ import (
 )
 
 // A kind is all that differs between models. It is chosen once, when a model is made or loaded. The
-// kinds are pairsKind, featuresKind, groupsKind, tableKind, noiseKind and encoderKind, a file each.
+// kinds are pairsKind, featuresKind, groupsKind, countsKind, tableKind, noiseKind and encoderKind.
 //
 // Models that differ only in their attachments share a kind, so each method is given its model.
 // An ability that few kinds have is a small interface of its own, beside the verb that asks for it.

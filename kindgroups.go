@@ -22,7 +22,7 @@ import (
 // groupsPrefix starts the names of the groups' tensors.
 const groupsPrefix = "groups."
 
-// groupsKind is groups of items: users, baskets, messages or sparse rows.
+// groupsKind is groups of items: users, baskets or messages.
 type groupsKind struct {
 	embedded
 	isText bool // whether the groups are messages
@@ -40,6 +40,10 @@ func (m *Model) setGroups(items, groups *spectral.Nodes, words wordRule) {
 	m.kind = k
 	m.items = newCollection(SideItems, items, labels.ByNumber)
 	m.groups = newCollection(SideGroups, groups, order)
+	if m.info.Kind == KindCounts {
+		m.kind = countsKind{k}
+		m.items.auxiliary = true
+	}
 }
 
 // startGroups gives a new model its ids and its graph.
@@ -70,7 +74,7 @@ func (m *Model) startGroups(groups *Groups) error {
 }
 
 func (k groupsKind) collection(m *Model, side Side) (*collection, error) {
-	if k.isText || m.info.Kind == KindCounts { // the model is about its groups
+	if k.isText {
 		side = cmp.Or(side, SideGroups)
 	}
 	return m.side(side)
@@ -307,4 +311,22 @@ func loadWordRule(r *modelfile.Reader) (rule wordRule) {
 		r.Fail("its words were split by rule %d of a newer eigenpair, which this one lacks", rule)
 	}
 	return rule
+}
+
+// countsKind is a sparse table. Its rows are the groups, and its features the items.
+type countsKind struct{ groupsKind }
+
+func (countsKind) collection(m *Model, side Side) (*collection, error) {
+	return m.side(cmp.Or(side, SideGroups))
+}
+
+func (countsKind) refuseLeak(m *Model, l *labelling) error {
+	if l.on.side == SideItems {
+		return nil
+	}
+	input, err := m.source()
+	if err != nil {
+		return err
+	}
+	return l.RefuseLeakedColumns(labels.SparseColumns(input.entries, m.info.Groups, m.items.IDs, l.Members))
 }

@@ -73,7 +73,7 @@ func (m *Model) loadInfo(r *modelfile.Reader) bool {
 	if info.Training != nil {
 		return r.Require(info.Noise == nil, "info")
 	}
-	r.Require(info.K <= info.Items || info.ForApply && info.Kind == KindText, "info")
+	r.Require(info.K <= info.Items || info.ForApply && (info.Kind == KindText || info.Kind == KindCounts), "info")
 	r.Require(!info.ForApply || info.Kind != KindTable && info.Kind != KindImages, "info")
 	return r.Require(info.fitsKind() && info.Pairs > 0 && info.TotalWeight > 0, "info")
 }
@@ -173,7 +173,8 @@ func LoadShard(job *ranks.Job, path string) (_ *Model, err error) {
 		return nil, err
 	}
 	m := &Model{job: job}
-	if m.loadInfo(r) && (m.info.Kind == KindTable || m.info.Kind == KindImages || m.info.Features != nil) {
+	ofRows := []Kind{KindTable, KindCounts, KindImages}
+	if m.loadInfo(r) && (slices.Contains(ofRows, m.info.Kind) || m.info.Features != nil) {
 		r.Fail("`Job` takes a model of pairs without features, or of groups, baskets or text")
 	}
 	if m.info.ForApply {

@@ -78,7 +78,7 @@ func TestNewDataIsReadAsTheModelsOwnWas(t *testing.T) {
 		{"table", "x;y\n0,5;1\n", Options{}, refused("other mark", "x;y\n1.250;0.5\n", 2, "`Decimal: point`")},
 		{"table", "who,x,y\na,1,k\n", Options{ID: "who", Ignore: []string{"y"}},
 			ok("no header", "b,2,k\n", "x | b[2]")},
-		{"table", "a,1,2\nb,3,4\n", Options{ID: "1", Ignore: []string{"2"}},
+		{"table", "a,1,2\nb,3,4\n", Options{ID: "1", Ignore: []string{"column 2"}},
 			ok("no names", "c,5,6\n", "column 3 | c[6]")},
 		{"table", "t,x\n1700000001,1\n1700000002,5\n", Options{}, ok("offset", "t,x\n1700000004,2\n", "t,x | 0[3 2]")},
 	} {

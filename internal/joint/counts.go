@@ -144,31 +144,5 @@ func (j *Joint) Suspects(items int, d *Data, labelled []labels.Member) (suspects
 		}
 		return suspects
 	}
-	const mostSuspects = 256
-	rows := features.FromEntries(d.Counts, items, j.Width())
-	values := make([]map[int]float32, j.Width()) // of each suspect, by item
-	holders, order := make([]int, j.Width()), make([]int, j.Width())
-	for _, member := range labelled {
-		for _, feature := range rows.Row(int(member.Position)).Index {
-			holders[feature]++
-		}
-	}
-	for feature := range order {
-		order[feature] = feature
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return holders[b] - holders[a] })
-	for _, feature := range order[:min(len(order), mostSuspects)] {
-		values[feature] = map[int]float32{}
-		cell := func(item int) float32 { return values[feature][item] }
-		suspects = append(suspects, labels.Column{Name: j.Words.IDs[feature], Cell: cell})
-	}
-	for _, member := range labelled {
-		row := rows.Row(int(member.Position))
-		for i, feature := range row.Index {
-			if values[feature] != nil {
-				values[feature][int(member.Position)] = row.Values[i]
-			}
-		}
-	}
-	return suspects
+	return labels.SparseColumns(d.Counts, items, j.Words.IDs, labelled)
 }

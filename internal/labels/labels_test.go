@@ -55,8 +55,10 @@ func TestLeaksAreToldFromChance(t *testing.T) {
 		s.Classes = []string{"0", "1"}
 		return s
 	}
-	named := Column{"kind", []string{"C0", "C1"}, func(i int) float32 { return float32(i % 2) }}
-	anyCase := Column{"churn", []string{"No", "Yes", "no", "YES"}, func(i int) float32 { return float32(i % 4) }}
+	named := Column{Name: "kind", Categories: []string{"C0", "C1"}}
+	named.Cell = func(i int) float32 { return float32(i % 2) }
+	anyCase := Column{Name: "churn", Categories: []string{"No", "Yes", "no", "YES"}}
+	anyCase.Cell = func(i int) float32 { return float32(i % 4) }
 	for name, c := range map[string]struct {
 		set     *Set
 		columns []Column

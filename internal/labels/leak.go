@@ -1,6 +1,7 @@
 package labels
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/eigenpair/eigenpair/internal/fault"
+	"github.com/eigenpair/eigenpair/internal/features"
 	"github.com/eigenpair/eigenpair/internal/graph"
 	"github.com/eigenpair/eigenpair/internal/ident"
 	"github.com/eigenpair/eigenpair/internal/ranks"
@@ -27,6 +29,15 @@ type Column struct {
 	Name       string
 	Categories []string                   // nil for numbers
 	Cell       func(position int) float32 // NaN if it is missing
+	sparse     bool                       // whether it is a listed feature, which no option leaves out
+}
+
+// remedy says how to make a model without some columns of this one's table.
+func (c Column) remedy(names ...string) string {
+	if c.sparse {
+		return "take that out of the file, and make the model again"
+	}
+	return fmt.Sprintf("make the model again with `Ignore: %q`", strings.Join(names, ","))
 }
 
 // RefuseLeakedColumns returns an error if a column all but equals the labels, or if one-hot columns
@@ -49,10 +60,42 @@ func (s *Set) RefuseLeakedColumns(columns []Column) error {
 		present := s.agreement(column, counts)
 		if leaks || 2*present.compared > len(s.Members) && present.isLeak(logColumns) {
 			return fault.Errorf("the labels equal the table's column %q, or nearly, so the answer leaked into the "+
-				"embedding: make the model again with `Ignore: %[1]q`", column.Name)
+				"embedding: %s", column.Name, column.remedy(column.Name))
 		}
 	}
 	return s.refuseOneHot(indicators, logColumns)
+}
+
+// SparseColumns returns those of a sparse table that most of the labelled things have, since only they can be a
+// copy of the labels. The counts have a row for each of so many things, and a column for each name.
+func SparseColumns(counts graph.Entries, things int, names []string, labelled []Member) (suspects []Column) {
+	const mostSuspects = 256
+	rows := features.FromEntries(counts, things, len(names))
+	values := make([]map[int]float32, len(names)) // of each suspect, by position
+	holders, order := make([]int, len(names)), make([]int, len(names))
+	for _, member := range labelled {
+		for _, feature := range rows.Row(int(member.Position)).Index {
+			holders[feature]++
+		}
+	}
+	for feature := range order {
+		order[feature] = feature
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return holders[b] - holders[a] })
+	for _, feature := range order[:min(len(order), mostSuspects)] {
+		values[feature] = map[int]float32{}
+		cell := func(position int) float32 { return values[feature][position] }
+		suspects = append(suspects, Column{Name: names[feature], Cell: cell, sparse: true})
+	}
+	for _, member := range labelled {
+		row := rows.Row(int(member.Position))
+		for i, feature := range row.Index {
+			if values[feature] != nil {
+				values[feature][int(member.Position)] = row.Values[i]
+			}
+		}
+	}
+	return suspects
 }
 
 // foldCase returns the column with "Yes" and "yes" as one category.

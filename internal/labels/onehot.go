@@ -3,7 +3,6 @@ package labels
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/eigenpair/eigenpair/internal/fault"
 )
@@ -57,5 +56,5 @@ func (s *Set) refuseOneHot(best indicators, logColumns float64) error {
 	}
 	slices.Sort(names)
 	return fault.Errorf("the table's columns %s are a one-hot copy of the labels, or nearly, so the answer leaked "+
-		"into the embedding: make the model again with `Ignore: %q`", fault.Examples(names), strings.Join(names, ","))
+		"into the embedding: %s", fault.Examples(names), found[0].column.remedy(names...))
 }

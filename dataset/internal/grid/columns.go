@@ -104,7 +104,11 @@ func (g *Grid) Resolve(flag string, given ...string) ([]int, error) {
 	for _, name := range given {
 		name = ident.Clean(name)
 		matches := g.Named(name)
-		if n, err := strconv.Atoi(name); err == nil && 1 <= n && n <= g.lastColumn() {
+		number := name
+		if len(matches) == 0 {
+			number = strings.TrimPrefix(name, "column ") // as messages call one that has no name
+		}
+		if n, err := strconv.Atoi(number); err == nil && 1 <= n && n <= g.lastColumn() {
 			matches = []int{n - 1}
 		}
 		elements := g.elements(name)

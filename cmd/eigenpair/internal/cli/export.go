@@ -139,7 +139,11 @@ func (e *exportCommand) writeForApply(c *console, model *eigenpair.Model) error 
 	}
 	return c.show(result, func(p *page) {
 		p.line("Wrote %s, which serves apply. It holds no rows, groups or graph.", e.Output)
-		if dropped := model.Info().Items - info.Items; dropped > 0 {
+		switch dropped := model.Info().Items - info.Items; {
+		case dropped == 0:
+		case info.Kind == eigenpair.KindCounts:
+			p.line("It lacks the %s that only one row had.", words.Counted(dropped, "features"))
+		default:
 			p.line("It lacks the %s that only one message had.", words.Counted(dropped, "words"))
 		}
 		if result.Rows > 0 {
