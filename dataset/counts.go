@@ -3,6 +3,7 @@ package dataset
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/eigenpair/eigenpair"
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
@@ -26,17 +27,23 @@ func ReadTableOrCounts(ctx context.Context, path string, opts Options) (eigenpai
 func readTableOrCounts(g *grid.Grid) (eigenpair.Input, error) {
 	ofMatrix := g.Found.Form == grid.ListForm // which gives its entries only if they are counts
 	rest, id, err := chooseFeatureColumns(g, role.ID)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case listsFeatures(g, id, rest.columns, false):
+	}
+	listed := slices.Clone(rest.columns)
+	if id != noColumn && (idsRecur(g, id) || g.Model != nil && g.Model.Form == grid.ListForm) {
+		listed = pickListed(g, rest)
+	}
+	switch {
+	case listsFeatures(g, id, listed, false):
+		rest.remove(listed...)
 	case g.WantsCounts():
 		return nil, errors.New("the model was made from sparse rows, " +
 			"so it takes a sparse matrix or rows of id,feature,value")
 	default:
 		return readColumns(g, rest, id)
 	}
-	list, err := readFeatureList(g, id, rest.columns, "")
+	list, err := readFeatureList(g, id, listed, rest.ignored())
 	if err == nil && !ofMatrix { // a matrix's repeated entries add up
 		err = list.refuseRepeats()
 	}

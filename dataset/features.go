@@ -105,7 +105,11 @@ func listsFeatures(g *grid.Grid, id int, others []int, expected bool) bool {
 	if len(others) == 2 && (name == "feature" || name == "variable") && role.Weight.Has(g.ColumnName(others[1])) {
 		return true
 	}
+	return idsRecur(g, id) && (role.Feature.Has(name) || expected && g.Names == nil)
+}
+
+// idsRecur reports whether an id stands in several of the first rows.
+func idsRecur(g *grid.Grid, id int) bool {
 	ids := slices.Sorted(slices.Values(g.SampleColumn(id)))
-	recurs := len(slices.Compact(ids)) < len(g.Sample)
-	return recurs && (role.Feature.Has(name) || expected && g.Names == nil)
+	return len(slices.Compact(ids)) < len(g.Sample)
 }

@@ -49,6 +49,9 @@ func TestReadTableTakesAListOfFeatures(t *testing.T) {
 	like := Options{Like: []eigenpair.Column{{Name: "y"}, {Name: "x"}}}
 	check(t, asTable, []fileCase{
 		{name: "list", content: "node_id,feature_id,value\n0,3,1\n0,5,2\n1,3,4\n", want: "3,5 | 0[1 2] | 1[4 0]"},
+		{name: "other order", content: "value,by,feature,id\n2,s,x,a\n1,s,y,a\n", want: "x,y | a[2 1]"},
+		{name: "distinct ids", content: "id,feature,value,n\na,2,1,7\nb,3,1,8\n",
+			want: "feature,value,n | a[2 1 7] | b[3 1 8]"},
 		{name: "for a model", content: "id,feature,value\na,x,1\na,z,2\n", opts: like,
 			want: "y,x | a[0 1]", note: `lacks: "z"`},
 		{name: "one row each", content: "id,tag,score\na,x,1\nb,x,2\n", want: "tag[x],score | a[0 1] | b[0 2]"},
