@@ -94,7 +94,8 @@ func orderByCounter(parts []part) error {
 		return nil
 	}
 	slices.SortStableFunc(parts, func(a, b part) int {
-		return cmp.Or(strings.Compare(ident.WithoutDigits(a.path), ident.WithoutDigits(b.path)), len(a.path)-len(b.path))
+		byName := strings.Compare(ident.WithoutDigits(a.path), ident.WithoutDigits(b.path))
+		return cmp.Or(byName, len(a.path)-len(b.path))
 	})
 	return fmt.Errorf("the rows have no ids, and no one order: %s comes before %s by name, and after it by number; "+
 		"name a column of ids with `ID`, or pad the parts' numbers with zeros",

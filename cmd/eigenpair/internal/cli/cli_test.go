@@ -170,7 +170,7 @@ func TestDemo(t *testing.T) {
 	if !regexp.MustCompile(`accuracy +9[5-9]\.\d%`).MatchString(tour) || strings.Contains(tour, "vacuous") {
 		t.Errorf("the accuracy is below 95%%, or the bound vacuous:\n%s", tour)
 	}
-	ending := regexp.MustCompile(`\nAccept 1,\d+ of 1,657 predictions .* at most 2% of them are wrong.(\n.+){0,3}\n$`)
+	ending := regexp.MustCompile(`\nAccept 1,\d+ of 1,657 predictions .* at most 3% of them are wrong.(\n.+){0,3}\n$`)
 	if !ending.MatchString(tour) {
 		t.Errorf("the demo does not end on a guarantee:\n%s", tour)
 	}

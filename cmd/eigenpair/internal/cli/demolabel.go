@@ -15,7 +15,7 @@ import (
 
 const (
 	demoRound    = 40
-	demoMaxError = 0.02
+	demoMaxError = 0.03
 )
 
 // labellingOutputs lists the files of the demo's last steps, given its table of all labels.
