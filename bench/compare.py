@@ -29,6 +29,8 @@ Summary = dict[str, Any]  # what `embed --json` printed
 Peers = Mapping[str, Callable[[], Any]]  # the calls to time
 Comparison = tuple[dict[str, float], dict[str, str]]  # each entrant's seconds, and a remark on its answer
 
+PAUSE = 0.3  # seconds before each entrant, in which the last one's BLAS threads stop spinning
+
 
 def embed(options: argparse.Namespace, path: str, kind: str) -> tuple[Summary, solvers.Tensors]:
     """Returns what `embed --json` printed, and the model's tensors."""
@@ -63,10 +65,12 @@ def take_turns(
     answers: dict[str, Any] = {}
     peers: Peers = {}
     for _ in range(options.runs):
+        time.sleep(PAUSE)
         summary, model = embed(options, path, kind)
         seconds["eigenpair"].append(summary["seconds"][stage])
         peers = peers or prepare_peers(summary, model)
         for name, call in peers.items():
+            time.sleep(PAUSE)
             start = time.perf_counter()
             answers[name] = call()
             seconds.setdefault(name, []).append(time.perf_counter() - start)
