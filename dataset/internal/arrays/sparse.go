@@ -9,6 +9,7 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/eigenpair/eigenpair/dataset/internal/grid"
 	"github.com/eigenpair/eigenpair/internal/budget"
@@ -59,8 +60,9 @@ func (m *sparse) open() (*grid.Grid, error) {
 		return g, asPairs(s)
 	}
 	picks := len(s.Columns)+len(s.Ignore)+len(s.Where) > 0 || s.ID != ""
+	byRow := sync.OnceValues(m.byRow)
 	if s.WantsCounts() || s.MayBeCounts && m.columns > grid.MostTableColumns && !picks {
-		entries, err := m.byRow()
+		entries, err := byRow()
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +71,7 @@ func (m *sparse) open() (*grid.Grid, error) {
 			return m.asList(g, featurePrefix), nil
 		}
 	}
-	rows, err := newDenseRows(m)
+	rows, err := newDenseRows(m, byRow)
 	g.Cursor = rows
 	g.Width = m.columns
 	return g, err
@@ -200,7 +202,8 @@ type denseRows struct {
 	values    []float64
 }
 
-func newDenseRows(m *sparse) (*denseRows, error) {
+// newDenseRows asks for the entries only once the shape is known to fit.
+func newDenseRows(m *sparse, byRow func() ([]entry, error)) (*denseRows, error) {
 	if err := grid.CheckShape(m.rows, m.columns); err != nil {
 		return nil, fmt.Errorf("%w; `ReadGroups` keeps a matrix sparse", err)
 	}
@@ -208,7 +211,7 @@ func newDenseRows(m *sparse) (*denseRows, error) {
 	if err := budget.Check(job, 2*4*float64(m.rows)*float64(m.columns)); err != nil { // it is copied as it grows
 		return nil, fmt.Errorf("%w; `ReadGroups` keeps a matrix sparse", err)
 	}
-	entries, err := m.byRow()
+	entries, err := byRow()
 	if err != nil {
 		return nil, err
 	}
