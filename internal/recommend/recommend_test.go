@@ -50,9 +50,9 @@ func symmetricWalk(r *mat.Dense) *mat.SymDense {
 	groups, items := r.Dims()
 	degrees, b, a := degreesOf(r), mat.DenseCopyOf(r), mat.NewSymDense(items, nil)
 	for g := range groups {
-		root := math.Pow(mat.Sum(r.RowView(g)), 0.25)
+		divisor := math.Pow(mat.Sum(r.RowView(g)), 0.25)
 		for item, degree := range degrees {
-			b.Set(g, item, r.At(g, item)/root/math.Sqrt(degree))
+			b.Set(g, item, r.At(g, item)/divisor/math.Sqrt(degree))
 		}
 	}
 	a.SymOuterK(1, b.T())
